@@ -1,0 +1,58 @@
+//! The derives of [`wgpu-barrier`](https://docs.rs/wgpu-barrier). Depend on that crate, which
+//! re-exports them.
+
+#![forbid(unsafe_code)]
+
+// Each module uses only those above it.
+mod syntax;
+
+mod shader;
+
+mod races;
+
+mod kernel;
+mod wgsl_type;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+/// Makes a struct the arguments of a WGSL entry point, and checks the two against each other.
+///
+/// Fields match bindings and overrides by name; `camelCase` in WGSL may be `snake_case` here.
+///
+/// | in WGSL | the field |
+/// |---|---|
+/// | `var<storage>` | `Read<'p, T>`, `Write<'p, T>` or `Atomic<'p, T, Op>` |
+/// | `var<uniform>` | `T`, `&'p Variable<T>` or `Read<'p, T>` |
+/// | `var<immediate>` | `T` or `&'p Variable<T>` |
+/// | a texture | `Read` or `Write` of a `Texture<F, D>` |
+/// | a sampler | `&'p Sampler` |
+/// | `override` | its scalar type; optional if it has a default |
+///
+/// A binding that the entry point does not use needs no field.
+///
+/// | attribute | meaning |
+/// |---|---|
+/// | `#[kernel(wgsl = "path")]` | a file, from the crate's root; or a list of files |
+/// | `#[kernel(source = "...")]` | inline WGSL, joined with any files in the order written |
+/// | `#[kernel(entry = "name")]` | the entry point, if there are several |
+/// | `#[kernel(one_workgroup)]` | the kernel runs as one workgroup, which `dispatch` enforces |
+/// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of race finding |
+/// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
+///
+/// The findings are `shared_write`, `in_place_race`, `missing_barrier`, `divergent_barrier`,
+/// `split_atomic` and `float_bits_add`.
+#[proc_macro_derive(Kernel, attributes(kernel, wgsl))]
+pub fn derive_kernel(input: TokenStream) -> TokenStream {
+    kernel::derive(&parse_macro_input!(input as DeriveInput)).into()
+}
+
+/// Gives a struct the layout that WGSL gives its counterpart, whatever its layout in Rust.
+///
+/// A field takes `#[wgsl(name = "name")]`, and `#[wgsl(align = 16, size = 32)]` for the shader's
+/// `@align` and `@size`. A last field of `Vec<T>` is a runtime-sized array; such a struct can fill
+/// a buffer, but cannot be an element or a uniform.
+#[proc_macro_derive(WgslType, attributes(wgsl))]
+pub fn derive_wgsl_type(input: TokenStream) -> TokenStream {
+    wgsl_type::derive(&parse_macro_input!(input as DeriveInput)).into()
+}

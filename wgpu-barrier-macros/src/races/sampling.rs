@@ -1,0 +1,214 @@
+//! Chooses which invocations to run, and with what in their uniforms and buffers.
+
+use std::collections::BTreeSet;
+
+use naga::{BinaryOperator as Op, GlobalVariable, Handle, ScalarKind};
+
+use super::conflicts::Judge;
+use super::finding::Report;
+use super::machine::{Machine, Study};
+use super::trace::{Invocation, Trace};
+use super::value::{LANE, Mark, Number, Origin, Pointer};
+use crate::shader::{Shader, used_overrides};
+
+/// What an unknown size is taken to be: more than any sampled invocation's index.
+const LARGE: f64 = 4096.0;
+/// How many lanes, and how many worlds, the first runs may ask for.
+const WISHES: usize = 4;
+/// A run may take this many steps and this many more for each expression of the module, and no
+/// new world starts after the second pair. So the time is linear in the shader's length.
+const RUN_STEPS: (usize, usize) = (3000, 2);
+const STUDY_STEPS: (usize, usize) = (20_000, 4);
+
+/// One choice of what the shader cannot know.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct World {
+    /// Whether integers in buffers are near 0 rather than large.
+    pub(super) small_data: bool,
+    pin: Option<Pin>,
+}
+
+/// A value for one uniform or override.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Pin {
+    print: u64,
+    sample: f64,
+    /// Whether indices may rest on the value, or only branches.
+    exact: bool,
+}
+
+impl World {
+    /// Gives an unknown number its sample. Equal fingerprints get equal samples.
+    pub(super) fn sample(self, number: Number, default: Option<f64>) -> Number {
+        let noise = super::value::mix(number.print, self.small_data.into()) >> 40;
+        let (setting, pin) =
+            (number.origin == Origin::Uniform, self.pin.filter(|pin| pin.print == number.print));
+        let sample = match (pin, number.kind) {
+            (Some(pin), kind) if pin.exact => return Number::exact(kind, pin.sample),
+            (Some(pin), _) => pin.sample,
+            _ if let Some(default) = default => default,
+            (_, ScalarKind::Float) if setting => 0.5,
+            (_, ScalarKind::Float) => (noise % 2048) as f64 / 512.0 - 1.5,
+            (_, ScalarKind::Bool) => (noise % 2) as f64,
+            _ if setting => LARGE,
+            _ if self.small_data => (noise % 3) as f64,
+            _ => LARGE + (noise % 64) as f64,
+        };
+        Number { sample, mark: if setting { Mark::Setting } else { Mark::None }, ..number }
+    }
+}
+
+/// What the runs so far suggest for the next.
+#[derive(Default)]
+pub(super) struct Hints {
+    /// The bits of [`Number::varies`] that an index, a stored value or a branch depended on.
+    pub(super) used_axes: u8,
+    /// Variables that pass on what an atomic decided.
+    pub(super) arbitrated: BTreeSet<Handle<GlobalVariable>>,
+    worlds: Vec<World>,
+    /// Elements of workgroup arrays that were read, whose owners are worth running.
+    neighbours: Vec<u32>,
+    /// A constant that a global index was compared with.
+    bound: Option<u32>,
+}
+
+impl Hints {
+    fn wish(&mut self, world: World) {
+        if self.worlds.len() < WISHES && !self.worlds.contains(&world) {
+            self.worlds.push(world);
+        }
+    }
+
+    pub(super) fn note_branch(&mut self, condition: Number) {
+        if condition.origin >= Origin::Data {
+            self.wish(World { small_data: true, pin: None });
+        }
+        self.note_mode(condition, (!condition.is_true()).into());
+    }
+
+    /// A setting that is compared with a constant selects a mode.
+    pub(super) fn note_mode(&mut self, setting: Number, sample: f64) {
+        if setting.mark == Mark::Setting {
+            self.wish(World {
+                small_data: false,
+                pin: Some(Pin { print: setting.print, sample, exact: false }),
+            });
+        }
+    }
+
+    pub(super) fn note_operation(&mut self, op: Op, a: Number, b: Number) {
+        match op {
+            Op::Equal | Op::NotEqual if b.origin == Origin::Exact && b.varies == 0 => {
+                self.note_mode(a, b.sample)
+            }
+            // The distance of a scan's step, which starts at 1.
+            Op::Subtract
+                if b.mark == Mark::Setting && a.origin == Origin::Exact && a.varies != 0 =>
+            {
+                self.wish(World {
+                    small_data: false,
+                    pin: Some(Pin { print: b.print, sample: 1.0, exact: true }),
+                });
+            }
+            Op::Less | Op::LessEqual | Op::Greater | Op::GreaterEqual
+                if a.varies == LANE | 1 && a.with(b).origin == Origin::Exact && b.varies == 0 =>
+            {
+                self.bound.get_or_insert(b.sample as u32);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn note_shared_index(&mut self, pointer: &Pointer) {
+        if let [index] = pointer.path[..]
+            && index.origin == Origin::Exact
+            && self.neighbours.len() < 4 * WISHES
+            && !self.neighbours.contains(&(index.sample as u32))
+        {
+            self.neighbours.push(index.sample as u32);
+        }
+    }
+}
+
+pub(crate) fn find(shader: &Shader, one_workgroup: bool) -> Report {
+    let [sizing, _] = used_overrides(shader);
+    let mut study = Study {
+        shader,
+        workgroup_size: shader.entry().workgroup_size,
+        one_workgroup,
+        sizing,
+        effects: Default::default(),
+        hints: Hints::default(),
+        steps: 0,
+    };
+    for (axis, side) in shader.entry().workgroup_size_overrides.into_iter().flatten().enumerate() {
+        if let Some(side) = side {
+            let side =
+                Machine::new(&mut study, World::default(), Invocation::default()).constant(side);
+            study.workgroup_size[axis] = (side.summary().sample as u32).max(1);
+        }
+    }
+
+    let functions =
+        shader.module.functions.iter().map(|(_, it)| it).chain([&shader.entry().function]);
+    let length: usize = functions.map(|function| function.expressions.len()).sum();
+    let budget = |(base, each): (usize, usize)| base + each * length;
+    let mut judge = Judge::new(shader);
+    let (mut world, mut visited) = (Some(World::default()), 0);
+    while let Some(current) = world.filter(|_| study.steps < budget(STUDY_STEPS)) {
+        let traces = study.run_world(current, budget(RUN_STEPS));
+        judge.accesses(&traces, study.hints.used_axes);
+        judge.barriers(&traces);
+        world = study.hints.worlds.get(visited).copied();
+        visited += 1;
+    }
+    // The workgroup in which a constant bound falls, where its invocations may part ways.
+    if let Some(bound) = study.hints.bound.filter(|_| !one_workgroup) {
+        let (width, steps) = (study.workgroup_size[0], budget(RUN_STEPS));
+        let workgroup = [bound / width, 0, 0];
+        judge.barriers(
+            &[0, width - 1]
+                .map(|lane| study.run(World::default(), Invocation { workgroup, lane }, steps)),
+        );
+    }
+    judge.report
+}
+
+impl Study<'_> {
+    pub(super) fn lanes(&self) -> u32 {
+        self.workgroup_size.into_iter().fold(1, u32::saturating_mul)
+    }
+
+    fn run(&mut self, world: World, invocation: Invocation, steps: usize) -> Trace {
+        Machine::new(self, world, invocation).run(steps)
+    }
+
+    /// Neighbours along each axis, both ends of a workgroup, and the next workgroup each way.
+    fn run_world(&mut self, world: World, steps: usize) -> Vec<Trace> {
+        let (count, [width, height, _]) = (self.lanes(), self.workgroup_size);
+        let mut traces = vec![self.run(world, Invocation::default(), steps)];
+        let wished = self
+            .hints
+            .neighbours
+            .iter()
+            .map(|index| index % count)
+            .filter(|&lane| lane > 2)
+            .take(WISHES);
+        let mut lanes: BTreeSet<_> = [1, 2, width, width.saturating_mul(height), count - 1]
+            .into_iter()
+            .chain(wished)
+            .collect();
+        lanes.retain(|lane| (1..count).contains(lane));
+        let mut others: Vec<_> = lanes.into_iter().map(|lane| ([0; 3], lane)).collect();
+        if !self.one_workgroup {
+            others.extend([([1, 0, 0], 0), ([0, 1, 0], 0), ([0, 0, 1], 0)]);
+            others.extend((count > 1).then_some(([1, 0, 0], count - 1)));
+        }
+        traces.extend(
+            others
+                .into_iter()
+                .map(|(workgroup, lane)| self.run(world, Invocation { workgroup, lane }, steps)),
+        );
+        traces
+    }
+}
