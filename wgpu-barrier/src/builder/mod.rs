@@ -1,0 +1,6 @@
+//! Opening a context.
+
+mod adapters;
+mod options;
+
+pub use options::ContextBuilder;

@@ -1,0 +1,100 @@
+//! The context itself.
+
+use std::sync::Arc;
+
+use super::{AdapterId, PendingVerdict, ProbeHandle};
+use crate::device::Stats;
+use crate::encode::Encoder;
+use crate::readback::Completion;
+use crate::resource::Buffer;
+use crate::submit::{Lowering, Runtime};
+
+/// A device, its queue, and the memory and pipelines made on it. Clones share all of that.
+///
+/// ```
+/// let gpu = wgpu_barrier::Context::blocking()?; // or `Context::new().await`
+/// println!("running on {}", gpu.adapter_info().name);
+/// let before = gpu.stats().live_bytes;
+/// drop(gpu.buffer_from(&[1.0f32; 1000])?);
+/// gpu.sync().wait()?;
+/// assert_eq!(gpu.stats().live_bytes, before);
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) runtime: Arc<Runtime>,
+    pub(crate) lowering: Lowering,
+    pub(crate) probe: Option<Arc<ProbeHandle>>,
+}
+
+impl Context {
+    /// An empty list of commands.
+    pub fn encoder(&self) -> Encoder {
+        Encoder::new(&self.runtime, self.lowering)
+    }
+
+    /// The end of all the work submitted so far. When it has come, the memory of every dropped
+    /// buffer that no encoder or plan names has been pooled or freed.
+    pub fn sync(&self) -> Completion {
+        Completion::new(&self.runtime, self.runtime.mark())
+    }
+
+    /// Gives up a buffer, whose memory goes once the work that uses it is done. This is what
+    /// dropping it does, by a name that says so.
+    pub fn defer_destroy<T: ?Sized>(&self, buffer: Buffer<T>) {
+        drop(buffer);
+    }
+
+    /// Gives the pool's idle memory back to the device.
+    pub fn trim(&self) {
+        self.runtime.pool.trim();
+        self.runtime.tidy(usize::MAX);
+    }
+
+    /// Counts of memory and work.
+    pub fn stats(&self) -> Stats {
+        self.runtime.counters.complete(self.runtime.pool.stats())
+    }
+
+    /// What the compatibility probe finds, or `None` if it is off.
+    pub fn verdict(&self) -> Option<PendingVerdict> {
+        self.probe.clone().map(PendingVerdict)
+    }
+
+    /// A view must start at a multiple of this many bytes. It is at most 256.
+    pub fn view_alignment(&self) -> usize {
+        self.runtime.pool.view_alignment() as usize
+    }
+
+    /// The device's limits.
+    pub fn limits(&self) -> &wgpu::Limits {
+        &self.runtime.pool.limits
+    }
+
+    /// The device's features.
+    pub fn features(&self) -> wgpu::Features {
+        self.device().features()
+    }
+
+    /// The adapter's name, driver and back end.
+    pub fn adapter_info(&self) -> wgpu::AdapterInfo {
+        self.device().adapter_info()
+    }
+
+    /// The wgpu device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.runtime.pool.device
+    }
+
+    /// The wgpu queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.runtime.timeline.queue
+    }
+}
+
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let adapter = AdapterId::from(&self.adapter_info());
+        f.debug_struct("Context").field("adapter", &adapter).finish_non_exhaustive()
+    }
+}

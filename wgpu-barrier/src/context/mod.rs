@@ -1,0 +1,11 @@
+//! The handle through which a program reaches its GPU.
+
+mod buffers;
+mod handle;
+mod textures;
+mod verdict;
+
+pub use buffers::ResourceBuilder;
+pub use handle::Context;
+pub(crate) use verdict::ProbeHandle;
+pub use verdict::{AdapterId, Outcome, PendingVerdict, Verdict};

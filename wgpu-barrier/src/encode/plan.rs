@@ -1,0 +1,77 @@
+//! Commands that are recorded once and run many times.
+
+use std::sync::Arc;
+
+use super::Encoder;
+use crate::device::Pool;
+use crate::error::{Error, Result};
+use crate::submit::{Part, Segment};
+
+/// Recorded commands that can be replayed, with no checks to repeat and no bind group to look up.
+///
+/// Only [`Variable`](crate::Variable)s change between replays. All else is frozen: which buffers
+/// are bound, uniforms passed by value, overrides, fixed grids, uploaded data and the lowering.
+/// The plan keeps its buffers alive without borrowing them. A replay lies between passes, so it is
+/// ordered against every other command.
+///
+/// ```
+/// # use wgpu_barrier::{Context, Variable};
+/// # let gpu = Context::blocking()?;
+/// let (mut x, position) = (gpu.buffer_with(&0u32)?, Variable::new(0));
+/// let mut recorder = gpu.encoder();
+/// recorder.upload_variable(x.write(), &position)?;
+/// let plan = recorder.into_plan()?;
+///
+/// let mut encoder = gpu.encoder();
+/// position.set(7);
+/// encoder.replay(&plan)?;
+/// let first = encoder.download(x.read())?;
+/// position.set(8);
+/// encoder.replay(&plan)?;
+/// let second = encoder.download(x.read())?;
+/// encoder.submit()?;
+/// assert_eq!((first.wait()?, second.wait()?), (7, 8));
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use = "a plan does nothing until it is replayed"]
+pub struct Plan {
+    segments: Vec<Arc<Segment>>,
+    pool: Arc<Pool>,
+}
+
+impl Encoder {
+    /// Keeps the commands for [`replay`](Self::replay), without running them.
+    ///
+    /// # Errors
+    ///
+    /// If one of them is a download.
+    pub fn into_plan(mut self) -> Result<Plan> {
+        if self.has_download {
+            return Err(Error::DownloadInPlan);
+        }
+        let segments = self.take_parts().into_iter().map(|part| part.segment).collect();
+        Ok(Plan { segments, pool: self.runtime.pool.clone() })
+    }
+
+    /// Records the plan's commands, with the values that its variables have now.
+    ///
+    /// # Errors
+    ///
+    /// If the plan is another context's, or a variable grid is too large.
+    pub fn replay(&mut self, plan: &Plan) -> Result<()> {
+        if !Arc::ptr_eq(&plan.pool, &self.runtime.pool) {
+            return Err(Error::WrongContext { label: "plan".into() });
+        }
+        let parts = plan.segments.iter().map(|segment| Part::replayed(segment, &plan.pool.limits));
+        self.recording.append(parts.collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Plan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let passes: usize = self.segments.iter().map(|segment| segment.passes).sum();
+        f.debug_struct("Plan").field("passes", &passes).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,120 @@
+//! How many invocations a dispatch has.
+
+use std::sync::Arc;
+
+use crate::resource::{Cell, Read, Region, Variable};
+
+/// The size of a dispatch. A grid with a side of 0 does nothing.
+///
+/// ```
+/// # use wgpu_barrier::Grid;
+/// let one_per_element = Grid::threads(1000);
+/// let one_per_tile = Grid::workgroups([16, 9]);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Grid<'p>(pub(crate) Form<'p>);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Form<'p> {
+    Direct(Unit, Sides),
+    Indirect(Region<'p>),
+    Count { count: Region<'p>, capacity: usize },
+}
+
+/// What a grid counts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unit {
+    Threads,
+    Workgroups,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Sides {
+    Fixed([usize; 3]),
+    Variable(Arc<Cell>),
+}
+
+/// One, two or three sides: a `usize`, an array or tuple of them, or a reference to a
+/// [`Variable`] of `u32`, `[u32; 2]` or `[u32; 3]`.
+#[derive(Clone, Debug)]
+pub struct Extent(Sides);
+
+impl<'p> Grid<'p> {
+    /// At least this many invocations: each side is divided by the workgroup's and rounded up, so
+    /// the shader must check its bounds.
+    #[inline]
+    pub fn threads(extent: impl Into<Extent>) -> Self {
+        Self(Form::Direct(Unit::Threads, extent.into().0))
+    }
+
+    /// This many workgroups.
+    #[inline]
+    pub fn workgroups(extent: impl Into<Extent>) -> Self {
+        Self(Form::Direct(Unit::Workgroups, extent.into().0))
+    }
+
+    /// As many workgroups as the buffer says when the dispatch runs.
+    ///
+    /// WebGPU silently skips the dispatch if a side is past the device's limit;
+    /// [`count`](Self::count) cannot be.
+    pub fn indirect(workgroups: Read<'p, [u32; 3]>) -> Self {
+        Self(Form::Indirect(workgroups.region))
+    }
+
+    /// At least as many invocations along x as the buffer says when the dispatch runs, with the
+    /// count clamped to `capacity`.
+    pub fn count(threads: Read<'p, u32>, capacity: usize) -> Self {
+        Self(Form::Count { count: threads.region, capacity })
+    }
+
+    /// The memory that the grid reads.
+    pub(crate) fn region(&self) -> Option<Region<'p>> {
+        match self.0 {
+            Form::Direct(..) => None,
+            Form::Indirect(region) | Form::Count { count: region, .. } => Some(region),
+        }
+    }
+}
+
+impl Sides {
+    #[inline]
+    pub(crate) fn now(&self) -> [usize; 3] {
+        match self {
+            Self::Fixed(sides) => *sides,
+            Self::Variable(cell) => {
+                let bytes = cell.0.lock();
+                let mut words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+                std::array::from_fn(|_| words.next().unwrap_or(1) as usize)
+            }
+        }
+    }
+}
+
+impl Extent {
+    pub(crate) fn sides(self) -> [usize; 3] {
+        self.0.now()
+    }
+}
+
+macro_rules! extents {
+    ($($from:ty: $pattern:pat => $sides:expr;)*) => {$(
+        impl From<$from> for Extent {
+            #[inline]
+            fn from($pattern: $from) -> Self {
+                Self($sides)
+            }
+        }
+    )*};
+}
+
+extents! {
+    usize: x => Sides::Fixed([x, 1, 1]);
+    [usize; 1]: [x] => Sides::Fixed([x, 1, 1]);
+    [usize; 2]: [x, y] => Sides::Fixed([x, y, 1]);
+    [usize; 3]: sides => Sides::Fixed(sides);
+    (usize, usize): (x, y) => Sides::Fixed([x, y, 1]);
+    (usize, usize, usize): (x, y, z) => Sides::Fixed([x, y, z]);
+    &Variable<u32>: sides => Sides::Variable(sides.cell.clone());
+    &Variable<[u32; 2]>: sides => Sides::Variable(sides.cell.clone());
+    &Variable<[u32; 3]>: sides => Sides::Variable(sides.cell.clone());
+}

@@ -1,0 +1,112 @@
+//! What a kernel asks of the device, checked before wgpu sees it so that the error names it.
+
+use wgpu::{BindingType, BufferBindingType};
+
+use super::{BindingKind, Descriptor, Workgroup};
+use crate::error::{Error, Limit, Result, limit};
+
+pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
+    let lacks = |name: &&str| wgpu::Features::from_name(name).is_none_or(|it| !device.contains(it));
+    let missing: Vec<_> = kernel.features.iter().copied().filter(lacks).collect();
+    if !missing.is_empty() {
+        let what = format!("kernel `{}`", kernel.name);
+        return Err(Error::MissingFeature { what, feature: missing.join(" and ") });
+    }
+    Ok(())
+}
+
+pub(super) fn check_bindings(
+    kernel: &Descriptor,
+    types: &[BindingType],
+    limits: &wgpu::Limits,
+) -> Result<()> {
+    let check = |limit: Limit, what: &str, value: u64| {
+        limit.check(value, || format!("the {what} of kernel `{}`", kernel.name))
+    };
+    macro_rules! count {
+        ($name:ident, $what:literal, $pattern:pat) => {
+            let count = types.iter().filter(|ty| matches!(ty, $pattern)).count() as u64;
+            check(limit!(limits, $name, "merge bindings or split the kernel"), $what, count)?;
+        };
+    }
+    count!(
+        max_storage_buffers_per_shader_stage,
+        "number of storage buffers",
+        BindingType::Buffer { ty: BufferBindingType::Storage { .. }, .. }
+    );
+    count!(
+        max_uniform_buffers_per_shader_stage,
+        "number of uniforms",
+        BindingType::Buffer { ty: BufferBindingType::Uniform, .. }
+    );
+    count!(
+        max_dynamic_uniform_buffers_per_pipeline_layout,
+        "number of uniforms passed by value",
+        BindingType::Buffer { has_dynamic_offset: true, .. }
+    );
+    count!(
+        max_sampled_textures_per_shader_stage,
+        "number of textures",
+        BindingType::Texture { .. }
+    );
+    count!(
+        max_storage_textures_per_shader_stage,
+        "number of storage textures",
+        BindingType::StorageTexture { .. }
+    );
+    count!(max_samplers_per_shader_stage, "number of samplers", BindingType::Sampler(_));
+
+    for binding in kernel.bindings {
+        let groups = limit!(limits, max_bind_groups, "renumber the groups");
+        check(groups, "number of bind groups", u64::from(binding.group) + 1)?;
+        let (limit, layout) = match binding.kind {
+            BindingKind::Uniform(layout) => {
+                (limit!(limits, max_uniform_buffer_binding_size, "use a storage buffer"), layout)
+            }
+            BindingKind::Immediate(layout) => {
+                (limit!(limits, max_immediate_size, "use a uniform"), layout)
+            }
+            _ => continue,
+        };
+        check(limit, &format!("size in bytes of `{}`", binding.field), layout.size as u64)?;
+    }
+    Ok(())
+}
+
+/// The workgroup's size, if the device can run it.
+pub(super) fn check_workgroup(
+    kernel: &Descriptor,
+    overrides: &[f64],
+    limits: &wgpu::Limits,
+) -> Result<[u32; 3]> {
+    if let Some(index) = overrides.iter().position(|value| !value.is_finite()) {
+        let reason = format!("an override must be finite, but it is {}", overrides[index]);
+        return Err(Error::BadBinding {
+            kernel: kernel.name,
+            field: kernel.overrides[index],
+            reason,
+        });
+    }
+    let Workgroup { size, memory } = (kernel.workgroup)(overrides);
+    if !size.iter().all(|&side| side >= 1.0) {
+        let reason = format!("its workgroup size is {size:?}, but each side must be at least 1");
+        return Err(Error::BadGrid { kernel: kernel.name, reason });
+    }
+    let remedy = "use a smaller workgroup";
+    let checks = [
+        (limit!(limits, max_compute_workgroup_size_x, remedy), "width", size[0]),
+        (limit!(limits, max_compute_workgroup_size_y, remedy), "height", size[1]),
+        (limit!(limits, max_compute_workgroup_size_z, remedy), "depth", size[2]),
+        (
+            limit!(limits, max_compute_invocations_per_workgroup, remedy),
+            "size",
+            size.iter().product(),
+        ),
+        (limit!(limits, max_compute_workgroup_storage_size, remedy), "memory in bytes", memory),
+    ];
+    for (limit, what, value) in checks {
+        limit
+            .check(value as u64, || format!("the workgroup {what} of kernel `{}`", kernel.name))?;
+    }
+    Ok(size.map(|side| side as u32))
+}

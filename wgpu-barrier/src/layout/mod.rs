@@ -1,0 +1,20 @@
+//! What a Rust type looks like in WGSL, and how its values travel.
+
+mod compare;
+mod contents;
+mod describe;
+#[cfg(feature = "glam")]
+mod glam;
+mod matrix;
+mod message;
+mod vector;
+mod wgsl_type;
+
+pub(crate) use compare::{Path, compare, same_text};
+pub use contents::{Contents, read_array, write_array};
+pub(crate) use contents::{bytes_of, elements_in_place};
+pub use describe::{Kind, Layout, Member, Scalar};
+pub use matrix::{Mat2, Mat3, Mat4, Matrix};
+pub(crate) use message::{Message, message};
+pub use vector::{Vec2, Vec3, Vec4};
+pub use wgsl_type::{WgslScalar, WgslType};

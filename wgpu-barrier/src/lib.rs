@@ -1,0 +1,86 @@
+#![doc = include_str!("../README.md")]
+
+// The derives name this crate from outside, and it uses them itself.
+extern crate self as wgpu_barrier;
+
+// Each module uses only those above it.
+mod error;
+
+mod layout;
+
+mod device;
+
+mod resource;
+
+mod grid;
+
+mod kernel;
+
+mod submit;
+
+mod readback;
+
+mod encode;
+
+mod context;
+
+mod probe;
+
+mod builder;
+
+pub use half::f16;
+pub use wgpu;
+pub use wgpu_barrier_macros::{Kernel, WgslType};
+
+pub use builder::ContextBuilder;
+pub use context::{AdapterId, Context, Outcome, PendingVerdict, ResourceBuilder, Verdict};
+pub use device::Stats;
+pub use encode::{Encoder, Pass, Plan};
+pub use error::{Error, Result};
+pub use grid::{Extent, Grid};
+pub use kernel::Kernel;
+pub use layout::{Contents, Mat2, Mat3, Mat4, Matrix, Vec2, Vec3, Vec4, WgslScalar, WgslType};
+#[cfg(not(target_family = "wasm"))]
+pub use probe::FileStore;
+#[cfg(target_family = "wasm")]
+pub use probe::LocalStorage;
+pub use probe::{Blocklist, BlocklistStore};
+pub use readback::{Completion, Download, DownloadStream, Mapped, Profile, Span};
+pub use resource::{
+    Atomic, Buffer, Read, Sampler, Shared, Texture, Variable, Write, dimension, format, op,
+};
+pub use submit::Lowering;
+
+/// What generated code needs. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use std::vec::Vec;
+
+    pub use crate::kernel::{
+        Argument, Binding, BindingKind, Descriptor, Field, Override, Usage, Workgroup, check_field,
+        check_override,
+    };
+    pub use crate::layout::{Kind, Layout, Member, Scalar, read_array, write_array};
+    pub use crate::resource::{Operation, SampleKind, Shape};
+}
+
+#[cfg(not(target_family = "wasm"))]
+mod auto_traits {
+    use static_assertions::{assert_impl_all, assert_not_impl_any};
+
+    use super::*;
+
+    macro_rules! cross_threads {
+        ($($ty:ty),* $(,)?) => { $(assert_impl_all!($ty: Send, Sync);)* };
+    }
+
+    cross_threads!(Context, ContextBuilder, Encoder, Pass<'_, '_>, Plan, Grid<'_>, Error);
+    cross_threads!(Buffer<[f32]>, Shared<[f32]>, Texture<format::R32Float>, Sampler, Variable<f32>);
+    cross_threads!(Read<'_, [f32]>, Write<'_, [f32]>, Atomic<'_, [u32]>);
+    cross_threads!(Download<f32>, DownloadStream<f32>, Mapped<f32>, Completion, PendingVerdict);
+
+    // One owner is what lets `&mut` mean that nobody else touches the memory.
+    assert_not_impl_any!(Buffer<[f32]>: Clone);
+    assert_not_impl_any!(Texture<format::R32Float>: Clone);
+    assert_not_impl_any!(Write<'_, [f32]>: Clone);
+}

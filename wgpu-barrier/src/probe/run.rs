@@ -1,0 +1,89 @@
+//! Runs the checks in the background.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{Blocklist, BlocklistStore, checks};
+use crate::context::{AdapterId, Context, Outcome, ProbeHandle, Verdict};
+use crate::device::Promise;
+use crate::error::Result;
+
+type Answer = Pin<Box<dyn Future<Output = Result<bool>>>>;
+
+/// A named computation that says whether the GPU's answer was right.
+#[derive(Clone)]
+pub(crate) struct Check {
+    name: String,
+    run: Arc<dyn Fn(Context) -> Answer + Send + Sync>,
+}
+
+impl Check {
+    pub(crate) fn new<F: Future<Output = Result<bool>> + 'static>(
+        name: impl Into<String>,
+        run: impl Fn(Context) -> F + Send + Sync + 'static,
+    ) -> Self {
+        Self { name: name.into(), run: Arc::new(move |gpu| Box::pin(run(gpu))) }
+    }
+}
+
+/// What to check beyond the built-in checks, and where to note a failure.
+#[derive(Clone, Default)]
+pub(crate) struct Probe {
+    pub(crate) checks: Vec<Check>,
+    pub(crate) store: Option<Arc<dyn BlocklistStore>>,
+}
+
+impl Probe {
+    /// `gpu` is a context of the probe's own, so that its work shows in no one's statistics.
+    pub(crate) fn start(self, gpu: Context) -> ProbeHandle {
+        let mut handle = ProbeHandle::default();
+        let adapter = AdapterId::from(&gpu.adapter_info());
+        let outcome = Outcome::Inconclusive { reason: "the probe did not run to its end".into() };
+        let unfinished = Verdict { adapter: adapter.clone(), outcome, store_error: None };
+        let (verdict, cancelled) =
+            (Promise::new(&handle.verdict, unfinished), handle.cancelled.clone());
+        let task = move || async move {
+            let outcome = self.judge(&gpu, &cancelled).await;
+            let store = self.store.filter(|_| matches!(outcome, Outcome::Failed { .. }));
+            let store_error = store.and_then(|store| Blocklist::record(&*store, &adapter).err());
+            verdict.keep(Verdict {
+                adapter,
+                outcome,
+                store_error: store_error.map(|it| it.to_string()),
+            });
+        };
+        handle.spawn(task);
+        handle
+    }
+
+    async fn judge(&self, gpu: &Context, cancelled: &AtomicBool) -> Outcome {
+        let mut outcome = Outcome::Passed;
+        for Check { name, run } in self.checks.iter().chain(&checks::built_in()) {
+            if cancelled.load(Relaxed) {
+                return Outcome::Inconclusive { reason: "the context was dropped".into() };
+            }
+            match run(gpu.clone()).await {
+                Ok(true) => {}
+                Ok(false) => return Outcome::Failed { check: name.clone() },
+                Err(error) => {
+                    outcome = Outcome::Inconclusive { reason: format!("{name}: {error}") }
+                }
+            }
+        }
+        outcome
+    }
+}
+
+impl ProbeHandle {
+    #[cfg(not(target_family = "wasm"))]
+    fn spawn<F: Future<Output = ()>>(&mut self, task: impl FnOnce() -> F + Send + 'static) {
+        let thread = std::thread::Builder::new().name("wgpu-barrier probe".into());
+        self.thread = thread.spawn(move || pollster::block_on(task())).ok();
+    }
+
+    #[cfg(target_family = "wasm")]
+    fn spawn<F: Future<Output = ()> + 'static>(&mut self, task: impl FnOnce() -> F) {
+        wasm_bindgen_futures::spawn_local(task());
+    }
+}

@@ -1,0 +1,29 @@
+//! Buffers and textures, and the tokens that give access to them.
+
+mod buffer;
+pub mod dimension;
+pub mod format;
+pub mod op;
+mod region;
+mod sampler;
+mod shared;
+mod texture;
+mod token;
+mod variable;
+mod view;
+
+pub use buffer::Buffer;
+pub use dimension::Shape;
+pub use format::SampleKind;
+pub use op::Operation;
+pub(crate) use region::check_size;
+pub use region::{Access, Region};
+pub use sampler::Sampler;
+pub use shared::Shared;
+pub use texture::Texture;
+pub use token::{Atomic, Read, Write};
+pub use variable::{Cell, Variable};
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}

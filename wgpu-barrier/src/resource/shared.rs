@@ -1,0 +1,74 @@
+//! A resource with many owners.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::op::AtomicOp;
+use super::{Atomic, Read, Region, Write};
+use crate::device::Memory;
+use crate::layout::WgslType;
+
+/// A clonable buffer or texture that makes every token from `&self`, for resources that live
+/// behind an `Arc`, are picked by index, or were imported.
+///
+/// The compiler cannot relate its tokens, so [`dispatch`](crate::Pass::dispatch) does: a hazard is
+/// an [`Error::Hazard`](crate::Error::Hazard).
+///
+/// ```
+/// # let gpu = wgpu_barrier::Context::blocking()?;
+/// let x = gpu.zeros::<f32>(8)?.into_shared();
+/// let alias = x.clone();
+/// gpu.encoder().upload(alias.write(), &[1.0; 8])?;
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+pub struct Shared<T: ?Sized> {
+    memory: Arc<Memory>,
+    end: u64,
+    contents: PhantomData<fn() -> Box<T>>,
+}
+
+impl<T: ?Sized> Shared<T> {
+    pub(crate) fn new(memory: Arc<Memory>, end: u64) -> Self {
+        memory.mark_aliased();
+        Self { memory, end, contents: PhantomData }
+    }
+
+    /// A token to read with.
+    pub fn read(&self) -> Read<'_, T> {
+        self.write().into_read()
+    }
+
+    /// A token to read and write with.
+    pub fn write(&self) -> Write<'_, T> {
+        Write::new(Region::whole(&self.memory, self.end))
+    }
+
+    /// A token to apply `Op` with.
+    pub fn atomic<Op: AtomicOp>(&self) -> Atomic<'_, T, Op> {
+        self.write().into_atomic()
+    }
+}
+
+impl<T: WgslType> Shared<[T]> {
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.read().len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.end == 0
+    }
+}
+
+impl<T: ?Sized> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.memory.clone(), self.end)
+    }
+}
+
+impl<T: ?Sized> std::fmt::Debug for Shared<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Shared").field(&self.read().region).finish()
+    }
+}
