@@ -61,6 +61,11 @@ impl Encoder {
         self
     }
 
+    /// The device's limits, for code that splits its work by them.
+    pub fn limits(&self) -> &wgpu::Limits {
+        &self.runtime.pool.limits
+    }
+
     /// Starts a pass: a wave of dispatches, none of which depends on another.
     pub fn pass<'p>(&mut self, label: impl Into<Cow<'static, str>>) -> Pass<'_, 'p> {
         // The boundary is recorded here, because the last pass may have been forgotten.
@@ -93,7 +98,8 @@ impl Encoder {
         // `record` could have swapped in another context's encoder, which is then abandoned.
         if Arc::ptr_eq(&inner.runtime, &self.runtime) {
             self.has_download |= inner.has_download;
-            self.recording.append(inner.take_parts());
+            let recorded = std::mem::take(&mut inner.recording);
+            self.recording.absorb(recorded, self.runtime.uniform_alignment());
             std::mem::take(&mut inner.ticket).follow(&self.ticket);
         }
         Ok(value)

@@ -1,5 +1,7 @@
 //! What the derive learnt about an entry point.
 
+#![allow(missing_docs, reason = "public only for generated code")]
+
 use crate::layout::Layout;
 use crate::resource::{Operation, SampleKind, Shape};
 

@@ -1,5 +1,7 @@
 //! The types that a kernel's fields can have.
 
+#![allow(missing_docs, reason = "public only for generated code")]
+
 use std::sync::Arc;
 
 use crate::layout::{Contents, Layout, WgslType};

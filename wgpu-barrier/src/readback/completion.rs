@@ -59,6 +59,11 @@ impl Completion {
     /// If the work failed, the device was lost or the timeout passed.
     #[cfg(not(target_family = "wasm"))]
     pub fn wait(self) -> Result<()> {
+        self.block()
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn block(&self) -> Result<()> {
         let ticket = self.ticket()?;
         if !ticket.outcome.is_set() {
             let queued = self.queued(ticket)?;

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::download::Landed;
+use super::transfer::Landed;
 use crate::layout::{WgslType, elements_in_place, read_array};
 
 /// Downloaded elements, still in their staging memory, which is reused when this is dropped.

@@ -17,12 +17,13 @@ pub use dimension::Shape;
 pub use format::SampleKind;
 pub use op::Operation;
 pub(crate) use region::check_size;
-pub use region::{Access, Region};
+pub(crate) use region::{Access, Region};
 pub use sampler::Sampler;
 pub use shared::Shared;
 pub use texture::Texture;
 pub use token::{Atomic, Read, Write};
-pub use variable::{Cell, Variable};
+pub(crate) use variable::Cell;
+pub use variable::Variable;
 
 pub(crate) mod sealed {
     pub trait Sealed {}

@@ -92,6 +92,34 @@ pub(crate) struct Segment {
     pub(crate) has_uniforms: bool,
 }
 
+impl Segment {
+    /// Adds `other`'s commands, with its bytes at the next multiple of `alignment`.
+    pub(super) fn extend(&mut self, mut other: Self, alignment: usize) {
+        let bytes = self.values.bytes.len().next_multiple_of(alignment);
+        for command in &mut other.commands {
+            match command {
+                Command::Upload { from, .. } => *from += bytes,
+                Command::Dispatch { uniforms, launch, .. } => {
+                    *uniforms += bytes as u32;
+                    if let Launch::Variable(index) = launch {
+                        *index += self.values.grids.len();
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.commands.extend(other.commands);
+        self.values.bytes.resize(bytes, 0);
+        self.values.bytes.extend(other.values.bytes);
+        self.values.grids.extend(other.values.grids);
+        self.variables.extend(other.variables.into_iter().map(|(at, cell)| (at + bytes, cell)));
+        self.variable_grids.extend(other.variable_grids);
+        self.held.extend(other.held);
+        self.passes += other.passes;
+        self.has_uniforms |= other.has_uniforms;
+    }
+}
+
 /// One run of a segment.
 #[derive(Clone)]
 pub(crate) struct Part {

@@ -119,6 +119,18 @@ impl Recording {
         self.parts.extend(parts);
     }
 
+    /// Adds `other`'s commands, to the open segment if they fit.
+    pub(crate) fn absorb(&mut self, other: Self, alignment: usize) {
+        if other.parts.is_empty()
+            && self.open.passes + other.open.passes <= PASSES_A_SUBMISSION
+            && self.fits(other.open.values.bytes.len(), alignment)
+        {
+            self.open.extend(other.open, alignment);
+        } else {
+            self.append(other.into_parts());
+        }
+    }
+
     pub(crate) fn into_parts(mut self) -> Vec<Part> {
         self.close_segment();
         self.parts
