@@ -1,0 +1,26 @@
+// Gives `squares.wgsl` the gradients of an arena, with zeros for the tensors that are inactive.
+
+@group(0) @binding(2) var<uniform> any_inactive: u32;
+@group(0) @binding(3) var<storage, read> group_of: array<u32>;
+@group(0) @binding(4) var<storage, read> gradients: array<vec4f>;
+
+fn is_active(tile: u32) -> bool {
+    return group_of[tensor_of(tile)] != INACTIVE;
+}
+
+fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
+    let wanted = (workgroup * TURNS + turn) * 4u + vec4u(0, 1, 2, 3);
+    let tiles = min(wanted, vec4(arrayLength(&gradients) / 256u - 1u));
+    let i = tiles * 256u + lane;
+    let x = array(gradients[i.x], gradients[i.y], gradients[i.z], gradients[i.w]);
+    var counts = tiles == wanted;
+    if any_inactive != 0u {
+        counts &= vec4(is_active(tiles.x), is_active(tiles.y), is_active(tiles.z), is_active(tiles.w));
+    }
+    return array(
+        select(vec4f(), x[0], counts.x),
+        select(vec4f(), x[1], counts.y),
+        select(vec4f(), x[2], counts.z),
+        select(vec4f(), x[3], counts.w),
+    );
+}

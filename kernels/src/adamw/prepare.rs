@@ -1,0 +1,160 @@
+//! The step's one-workgroup middle, and the tables that it works on.
+
+use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Read, WgslType, Write};
+
+use super::{LossScaling, Settings};
+use crate::error::Result;
+use crate::norm::{Clipping, Totals};
+
+/// As in `tables.wgsl`.
+pub(super) const INACTIVE: u32 = u32::MAX;
+
+#[derive(WgslType)]
+pub(super) struct Group {
+    lr: f32,
+    decay: f32,
+    one_minus_beta1: f32,
+    beta2: f32,
+    one_minus_beta2: f32,
+    ln_beta1: f32,
+    ln_beta2: f32,
+    eps: f32,
+    max_delta: f32,
+    direction: f32,
+    amsgrad: u32,
+}
+
+#[derive(WgslType)]
+pub(super) struct Coefficients {
+    live: u32,
+    amsgrad: u32,
+    unscale: f32,
+    clip_factor: f32,
+    decay: f32,
+    one_minus_beta1: f32,
+    beta2: f32,
+    one_minus_beta2: f32,
+    step_size: f32,
+    inverse_root_correction: f32,
+    eps: f32,
+    max_delta: f32,
+}
+
+#[derive(Clone, Copy, Debug, WgslType)]
+struct Scaling {
+    growth_factor: f32,
+    backoff_factor: f32,
+    growth_interval: u32,
+}
+
+#[derive(WgslType)]
+pub(crate) struct Scaler {
+    pub(crate) scale: f32,
+    pub(crate) good_steps: u32,
+}
+
+#[derive(WgslType)]
+pub(super) struct Outcome {
+    pub(super) norm: f32,
+    pub(super) clip_factor: f32,
+    pub(super) skipped: u32,
+    pub(super) loss_scale: f32,
+}
+
+#[derive(Kernel)]
+#[kernel(one_workgroup, wgsl = [
+    "src/norm/totals.wgsl",
+    "src/norm/measure.wgsl",
+    "src/adamw/tables.wgsl",
+    "src/adamw/prepare.wgsl",
+])]
+struct PrepareStep<'p> {
+    clipping: Clipping,
+    scaling: Scaling,
+    bins: Write<'p, [u32]>,
+    peak: Write<'p, u32>,
+    groups: Read<'p, [Group]>,
+    group_of: Read<'p, [u32]>,
+    scaler: Write<'p, Scaler>,
+    outcome: Write<'p, Outcome>,
+    steps: Write<'p, [u32]>,
+    coefficients: Write<'p, [Coefficients]>,
+}
+
+/// The optimiser's small state on the device.
+#[derive(Debug)]
+pub(crate) struct Tables {
+    pub(super) clipping: Clipping,
+    scaling: Scaling,
+    pub(super) totals: Totals,
+    pub(super) groups: Buffer<[Group]>,
+    pub(super) group_of: Buffer<[u32]>,
+    pub(crate) scaler: Buffer<Scaler>,
+    pub(super) outcome: Buffer<Outcome>,
+    pub(crate) steps: Buffer<[u32]>,
+    pub(super) coefficients: Buffer<[Coefficients]>,
+}
+
+impl Group {
+    pub(super) fn new(settings: &Settings, lr_factor: f64) -> Self {
+        let (lr, (beta1, beta2)) = (settings.lr * lr_factor, settings.betas);
+        let ln = |beta: f64| beta.ln().max(-80.0) as f32;
+        Self {
+            lr: lr as f32,
+            decay: (1.0 - lr * settings.weight_decay) as f32,
+            one_minus_beta1: (1.0 - beta1) as f32,
+            beta2: beta2 as f32,
+            one_minus_beta2: (1.0 - beta2) as f32,
+            ln_beta1: ln(beta1),
+            ln_beta2: ln(beta2),
+            eps: settings.eps as f32,
+            max_delta: (settings.max_delta as f32).min(f32::MAX),
+            direction: if settings.maximize { -1.0 } else { 1.0 },
+            amsgrad: settings.amsgrad.into(),
+        }
+    }
+}
+
+impl Tables {
+    pub(super) fn new(
+        gpu: &Context,
+        (groups, slots): (usize, usize),
+        clipping: Clipping,
+        scaling: LossScaling,
+    ) -> Result<Self> {
+        let scale = scaling.init_scale as f32;
+        let no_step = Outcome { norm: 0.0, clip_factor: 1.0, skipped: 0, loss_scale: scale };
+        Ok(Self {
+            clipping,
+            scaling: Scaling {
+                growth_factor: scaling.growth_factor as f32,
+                backoff_factor: scaling.backoff_factor as f32,
+                growth_interval: scaling.growth_interval,
+            },
+            totals: Totals::new(gpu)?,
+            groups: gpu.labelled("groups").zeros(groups)?,
+            group_of: gpu.labelled("group of each tensor").zeros(slots)?,
+            scaler: gpu.labelled("loss scale").buffer_with(&Scaler { scale, good_steps: 0 })?,
+            outcome: gpu.labelled("step report").buffer_with(&no_step)?,
+            steps: gpu.labelled("step counts").zeros(slots)?,
+            coefficients: gpu.labelled("coefficients").zeros(slots)?,
+        })
+    }
+
+    pub(super) fn prepare(&mut self, encoder: &mut Encoder) -> Result<()> {
+        let (bins, peak) = self.totals.write()?;
+        let kernel = PrepareStep {
+            clipping: self.clipping,
+            scaling: self.scaling,
+            bins,
+            peak,
+            groups: self.groups.read(),
+            group_of: self.group_of.read(),
+            scaler: self.scaler.write(),
+            outcome: self.outcome.write(),
+            steps: self.steps.write(),
+            coefficients: self.coefficients.write(),
+        };
+        Ok(encoder.run(kernel, Grid::workgroups(1))?)
+    }
+}

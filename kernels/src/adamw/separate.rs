@@ -1,0 +1,129 @@
+//! The step over buffers of the user's own.
+
+use wgpu_barrier::{Download, Encoder, Read, Write};
+
+use super::AdamW;
+use super::prepare::INACTIVE;
+use super::update::Operands;
+use crate::error::{Result, check_length};
+use crate::norm::add_squares;
+
+/// Marks an [`AdamW`] whose weights and gradients lie in buffers of your own. A step takes a
+/// dispatch for each tensor, so an [`Arena`](crate::Arena) is faster.
+///
+/// ```
+/// # use wgpu_barrier_kernels::{AdamW, Settings};
+/// # let gpu = wgpu_barrier::Context::blocking()?;
+/// let (mut weight, gradient) = (gpu.zeros(3)?, gpu.buffer_from(&[1.0, 0.0, -1.0])?);
+/// let mut optimiser = AdamW::builder(Settings::new().lr(0.5)).build_separate(&gpu, [("w", [3])])?;
+///
+/// let mut encoder = gpu.encoder();
+/// optimiser.step(&mut encoder, [weight.write()], [gradient.read()])?;
+/// let weight = encoder.download(weight.read())?;
+/// encoder.submit()?;
+/// assert!((weight.wait()?[2] - 0.5).abs() < 1e-6);
+/// # Ok::<(), wgpu_barrier_kernels::Error>(())
+/// ```
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Separate;
+
+type Gradient<'t> = Option<Read<'t, [f32]>>;
+
+impl AdamW<Separate> {
+    /// Records one step. There is a weight and a gradient for each tensor, in order. A tensor
+    /// whose gradient is `None` is left out of the norm, does not decay and keeps its count.
+    ///
+    /// # Errors
+    ///
+    /// If there are too few or too many, one has the wrong length, or one is another context's.
+    pub fn step<'t>(
+        &mut self,
+        encoder: &mut Encoder,
+        weights: impl IntoIterator<Item = Write<'t, [f32]>>,
+        gradients: impl IntoIterator<Item = impl Into<Option<Read<'t, [f32]>>>>,
+    ) -> Result<()> {
+        let gradients = self.gradients(gradients)?;
+        encoder.all_or_nothing(|encoder| {
+            let operands = self.begin_step(encoder, weights, &gradients)?;
+            add_squares(encoder, gradients.into_iter().flatten(), &mut self.tables.totals)?;
+            self.finish_step(encoder, operands)
+        })
+    }
+
+    /// As [the arena's](AdamW#method.sum_of_squares).
+    pub fn sum_of_squares<'t>(
+        &mut self,
+        encoder: &mut Encoder,
+        gradients: impl IntoIterator<Item = impl Into<Option<Read<'t, [f32]>>>>,
+    ) -> Result<Download<f64>> {
+        self.check_two_norm()?;
+        let gradients = self.gradients(gradients)?;
+        encoder.all_or_nothing(|encoder| {
+            add_squares(encoder, gradients.into_iter().flatten(), &mut self.tables.totals)?;
+            self.tables.totals.take(encoder)
+        })
+    }
+
+    /// As [the arena's](AdamW#method.step_sharded).
+    pub fn step_sharded<'t>(
+        &mut self,
+        encoder: &mut Encoder,
+        weights: impl IntoIterator<Item = Write<'t, [f32]>>,
+        gradients: impl IntoIterator<Item = impl Into<Option<Read<'t, [f32]>>>>,
+        sum_of_squares: f64,
+    ) -> Result<()> {
+        self.check_two_norm()?;
+        let gradients = self.gradients(gradients)?;
+        encoder.all_or_nothing(|encoder| {
+            let operands = self.begin_step(encoder, weights, &gradients)?;
+            self.tables.totals.put(encoder, sum_of_squares)?;
+            self.finish_step(encoder, operands)
+        })
+    }
+
+    /// Checks the gradients, and drops those of frozen tensors.
+    fn gradients<'t>(
+        &self,
+        gradients: impl IntoIterator<Item = impl Into<Gradient<'t>>>,
+    ) -> Result<Vec<Gradient<'t>>> {
+        let mut gradients: Vec<_> = gradients.into_iter().map(Into::into).collect();
+        self.check_lengths("gradient", gradients.iter().map(|it| it.map(|it| it.len())))?;
+        for (gradient, &group) in gradients.iter_mut().zip(&self.group_of) {
+            gradient.take_if(|_| group == INACTIVE);
+        }
+        Ok(gradients)
+    }
+
+    fn begin_step<'t>(
+        &mut self,
+        encoder: &mut Encoder,
+        weights: impl IntoIterator<Item = Write<'t, [f32]>>,
+        gradients: &[Gradient<'t>],
+    ) -> Result<Vec<Operands<'t>>> {
+        let weights = Vec::from_iter(weights);
+        self.check_lengths("weight", weights.iter().map(|it| Some(it.len())))?;
+        let mut group_of = self.group_of.clone();
+        for (group, _) in group_of.iter_mut().zip(gradients).filter(|it| it.1.is_none()) {
+            *group = INACTIVE;
+        }
+        self.upload_settings(encoder)?;
+        encoder.upload(self.tables.group_of.write(), &group_of)?;
+        Ok(weights.into_iter().zip(gradients.iter().copied()).collect())
+    }
+}
+
+impl<Storage> AdamW<Storage> {
+    /// Checks that there is a `kind` for each tensor, and that those given are as long as it.
+    pub(crate) fn check_lengths(
+        &self,
+        kind: &str,
+        lengths: impl ExactSizeIterator<Item = Option<usize>>,
+    ) -> Result<()> {
+        check_length(|| format!("the list of {kind}s"), self.tensors().len(), lengths.len())?;
+        self.tensors().iter().zip(lengths).try_for_each(|(tensor, len)| {
+            let what = || format!("the {kind} of {tensor}");
+            check_length(what, tensor.len(), len.unwrap_or(tensor.len()))
+        })
+    }
+}

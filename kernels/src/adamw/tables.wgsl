@@ -1,0 +1,38 @@
+// What the kernels of a step tell each other.
+
+// In place of a tensor's group, if it is frozen or has no gradient.
+const INACTIVE = 0xffffffffu;
+
+// What the host works out for a group, in f64.
+struct Group {
+    lr: f32,
+    // 1 - lr * weight_decay
+    decay: f32,
+    one_minus_beta1: f32,
+    beta2: f32,
+    one_minus_beta2: f32,
+    ln_beta1: f32,
+    ln_beta2: f32,
+    eps: f32,
+    max_delta: f32,
+    // -1 to maximize
+    direction: f32,
+    amsgrad: u32,
+}
+
+// All that this step's update of one tensor needs.
+struct Coefficients {
+    live: u32,
+    amsgrad: u32,
+    // The direction over the loss scale.
+    unscale: f32,
+    clip_factor: f32,
+    decay: f32,
+    one_minus_beta1: f32,
+    beta2: f32,
+    one_minus_beta2: f32,
+    step_size: f32,
+    inverse_root_correction: f32,
+    eps: f32,
+    max_delta: f32,
+}

@@ -1,0 +1,149 @@
+//! The arena's buffers, and tokens for its tensors.
+
+use std::sync::Arc;
+
+use wgpu_barrier::{Buffer, Context, Encoder, Read, Write};
+
+use super::{Layout, Packing, Tensor};
+use crate::accumulate::accumulate;
+use crate::error::{Error, Result};
+
+const VIEWS_ARE_SOUND: &str = "a layout's tensors are disjoint, aligned and within their buffers";
+
+/// Named `f32` tensors in one flat buffer, or in several past the device's limit. One dispatch
+/// can then cover them all.
+///
+/// Each tensor starts at a multiple of 4 KiB. `&arena` and `&mut arena` iterate over a token for
+/// each tensor, in order.
+///
+/// ```
+/// # use wgpu_barrier_kernels::Arena;
+/// # let gpu = wgpu_barrier::Context::blocking()?;
+/// let mut weights = Arena::zeros(&gpu, [("weight", vec![3, 2]), ("bias", vec![2])])?;
+/// let [weight, bias] = weights.disjoint(["weight", "bias"])?;
+/// assert_eq!((weight.len(), bias.len()), (6, 2));
+/// # Ok::<(), wgpu_barrier_kernels::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Arena {
+    pub(crate) gpu: Context,
+    pub(crate) layout: Arc<Layout>,
+    /// No token for the padding leaves this crate, so kernels can count on its being zero.
+    pub(crate) shards: Vec<Buffer<[f32]>>,
+}
+
+impl Arena {
+    /// An arena of zeros, with a tensor for each name and shape.
+    ///
+    /// # Errors
+    ///
+    /// If a name comes twice, one tensor is larger than a buffer may be, or memory has run out.
+    pub fn zeros(
+        gpu: &Context,
+        tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
+    ) -> Result<Self> {
+        Self::allocate(gpu, &Arc::new(Layout::new(gpu, tensors, Packing::Flat)?), "arena")
+    }
+
+    /// An arena of zeros with the same tensors, such as for this one's gradients.
+    ///
+    /// # Errors
+    ///
+    /// If memory has run out.
+    pub fn zeros_like(&self) -> Result<Self> {
+        Self::allocate(&self.gpu, &self.layout, "arena")
+    }
+
+    pub(crate) fn allocate(
+        gpu: &Context,
+        layout: &Arc<Layout>,
+        label: &'static str,
+    ) -> Result<Self> {
+        let shards = layout.shards.iter().map(|shard| gpu.labelled(label).zeros(shard.len));
+        let shards = shards.collect::<Result<_, _>>()?;
+        Ok(Self { gpu: gpu.clone(), layout: layout.clone(), shards })
+    }
+
+    /// The names and shapes, in order.
+    pub fn tensors(&self) -> &[Tensor] {
+        &self.layout.tensors
+    }
+
+    /// A token to read one tensor with.
+    ///
+    /// # Errors
+    ///
+    /// If no tensor has this name.
+    pub fn read(&self, name: &str) -> Result<Read<'_, [f32]>> {
+        Ok(self.view(&self.layout.tensors[self.layout.index_of(name)?]))
+    }
+
+    /// A token to write one tensor with. Fails as [`read`](Self::read).
+    pub fn write(&mut self, name: &str) -> Result<Write<'_, [f32]>> {
+        let tensor = &self.layout.tensors[self.layout.index_of(name)?];
+        Ok(self.shards[tensor.shard].write().slice(tensor.floats.clone())?)
+    }
+
+    /// Tokens to write several tensors with at once. Fails as [`read`](Self::read), or if a name
+    /// comes twice.
+    pub fn disjoint<const N: usize>(&mut self, names: [&str; N]) -> Result<[Write<'_, [f32]>; N]> {
+        let layout = self.layout.clone();
+        let mut untaken: Vec<_> = self.into_iter().map(Some).collect();
+        let take = |name: &str| {
+            let twice = || Error::DuplicateName { kind: "tensor", name: name.into() };
+            untaken[layout.index_of(name)?].take().ok_or_else(twice)
+        };
+        let taken: Vec<_> = names.into_iter().map(take).collect::<Result<_>>()?;
+        Ok(taken.try_into().expect("there is a token for each name"))
+    }
+
+    /// Sets every tensor to zero.
+    ///
+    /// # Errors
+    ///
+    /// If the encoder is another context's.
+    pub fn clear(&mut self, encoder: &mut Encoder) -> Result<()> {
+        Ok(self.shards.iter_mut().try_for_each(|shard| encoder.clear(shard.write()))?)
+    }
+
+    /// Adds `factor` times each tensor of `part` to the same tensor here.
+    ///
+    /// # Errors
+    ///
+    /// If `part` has other tensors, or the factor is not finite.
+    pub fn accumulate(&mut self, encoder: &mut Encoder, factor: f32, part: &Self) -> Result<()> {
+        self.layout.check_same("the arena to add", &part.layout)?;
+        encoder.all_or_nothing(|encoder| {
+            std::iter::zip(&part.shards, &mut self.shards).try_for_each(|(part, total)| {
+                accumulate(encoder, factor, part.read(), total.write())
+            })
+        })
+    }
+
+    fn view(&self, tensor: &Tensor) -> Read<'_, [f32]> {
+        self.shards[tensor.shard].read().slice(tensor.floats.clone()).expect(VIEWS_ARE_SOUND)
+    }
+}
+
+impl<'a> IntoIterator for &'a Arena {
+    type Item = Read<'a, [f32]>;
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Vec::from_iter(self.tensors().iter().map(|tensor| self.view(tensor))).into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a mut Arena {
+    type Item = Write<'a, [f32]>;
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        let Layout { shards, tensors, .. } = &*self.layout;
+        let views = std::iter::zip(&mut self.shards, shards).flat_map(|(buffer, shard)| {
+            let ranges = tensors[shard.tensors.clone()].iter().map(|tensor| tensor.floats.clone());
+            buffer.write().disjoint_many(&Vec::from_iter(ranges)).expect(VIEWS_ARE_SOUND)
+        });
+        Vec::from_iter(views).into_iter()
+    }
+}

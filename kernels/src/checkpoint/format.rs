@@ -1,0 +1,33 @@
+//! The names in a checkpoint. `docs/optimiser.md` describes the format.
+
+use std::collections::BTreeMap;
+
+use crate::arena::Tensor;
+use crate::error::Error;
+
+/// Text of your own that travels in a checkpoint's metadata, such as the position in the data.
+pub type Notes = BTreeMap<String, String>;
+
+pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION_KEY: &str = "wgpu_barrier.version";
+/// Keeps notes apart from the keys that this crate or another tool adds.
+pub(super) const NOTE_PREFIX: &str = "note.";
+
+pub(super) const SCALE: &str = "scaler.scale";
+pub(super) const GROWTH_TRACKER: &str = "scaler._growth_tracker";
+pub(super) const MOMENTS: [&str; 3] = ["exp_avg", "exp_avg_sq", "max_exp_avg_sq"];
+
+/// The floats that are moved at a time, so that staging memory stays small.
+pub(super) const CHUNK: usize = 4 << 20;
+
+pub(super) fn weight_key(tensor: &Tensor) -> String {
+    format!("model.{}", tensor.name())
+}
+
+pub(super) fn state_key(tensor: &Tensor, field: &str) -> String {
+    format!("state.{}.{field}", tensor.name())
+}
+
+pub(super) fn io_error(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> Error {
+    |cause| Error::Io { action: action.into(), cause }
+}

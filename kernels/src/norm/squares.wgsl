@@ -1,0 +1,85 @@
+// Adds a workgroup's share of the squares to the totals. The shader that joins this one says, in
+// `load`, where the values come from.
+//
+// Each invocation sums its own values in a fixed order. From there on only integers are added,
+// which is exact and commutes, so the totals do not depend on which invocation runs first.
+
+@group(0) @binding(0) var<storage, read_write> bins: array<atomic<u32>>;
+@group(0) @binding(1) var<storage, read_write> peak: atomic<u32>;
+
+var<workgroup> our_bins: array<atomic<u32>, BINS>;
+var<workgroup> our_peak: atomic<u32>;
+
+// The calls of `load` an invocation.
+const TURNS = 4u;
+// 2^-46 and 2^58. If the largest value lies between, plain f32 squares lose nothing that counts.
+const SMALL = 81u << 23u;
+const LARGE = 185u << 23u;
+
+alias Values = array<vec4f, 4>;
+
+fn magnitudes(x: vec4f) -> vec4u {
+    return bitcast<vec4u>(x) & vec4(MAGNITUDE);
+}
+
+fn squares(x: Values) -> vec4f {
+    return (x[0] * x[0] + x[1] * x[1]) + (x[2] * x[2] + x[3] * x[3]);
+}
+
+// |x| * 2^(150 - top). Works on the bits, because a GPU may take subnormals for zero.
+fn rescaled(x: vec4f, top: i32) -> vec4f {
+    let bits = magnitudes(x);
+    let exponent = vec4i(bits >> vec4(23u));
+    let whole = (bits & vec4(FRACTION)) | select(vec4(FRACTION + 1u), vec4u(), exponent == vec4i());
+    let shift = max(exponent, vec4(1)) - top;
+    return select(ldexp(vec4f(whole), max(shift, vec4(-60))), vec4f(), shift < vec4(-60));
+}
+
+// Adds sum * 2^exponent to the workgroup's bins, 8 bits to each.
+fn add_limbs(sum: f32, exponent: i32) {
+    let bits = bitcast<u32>(sum);
+    let position = u32(i32(bits >> 23u) - 150 + exponent + BIAS);
+    let whole = ((bits & FRACTION) | (FRACTION + 1u)) << (position % 8u);
+    for (var limb = 0u; limb < 4u; limb++) {
+        atomicAdd(&our_bins[position / 8u + limb], extractBits(whole, 8u * limb, 8u));
+    }
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    var sums = vec4f();
+    var peaks = vec4u();
+    for (var turn = 0u; turn < TURNS; turn++) {
+        let x = load(group.x, turn, lane);
+        sums += squares(x);
+        peaks = max(peaks, max(magnitudes(x[0]), magnitudes(x[1])));
+        peaks = max(peaks, max(magnitudes(x[2]), magnitudes(x[3])));
+    }
+    let largest = max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
+
+    if largest != 0u {
+        var exponent = 0;
+        if largest < SMALL || largest > LARGE {
+            let top = max(i32(largest >> 23u), 1);
+            exponent = 2 * (top - 150);
+            sums = vec4f();
+            for (var turn = 0u; turn < TURNS; turn++) {
+                let x = load(group.x, turn, lane);
+                sums += squares(array(
+                    rescaled(x[0], top), rescaled(x[1], top), rescaled(x[2], top), rescaled(x[3], top),
+                ));
+            }
+        }
+        add_limbs((sums.x + sums.y) + (sums.z + sums.w), exponent);
+        atomicMax(&our_peak, largest);
+    }
+    workgroupBarrier();
+
+    // A bin now has up to 16 bits. Carrying its upper half keeps the totals from wrapping.
+    if lane > 0u && lane < BINS {
+        let limbs = (atomicLoad(&our_bins[lane]) & 255u) + (atomicLoad(&our_bins[lane - 1u]) >> 8u);
+        if limbs != 0u { atomicAdd(&bins[lane], limbs); }
+    }
+    // Bin 0 lies below the square of the least f32, so this invocation has no bin to add.
+    if lane == 0u { atomicMax(&peak, atomicLoad(&our_peak)); }
+}

@@ -1,0 +1,20 @@
+//! How long arrays are divided among dispatches and workgroups.
+//!
+//! A shader that is written in terms of `Element` is joined with `vec4.wgsl` or `scalar.wgsl`.
+
+use wgpu_barrier::Encoder;
+
+/// The invocations in each workgroup of this crate.
+pub(crate) const LANES: usize = 256;
+/// The floats that a workgroup covers with one vec4 an invocation.
+pub(crate) const TILE: usize = 4 * LANES;
+/// A view can start at any multiple of this many floats, on every device.
+pub(crate) const VIEW_STEP: usize = 64;
+
+/// The most floats that one dispatch can take, at `per_workgroup` a workgroup, in whole tiles.
+pub(crate) fn span(encoder: &Encoder, per_workgroup: usize) -> usize {
+    let limits = encoder.limits();
+    let by_binding = limits.max_storage_buffer_binding_size.min(u32::MAX.into()) / 4;
+    let by_grid = u64::from(limits.max_compute_workgroups_per_dimension) * per_workgroup as u64;
+    (by_binding.min(by_grid) as usize / TILE).max(1) * TILE
+}

@@ -1,0 +1,2 @@
+alias Element = f32;
+const FLOATS_AN_ELEMENT = 1u;

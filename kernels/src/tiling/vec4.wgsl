@@ -1,0 +1,2 @@
+alias Element = vec4f;
+const FLOATS_AN_ELEMENT = 4u;
