@@ -1,0 +1,103 @@
+//! A GPT-2 from the Hugging Face hub or from a folder.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use gpt::{Config, Gpt};
+use safetensors::{Dtype, SafeTensors};
+use serde_json::{Value, json};
+use wgpu_barrier::{Context, f16};
+
+pub(crate) struct Pretrained {
+    config: Config,
+    tokenizer: tokenizers::Tokenizer,
+    weights: PathBuf,
+}
+
+impl Pretrained {
+    pub(crate) fn open(name: &str) -> Result<Self> {
+        let get = |file| fetch(name, file).with_context(|| format!("cannot get {file} of {name}"));
+        let config =
+            read_config(&get("config.json")?).with_context(|| format!("config.json of {name}"))?;
+        let tokenizer = tokenizers::Tokenizer::from_file(get("tokenizer.json")?)
+            .map_err(|error| anyhow!("tokenizer.json of {name}: {error}"))?;
+        Ok(Self { config, tokenizer, weights: get("model.safetensors")? })
+    }
+
+    pub(crate) fn model(&self, gpu: &Context) -> Result<Gpt> {
+        let path = self.weights.display();
+        let bytes = std::fs::read(&self.weights).with_context(|| format!("cannot read {path}"))?;
+        let file = SafeTensors::deserialize(&bytes).map_err(|error| anyhow!("{path}: {error}"))?;
+        Gpt::from_fn(gpu, self.config, |tensor| {
+            // A model that was saved with its head has this prefix.
+            let prefixed = format!("transformer.{}", tensor.name());
+            let found = file.tensor(tensor.name()).or_else(|_| file.tensor(&prefixed));
+            let found = found.map_err(|_| anyhow!("{path} lacks {tensor}"))?;
+            ensure!(
+                found.shape() == tensor.shape(),
+                "{path} should have {tensor}, not {:?}",
+                found.shape()
+            );
+            let halves = found.data().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
+            match found.dtype() {
+                Dtype::F32 => Ok(bytemuck::pod_collect_to_vec(found.data())),
+                Dtype::F16 => Ok(halves.map(|bits| f16::from_bits(bits).into()).collect()),
+                Dtype::BF16 => {
+                    Ok(halves.map(|bits| f32::from_bits(u32::from(bits) << 16)).collect())
+                }
+                other => Err(anyhow!("{path} has {tensor} as {other}, not as F32, F16 or BF16")),
+            }
+        })
+    }
+
+    pub(crate) fn encode(&self, text: &[u8]) -> Result<Vec<u32>> {
+        let text = str::from_utf8(text).context("a tokenizer needs UTF-8")?;
+        Ok(self
+            .tokenizer
+            .encode_fast(text, false)
+            .map_err(|error| anyhow!(error))?
+            .get_ids()
+            .into())
+    }
+
+    pub(crate) fn decode(&self, tokens: &[u32]) -> Result<Vec<u8>> {
+        Ok(self.tokenizer.decode(tokens, false).map_err(|error| anyhow!(error))?.into())
+    }
+}
+
+fn fetch(name: &str, file: &str) -> Result<PathBuf> {
+    let path = Path::new(name);
+    // What is written as a path is never sent to the hub.
+    if path.exists() || path.is_absolute() || name.starts_with('.') {
+        return Ok(path.join(file).canonicalize()?);
+    }
+    let (owner, model) = name.split_once('/').context("it is neither a folder nor OWNER/MODEL")?;
+    Ok(hf_hub::HFClientSync::new()?.model(owner, model).download_file().filename(file).send()?)
+}
+
+fn read_config(path: &Path) -> Result<Config> {
+    let config: Value = serde_json::from_slice(&std::fs::read(path)?)?;
+    let implemented = [
+        ("model_type", json!("gpt2")),
+        ("activation_function", json!("gelu_new")),
+        ("layer_norm_epsilon", json!(1e-5)),
+        ("scale_attn_weights", json!(true)),
+        ("scale_attn_by_inverse_layer_idx", json!(false)),
+        ("tie_word_embeddings", json!(true)),
+    ];
+    for (key, ours) in implemented {
+        let theirs = config.get(key).unwrap_or(&ours);
+        ensure!(*theirs == ours, "{key} is {theirs}, and only {ours} is implemented");
+    }
+    let size = |key: &str| {
+        let size = config[key].as_u64().and_then(|size| size.try_into().ok());
+        size.with_context(|| format!("{key} is {}, not a size", config[key]))
+    };
+    Ok(Config {
+        vocabulary: size("vocab_size")?,
+        context: size("n_positions")?,
+        width: size("n_embd")?,
+        heads: size("n_head")?,
+        layers: size("n_layer")?,
+    })
+}

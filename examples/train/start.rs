@@ -1,0 +1,56 @@
+//! What a run starts from.
+
+use anyhow::Result;
+use gpt::Gpt;
+use wgpu_barrier::Context;
+
+use crate::options::Run;
+
+pub(crate) enum Start {
+    /// Random weights, and a token for each byte.
+    Scratch,
+    #[cfg(feature = "pretrained")]
+    Pretrained(Box<crate::pretrained::Pretrained>),
+}
+
+impl Start {
+    pub(crate) fn new(run: &Run) -> Result<Self> {
+        match &run.model {
+            None => Ok(Self::Scratch),
+            #[cfg(feature = "pretrained")]
+            Some(name) => Ok(Self::Pretrained(crate::pretrained::Pretrained::open(name)?.into())),
+            #[cfg(not(feature = "pretrained"))]
+            Some(name) => {
+                anyhow::bail!("fine-tuning {name} needs a build with `--features pretrained`")
+            }
+        }
+    }
+
+    pub(crate) fn model(&self, gpu: &Context, run: &Run) -> Result<Gpt> {
+        match self {
+            Self::Scratch => Ok(Gpt::random(gpu, run.config, run.seed)?),
+            #[cfg(feature = "pretrained")]
+            Self::Pretrained(it) => it.model(gpu),
+        }
+    }
+
+    pub(crate) fn encode(&self, text: &[u8]) -> Result<Vec<u32>> {
+        match self {
+            Self::Scratch => Ok(text.iter().map(|&byte| byte.into()).collect()),
+            #[cfg(feature = "pretrained")]
+            Self::Pretrained(it) => it.encode(text),
+        }
+    }
+
+    pub(crate) fn decode(&self, tokens: &[u32]) -> Result<Vec<u8>> {
+        match self {
+            Self::Scratch => Ok(tokens.iter().map(|&token| token as u8).collect()),
+            #[cfg(feature = "pretrained")]
+            Self::Pretrained(it) => it.decode(tokens),
+        }
+    }
+
+    pub(crate) fn sample_length(&self) -> usize {
+        if matches!(self, Self::Scratch) { 200 } else { 20 }
+    }
+}
