@@ -1,1 +1,86 @@
+use quote::quote;
 
+use super::check_and_expand;
+
+const SHADER: &str = "
+    enable f16;
+    struct Params { n: u32, @align(16) offset: vec3f }
+    override SIZE: u32 = 64;
+    @group(0) @binding(0) var<uniform> params: Params;
+    @group(0) @binding(1) var<storage, read_write> data: array<f32>;
+    var<workgroup> tile: array<f32, SIZE>;
+    @compute @workgroup_size(SIZE)
+    fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+        tile[lane] = data[id.x] / 2.0;
+        for (var s = SIZE / 2u; s > 0u; s >>= 1u) {
+            workgroupBarrier();
+            if lane < s { tile[lane] += tile[lane + s]; }
+        }
+        if id.x < params.n { data[id.x] = tile[lane] + params.offset[id.x % 3u]; }
+    }";
+
+fn check(attributes: proc_macro2::TokenStream) -> Result<(), String> {
+    let input = syn::parse_quote! {
+        #attributes
+        struct K<'p> { params: Params, data: Write<'p, [f32]> }
+    };
+    check_and_expand(&input).map(drop).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_damaged_shader_is_an_error_or_a_kernel_and_never_a_panic() {
+    assert_eq!(check(quote!(#[kernel(source = #SHADER)])), Ok(()));
+    let mut refused = 0;
+    for at in 0..SHADER.len() {
+        let (head, tail) = SHADER.split_at(at);
+        for text in [
+            head.into(),
+            [head, &tail[1..]].concat(),
+            [head, "é", tail].concat(),
+            [head, "0", &tail[1..]].concat(),
+        ] {
+            refused += usize::from(check(quote!(#[kernel(source = #text)])).is_err());
+        }
+    }
+    assert!(refused > SHADER.len());
+}
+
+#[test]
+fn a_malformed_attribute_says_what_is_expected() {
+    for (attribute, expected) in [
+        (quote!(), "name the shader"),
+        (quote!(#[kernel]), "parentheses"),
+        (quote!(#[kernel(wgsl)]), "expected `=`"),
+        (quote!(#[kernel(wgsl = 3)]), "string literal"),
+        (quote!(#[kernel(wgsl = [])]), "name the shader"),
+        (quote!(#[kernel(wgsl = "src")]), "cannot read `src`"),
+        (quote!(#[kernel(shader = "a")]), "expected `wgsl`, `source`"),
+        (quote!(#[kernel(source = "")]), "entry point"),
+        (quote!(#[kernel(source = #SHADER, entry = "mian")]), "`main`"),
+        (quote!(#[kernel(source = #SHADER, allow(shared_write))]), "say why"),
+        (quote!(#[kernel(source = #SHADER, allow(races, reason = "x"))]), "`shared_write`"),
+    ] {
+        let error = check(attribute).unwrap_err();
+        assert!(error.contains(expected), "{expected:?} is not in {error:?}");
+    }
+}
+
+/// Prints how the derive's time grows. `scripts/bench` runs it.
+#[test]
+#[ignore = "a benchmark"]
+fn derive_time() {
+    let round = "
+        workgroupBarrier();
+        tile[lane] = data[id.x];
+        for (var s = SIZE / 2u; s > 0u; s >>= 1u) {
+            workgroupBarrier();
+            if lane < s { tile[lane] += tile[lane + s]; }
+        }
+        data[id.x] = workgroupUniformLoad(&tile[0]);";
+    for rounds in [4, 41, 430] {
+        let text = format!("{}{} }}", SHADER.strip_suffix('}').unwrap(), round.repeat(rounds));
+        let started = std::time::Instant::now();
+        assert_eq!(check(quote!(#[kernel(source = #text)])), Ok(()));
+        println!("derive, {} lines: {:.1?}", text.lines().count(), started.elapsed());
+    }
+}

@@ -115,6 +115,8 @@ pub(super) fn bitcast(a: Number, kind: ScalarKind) -> Number {
 pub(super) fn choose(condition: Number, accept: Number, reject: Number) -> Number {
     let chosen = if condition.is_true() { accept } else { reject };
     match condition.origin {
+        // One of the cases that the host can ask for, so its value stands.
+        Origin::Uniform if condition.varies == 0 => chosen,
         Origin::Exact | Origin::Uniform => chosen.with(condition),
         _ => chosen.mixed(condition),
     }

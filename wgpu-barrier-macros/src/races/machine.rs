@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use naga::valid::FunctionInfo;
 use naga::{
-    AddressSpace, AtomicFunction, Barrier, Block, Expression, Function, Handle, Override,
-    ScalarKind, Span, Statement, SwitchCase, SwitchValue,
+    AddressSpace, Barrier, Block, Expression, Function, Handle, Override, ScalarKind, Span,
+    Statement, SwitchCase, SwitchValue,
 };
 
 use super::effects::{EffectTable, Effects};
 use super::guards::{Exit, Guards};
 use super::sampling::{Hints, World};
 use super::trace::{Epoch, Invocation, Trace};
-use super::value::{Mark, Number, Origin, Root, Value, mix};
+use super::value::{Number, Origin, Root, Value, mix};
 use crate::shader::Shader;
 
 /// How many turns a loop gets, by its depth. One that has a barrier and counts exactly gets more,
@@ -46,8 +46,7 @@ pub(super) struct Machine<'a, 's> {
     pub(super) constants: Vec<Option<Value>>,
     /// The epoch and value of this invocation's last write to each place.
     pub(super) written: HashMap<u64, (u64, u64)>,
-    /// Whether the invocation has waited on an atomic, after which it may hold a lock.
-    pub(super) has_waited: bool,
+
     last_step: usize,
     loop_depth: usize,
     call_depth: usize,
@@ -78,7 +77,7 @@ impl<'a, 's> Machine<'a, 's> {
             epoch: Epoch::default(),
             slots: Vec::new(),
             written: HashMap::new(),
-            has_waited: false,
+
             last_step: 0,
             loop_depth: 0,
             call_depth: 0,
@@ -161,7 +160,16 @@ impl<'a, 's> Machine<'a, 's> {
             Statement::Block(ref block) => return self.block(frame, block),
             Statement::If { condition, ref accept, ref reject } => {
                 return self.branch(frame, statement, condition, |machine, frame, condition| {
-                    machine.block(frame, if machine.decide(condition) { accept } else { reject })
+                    let [taken, skipped] =
+                        if machine.decide(condition) { [accept, reject] } else { [reject, accept] };
+                    let threshold = machine.study.hints.threshold.take();
+                    let exit = machine.block(frame, taken)?;
+                    let does_work =
+                        |it: &Statement| matches!(it, Statement::Emit(_) | Statement::Call { .. });
+                    if exit != Exit::None || skipped.iter().any(does_work) {
+                        machine.study.hints.note_skipped_work(threshold);
+                    }
+                    Ok(exit)
                 });
             }
             Statement::Switch { selector, ref cases } => {
@@ -204,18 +212,8 @@ impl<'a, 's> Machine<'a, 's> {
                     (self.texel(frame, image, coordinate, array_index), self.value(frame, value));
                 self.store_shared(&texel, &value, false, span);
             }
-            Statement::Atomic {
-                pointer,
-                fun: AtomicFunction::Add | AtomicFunction::Subtract,
-                value,
-                ..
-            } => {
-                if let Value::Pointer(pointer) = self.value(frame, pointer)
-                    && let Root::Global(global) = pointer.root
-                    && self.value(frame, value).summary().mark == Mark::FloatBits
-                {
-                    self.trace.float_adds.push((global, span));
-                }
+            Statement::Atomic { pointer, fun, value, .. } => {
+                self.update(frame, pointer, fun, value, span)
             }
             // Any other result is made up when it is first used.
             _ => {}
@@ -320,7 +318,7 @@ impl<'a, 's> Machine<'a, 's> {
 
         let lost = Number::unknown(Origin::Lost, 0);
         let doubt = self.guards.doubt_since(mark);
-        self.has_waited |= doubt.is_some_and(|doubt| doubt.origin == Origin::Arbitrated);
+        self.trace.waited |= doubt.is_some_and(|doubt| doubt.origin == Origin::Arbitrated);
         self.guards.reconverge(mark, Exit::Break);
         if let Some(doubt) =
             if ended.is_some() { doubt } else { Some(doubt.unwrap_or(lost).with(lost)) }

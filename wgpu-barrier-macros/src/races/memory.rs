@@ -1,11 +1,12 @@
 //! Loads and stores, and the record of those that other invocations can see.
 
 use naga::valid::GlobalUse;
-use naga::{AddressSpace, Expression, GlobalVariable, Handle, Span, TypeInner};
+use naga::{AddressSpace, AtomicFunction, Expression, GlobalVariable, Handle, Span, TypeInner};
 
+use super::atomics::{AtomicUse, Phase};
 use super::machine::{Frame, Machine};
 use super::trace::{Access, Action};
-use super::value::{Number, Origin, Pointer, Root, Value, mix};
+use super::value::{Mark, Number, Origin, Pointer, Root, Value, mix};
 
 /// Where in a global a pointer leads.
 struct Place {
@@ -89,7 +90,9 @@ impl<'a> Machine<'a, '_> {
                 .fold(seed.print, |all, &it| mix(all, it.into()));
             self.study.hints.note_shared_index(pointer);
         }
-        if !atomic {
+        if atomic {
+            self.record_atomic(&place, Phase::Load, span);
+        } else {
             let own =
                 self.written.get(&address.print).filter(|(epoch, _)| *epoch == self.epoch.storage);
             self.record(place, Action::Read, own.map(|&(_, value)| value), false, span);
@@ -134,6 +137,40 @@ impl<'a> Machine<'a, '_> {
             self.record(place, Action::Write, Some(whole.print), updates, span);
         } else if updates || conditions.compared == print {
             self.record(place, Action::SplitAtomic, None, true, span);
+        } else {
+            self.record_atomic(&place, Phase::Store, span);
+        }
+    }
+
+    /// An atomic read-modify-write.
+    pub(super) fn update(
+        &mut self,
+        frame: &mut Frame<'a>,
+        to: Handle<Expression>,
+        function: AtomicFunction,
+        value: Handle<Expression>,
+        span: Span,
+    ) {
+        let Value::Pointer(pointer) = self.value(frame, to) else { return };
+        let Some(place) = Place::of(&pointer) else { return };
+        if matches!(function, AtomicFunction::Add | AtomicFunction::Subtract)
+            && self.value(frame, value).summary().mark == Mark::FloatBits
+        {
+            self.trace.float_adds.push((place.global, span));
+        }
+        let exchanges = matches!(function, AtomicFunction::Exchange { .. });
+        self.record_atomic(&place, if exchanges { Phase::Exchange } else { Phase::Update }, span);
+    }
+
+    fn record_atomic(&mut self, &Place { global, address, .. }: &Place, phase: Phase, span: Span) {
+        if self.study.shader.module.global_variables[global].space == AddressSpace::WorkGroup {
+            // An update that some data calls for is one that must be waited for.
+            let conditions = self.guards.conditions();
+            let reached =
+                conditions.unknown == 0 || phase == Phase::Update && !conditions.arbitrated;
+            let place = (reached && address.origin <= Origin::Uniform).then_some(address.print);
+            let epoch = (self.epoch.workgroup_memory, self.epoch.subgroup);
+            self.trace.atomics.push(AtomicUse { global, place, phase, epoch, span });
         }
     }
 
@@ -152,7 +189,7 @@ impl<'a> Machine<'a, '_> {
         let known = address.origin <= if split { Origin::Data } else { Origin::Uniform };
         let local =
             self.study.shader.module.global_variables[global].space == AddressSpace::WorkGroup;
-        if known && conditions.unknown <= excused && (local || !self.has_waited) {
+        if known && conditions.unknown <= excused && (local || !self.trace.waited) {
             let epoch = self.epoch;
             self.trace.accesses.push(Access {
                 global,

@@ -6,6 +6,7 @@
 //! sampled is missed; nothing is guessed.
 
 mod arithmetic;
+mod atomics;
 mod conflicts;
 mod effects;
 mod evaluate;

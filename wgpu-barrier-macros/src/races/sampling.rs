@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use naga::{BinaryOperator as Op, GlobalVariable, Handle, ScalarKind};
 
+use super::atomics;
 use super::conflicts::Judge;
 use super::finding::Report;
 use super::machine::{Machine, Study};
@@ -33,8 +34,18 @@ pub(super) struct World {
 struct Pin {
     print: u64,
     sample: f64,
-    /// Whether indices may rest on the value, or only branches.
-    exact: bool,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    /// Decides branches, and stays unknown in indices.
+    Mode,
+    /// The distance of a scan's step, which indices rest on.
+    Distance,
+    /// The length of an array that is indexed from its end. Any other setting may be what keeps
+    /// the two ends apart, so accesses that one guards do not count.
+    Length,
 }
 
 impl World {
@@ -44,7 +55,7 @@ impl World {
         let (setting, pin) =
             (number.origin == Origin::Uniform, self.pin.filter(|pin| pin.print == number.print));
         let sample = match (pin, number.kind) {
-            (Some(pin), kind) if pin.exact => return Number::exact(kind, pin.sample),
+            (Some(pin), kind) if pin.role != Role::Mode => return Number::exact(kind, pin.sample),
             (Some(pin), _) => pin.sample,
             _ if let Some(default) = default => default,
             (_, ScalarKind::Float) if setting => 0.5,
@@ -70,6 +81,10 @@ pub(super) struct Hints {
     neighbours: Vec<u32>,
     /// A constant that a global index was compared with.
     bound: Option<u32>,
+    /// The setting that an index was compared with since the last branch.
+    pub(super) threshold: Option<Number>,
+    /// The first few such settings.
+    lengths: Vec<Number>,
 }
 
 impl Hints {
@@ -89,29 +104,46 @@ impl Hints {
     /// A setting that is compared with a constant selects a mode.
     pub(super) fn note_mode(&mut self, setting: Number, sample: f64) {
         if setting.mark == Mark::Setting {
-            self.wish(World {
-                small_data: false,
-                pin: Some(Pin { print: setting.print, sample, exact: false }),
-            });
+            self.pin(setting, sample, Role::Mode);
         }
     }
 
+    /// Work that only the invocations past a threshold do is seen once the threshold is low.
+    pub(super) fn note_skipped_work(&mut self, threshold: Option<Number>) {
+        threshold.into_iter().for_each(|setting| self.note_mode(setting, 1.0));
+    }
+
+    fn pin(&mut self, setting: Number, sample: f64, role: Role) {
+        self.wish(World {
+            small_data: false,
+            pin: Some(Pin { print: setting.print, sample, role }),
+        });
+    }
+
     pub(super) fn note_operation(&mut self, op: Op, a: Number, b: Number) {
+        let is_index = |it: Number| it.origin == Origin::Exact && it.varies != 0;
+        let orders = matches!(op, Op::Less | Op::LessEqual | Op::Greater | Op::GreaterEqual);
         match op {
             Op::Equal | Op::NotEqual if b.origin == Origin::Exact && b.varies == 0 => {
                 self.note_mode(a, b.sample)
             }
-            // The distance of a scan's step, which starts at 1.
-            Op::Subtract
-                if b.mark == Mark::Setting && a.origin == Origin::Exact && a.varies != 0 =>
-            {
-                self.wish(World {
-                    small_data: false,
-                    pin: Some(Pin { print: b.print, sample: 1.0, exact: true }),
-                });
+            Op::Subtract if is_index(a) && b.mark == Mark::Setting => {
+                self.pin(b, 1.0, Role::Distance)
             }
-            Op::Less | Op::LessEqual | Op::Greater | Op::GreaterEqual
-                if a.varies == LANE | 1 && a.with(b).origin == Origin::Exact && b.varies == 0 =>
+            Op::Subtract if is_index(b) => {
+                let is_end = |length: &&Number| length.print.wrapping_sub(a.print) <= 1;
+                if let Some(&length) = self.lengths.iter().find(is_end) {
+                    self.pin(length, 3.0, Role::Length);
+                }
+            }
+            _ if orders && is_index(a) && b.mark == Mark::Setting => {
+                self.threshold = Some(b);
+                self.lengths.extend((self.lengths.len() < WISHES).then_some(b));
+            }
+            _ if orders
+                && a.varies == LANE | 1
+                && a.with(b).origin == Origin::Exact
+                && b.varies == 0 =>
             {
                 self.bound.get_or_insert(b.sample as u32);
             }
@@ -156,7 +188,13 @@ pub(crate) fn find(shader: &Shader, one_workgroup: bool) -> Report {
     let mut judge = Judge::new(shader);
     let (mut world, mut visited) = (Some(World::default()), 0);
     while let Some(current) = world.filter(|_| study.steps < budget(STUDY_STEPS)) {
-        let traces = study.run_world(current, budget(RUN_STEPS));
+        let mut traces = study.run_world(current, budget(RUN_STEPS));
+        if current.pin.is_some_and(|pin| pin.role == Role::Length) {
+            traces
+                .iter_mut()
+                .for_each(|it| it.accesses.retain(|access| access.conditions.print == 0));
+        }
+        atomics::judge(&traces, &mut judge.report);
         judge.accesses(&traces, study.hints.used_axes);
         judge.barriers(&traces);
         world = study.hints.worlds.get(visited).copied();

@@ -4,6 +4,7 @@ use std::fmt;
 
 use naga::{GlobalVariable, Handle, Span};
 
+use super::atomics::AtomicUse;
 use super::guards::Conditions;
 use super::value::Number;
 
@@ -76,4 +77,8 @@ pub(super) struct Trace {
     pub(super) sure_barriers: Option<usize>,
     /// Where a float's bits were added as an integer.
     pub(super) float_adds: Vec<(Handle<GlobalVariable>, Span)>,
+    /// Each use of an atomic in workgroup memory.
+    pub(super) atomics: Vec<AtomicUse>,
+    /// Whether the invocation has waited on an atomic, after which it may hold a lock.
+    pub(super) waited: bool,
 }

@@ -1,0 +1,47 @@
+mod mutants;
+mod pairs;
+mod sound;
+
+use super::{Rule, find};
+use crate::shader::{Shader, Source};
+
+const DECLARATIONS: &str = "
+    struct Params { n: u32, width: u32, stride: u32, k: u32, j: u32 }
+    @group(0) @binding(0) var<uniform> p: Params;
+    @group(0) @binding(1) var<storage, read> src: array<f32>;
+    @group(0) @binding(2) var<storage, read_write> dst: array<f32>;
+    @group(0) @binding(3) var<storage, read> keys: array<u32>;
+    @group(0) @binding(4) var<storage, read_write> counts: array<atomic<u32>>;
+    @group(0) @binding(5) var<storage, read_write> total: f32;
+    var<workgroup> tile: array<f32, 256>;
+    var<workgroup> other: array<f32, 256>;
+    var<workgroup> local_counts: array<atomic<u32>, 64>;
+    var<workgroup> flag: u32;
+    fn put(at: u32, value: f32) { tile[at] = value; }
+    fn bump(at: u32) { dst[at] += 1.0; }
+    fn sync() { workgroupBarrier(); }
+";
+
+/// A shader of 64 invocations a workgroup around `body`.
+fn shader(body: &str) -> Shader {
+    let text = format!(
+        "{DECLARATIONS}
+        @compute @workgroup_size(64)
+        fn main(
+            @builtin(global_invocation_id) id: vec3u,
+            @builtin(local_invocation_index) lane: u32,
+            @builtin(workgroup_id) group: vec3u,
+            @builtin(num_workgroups) groups: vec3u,
+        ) {{
+            let i = id.x;
+            {body}
+        }}"
+    );
+    Shader::parse(Source::join([("case".into(), text)]), None)
+        .unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// The findings, each with its explanation.
+fn findings(shader: &Shader, one_workgroup: bool) -> Vec<(Rule, String)> {
+    find(shader, one_workgroup).findings.iter().map(|it| (it.rule, it.explain(shader))).collect()
+}
