@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::timeline::InFlight;
 use super::{Stage, Ticket, Timeline};
@@ -66,6 +66,14 @@ impl InFlight {
 
     fn wait(&self, ticket: &Ticket, timeout: Option<Duration>) {
         let Stage::Queued(submission_index) = ticket.stage() else { return };
+        let started = Instant::now();
+        // With no index wgpu waits for later submissions too, which is seldom needed.
+        if submission_index.is_none()
+            && let Some(previous) = self.before(ticket)
+        {
+            self.wait(&previous, timeout);
+        }
+        let timeout = timeout.map(|timeout| timeout.saturating_sub(started.elapsed()));
         if !ticket.outcome.is_set()
             && !self.poll(wgpu::PollType::Wait { submission_index, timeout })
         {
@@ -86,7 +94,18 @@ impl InFlight {
         }
     }
 
-    fn oldest_unfinished(&self) -> Option<Arc<Ticket>> {
+    /// The last submission before `ticket` that has an index.
+    fn before(&self, ticket: &Ticket) -> Option<Arc<Ticket>> {
+        let submissions = self.submissions.lock();
+        let from_ours = submissions
+            .iter()
+            .rev()
+            .map(|s| &s.ticket)
+            .skip_while(|it| !std::ptr::eq(&***it, ticket));
+        from_ours.cloned().find(|it| matches!(it.stage(), Stage::Queued(Some(_))))
+    }
+
+    pub(super) fn oldest_unfinished(&self) -> Option<Arc<Ticket>> {
         let submissions = self.submissions.lock();
         submissions.iter().map(|s| &s.ticket).find(|ticket| !ticket.outcome.is_set()).cloned()
     }

@@ -14,7 +14,7 @@ pub(crate) enum Stage {
     Recording,
     /// In a command buffer that another part of the program submits.
     HandedOver,
-    /// A browser gives no index.
+    /// A mere wait has no index, and neither has anything in a browser.
     Queued(#[cfg_attr(target_family = "wasm", expect(dead_code))] Option<wgpu::SubmissionIndex>),
 }
 

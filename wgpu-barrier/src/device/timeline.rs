@@ -72,11 +72,28 @@ impl Timeline {
         let index = faults
             .capture(device, what, || self.queue.submit(encode()))?
             .ok_or_else(|| faults.lose("the queue refused a submission"))?;
-        let promise = Promise::new(&ticket.outcome, Ok(()));
-        let faults = faults.clone();
-        self.enqueue(ticket, Some(index), held);
-        self.queue.on_submitted_work_done(move || promise.keep(faults.check_alive()));
+        self.watch(ticket, Some(index), held);
         Ok(())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn watch(&self, ticket: &Arc<Ticket>, index: Option<wgpu::SubmissionIndex>, held: Held) {
+        let (promise, faults) =
+            (Promise::new(&ticket.outcome, Ok(())), self.in_flight.faults.clone());
+        self.enqueue(ticket, index, held);
+        self.queue.on_submitted_work_done(move || promise.keep(faults.check_alive()));
+    }
+
+    /// Gives `ticket` its outcome when all that is on the queue has run, whoever submitted it.
+    pub(crate) fn mark(&self, ticket: &Arc<Ticket>) -> Result<()> {
+        // Behind running work a submission can block, and with it a wait that has a timeout.
+        #[cfg(not(target_family = "wasm"))]
+        if self.in_flight.oldest_unfinished().is_some() {
+            self.watch(ticket, None, Box::new(()));
+            return Ok(());
+        }
+        // Even an empty submission shows whether the device is still there.
+        self.submit(ticket, Box::new(()), || "a wait".into(), || None)
     }
 
     /// Submits what `encode` makes, and keeps `held` until it has run.

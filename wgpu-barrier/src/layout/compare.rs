@@ -54,9 +54,18 @@ const fn compare_members(rust: &[Member], wgsl: &[Member], at: &Path, text: &mut
             return false;
         }
         let member = Path::Member(at, theirs.name);
-        if !compare(ours.layout, theirs.layout, &member, text)
-            || !compare_number("offset", ours.offset, theirs.offset, &member, text)
-        {
+        if !compare(ours.layout, theirs.layout, &member, text) {
+            return false;
+        }
+        if !compare_number("offset", ours.offset, theirs.offset, &member, text) {
+            // naga, unlike browsers, does not pass a member's `@align` on to its struct.
+            if ours.offset > theirs.offset && ours.layout.align > 4 && holds_struct(ours.layout) {
+                message!(
+                    text,
+                    "; if its struct has an `@align`, give this member `@align("[ours.align],
+                    ")` in WGSL"
+                );
+            }
             return false;
         }
         index += 1;
@@ -69,6 +78,13 @@ const fn compare_members(rust: &[Member], wgsl: &[Member], at: &Path, text: &mut
         text.push(" is in the WGSL struct but not in the Rust one");
     }
     rust.len() == wgsl.len()
+}
+
+const fn holds_struct(layout: &Layout) -> bool {
+    match layout.kind {
+        Kind::Array { element, .. } => holds_struct(element),
+        kind => matches!(kind, Kind::Struct { .. }),
+    }
 }
 
 const fn compare_number(

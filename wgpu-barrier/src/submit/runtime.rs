@@ -135,7 +135,7 @@ impl Runtime {
         let turn = self.turn.lock();
         self.flush_prelude(&turn)?;
         let ticket = Arc::default();
-        self.timeline.submit(&ticket, Box::new(()), || "a wait".into(), || None)?;
+        self.timeline.mark(&ticket)?;
         Ok(ticket)
     }
 

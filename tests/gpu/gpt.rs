@@ -1,0 +1,163 @@
+//! The example model.
+
+use checks::assert_close;
+use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Gpt, Progress, Trainer, Training};
+use wgpu_barrier::{Context, Lowering, wgpu};
+
+use crate::pytorch::{expected, value};
+use crate::support::*;
+
+const SMALL: Config = Config { vocabulary: 256, context: 16, width: 16, heads: 2, layers: 1 };
+
+fn step(gpu: &Context, trainer: &mut Trainer, step: u64, batch: &Batch) -> Progress {
+    let mut encoder = gpu.encoder();
+    let progress = trainer.step(&mut encoder, step, batch).unwrap();
+    encoder.submit().unwrap();
+    progress.wait().unwrap()
+}
+
+/// A model and batch that the fixture's script also builds.
+fn gradients_match(
+    gpu: &Context,
+    case: &str,
+    config: Config,
+    (sequences, length): (usize, usize),
+) -> Test {
+    let mut tensors = 0..;
+    let model = Gpt::from_fn(gpu, config, |tensor| {
+        let (number, is_gain) = (
+            tensors.next().unwrap(),
+            tensor.name().contains("ln_") && tensor.name().ends_with("weight"),
+        );
+        Ok::<_, Error>(
+            (0..tensor.len())
+                .map(|index| f32::from(is_gain) + value(0, number, index) / 8.0)
+                .collect(),
+        )
+    })?;
+    let token =
+        |step, index| ((value(step, 0, index) + 1.0) * 32768.0) as u32 % config.vocabulary as u32;
+    let tokens = |step| Vec::from_iter((0..sequences * length).map(|index| token(step, index)));
+    let batch = Batch { starts: Vec::new(), inputs: tokens(1), targets: tokens(2) };
+    assert_close(
+        "logits",
+        &model.predict(&batch.inputs[..length])?.wait()?,
+        &expected(&format!("{case}.logits")),
+        2e-5,
+    );
+
+    let mut trainer = Trainer::new(model, Training { sequences, length, lr: 1e-3 })?;
+    let Progress { loss, norm, .. } = step(gpu, &mut trainer, 1, &batch);
+    assert_close("loss", &[loss as f32], &expected(&format!("{case}.loss")), 1e-5);
+    assert_close("norm", &[norm], &expected(&format!("{case}.norm")), 2e-5);
+    for (tensor, gradient) in
+        trainer.gradients.tensors().iter().zip(fetch_all(gpu, &trainer.gradients))
+    {
+        // The fixture has about a hundred values of each.
+        let sampled: Vec<_> = gradient.into_iter().step_by((tensor.len() / 100) | 1).collect();
+        assert_close(
+            tensor.name(),
+            &sampled,
+            &expected(&format!("{case}.{}", tensor.name())),
+            1e-4,
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn gradients_match_pytorchs_at_odd_sizes() -> Test {
+    gradients_match(
+        gpu(),
+        "odd",
+        Config { vocabulary: 37, context: 70, width: 15, heads: 3, layers: 2 },
+        (2, 67),
+    )
+}
+
+#[test]
+fn gradients_match_pytorchs_with_wide_tiles() -> Test {
+    gradients_match(
+        gpu(),
+        "wide",
+        Config { vocabulary: 12_900, context: 33, width: 68, heads: 1, layers: 1 },
+        (2, 33),
+    )
+}
+
+#[test]
+fn gradients_match_pytorchs_when_the_embedding_exceeds_a_binding() -> Test {
+    let gpu = builder()
+        .limits(wgpu::Limits { max_storage_buffer_binding_size: 32 << 10, ..Default::default() })
+        .blocking()?;
+    gradients_match(
+        &gpu,
+        "chunked",
+        Config { vocabulary: 600, context: 6, width: 32, heads: 4, layers: 1 },
+        (2, 6),
+    )
+}
+
+fn train(gpu: &Context, seed: u64, steps: u64) -> (Trainer, Vec<Progress>) {
+    let corpus = Corpus::new(DEFAULT_TEXT.bytes(), 16).unwrap();
+    let mut trainer = Trainer::new(
+        Gpt::random(gpu, SMALL, seed).unwrap(),
+        Training { sequences: 4, length: 16, lr: 0.01 },
+    )
+    .unwrap();
+    let progress =
+        (1..=steps).map(|n| step(gpu, &mut trainer, n, &corpus.batch(4, seed, n))).collect();
+    (trainer, progress)
+}
+
+#[test]
+fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
+    let [separate, merged] =
+        [Lowering::Separate, Lowering::Merged].map(|it| builder().lowering(it).blocking().unwrap());
+    let (first, second) = (train(&separate, 1, 30), train(&merged, 1, 30));
+    assert!(first.1[29].loss < first.1[0].loss - 2.0, "{:?}", first.1);
+    assert_eq!(first.1, second.1);
+    assert!(
+        fetch_all(&separate, &first.0.model.weights) == fetch_all(&merged, &second.0.model.weights)
+    );
+    assert_ne!(train(&merged, 2, 1).1[0], first.1[0]);
+    Ok(())
+}
+
+#[test]
+fn a_steady_replay_allocates_nothing_and_creates_no_bind_group() -> Test {
+    let gpu = own_gpu();
+    let (mut trainer, _) = train(&gpu, 1, 5);
+    let (before, batch) = (gpu.stats(), Corpus::new(DEFAULT_TEXT.bytes(), 16)?.batch(4, 0, 0));
+    (6..26).for_each(|n| _ = step(&gpu, &mut trainer, n, &batch));
+    let after = gpu.stats();
+    assert_eq!(
+        (after.allocations, after.bind_groups, after.pipelines),
+        (before.allocations, before.bind_groups, before.pipelines)
+    );
+    assert!(after.dispatches > before.dispatches);
+    Ok(())
+}
+
+#[test]
+fn bad_sizes_are_refused() {
+    assert_refused!(Corpus::new([0u8; 16], 16), Error::TextTooShort { tokens: 16, context: 16 });
+    assert_refused!(
+        Gpt::random(gpu(), Config { heads: 3, ..SMALL }, 0),
+        Error::BadSize { .. },
+        "multiple"
+    );
+    assert_refused!(
+        Gpt::random(gpu(), Config { heads: 0, ..SMALL }, 0),
+        Error::BadSize { .. },
+        "heads"
+    );
+    let model = || Gpt::random(gpu(), SMALL, 0).unwrap();
+    assert_refused!(model().predict(&[256]), Error::BadSize { .. }, "vocabulary");
+    assert_refused!(model().predict(&[]), Error::BadSize { .. }, "length");
+    assert_refused!(
+        Trainer::new(model(), Training { sequences: 1, length: 17, lr: 0.1 }),
+        Error::BadSize { .. },
+        "17"
+    );
+}

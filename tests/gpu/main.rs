@@ -1,0 +1,24 @@
+//! The tests that need an adapter. Without one they fail.
+//!
+//! `LOWERING=merged` runs them with merged passes.
+
+mod support;
+mod validation;
+
+mod checkpoint;
+mod faults;
+mod gpt;
+mod kernels;
+mod layout;
+mod memory;
+mod model;
+mod optimiser;
+mod plans;
+mod probe;
+mod promise;
+mod pytorch;
+mod readback;
+mod shaders;
+mod textures;
+mod timeline;
+mod wrapping;

@@ -1,0 +1,92 @@
+//! Plans and the profiler.
+
+use wgpu_barrier::{Error, Grid, Kernel, Variable, Write};
+
+use crate::support::*;
+
+#[derive(Kernel)]
+#[kernel(source = "
+    @group(0) @binding(0) var<uniform> amount: u32;
+    @group(0) @binding(1) var<uniform> frozen: u32;
+    @group(0) @binding(2) var<storage, read_write> data: array<u32>;
+    @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) { data[id.x] += amount * frozen; }
+")]
+struct Add<'p> {
+    amount: &'p Variable<u32>,
+    frozen: u32,
+    data: Write<'p, [u32]>,
+}
+
+#[test]
+fn each_replay_takes_its_variables_as_they_are_then() -> Test {
+    let (mut x, amount, width) = (gpu().zeros(3)?, Variable::new(0), Variable::new(1u32));
+    let mut recorder = gpu().encoder();
+    recorder.run(
+        Add { amount: &amount, frozen: 0, data: x.write() },
+        Grid::threads(&Variable::new(3u32)),
+    )?;
+    recorder.all_or_nothing(|it| {
+        it.run(Add { amount: &amount, frozen: 10, data: x.write() }, Grid::threads(&width))
+    })?;
+    let (plan, mut encoder, mut seen) = (recorder.into_plan()?, gpu().encoder(), Vec::new());
+    for (new_amount, new_width) in [(1, 3), (2, 1), (3, 0)] {
+        amount.set(new_amount);
+        width.set(new_width);
+        encoder.replay(&plan)?;
+        seen.push(encoder.download(x.read())?);
+    }
+    width.set(u32::MAX);
+    assert_refused!(encoder.replay(&plan), Error::LimitExceeded { .. }, "Add");
+    encoder.submit()?;
+    let seen: Vec<_> = seen.into_iter().map(|it| it.wait()).collect::<Result<_, _>>()?;
+    assert_eq!(seen, [[10, 10, 10], [30, 10, 10], [30, 10, 10]]);
+    Ok(())
+}
+
+#[test]
+fn a_variable_larger_than_the_uniform_ring_is_uploaded_whole() -> Test {
+    let (values, amount) = (Variable::from_slice(&[0u32; 200_000]), Variable::new(1));
+    let (mut x, mut recorder) = (gpu().zeros(200_000)?, gpu().encoder());
+    recorder.upload_variable(x.write(), &values)?;
+    recorder.run(Add { amount: &amount, frozen: 1, data: x.write() }, Grid::threads(1))?;
+    let (plan, mut encoder) = (recorder.into_plan()?, gpu().encoder());
+    values.copy_from_slice(&[7; 200_000])?;
+    encoder.replay(&plan)?;
+    encoder.submit()?;
+    assert!(fetch(gpu(), x.read()) == [&[8][..], &[7; 199_999]].concat());
+    Ok(())
+}
+
+#[test]
+fn a_plan_cannot_hold_a_download() -> Test {
+    let mut recorder = gpu().encoder();
+    let download = recorder.download(gpu().zeros::<u32>(1)?.read())?;
+    assert_refused!(recorder.into_plan(), Error::DownloadInPlan);
+    assert_eq!(download.wait(), Err(Error::Abandoned));
+    Ok(())
+}
+
+#[test]
+fn a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
+    let (mut x, mut y, mut encoder) =
+        (gpu().zeros(1 << 16)?, gpu().zeros(1 << 16)?, gpu().encoder());
+    let mut pass = encoder.pass("a \"quoted\" pass");
+    pass.dispatch(Increment { data: x.write() }, Grid::threads(1 << 16))?;
+    pass.dispatch(Increment { data: y.write() }, Grid::threads(1 << 16))?;
+    pass.end();
+    encoder.run(affine(2, x.read(), y.write()), Grid::threads(1 << 16))?;
+    let profile = encoder.submit_profiled()?.wait()?;
+
+    assert!(profile.spans().iter().map(|span| span.kernel).eq([
+        "Increment",
+        "Increment",
+        "Affine"
+    ]));
+    assert!(profile.spans().is_sorted_by_key(|span| span.start));
+    assert!(profile.to_string().contains("Increment"));
+    let trace: serde_json::Value = serde_json::from_str(&profile.to_chrome_trace())?;
+    assert_eq!(trace["traceEvents"][2]["name"], "Affine");
+    assert_eq!(fetch(gpu(), y.read())[0], 3);
+    assert!(gpu().encoder().submit_profiled()?.wait()?.spans().is_empty());
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! What real shaders use: overrides, several entry points and groups, and grids from the GPU.
+
+use wgpu_barrier::{Atomic, Error, Grid, Kernel, Read, Write, op, wgpu};
+
+use crate::support::*;
+
+#[derive(Kernel)]
+#[kernel(source = "
+    override blockSize: u32 = 4;
+    @id(7) override STEP: u32;
+    override doubled = false;
+    @group(0) @binding(0) var<storage, read_write> total: atomic<u32>;
+    @compute @workgroup_size(blockSize) fn main() { atomicAdd(&total, select(STEP, 2u * STEP, doubled)); }
+")]
+struct Count<'p> {
+    block_size: u32,
+    step: u32,
+    total: Atomic<'p, u32>,
+}
+
+#[test]
+fn each_value_of_an_override_has_one_pipeline_and_the_grid_follows_it() -> Test {
+    let gpu = own_gpu();
+    for (block_size, step, expected) in [(4, 1, 12), (64, 1, 64), (4, 3, 36), (4, 1, 12)] {
+        let mut total = gpu.buffer_with(&0u32)?;
+        run(&gpu, Count { block_size, step, total: total.atomic() }, Grid::threads(10))?;
+        assert_eq!(fetch(&gpu, total.read()), expected);
+    }
+    assert_eq!(gpu.stats().pipelines, 3);
+    Ok(())
+}
+
+#[test]
+fn an_overridden_workgroup_size_is_held_to_the_limits() -> Test {
+    let mut total = gpu().buffer_with(&0u32)?;
+    let mut count = |block_size| {
+        run(gpu(), Count { block_size, step: 1, total: total.atomic() }, Grid::threads(1))
+    };
+    assert_refused!(count(257), Error::LimitExceeded { .. }, "Count", "257", "256");
+    assert_refused!(count(0), Error::BadGrid { .. }, "Count");
+    Ok(())
+}
+
+#[test]
+fn a_grid_comes_from_the_gpu() -> Test {
+    let (workgroups, live) = (gpu().buffer_with(&[2u32, 3, 1])?, gpu().buffer_with(&9u32)?);
+    let grids = [
+        (Grid::indirect(workgroups.read()), 24),
+        (Grid::count(live.read(), 100), 12),
+        (Grid::count(live.read(), 4), 4),
+    ];
+    for (grid, expected) in grids {
+        let mut total = gpu().buffer_with(&0u32)?;
+        run(gpu(), Count { block_size: 4, step: 1, total: total.atomic() }, grid)?;
+        assert_eq!(fetch(gpu(), total.read()), expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn entry_points_reuse_a_slot_and_bindings_have_any_group_and_name() -> Test {
+    macro_rules! kernel {
+        ($entry:literal, $($item:tt)*) => {
+            #[derive(Kernel)]
+            #[kernel(entry = $entry, source = "
+                @group(0) @binding(0) var<storage, read_write> box: u32;
+                @group(0) @binding(0) var<uniform> scaleFactor: u32;
+                @group(2) @binding(5) var<storage, read_write> in: array<u32>;
+                @group(3) @binding(1) var<storage, read_write> outValues: array<u32>;
+            ", source = "
+                @compute @workgroup_size(1) fn choose() { box = 3u; }
+                @compute @workgroup_size(1) fn apply(@builtin(workgroup_id) id: vec3u) {
+                    outValues[id.x] = scaleFactor * in[id.x];
+                }
+            ")]
+            $($item)*
+        };
+    }
+    kernel!(
+        "choose",
+        #[kernel(one_workgroup)]
+        struct Choose<'p> {
+            r#box: Write<'p, u32>,
+        }
+    );
+    kernel!(
+        "apply",
+        struct Apply<'a, 'b> {
+            scale_factor: Read<'a, u32>,
+            #[wgsl(name = "in")]
+            input: Read<'a, [u32]>,
+            out_values: Write<'b, [u32]>,
+        }
+    );
+
+    let (mut factor, input, mut out) =
+        (gpu().buffer_with(&0)?, gpu().buffer_from(&[1, 2])?, gpu().zeros(2)?);
+    assert_refused!(
+        run(gpu(), Choose { r#box: factor.write() }, Grid::workgroups(2)),
+        Error::BadGrid { .. },
+        "one_workgroup"
+    );
+    run(gpu(), Choose { r#box: factor.write() }, Grid::workgroups(1))?;
+    run(
+        gpu(),
+        Apply { scale_factor: factor.read(), input: input.read(), out_values: out.write() },
+        Grid::threads(2),
+    )?;
+    assert_eq!(fetch(gpu(), out.read()), [3, 6]);
+    Ok(())
+}
+
+#[test]
+fn a_grid_with_an_axis_that_the_shader_ignores_is_refused() -> Test {
+    let mut x = gpu().zeros::<u32>(4)?;
+    assert_refused!(
+        run(gpu(), Increment { data: x.write() }, Grid::threads([4, 2])),
+        Error::BadGrid { .. },
+        "Increment"
+    );
+    Ok(())
+}
+
+#[test]
+fn dispatches_share_an_atomic_under_contention() -> Test {
+    #[derive(Kernel)]
+    #[kernel(source = "
+        @group(0) @binding(0) var<storage, read> values: array<i32>;
+        @group(0) @binding(1) var<storage, read_write> least: atomic<i32>;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) { atomicMin(&least, values[id.x]); }
+    ")]
+    struct Least<'p> {
+        values: Read<'p, [i32]>,
+        least: Atomic<'p, i32, op::Min>,
+    }
+
+    let values =
+        gpu().buffer_from(&Vec::from_iter((0..8192).map(|x| (x - 5000) * (x - 5000) - 7)))?;
+    let (mut least, mut encoder) = (gpu().buffer_with(&i32::MAX)?, gpu().encoder());
+    let (mut pass, token) = (encoder.pass("least"), least.atomic());
+    for values in values.read().chunks(1024)? {
+        pass.dispatch(Least { values, least: token }, Grid::threads(1024))?;
+    }
+    pass.end();
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), least.read()), -7);
+    Ok(())
+}
+
+#[derive(Kernel)]
+#[kernel(source = "
+    @group(0) @binding(0) var<storage, read_write> total: atomic<u32>;
+    @compute @workgroup_size(64) fn main(@builtin(subgroup_invocation_id) lane: u32) {
+        let sum = subgroupAdd(2u);
+        if lane == 0u { atomicAdd(&total, sum); }
+    }
+")]
+struct SubgroupSum<'p> {
+    total: Atomic<'p, u32>,
+}
+
+#[test]
+fn subgroups_run() -> Test {
+    let mut total = gpu().buffer_with(&0u32)?;
+    run(gpu(), SubgroupSum { total: total.atomic() }, Grid::workgroups(3))?;
+    assert_eq!(fetch(gpu(), total.read()), 384);
+    Ok(())
+}
+
+#[test]
+fn a_missing_feature_is_named_with_its_kernel() -> Test {
+    let gpu = builder().optional_features(wgpu::Features::empty()).blocking()?;
+    let (mut total, halves, mut out) =
+        (gpu.buffer_with(&0)?, gpu.zeros(4)?, gpu.buffer_with(&Default::default())?);
+    let refused = run(&gpu, SubgroupSum { total: total.atomic() }, Grid::workgroups(1));
+    assert_refused!(refused, Error::MissingFeature { .. }, "SubgroupSum", "SUBGROUP");
+    let refused = run(
+        &gpu,
+        crate::layout::Widen { halves: halves.read(), out: out.write() },
+        Grid::threads(1),
+    );
+    assert_refused!(refused, Error::MissingFeature { .. }, "Widen", "SHADER_F16");
+    assert_refused!(
+        gpu.encoder().submit_profiled(),
+        Error::MissingFeature { .. },
+        "TIMESTAMP_QUERY"
+    );
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! wgpu only logs what Vulkan's validation layer reports. This makes it fail the run.
+
+use log::{Level, LevelFilter, Log, Metadata, Record};
+
+struct Strict;
+
+impl Log for Strict {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target() == "wgpu_hal::vulkan::instance"
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        let text = if self.enabled(record.metadata()) { record.args().to_string() } else { return };
+        if record.level() == Level::Error && text.starts_with("VALIDATION")
+            || text.contains("unable to find layer")
+        {
+            // Past the test harness, which would keep the message to itself.
+            let _ = std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes());
+            std::process::abort();
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+pub(crate) fn watch() {
+    if std::env::var("WGPU_VALIDATION").is_ok_and(|it| it == "1")
+        && log::set_logger(&Strict).is_ok()
+    {
+        log::set_max_level(LevelFilter::Debug);
+    }
+}

@@ -1,0 +1,44 @@
+//! Checks of the built-in kernels against a reference in `f64`. They are async, so that the GPU
+//! tests and the browser tests run the same ones. A check panics if the answer is wrong.
+
+pub mod compile;
+pub mod kernels;
+pub mod reference;
+
+use wgpu_barrier::{Contents, Context, Read, WgslType};
+
+/// A struct from another crate than the kernel that binds it.
+#[derive(Clone, Copy, Debug, PartialEq, WgslType)]
+pub struct Foreign {
+    /// At offset 0.
+    pub mass: f32,
+    /// At offset 16.
+    pub position: wgpu_barrier::Vec3,
+}
+
+/// The contents after all submitted work.
+pub async fn fetch<T: Contents + ?Sized>(gpu: &Context, from: Read<'_, T>) -> T::Owned {
+    let mut encoder = gpu.encoder();
+    let download = encoder.download(from).unwrap();
+    encoder.submit().unwrap();
+    download.await.unwrap()
+}
+
+/// Values between `-scale` and `scale`.
+pub fn noise(rng: &mut fastrand::Rng, len: usize, scale: f32) -> Vec<f32> {
+    (0..len).map(|_| (2.0 * rng.f32() - 1.0) * scale).collect()
+}
+
+/// Checks that no value is further from its counterpart than `tolerance` times the largest.
+#[track_caller]
+pub fn assert_close(what: &str, found: &[f32], expected: &[impl Copy + Into<f64>], tolerance: f64) {
+    assert_eq!(found.len(), expected.len(), "{what}");
+    let largest = expected.iter().fold(0.0, |most, &x| x.into().abs().max(most));
+    for (index, (&found, &expected)) in found.iter().zip(expected).enumerate() {
+        let (found, expected) = (f64::from(found), expected.into());
+        assert!(
+            (found - expected).abs() <= tolerance * largest,
+            "{what}[{index}] is {found}, not {expected}"
+        );
+    }
+}
