@@ -47,33 +47,8 @@ fn the_pool_keeps_to_its_cap_and_gives_way_to_an_allocation() -> Test {
     Ok(())
 }
 
-/// Counts the bytes that the process has allocated and not freed.
-mod host {
-    use std::alloc::{GlobalAlloc, Layout, System};
-    use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
-
-    pub(super) static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
-
-    struct Counting;
-
-    #[global_allocator]
-    static ALLOCATOR: Counting = Counting;
-
-    // SAFETY: every call goes to `System` unchanged.
-    unsafe impl GlobalAlloc for Counting {
-        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-            LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
-            // SAFETY: the caller's promise.
-            unsafe { System.alloc(layout) }
-        }
-
-        unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-            LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
-            // SAFETY: the caller's promise.
-            unsafe { System.dealloc(pointer, layout) }
-        }
-    }
-}
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 #[test]
 fn a_hundred_thousand_steps_that_never_wait_stay_flat() -> Test {
@@ -89,11 +64,11 @@ fn a_hundred_thousand_steps_that_never_wait_stay_flat() -> Test {
         drop(encoder.download_range(y.read(), ..1)?);
         encoder.submit()?;
         let peak = &mut peaks[step as usize / 50_000];
-        *peak = host::LIVE_BYTES.load(std::sync::atomic::Ordering::Relaxed).max(*peak);
+        *peak = HEAP.current_usage().max(*peak);
     }
     assert!(gpu.stats().peak_bytes < 8 << 20, "{:?}", gpu.stats());
     assert!(gpu.stats().allocations < 1000, "{:?}", gpu.stats());
     // The bind group cache fills and empties, so its peak varies a little.
-    assert!(peaks[1] - peaks[0] < 4 << 20, "{peaks:?}");
+    assert!(peaks[1] < peaks[0] + (4 << 20), "{peaks:?}");
     Ok(())
 }

@@ -1,0 +1,8 @@
+use wgpu_barrier::*;
+
+#[derive(WgslType)]
+struct Flags {
+    on: bool,
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use checks::compile::*;
+
+fn case(total: Atomic<'_, u32>) -> Result<()> {
+    let peek: Read<u32> = total.into_read();
+    Ok(())
+}
+
+fn main() {}

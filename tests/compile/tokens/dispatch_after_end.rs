@@ -1,0 +1,10 @@
+use checks::compile::*;
+
+fn case(mut encoder: Encoder, x: Floats, mut y: Floats) -> Result<()> {
+    let mut pass = encoder.pass("wave");
+    pass.end();
+    pass.dispatch(Double { src: x.read(), dst: y.write() }, grid())?;
+    Ok(())
+}
+
+fn main() {}

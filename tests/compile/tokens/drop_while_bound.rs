@@ -1,0 +1,11 @@
+use checks::compile::*;
+
+fn case(mut encoder: Encoder, x: Floats, mut y: Floats) -> Result<()> {
+    let mut pass = encoder.pass("wave");
+    pass.dispatch(Double { src: x.read(), dst: y.write() }, grid())?;
+    drop(y);
+    pass.end();
+    Ok(())
+}
+
+fn main() {}

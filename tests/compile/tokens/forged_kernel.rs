@@ -1,0 +1,17 @@
+#![forbid(unsafe_code)]
+use checks::compile::*;
+
+struct Forged;
+
+impl Kernel<'_> for Forged {
+    fn with_arguments<R>(
+        self,
+        _: impl FnOnce(&'static Descriptor, &[Argument<'_>], &[f64]) -> R,
+    ) -> R {
+        loop {}
+    }
+}
+
+use wgpu_barrier::__private::{Argument, Descriptor};
+
+fn main() {}

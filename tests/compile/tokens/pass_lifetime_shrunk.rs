@@ -1,0 +1,7 @@
+use checks::compile::*;
+
+fn shrink<'e, 'long: 'short, 'short>(pass: Pass<'e, 'long>) -> Pass<'e, 'short> {
+    pass
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+use checks::compile::*;
+
+fn case(mut encoder: Encoder) -> Result<()> {
+    let pass = encoder.pass("wave");
+    encoder.submit()?;
+    Ok(())
+}
+
+fn main() {}

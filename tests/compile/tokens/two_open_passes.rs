@@ -1,0 +1,9 @@
+use checks::compile::*;
+
+fn case(mut encoder: Encoder) -> Result<()> {
+    let first = encoder.pass("first");
+    let second = encoder.pass("second");
+    Ok(())
+}
+
+fn main() {}
