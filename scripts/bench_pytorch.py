@@ -1,0 +1,113 @@
+"""PyTorch's side of the benchmarks, on the same sizes and with the same waits."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch.nn import functional as F
+
+Results = Iterator[tuple[str, float]]
+Work = Callable[[], object]
+
+BLOCK = [1, 1, 2304, 3, 768, 1, 1, 1, 3072, 4, 3072, 1]
+GPT2_SMALL = [768 * rows for rows in [50257, 1024, *BLOCK * 12, 1, 1]]
+
+
+def microseconds(work: Work, steps: int = 10, rounds: int = 31) -> float:
+    times = []
+    for _ in range(2 + rounds):
+        torch.cuda.synchronize()
+        started = time.perf_counter()
+        for _ in range(steps):
+            work()
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - started) * 1e6 / steps)
+    return statistics.median(times[2:])
+
+
+def graphed(work: Work) -> Work:
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(3):
+            work()
+    torch.cuda.synchronize()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        work()
+    # The graph names memory that only `work` keeps alive.
+    return lambda: (graph.replay(), work)
+
+
+def noise(*shape: int) -> torch.Tensor:
+    return (torch.rand(shape, device="cuda") - 0.5) / 25
+
+
+def clipped_step(lens: list[int], **options: Any) -> Work:
+    weights = [noise(count).requires_grad_() for count in lens]
+    for weight in weights:
+        weight.grad = noise(weight.numel())
+    optimiser = torch.optim.AdamW(weights, **options)
+    return lambda: (torch.nn.utils.clip_grad_norm_(weights, 1.0), optimiser.step())
+
+
+def kernels() -> Results:
+    for row, lens in [("step, GPT-2 small", GPT2_SMALL), ("step, 2,000 tensors", [4096] * 2000)]:
+        yield f"{row}/graph", microseconds(graphed(clipped_step(lens, fused=True, capturable=True)))
+        yield f"{row}/fused", microseconds(clipped_step(lens, fused=True), rounds=9)
+        yield f"{row}/default", microseconds(clipped_step(lens), rounds=9)
+
+    values, out = noise(sum(GPT2_SMALL)), noise(sum(GPT2_SMALL))
+    tensors = [noise(count) for count in GPT2_SMALL]
+    matrix = values[: len(values) // 2304 * 2304].view(-1, 2304)
+    aligned, odd = noise(len(matrix), 768), noise(len(matrix), 767)
+    rows: dict[str, Work] = {
+        "copy": lambda: out.copy_(values),
+        "norm": lambda: torch.linalg.vector_norm(values),
+        "norm, separate buffers": lambda: torch.nn.utils.get_total_norm(tensors),
+        "slice, aligned": lambda: aligned.copy_(matrix[:, 768:1536]),
+        "slice, odd": lambda: odd.copy_(matrix[:, 769:1536]),
+    }
+    for row, work in rows.items():
+        yield f"{row}/pytorch", microseconds(work)
+
+
+class Block(torch.nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        nn = torch.nn
+        self.qkv = nn.Sequential(nn.LayerNorm(768), nn.Linear(768, 2304))
+        self.out = nn.Linear(768, 768)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(768), nn.Linear(768, 3072), nn.GELU("tanh"), nn.Linear(3072, 768)
+        )
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        q, k, v = self.qkv(x).unflatten(2, (3, 12, 64)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        middle: torch.Tensor = x + self.out(attended.transpose(1, 2).flatten(2))
+        y: torch.Tensor = middle + self.mlp(middle)
+        return y
+
+
+def training() -> Results:
+    torch.set_float32_matmul_precision("highest")
+    trunk = torch.nn.Sequential(*(Block() for _ in range(12)), torch.nn.LayerNorm(768)).cuda()
+    table, positions = noise(50257, 768).requires_grad_(), noise(1024, 768).requires_grad_()
+    weights = [table, positions, *trunk.parameters()]
+    optimiser = torch.optim.AdamW(weights, lr=1e-4, fused=True)
+    inputs, targets = torch.randint(50257, (2, 4, 1024), device="cuda")
+
+    def step() -> None:
+        optimiser.zero_grad()
+        logits = F.linear(trunk(F.embedding(inputs, table) + positions), table)
+        torch.autograd.backward(F.cross_entropy(logits.flatten(0, 1), targets.flatten()))
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimiser.step()
+
+    yield "training step/pytorch", microseconds(step, steps=1, rounds=5)
+
+
+def measure() -> dict[str, float]:
+    print(f"# PyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
+    return dict([*kernels(), *training()])

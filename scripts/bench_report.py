@@ -1,0 +1,64 @@
+"""Reads the Rust benchmarks' lines, runs PyTorch's, and prints each row beside its baseline."""
+
+import sys
+from collections.abc import Iterator
+
+import bench_pytorch
+
+# what, our figure, the baseline's name, its figure, the unit
+Row = tuple[str, float, str, float, str]
+
+
+def rows(m: dict[str, float]) -> Iterator[Row]:
+    def row(what: str, ours: str, baseline: str, unit: str = "µs") -> Row:
+        return f"{what}, {ours}", m[f"{what}/{ours}"], baseline, m[f"{what}/{baseline}"], unit
+
+    for size in ["step, GPT-2 small", "step, 2,000 tensors"]:
+        yield row(size, "replayed", "graph")
+        for baseline in ["graph", "fused", "default"]:
+            yield row(size, "recorded", baseline)
+        what = f"{size}, beyond its arrays"
+        yield what, m[f"{size}/beyond its arrays"], "the budget", 1024, "KiB"
+    gpt2, tenth, separate = "step, GPT-2 small", "step, a tenth of it", "step, separate buffers"
+    # A copy moves 8 bytes a value, and a step 32.
+    floor = 4 * min(m["copy/pytorch"], m["copy/replayed"])
+    yield f"{gpt2}, replayed", m[f"{gpt2}/replayed"], "32 bytes at copy speed", floor, "µs"
+    for how in ["recorded", "replayed"]:
+        yield f"{separate}, {how}", m[f"{separate}/{how}"], "fused", m[f"{gpt2}/fused"], "µs"
+    for what in ["norm", "norm, separate buffers", "slice, aligned", "slice, odd"]:
+        yield row(what, "recorded", "pytorch")
+    yield row("training step", "replayed", "pytorch")
+
+    for width in [1, 64]:
+        yield row(f"host, width {width}", "recorded", "raw")
+        yield row(f"host, width {width}", "replayed", "raw")
+    for shape in [*(f"width {width}" for width in [1, 2, 4, 8, 16, 64]), "mixed"]:
+        yield row(f"waves, {shape}", "merged", "raw, one pass")
+        yield row(f"waves, {shape}", "merged", "raw, a pass each")
+    yield row("download, 4 bytes", "typed", "raw")
+    yield row("download, 64 MiB in place", "typed", "raw")
+    yield row("idle", "pipelined", "blocking", "%")
+
+    for how, unit in [("recorded", "µs"), ("memory", "KiB")]:
+        yield f"{gpt2}, {how}", m[f"{gpt2}/{how}"], "a tenth of it", m[f"{tenth}/{how}"], unit
+    yield row("recording", "ten times", "short")
+    yield row("recording memory", "ten times", "short", "KiB")
+
+
+def main() -> None:
+    lines = sys.stdin.read().splitlines()
+    print(*{line for line in lines if line.startswith("#")}, sep="\n")
+    fields = (line.split("\t") for line in lines if "\t" in line)
+    measured = {name: float(value) for name, value, _ in fields}
+    if "training step/replayed" not in measured:
+        sys.exit("the Rust benchmarks did not finish")
+    measured |= bench_pytorch.measure()
+
+    print(f"{'':44}{'ours':>12}{'baseline':>12}{'':29}{'ours/base':>9}{'base/ours':>11}")
+    for what, ours, name, theirs, unit in rows(measured):
+        ratios = f"{ours / theirs:9.3f}{theirs / ours:11.3f}"
+        print(f"{what:44}{ours:12.2f}{theirs:12.2f} {unit:4}{name:24}{ratios}")
+
+
+if __name__ == "__main__":
+    main()

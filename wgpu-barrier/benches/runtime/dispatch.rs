@@ -1,0 +1,185 @@
+//! Waves of independent dispatches, each wave depending on the last.
+
+use std::cell::RefCell;
+
+use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Write, wgpu};
+
+use crate::HEAP;
+use crate::timing::{Outcome, race, report, time};
+
+const DISPATCHES: usize = 2048;
+const ELEMENTS: usize = 4096;
+const WIDEST: usize = 64;
+const ROUNDS: usize = 41;
+
+#[derive(Kernel)]
+#[kernel(wgsl = "benches/runtime/scale.wgsl")]
+struct Scale<'p> {
+    factor: f32,
+    src: Read<'p, [f32]>,
+    dst: Write<'p, [f32]>,
+}
+
+/// Each dispatch of a wave copies one of a pair of buffers to the other.
+struct Typed<'a> {
+    gpu: &'a Context,
+    pairs: RefCell<Vec<[Buffer<[f32]>; 2]>>,
+}
+
+/// The same with prebuilt bind groups, and a uniform that is never uploaded.
+struct Raw<'a> {
+    gpu: &'a Context,
+    pipeline: wgpu::ComputePipeline,
+    groups: Vec<[wgpu::BindGroup; 2]>,
+}
+
+impl<'a> Typed<'a> {
+    fn new(gpu: &'a Context) -> Outcome<Self> {
+        let pairs = (0..WIDEST).map(|_| Ok([gpu.zeros(ELEMENTS)?, gpu.zeros(ELEMENTS)?]));
+        Ok(Self { gpu, pairs: RefCell::new(pairs.collect::<Outcome<_>>()?) })
+    }
+
+    fn record(&self, waves: &[usize], lowering: Lowering) -> Outcome<Encoder> {
+        let (mut encoder, mut pairs) =
+            (self.gpu.encoder().with_lowering(lowering), self.pairs.borrow_mut());
+        for (wave, &width) in waves.iter().enumerate() {
+            let mut pass = encoder.pass("wave");
+            for [a, b] in &mut pairs[..width] {
+                let (src, dst) = if wave % 2 == 0 { (a, b) } else { (b, a) };
+                pass.dispatch(
+                    Scale { factor: 1.0, src: src.read(), dst: dst.write() },
+                    Grid::threads(ELEMENTS),
+                )?;
+            }
+        }
+        Ok(encoder)
+    }
+
+    fn submit(&self, waves: &[usize], lowering: Lowering) -> Outcome {
+        Ok(self.record(waves, lowering)?.submit()?)
+    }
+}
+
+impl<'a> Raw<'a> {
+    fn new(gpu: &'a Context) -> Self {
+        let device = gpu.device();
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: None,
+            module: &device.create_shader_module(wgpu::include_wgsl!("scale.wgsl")),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let buffer = |size, usage| {
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let factor = buffer(4, wgpu::BufferUsages::UNIFORM);
+        let group = |[src, dst]: [&wgpu::Buffer; 2]| {
+            let entries = (0..).zip([&factor, src, dst]);
+            let entries = entries.map(|(binding, it)| wgpu::BindGroupEntry {
+                binding,
+                resource: it.as_entire_binding(),
+            });
+            let (layout, entries) = (&pipeline.get_bind_group_layout(0), &Vec::from_iter(entries));
+            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
+        };
+        let pair = |_| {
+            let [a, b] = [(); 2].map(|()| buffer(4 * ELEMENTS as u64, wgpu::BufferUsages::STORAGE));
+            [group([&a, &b]), group([&b, &a])]
+        };
+        Self { gpu, groups: (0..WIDEST).map(pair).collect(), pipeline }
+    }
+
+    fn submit(&self, waves: &[usize], waves_a_pass: usize) -> Outcome {
+        let (mut encoder, mut sides) =
+            (self.gpu.device().create_command_encoder(&Default::default()), [0, 1].iter().cycle());
+        for waves in waves.chunks(waves_a_pass) {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&self.pipeline);
+            for (&width, &side) in waves.iter().zip(&mut sides) {
+                for pair in &self.groups[..width] {
+                    pass.set_bind_group(0, &pair[side], &[]);
+                    pass.dispatch_workgroups(ELEMENTS as u32 / 256, 1, 1);
+                }
+            }
+        }
+        self.gpu.queue().submit([encoder.finish()]).ok_or("the queue refused")?;
+        Ok(())
+    }
+}
+
+pub(crate) fn run(gpu: &Context) -> Outcome {
+    let (typed, raw) = (Typed::new(gpu)?, Raw::new(gpu));
+    let even = |width| vec![width; DISPATCHES / width];
+    let wait = || -> Outcome { Ok(gpu.sync().wait()?) };
+
+    for width in [1, WIDEST] {
+        let waves = &even(width);
+        let plan = typed.record(waves, Lowering::Separate)?.into_plan()?;
+        let replay = || {
+            let mut encoder = gpu.encoder();
+            encoder.replay(&plan)?;
+            Ok(encoder.submit()?)
+        };
+        race(
+            &format!("host, width {width}"),
+            ROUNDS,
+            DISPATCHES,
+            &mut [
+                ("raw", &mut || wait().and_then(|()| time(|| raw.submit(waves, 1)))),
+                ("recorded", &mut || {
+                    wait().and_then(|()| time(|| typed.submit(waves, Lowering::Separate)))
+                }),
+                ("replayed", &mut || wait().and_then(|()| time(replay))),
+            ],
+        )?;
+    }
+    wait()?;
+
+    let mixed = [vec![WIDEST], vec![1; 16]].concat().repeat(25);
+    let shapes =
+        [1, 2, 4, 8, 16, WIDEST].map(|width| (format!("waves, width {width}"), even(width)));
+    for (row, waves) in shapes.iter().chain([&("waves, mixed".into(), mixed)]) {
+        race(
+            row,
+            ROUNDS,
+            waves.iter().sum(),
+            &mut [
+                ("raw, one pass", &mut || {
+                    time(|| raw.submit(waves, usize::MAX).and_then(|()| wait()))
+                }),
+                ("raw, a pass each", &mut || time(|| raw.submit(waves, 1).and_then(|()| wait()))),
+                ("merged", &mut || {
+                    time(|| typed.submit(waves, Lowering::Merged).and_then(|()| wait()))
+                }),
+            ],
+        )?;
+    }
+
+    let (short, long) = (vec![16; DISPATCHES / 16], vec![16; 10 * DISPATCHES / 16]);
+    let whole =
+        |waves: &[usize]| time(|| typed.submit(waves, Lowering::Separate).and_then(|()| wait()));
+    race(
+        "recording",
+        11,
+        1,
+        &mut [("short", &mut || whole(&short)), ("ten times", &mut || whole(&long))],
+    )?;
+    for (name, waves) in [("short", &short), ("ten times", &long)] {
+        let before = HEAP.current_usage();
+        HEAP.reset_peak_usage();
+        whole(waves)?;
+        report(
+            &format!("recording memory/{name}"),
+            (HEAP.peak_usage() - before) as f64 / 1024.0,
+            "KiB",
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! The cost of dispatches and of readback, beside raw wgpu.
+
+mod dispatch;
+mod readback;
+mod timing;
+
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+fn main() -> timing::Outcome {
+    let gpu = timing::open(Default::default())?;
+    dispatch::run(&gpu)?;
+    readback::run(&gpu)
+}
