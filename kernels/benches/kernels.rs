@@ -38,24 +38,30 @@ fn steps(gpu: &Context, mut record: impl FnMut(&mut Encoder) -> Outcome) -> Outc
     })
 }
 
-/// Times a step that is recorded anew each time, and one that is replayed.
+/// Times a step that is recorded anew each time and one that is replayed, each in a submission
+/// of its own, and one that shares its submission, as part of a longer list of commands does.
 fn measure(gpu: &Context, row: &str, mut record: impl FnMut(&mut Encoder) -> Outcome) -> Outcome {
     let mut recorder = gpu.encoder();
     record(&mut recorder)?;
     let plan = recorder.into_plan()?;
+    let together = || {
+        let mut encoder = gpu.encoder();
+        (0..STEPS_A_WAIT).try_for_each(|_| encoder.replay(&plan)).map(|()| encoder)
+    };
     race(
         row,
         ROUNDS,
         STEPS_A_WAIT,
         &mut [
+            ("one submission", &mut || {
+                time(|| Ok(together()?.submit().and_then(|()| gpu.sync().wait())?))
+            }),
             ("recorded", &mut || steps(gpu, &mut record)),
             ("replayed", &mut || steps(gpu, |encoder| Ok(encoder.replay(&plan)?))),
         ],
     )?;
     if std::env::args().any(|argument| argument == "--profile") {
-        let mut encoder = gpu.encoder();
-        (0..STEPS_A_WAIT).try_for_each(|_| encoder.replay(&plan))?;
-        eprintln!("{row}, {STEPS_A_WAIT} steps\n{}", encoder.submit_profiled()?.wait()?);
+        eprintln!("{row}, {STEPS_A_WAIT} steps\n{}", together()?.submit_profiled()?.wait()?);
     }
     Ok(())
 }
@@ -104,7 +110,6 @@ fn main() -> Outcome {
     let (gpu, lens) = (&timing::open(Lowering::Merged)?, gpt2_small());
     let values = noise(gpu, lens.iter().sum())?;
     let mut out = gpu.zeros(values.len())?;
-    measure(gpu, "copy", |encoder| Ok(encoder.copy(values.read(), out.write())?))?;
 
     flat_step(gpu, "step, GPT-2 small", &lens, &values)?;
     flat_step(

@@ -71,8 +71,32 @@ fn load_b(i: vec4u) -> vec4f {
     return vec4(b[i.x], b[i.y], b[i.z], b[i.w]);
 }
 
-fn add_outer(sums: mat4x4f, x: vec4f, y: vec4f) -> mat4x4f {
-    return mat4x4f(sums[0] + x.x * y, sums[1] + x.y * y, sums[2] + x.z * y, sums[3] + x.w * y);
+fn add_outer(m: mat4x4f, x: vec4f, y: vec4f) -> mat4x4f {
+    return mat4x4f(m[0] + x.x * y, m[1] + x.y * y, m[2] + x.z * y, m[3] + x.w * y);
+}
+
+var<private> sums: array<mat4x4f, 4>;
+
+fn multiply(step: u32, quad: vec2u) {
+    let slot = step * (QUADS + 1u) + quad;
+    let x = a_tile[slot.y];
+    let y = b_tile[slot.x];
+    sums[0] = add_outer(sums[0], x, y);
+    if WIDE {
+        let far_x = a_tile[slot.y + 16u];
+        let far_y = b_tile[slot.x + 16u];
+        sums[1] = add_outer(sums[1], x, far_y);
+        sums[2] = add_outer(sums[2], far_x, y);
+        sums[3] = add_outer(sums[3], far_x, far_y);
+    }
+}
+
+// Written out, because the guard that wgpu adds to every loop keeps drivers from unrolling it.
+fn multiply_four(step: u32, quad: vec2u) {
+    multiply(step, quad);
+    multiply(step + 1u, quad);
+    multiply(step + 2u, quad);
+    multiply(step + 3u, quad);
 }
 
 fn store(start: u32, row: u32, column: u32, sum: f32) {
@@ -103,7 +127,6 @@ fn main(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lan
     let a_feed = feed(lane, origin(a_view, tile.z), tile.y, product.rows, a_view.row_stride, a_view.column_stride);
     let b_feed = feed(lane, origin(b_view, tile.z), tile.x, product.columns, b_view.column_stride, b_view.row_stride);
     let quad = vec2(lane % 16u, lane / 16u);
-    var sums: array<mat4x4f, 4>;
 
     var a_next = load_a(indices(a_feed, 0u));
     var b_next = load_b(indices(b_feed, 0u));
@@ -115,18 +138,11 @@ fn main(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lan
         // The next turn's loads are in flight while this one multiplies.
         a_next = load_a(indices(a_feed, k + DEPTH));
         b_next = load_b(indices(b_feed, k + DEPTH));
-        for (var step = 0u; step < DEPTH; step++) {
-            let slot = step * (QUADS + 1u) + quad;
-            let x = a_tile[slot.y];
-            let y = b_tile[slot.x];
-            sums[0] = add_outer(sums[0], x, y);
-            if WIDE {
-                let far_x = a_tile[slot.y + 16u];
-                let far_y = b_tile[slot.x + 16u];
-                sums[1] = add_outer(sums[1], x, far_y);
-                sums[2] = add_outer(sums[2], far_x, y);
-                sums[3] = add_outer(sums[3], far_x, far_y);
-            }
+        multiply_four(0u, quad);
+        multiply_four(4u, quad);
+        if !WIDE {
+            multiply_four(8u, quad);
+            multiply_four(12u, quad);
         }
         workgroupBarrier();
     }

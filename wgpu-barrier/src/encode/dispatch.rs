@@ -139,9 +139,10 @@ impl Encoder {
         bound: Arc<Bound>,
         launch: impl FnOnce(&mut Self) -> Launch,
     ) {
-        let uniforms =
+        let mut uniforms =
             self.recording.begin_dispatch(bound.value_bytes, self.runtime.uniform_alignment());
         let segment = &mut self.recording.open;
+        let variables = segment.variables.len();
         for &(argument, offset, size) in &bound.values {
             let bytes = &mut segment.values.bytes[uniforms + offset..][..size];
             match call.arguments[argument] {
@@ -153,6 +154,9 @@ impl Encoder {
                 }
                 _ => {}
             }
+        }
+        if bound.value_bytes > 0 && segment.variables.len() == variables {
+            uniforms = self.recording.share_constants(uniforms);
         }
         for (_, region) in call.arguments.iter().filter_map(|argument| argument.token()) {
             self.recording.hold(region.memory);

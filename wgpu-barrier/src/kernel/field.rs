@@ -8,7 +8,6 @@ use crate::layout::{Contents, Layout, WgslType};
 use crate::resource::dimension::Dimension;
 use crate::resource::format::Format;
 use crate::resource::op::AtomicOp;
-use crate::resource::sealed::Sealed;
 use crate::resource::{
     Access, Atomic, Cell, Read, Region, SampleKind, Sampler, Shape, Texture, Variable, Write,
 };
@@ -59,11 +58,14 @@ impl std::fmt::Debug for Argument<'_> {
 }
 
 /// A type that can stand for a binding. A token is one only for its own lifetime.
+///
+/// Nobody else can implement it, because `FieldType` has no public name. A sealed supertrait would
+/// take the place of the message below.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's field",
     note = "use `Read<'p, T>`, `Write<'p, T>`, `Atomic<'p, T>` or `&'p Sampler`; for a uniform, a `WgslType` by value or a `&'p Variable<T>`"
 )]
-pub trait Field<'p>: Sealed {
+pub trait Field<'p> {
     const TYPE: FieldType;
 
     fn argument(&self) -> Argument<'_>;
@@ -87,13 +89,6 @@ macro_rules! field {
 const fn texture<F: Format, D: Dimension>(access: Access) -> FieldType {
     FieldType::Texture { access, shape: D::SHAPE, format: F::NAME, kind: F::KIND }
 }
-
-impl<T: WgslType> Sealed for T {}
-impl<T> Sealed for &Variable<T> {}
-impl Sealed for &Sampler {}
-impl<T: ?Sized> Sealed for Read<'_, T> {}
-impl<T: ?Sized> Sealed for Write<'_, T> {}
-impl<T: ?Sized, Op> Sealed for Atomic<'_, T, Op> {}
 
 field!([T: WgslType] T, FieldType::Value(T::LAYOUT), |value| Argument::Value(value));
 field!([T: WgslType] &'p Variable<T>, FieldType::Value(T::LAYOUT), |it| Argument::Variable(&it.cell));
@@ -129,13 +124,11 @@ field!(
     message = "`{Self}` cannot stand for an `override`",
     note = "use `bool`, `u32`, `i32`, `f32` or `f16`, as the shader does"
 )]
-pub trait Override: Sealed {
+pub trait Override {
     const NAME: &'static str;
 
     fn value(&self) -> f64;
 }
-
-impl Sealed for bool {}
 
 macro_rules! overrides {
     ($($ty:ident),*) => {$(

@@ -21,3 +21,5 @@ pub(crate) use timestamps::Timestamps;
 pub(crate) const RING_BYTES: usize = 512 << 10;
 /// Each pass costs native command buffers, and some drivers freeze on many hundreds at once.
 const PASSES_A_SUBMISSION: usize = 256;
+/// Bounds the work that one submission takes to lower, so that the GPU starts early.
+const COMMANDS_A_SUBMISSION: usize = 1024;

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Command, PASSES_A_SUBMISSION, Part, Place, RING_BYTES, Segment};
+use super::{
+    COMMANDS_A_SUBMISSION, Command, PASSES_A_SUBMISSION, Part, Place, RING_BYTES, Segment,
+};
 use crate::device::{Label, Memory, unique_id};
 use crate::resource::Region;
-
-/// Bounds the work that one submission takes to lower, so that the GPU starts early.
-const COMMANDS_A_SEGMENT: usize = 4096;
 
 pub(crate) struct Recording {
     parts: Vec<Part>,
@@ -16,11 +15,19 @@ pub(crate) struct Recording {
     holder: u64,
     /// The index of the open segment's latest pass.
     pass: usize,
+    /// Where the latest uniforms lie that no variable will change.
+    constants: std::ops::Range<usize>,
 }
 
 impl Default for Recording {
     fn default() -> Self {
-        Self { parts: Vec::new(), open: Segment::default(), holder: unique_id(), pass: 0 }
+        Self {
+            parts: Vec::new(),
+            open: Segment::default(),
+            holder: unique_id(),
+            pass: 0,
+            constants: 0..0,
+        }
     }
 }
 
@@ -58,7 +65,7 @@ impl Recording {
         // Closing a segment early leaves room for most passes to stay whole.
         let Segment { passes, commands, values, .. } = &self.open;
         if *passes >= PASSES_A_SUBMISSION
-            || commands.len() >= COMMANDS_A_SEGMENT
+            || commands.len() >= COMMANDS_A_SUBMISSION
             || values.bytes.len() > RING_BYTES / 2
         {
             self.close_segment();
@@ -88,6 +95,19 @@ impl Recording {
             *width += 1;
         }
         offset
+    }
+
+    /// Where to find the uniforms just written at `offset`. A wave's are often all the same, and
+    /// then share one slot.
+    #[inline]
+    pub(crate) fn share_constants(&mut self, offset: usize) -> usize {
+        let bytes = &mut self.open.values.bytes;
+        if bytes[self.constants.clone()] == bytes[offset..] {
+            bytes.truncate(offset);
+        } else {
+            self.constants = offset..bytes.len();
+        }
+        self.constants.start
     }
 
     /// Records an upload from the segment's own bytes, and gives their offset.
@@ -139,7 +159,7 @@ impl Recording {
     fn close_segment(&mut self) {
         if !self.open.commands.is_empty() {
             self.parts.push(Part::recorded(std::mem::take(&mut self.open)));
-            self.holder = unique_id();
+            (self.holder, self.constants) = (unique_id(), 0..0);
         }
     }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::bind_cache::BindCache;
-use super::{Command, PASSES_A_SUBMISSION, Part, RING_BYTES, Recording, Timestamps};
+use super::{
+    COMMANDS_A_SUBMISSION, Command, PASSES_A_SUBMISSION, Part, RING_BYTES, Recording, Timestamps,
+};
 use crate::device::{Counters, Faults, Memory, Pool, PoolOptions, Ticket, Timeline};
 use crate::error::Result;
 use crate::kernel::Pipelines;
@@ -93,11 +95,13 @@ impl Runtime {
     ) -> Result<()> {
         let turn = self.turn.lock();
         self.flush_prelude(&turn)?;
-        let (mut group, mut passes, mut bytes) = (Vec::new(), 0, 0);
+        let most = [PASSES_A_SUBMISSION, COMMANDS_A_SUBMISSION, 2 * RING_BYTES];
+        let (mut group, mut load) = (Vec::new(), [0; 3]);
         for part in parts {
-            passes += part.segment.passes;
-            bytes += part.values().bytes.len();
-            if !group.is_empty() && (passes > PASSES_A_SUBMISSION || bytes > 2 * RING_BYTES) {
+            let size =
+                [part.segment.passes, part.segment.commands.len(), part.values().bytes.len()];
+            load = std::array::from_fn(|it| load[it] + size[it]);
+            if !group.is_empty() && load.iter().zip(&most).any(|(load, most)| load > most) {
                 let earlier = ticket.add_earlier();
                 self.submit_group(
                     &turn,
@@ -106,7 +110,7 @@ impl Runtime {
                     timestamps.as_deref_mut(),
                 )?;
                 self.timeline.hold_back(MAX_IN_FLIGHT);
-                (passes, bytes) = (part.segment.passes, part.values().bytes.len());
+                load = size;
             }
             group.push(part);
         }
