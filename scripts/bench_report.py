@@ -21,12 +21,13 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield what, m[f"{size}/beyond its arrays"], "the budget", 1024, "KiB"
     gpt2, tenth, separate = "step, GPT-2 small", "step, a tenth of it", "step, separate buffers"
     # A copy moves 8 bytes a value, and a step 32.
-    floor = 4 * min(m["copy/pytorch"], m["copy/replayed"])
+    floor = 4 * m["copy/pytorch"]
     yield f"{gpt2}, replayed", m[f"{gpt2}/replayed"], "32 bytes at copy speed", floor, "µs"
     for how in ["recorded", "replayed"]:
         yield f"{separate}, {how}", m[f"{separate}/{how}"], "fused", m[f"{gpt2}/fused"], "µs"
     for what in ["norm", "norm, separate buffers", "slice, aligned", "slice, odd"]:
         yield row(what, "recorded", "pytorch")
+        yield row(what, "one submission", "pytorch")
     yield row("training step", "replayed", "pytorch")
 
     for width in [1, 64]:

@@ -43,7 +43,8 @@ impl Faults {
         what: impl FnOnce() -> String,
         calls: impl FnOnce() -> T,
     ) -> Result<T> {
-        let (value, verdict) = Self::scoped(device, calls);
+        let scopes = Scopes::push(device);
+        let (value, verdict) = (calls(), scopes.pop());
 
         #[cfg(not(target_family = "wasm"))]
         if let Some(error) = pollster::block_on(verdict) {
@@ -64,20 +65,6 @@ impl Faults {
         self.check_alive().map(|()| value)
     }
 
-    /// Scopes belong to a thread and nest, so the callbacks of a borrowed device stay its owner's.
-    pub(crate) fn scoped<T, F: FnOnce() -> T>(
-        device: &wgpu::Device,
-        calls: F,
-    ) -> (T, impl Future<Output = Option<wgpu::Error>> + use<T, F>) {
-        let validation = device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let internal = device.push_error_scope(wgpu::ErrorFilter::Internal);
-        let memory = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let value = calls();
-        let (memory, internal, validation) = (memory.pop(), internal.pop(), validation.pop());
-        // The other two make a resource invalid, so a validation error beside them is an effect.
-        (value, async { memory.await.or(internal.await).or(validation.await) })
-    }
-
     pub(crate) fn translate(error: wgpu::Error, what: String) -> Error {
         match error {
             wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory { what },
@@ -87,5 +74,30 @@ impl Faults {
                 Error::Validation { what, message }
             }
         }
+    }
+}
+
+/// Scopes belong to a thread and nest, so the callbacks of a borrowed device stay its owner's.
+pub(super) struct Scopes {
+    // In the order in which they must be popped, also when a panic drops them.
+    memory: wgpu::ErrorScopeGuard,
+    internal: wgpu::ErrorScopeGuard,
+    validation: wgpu::ErrorScopeGuard,
+}
+
+impl Scopes {
+    pub(super) fn push(device: &wgpu::Device) -> Self {
+        Self {
+            validation: device.push_error_scope(wgpu::ErrorFilter::Validation),
+            internal: device.push_error_scope(wgpu::ErrorFilter::Internal),
+            memory: device.push_error_scope(wgpu::ErrorFilter::OutOfMemory),
+        }
+    }
+
+    pub(super) fn pop(self) -> impl Future<Output = Option<wgpu::Error>> {
+        let (memory, internal, validation) =
+            (self.memory.pop(), self.internal.pop(), self.validation.pop());
+        // The other two make a resource invalid, so a validation error beside them is an effect.
+        async { memory.await.or(internal.await).or(validation.await) }
     }
 }

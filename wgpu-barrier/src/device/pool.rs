@@ -31,10 +31,16 @@ pub(crate) struct PoolOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Purpose {
     Storage,
-    /// Handed out mapped.
+    /// Handed out mapped, except in a browser.
     Upload,
     /// Handed out unmapped.
     Download,
+}
+
+impl Purpose {
+    fn is_kept_mapped(self) -> bool {
+        self == Self::Upload && cfg!(not(target_family = "wasm"))
+    }
 }
 
 /// What becomes of a resource when it is dropped.
@@ -139,7 +145,7 @@ impl Pool {
         let (&key, _) = state
             .idle
             .range(fits)
-            .find(|(_, block)| purpose != Purpose::Upload || block.mapped.get() == Some(true))?;
+            .find(|(_, block)| !purpose.is_kept_mapped() || block.mapped.get() == Some(true))?;
         let block = state.remove(key)?;
         state.stats.live_bytes += block.bytes;
         Some(Memory::new(self, block, label.clone()))
@@ -154,7 +160,8 @@ impl Pool {
     ) -> Result<Arc<Memory>> {
         let usage = match purpose {
             Purpose::Storage => STORAGE_USAGES,
-            Purpose::Upload => Usages::MAP_WRITE | Usages::COPY_SRC,
+            Purpose::Upload if purpose.is_kept_mapped() => Usages::MAP_WRITE | Usages::COPY_SRC,
+            Purpose::Upload => Usages::COPY_DST | Usages::COPY_SRC,
             Purpose::Download => Usages::MAP_READ | Usages::COPY_DST,
         };
         self.create_buffer(self.size_class(size), usage, Fate::Pooled(purpose), label)
@@ -224,7 +231,7 @@ impl Pool {
     fn prepare_for_reuse(&self, purpose: Purpose, block: &mut Block) -> bool {
         block.recycled = true;
         let Raw::Buffer(buffer) = &block.raw else { return false };
-        if purpose == Purpose::Storage {
+        if purpose != Purpose::Download && !purpose.is_kept_mapped() {
             return true;
         }
         // One whose mapping failed or never came is in no known state.
@@ -259,7 +266,7 @@ impl Pool {
     ) -> Result<Arc<Memory>> {
         limit!(self.limits, max_buffer_size, "use several buffers")
             .check(size, || format!("the size in bytes of `{label}`"))?;
-        let mapped_at_creation = matches!(fate, Fate::Pooled(Purpose::Upload));
+        let mapped_at_creation = matches!(fate, Fate::Pooled(it) if it.is_kept_mapped());
         let descriptor =
             wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation };
         self.allocate(size, fate, label, || Raw::Buffer(self.device.create_buffer(&descriptor)))
@@ -295,7 +302,7 @@ impl Pool {
 
     fn wrap(self: &Arc<Self>, raw: Raw, bytes: u64, fate: Fate, label: Label) -> Arc<Memory> {
         let (id, mapped) = (unique_id(), Arc::<Signal<bool>>::default());
-        if matches!(fate, Fate::Pooled(Purpose::Upload)) {
+        if matches!(fate, Fate::Pooled(it) if it.is_kept_mapped()) {
             mapped.set(true);
         }
         Memory::new(self, Block { id, raw, recycled: false, mapped, bytes, fate }, label)

@@ -107,7 +107,9 @@ impl Timeline {
     ) -> Result<()> {
         let in_flight = self.in_flight.clone();
         in_flight.faults.check_alive()?;
-        let (_, verdict) = Faults::scoped(&in_flight.device, || self.queue.submit(encode()));
+        let scopes = super::faults::Scopes::push(&in_flight.device);
+        self.queue.submit(encode());
+        let verdict = scopes.pop();
         let finished = Arc::new(super::Signal::default());
         let promise = Promise::new(&finished, ());
         self.queue.on_submitted_work_done(move || promise.keep(()));

@@ -43,6 +43,27 @@ impl Runtime {
     }
 
     /// A buffer to copy from, with each of `pieces` at its offset.
+    ///
+    /// wgpu's writes to mapped memory throw if the wasm heap happens to grow during one.
+    /// `write_buffer` jumps ahead of recorded commands, but none of those names this buffer.
+    #[cfg(target_family = "wasm")]
+    pub(crate) fn stage<'a>(
+        &self,
+        size: usize,
+        pieces: impl IntoIterator<Item = (usize, &'a [u8])>,
+    ) -> Result<Arc<Memory>> {
+        let mut whole = vec![0; size.next_multiple_of(4)];
+        for (offset, bytes) in pieces {
+            whole[offset..][..bytes.len()].copy_from_slice(bytes);
+        }
+        let staging = self.acquire(Purpose::Upload, whole.len() as u64, &"upload".into())?;
+        let write = || self.timeline.queue.write_buffer(staging.buffer(), 0, &whole);
+        self.pool.faults.capture(&self.pool.device, || "an upload".into(), write)?;
+        Ok(staging)
+    }
+
+    /// A buffer to copy from, with each of `pieces` at its offset.
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn stage<'a>(
         &self,
         size: usize,

@@ -1,0 +1,130 @@
+import init, { defaultText, Gpu, Run } from "./pkg/page.js";
+
+/** A sample grows by `step` bytes until it has `bytes` or has taken `ms`. */
+const SAMPLE = { step: 4, bytes: 200, ms: 4000 };
+/** Training gets this many times as long as the last sample took, before the next. */
+const TRAINING_PER_SAMPLE = 5;
+const FIRST_SAMPLE_MS = 3000;
+/** The plot's area in the SVG, and the loss at its top. */
+const PLOT = { left: 24, width: 576, bottom: 230, height: 220, top: 6 };
+
+/**
+ * @template {Element} T
+ * @param {string} id
+ * @param {new () => T} type
+ * @returns {T}
+ */
+function element(id, type) {
+  const found = document.getElementById(id);
+  if (!(found instanceof type)) throw new Error(`the page has no #${id}`);
+  return found;
+}
+
+const text = element("text", HTMLTextAreaElement);
+const file = element("file", HTMLInputElement);
+const start = element("start", HTMLButtonElement);
+const stop = element("stop", HTMLButtonElement);
+
+/** @type {{ text: string, run: Run, losses: number[] } | undefined} */
+let current;
+
+/** @type {(id: string, value: string) => void} */
+const show = (id, value) => {
+  element(id, HTMLElement).textContent = value;
+};
+
+/** @type {(message: string, isError?: boolean) => void} */
+const showStatus = (message, isError = false) => {
+  show("status", message);
+  element("status", HTMLElement).classList.toggle("error", isError);
+};
+
+/** @type {(error: unknown) => void} */
+const showError = (error) => {
+  const message = error instanceof Error ? error.message : String(error);
+  showStatus(`${message.charAt(0).toUpperCase()}${message.slice(1)}.`, true);
+};
+
+/** @param {number[]} losses */
+function plot(losses) {
+  const points = [];
+  const stride = Math.ceil(losses.length / PLOT.width);
+  for (let index = 0; index < losses.length; index += stride) {
+    const x = PLOT.left + (PLOT.width * index) / Math.max(losses.length - 1, 20);
+    const y = PLOT.bottom - PLOT.height * Math.min(losses[index] / PLOT.top, 1);
+    if (Number.isFinite(y)) points.push(`${x.toFixed(1)},${y.toFixed(1)}`);
+  }
+  element("curve", SVGPolylineElement).setAttribute("points", points.join(" "));
+}
+
+/**
+ * Trains until Stop is pressed. It goes on with the last model if the text is the same.
+ * @param {Gpu} gpu
+ */
+async function train(gpu) {
+  if (current?.text !== text.value) {
+    const run = new Run(gpu, text.value);
+    current?.run.free();
+    current = { text: text.value, run, losses: [] };
+    show("sample", "");
+  }
+  const { run, losses } = current;
+  showStatus(`Training on ${gpu.name()}.`);
+  let nextSample = performance.now() + FIRST_SAMPLE_MS;
+  let [steps, spent] = [0, 0];
+
+  while (!stop.disabled) {
+    const before = performance.now();
+    const point = await run.step();
+    const now = performance.now();
+    // Recent steps count most.
+    [steps, spent] = [0.9 * steps + 1, 0.9 * spent + now - before];
+    losses.push(point.loss);
+    show("step", String(point.step));
+    show("loss", point.loss.toFixed(2));
+    show("norm", point.norm.toFixed(2));
+    show("rate", ((1000 * steps) / spent).toFixed(1));
+    point.free();
+    plot(losses);
+
+    if (now > nextSample || stop.disabled) {
+      for (let n = 0; n < SAMPLE.bytes && performance.now() < now + SAMPLE.ms; n += SAMPLE.step) {
+        show("sample", await run.sample(SAMPLE.step));
+      }
+      nextSample = performance.now() + TRAINING_PER_SAMPLE * (performance.now() - now);
+    }
+  }
+  showStatus("Stopped. Start goes on from here, or begins anew if the text has changed.");
+}
+
+/** @param {boolean} running */
+function setRunning(running) {
+  start.disabled = text.readOnly = file.disabled = running;
+  stop.disabled = !running;
+}
+
+async function main() {
+  await init();
+  text.value ||= defaultText();
+  const gpu = await Gpu.open();
+
+  start.addEventListener("click", async () => {
+    setRunning(true);
+    await train(gpu).catch(showError);
+    setRunning(false);
+  });
+  stop.addEventListener("click", () => {
+    stop.disabled = true;
+    showStatus("Stopping…");
+  });
+  file.addEventListener("change", () => {
+    const load = async () => {
+      text.value = (await file.files?.[0]?.text()) ?? text.value;
+    };
+    load().catch(showError);
+  });
+  setRunning(false);
+  showStatus(`Ready, on ${gpu.name()}.`);
+}
+
+main().catch(showError);

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Each `need_` function finds a tool, installs it, or says what to install.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+target=${CARGO_TARGET_DIR:-$PWD/target}
+# Mesa prints an error without it.
+export XDG_RUNTIME_DIR=${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# install_packages WHAT DEBIAN_PACKAGE...
+install_packages() {
+    local what=$1 as_root=()
+    shift
+    has apt-get || fail "$what is missing; install it (on Debian the packages are: $*)"
+    echo "$what is missing; installing $*" >&2
+    [[ $(id -u) == 0 ]] || as_root=(sudo)
+    ${as_root[@]+"${as_root[@]}"} sh -c \
+        "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $*" >&2 ||
+        fail "could not install $*"
+}
+
+need_cargo() {
+    has cargo || fail "Rust is missing; install it from https://rustup.rs"
+}
+
+# Metal and DirectX 12 come with their systems. Linux needs Vulkan's loader and a driver.
+need_adapter() {
+    [[ $(uname) == Linux ]] || return 0
+    local has_driver=${VK_DRIVER_FILES:-${VK_ICD_FILENAMES:-}}
+    has_driver+=$(compgen -G '/usr/share/vulkan/icd.d/lvp_icd*.json' || true)
+    if [[ -e /dev/dri || -e /dev/nvidiactl ]]; then
+        has_driver+=$(compgen -G '/usr/share/vulkan/icd.d/*.json' || compgen -G '/etc/vulkan/icd.d/*.json' || true)
+    fi
+    if [[ -z $has_driver || $(PATH=$PATH:/sbin ldconfig -p) != *libvulkan.so.1* ]]; then
+        install_packages "Mesa's lavapipe, a Vulkan driver that needs no GPU," mesa-vulkan-drivers libvulkan1
+    fi
+}
+
+# Runs cargo with a toolchain that has the wasm target: yours, or else one from conda-forge.
+wasm_cargo() {
+    local wasm=wasm32-unknown-unknown prefix=$target/wasm-toolchain
+    if [[ ! -d $prefix ]] && { [[ -d $(rustc --print target-libdir --target $wasm) ]] || rustup target add $wasm >&2; }; then
+        CARGO_TARGET_DIR=$target/wasm cargo "$1" --target $wasm "${@:2}"
+        return
+    fi
+    if [[ ! -d $prefix ]]; then
+        has micromamba || fail "Rust's wasm target is missing; run \`rustup target add $wasm\`"
+        echo "rustup cannot add the wasm target; installing conda-forge's Rust in $prefix" >&2
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge rust=1.96.0 rust-std-$wasm=1.96.0 >&2
+    fi
+    CARGO_TARGET_DIR=$target/wasm PATH=$prefix/bin:$PATH cargo "$1" --target $wasm "${@:2}"
+}
+
+# build_wasm PACKAGE LIBRARY FOLDER
+build_wasm() {
+    wasm_cargo build --release --lib --package "$1"
+    cargo run --quiet --package wgpu-barrier-web --bin bindgen -- "$target/wasm/wasm32-unknown-unknown/release/$2.wasm" "$3"
+}

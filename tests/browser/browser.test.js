@@ -1,0 +1,207 @@
+// Runs in headless Chromium on its software adapter. scripts/test-browser builds what it needs.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { extname } from "node:path";
+import { after, before, test } from "node:test";
+import { chromium } from "playwright-core";
+
+const ROOT = new URL("../../", import.meta.url);
+const TYPES = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".wasm": "application/wasm",
+};
+const CHECKS = "/tests/browser/pkg/browser.js";
+const SITE = "/examples/web/site/index.html";
+const LIMIT_MS = 240_000;
+
+const server = createServer(async (request, response) => {
+  const { pathname } = new URL(request.url, "http://localhost");
+  const body =
+    pathname === "/blank.html"
+      ? '<link rel="icon" href="data:,">'
+      : await readFile(new URL(`.${pathname}`, ROOT)).catch(() => null);
+  response
+    .writeHead(body === null ? 404 : 200, {
+      "content-type": TYPES[extname(pathname)] ?? "text/plain",
+    })
+    .end(body);
+});
+let browser;
+
+before(async () => {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    // Chromium's sandbox does not run as root.
+    chromiumSandbox: process.getuid?.() !== 0 && !process.env.CI,
+    args: [
+      "--enable-unsafe-webgpu",
+      "--use-webgpu-adapter=swiftshader",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
+      "--disable-quic",
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ],
+  });
+});
+
+after(async () => {
+  await browser?.close();
+  server.close();
+});
+
+/** A test on a page of its own, which fails as soon as the page logs an error or throws. */
+function onPage(name, path, body, beforeLoad = () => {}) {
+  test(name, { timeout: LIMIT_MS }, async (t) => {
+    const page = await browser.newPage({ viewport: { width: 1100, height: 660 } });
+    t.after(() => page.close());
+    page.setDefaultTimeout(LIMIT_MS);
+    const fault = new Promise((_, reject) => {
+      page.on("pageerror", reject);
+      page.on(
+        "console",
+        (message) => message.type() === "error" && reject(new Error(message.text())),
+      );
+    });
+    await page.addInitScript(beforeLoad);
+    await page.goto(`http://127.0.0.1:${server.address().port}${path}`);
+    await Promise.race([fault, body(page)]);
+  });
+}
+
+function call(page, name, ...args) {
+  const run = async ([url, name, args]) => {
+    const checks = await import(url);
+    await checks.default();
+    return checks[name](...args);
+  };
+  return page.evaluate(run, [CHECKS, name, args]);
+}
+
+for (const name of [
+  "columns",
+  "norm_and_clip",
+  "adamw_and_accumulation",
+  "skipped_step_and_checkpoint",
+  "pipelined_readback",
+  "other_shaders_and_views",
+  "destroyed_device",
+]) {
+  onPage(name.replaceAll("_", " "), "/blank.html", (page) => call(page, name));
+}
+
+onPage("dropped buffers are destroyed", "/blank.html", async (page) => {
+  await page.evaluate(() => {
+    const { destroy } = GPUBuffer.prototype;
+    globalThis.destroyed = [];
+    GPUBuffer.prototype.destroy = function () {
+      globalThis.destroyed.push(this.label);
+      destroy.call(this);
+    };
+  });
+  await call(page, "drop_three_buffers");
+  assert.equal(
+    await page.evaluate(() => globalThis.destroyed.filter((label) => label === "dropped").length),
+    3,
+  );
+});
+
+onPage("the blocklist lasts across a reload", "/blank.html", async (page) => {
+  assert.equal(await call(page, "probe", true), "Passed");
+  assert.equal(await page.evaluate(() => localStorage.length), 0);
+  assert.match(await call(page, "probe", false), /Failed.*rigged/);
+  await page.reload();
+  await assert.rejects(call(page, "probe", true), /every adapter is on the blocklist/);
+});
+
+onPage("kernels and the probe run in a worker", "/blank.html", async (page) => {
+  const inWorker = (url) => {
+    const source = `
+      import init, { adamw_and_accumulation, probe } from "${location.origin}${url}";
+      init().then(adamw_and_accumulation).then(() => probe(true)).then(postMessage, (error) => postMessage(String(error)));`;
+    const worker = new Worker(
+      URL.createObjectURL(new Blob([source], { type: "text/javascript" })),
+      { type: "module" },
+    );
+    return new Promise((resolve) => {
+      worker.onmessage = worker.onerror = (event) => resolve(event.data ?? event.message);
+    });
+  };
+  assert.equal(await page.evaluate(inWorker, CHECKS), "Passed");
+});
+
+onPage("the shaders of the native-only examples compile", "/blank.html", async (page) => {
+  const compile = async (code) => {
+    const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+    return (await device.createShaderModule({ code }).getCompilationInfo()).messages.map(
+      (it) => it.message,
+    );
+  };
+  assert.deepEqual(
+    await page.evaluate(compile, await readFile(new URL("examples/migrate.wgsl", ROOT), "utf8")),
+    [],
+  );
+});
+
+const untilStep = (page, step) =>
+  page.waitForFunction((step) => Number(document.getElementById("step").textContent) >= step, step);
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+async function stop(page) {
+  await button(page, "Stop").click();
+  await page.getByText("Stopped.").waitFor();
+}
+
+onPage("a visitor trains, stops and goes on", SITE, async (page) => {
+  await button(page, "Start").click();
+  await untilStep(page, Number(process.env.SCREENSHOT_STEPS ?? 12));
+  // Timers and input are served between steps, not only when the training ends.
+  await page.evaluate(() => new Promise((resolve) => setTimeout(resolve)));
+  await stop(page);
+  if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
+
+  const steps = Number(await page.textContent("#step"));
+  assert.ok(Number(await page.textContent("#loss")) < 4.5);
+  assert.ok(Number(await page.textContent("#rate")) > 0);
+  assert.ok((await page.getAttribute("#curve", "points")).split(" ").length >= 12);
+  assert.match(await page.textContent("#sample"), /^A canal ./s);
+
+  await button(page, "Start").click();
+  await untilStep(page, steps + 1);
+  assert.ok(Number(await page.textContent("#loss")) < 4.5);
+});
+
+onPage("a short text is explained, and a picked one is shown as text", SITE, async (page) => {
+  await page.getByLabel("Text", { exact: true }).fill("too short");
+  await button(page, "Start").click();
+  await page.getByText("The text has 9 tokens").waitFor();
+
+  const markup = "<b>x</b><img src=missing>".repeat(10);
+  await page.setInputFiles("#file", {
+    name: "markup.txt",
+    mimeType: "text/plain",
+    buffer: Buffer.from(markup),
+  });
+  await page.waitForFunction((markup) => document.getElementById("text").value === markup, markup);
+  await button(page, "Start").click();
+  await untilStep(page, 1);
+  await stop(page);
+  assert.match(await page.textContent("#sample"), /^<b>x<\/b>/);
+  assert.equal(await page.locator("b, img").count(), 0);
+});
+
+onPage(
+  "a browser without WebGPU is told so",
+  SITE,
+  async (page) => {
+    await page.getByText("WebGPU is not supported here").waitFor();
+    assert.ok(await button(page, "Start").isDisabled());
+  },
+  () => delete Navigator.prototype.gpu,
+);
