@@ -54,7 +54,7 @@ pub struct Trainer {
 
 impl Training {
     /// What suits [`Config::TINY`](crate::Config::TINY).
-    pub const TINY: Self = Self { sequences: 8, length: 64, lr: 5e-3 };
+    pub const TINY: Self = Self { sequences: 4, length: 64, lr: 2e-3 };
 }
 
 impl Trainer {

@@ -16,7 +16,7 @@ pub(crate) struct Options {
     /// The text [default: a short one about canal locks]
     file: Option<PathBuf>,
     /// The step to stop at
-    #[arg(long, default_value_t = 200)]
+    #[arg(long, default_value_t = 120)]
     pub(crate) steps: u64,
     /// Fixes the first weights, the batches and the sample [default: 0]
     #[arg(long)]
@@ -33,10 +33,10 @@ pub(crate) struct Options {
     /// Tokens in a sequence [default: 64]
     #[arg(long)]
     context: Option<usize>,
-    /// Sequences in a batch [default: 8, or 2 with --model]
+    /// Sequences in a batch [default: 4, or 2 with --model]
     #[arg(long)]
     batch: Option<usize>,
-    /// The learning rate after ten steps of warm-up [default: 0.005, or 0.0001 with --model]
+    /// The learning rate after ten steps of warm-up [default: 0.002, or 0.0001 with --model]
     #[arg(long, allow_negative_numbers = true)]
     lr: Option<f64>,
     /// A GPT-2 to fine-tune: a name on the Hugging Face hub, or a folder

@@ -44,6 +44,25 @@ fn each_replay_takes_its_variables_as_they_are_then() -> Test {
 }
 
 #[test]
+fn replays_past_the_uniform_ring_each_keep_their_values() -> Test {
+    let (mut x, amount, mut recorder) = (gpu().zeros(1)?, Variable::new(0), gpu().encoder());
+    let mut others = gpu().zeros(64 * 20)?;
+    let mut pass = recorder.pass("wide");
+    for data in others.write().chunks(64)?.into_iter().chain([x.write()]) {
+        pass.dispatch(Add { amount: &amount, frozen: 1, data }, Grid::threads(1))?;
+    }
+    pass.end();
+    let (plan, mut encoder) = (recorder.into_plan()?, gpu().encoder());
+    for step in 1..=200 {
+        amount.set(step);
+        encoder.replay(&plan)?;
+    }
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), x.read()), [200 * 201 / 2]);
+    Ok(())
+}
+
+#[test]
 fn a_variable_larger_than_the_uniform_ring_is_uploaded_whole() -> Test {
     let (values, amount) = (Variable::from_slice(&[0u32; 200_000]), Variable::new(1));
     let (mut x, mut recorder) = (gpu().zeros(200_000)?, gpu().encoder());

@@ -1,6 +1,7 @@
 //! Waves of independent dispatches, each wave depending on the last.
 
 use std::cell::RefCell;
+use std::time::{Duration, Instant};
 
 use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Write, wgpu};
 
@@ -114,6 +115,15 @@ impl<'a> Raw<'a> {
     }
 }
 
+/// The time to submit, and to tidy up once the GPU is done. wgpu does some of that tidying in any
+/// later submission, so it must be counted on both sides.
+fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duration> {
+    let (submitting, submitted) = (time(submit)?, Instant::now());
+    // A sleep would let the core slow down.
+    while submitted.elapsed() < 2 * submitting {}
+    Ok(submitting + time(|| Ok(gpu.sync().wait()?))?)
+}
+
 pub(crate) fn run(gpu: &Context) -> Outcome {
     let (typed, raw) = (Typed::new(gpu)?, Raw::new(gpu));
     let even = |width| vec![width; DISPATCHES / width];
@@ -132,15 +142,12 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
             ROUNDS,
             DISPATCHES,
             &mut [
-                ("raw", &mut || wait().and_then(|()| time(|| raw.submit(waves, 1)))),
-                ("recorded", &mut || {
-                    wait().and_then(|()| time(|| typed.submit(waves, Lowering::Separate)))
-                }),
-                ("replayed", &mut || wait().and_then(|()| time(replay))),
+                ("raw", &mut || host_time(gpu, || raw.submit(waves, 1))),
+                ("recorded", &mut || host_time(gpu, || typed.submit(waves, Lowering::Separate))),
+                ("replayed", &mut || host_time(gpu, replay)),
             ],
         )?;
     }
-    wait()?;
 
     let mixed = [vec![WIDEST], vec![1; 16]].concat().repeat(25);
     let shapes =

@@ -1,10 +1,11 @@
 //! Turns recorded commands into wgpu's.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::command::Values;
-use super::{Bound, Command, Launch, Part, Runtime, TextureCopy, Timestamps};
+use super::{Bound, Command, Launch, Part, RING_BYTES, Runtime, TextureCopy, Timestamps};
 use crate::device::{Memory, Promise};
 use crate::error::Result;
 
@@ -28,6 +29,8 @@ struct Lowerer<'a> {
     encoder: wgpu::CommandEncoder,
     pass: Option<OpenPass<'a>>,
     timestamps: Option<&'a mut Timestamps>,
+    /// Where the current part's bytes start in the ring.
+    ring_base: u32,
     offsets: Vec<u32>,
     passes: u64,
     dispatches: u64,
@@ -42,12 +45,23 @@ struct OpenPass<'a> {
 impl Runtime {
     /// One staging buffer with the bytes of all the parts, if they have any.
     pub(super) fn stage_values(&self, parts: &[Part]) -> Result<Option<Arc<Memory>>> {
-        let size = parts.iter().map(|part| part.values().bytes.len()).sum();
-        let pieces = parts.iter().map(|part| &part.values().bytes[..]).scan(0, |end, bytes| {
-            *end += bytes.len();
-            Some((*end - bytes.len(), bytes))
-        });
+        let size = self.staged(parts).last().map_or(0, |(bytes, _)| bytes.end);
+        let pieces =
+            self.staged(parts).map(|(bytes, part)| (bytes.start, &part.values().bytes[..]));
         (size > 0).then(|| self.stage(size, pieces)).transpose()
+    }
+
+    /// Each part, with where its bytes lie in the staging buffer.
+    fn staged<'a>(
+        &self,
+        parts: &'a [Part],
+    ) -> impl Iterator<Item = (Range<usize>, &'a Part)> + Clone {
+        let alignment = self.uniform_alignment();
+        parts.iter().scan(0usize, move |end, part| {
+            let start = end.next_multiple_of(alignment);
+            *end = start + part.values().bytes.len();
+            Some((start..*end, part))
+        })
     }
 
     pub(super) fn lower(
@@ -61,24 +75,33 @@ impl Runtime {
             encoder,
             pass: None,
             timestamps,
+            ring_base: 0,
             offsets: Vec::new(),
             passes: 0,
             dispatches: 0,
         };
-        let mut base = 0;
-        for part in parts {
-            let size = part.values().bytes.len() as u64;
-            if let Some(staging) = staging.filter(|_| part.segment.has_uniforms) {
+        let (mut rest, mut in_ring) = (self.staged(parts), 0..0);
+        while let Some((bytes, part)) = rest.next() {
+            if let Some(staging) =
+                staging.filter(|_| part.segment.has_uniforms && bytes.end > in_ring.end)
+            {
+                // One copy serves as many of the following parts as fit.
+                let fitting = rest
+                    .clone()
+                    .map(|(it, _)| it.end)
+                    .take_while(|end| end - bytes.start <= RING_BYTES);
+                in_ring = bytes.start..fitting.last().unwrap_or(bytes.end);
+                let (from, size) = (in_ring.start as u64, in_ring.len() as u64);
                 lowerer.transfers().copy_buffer_to_buffer(
                     staging.buffer(),
-                    base,
+                    from,
                     self.ring.buffer(),
                     0,
                     size,
                 );
             }
-            lowerer.lower(part, staging, base);
-            base += size;
+            lowerer.ring_base = (bytes.start - in_ring.start) as u32;
+            lowerer.lower(part, staging, bytes.start as u64);
         }
         lowerer.pass = None;
         if let Some(timestamps) = lowerer.timestamps {
@@ -171,7 +194,8 @@ impl<'a> Lowerer<'a> {
         }
         for group in &bound.groups {
             self.offsets.clear();
-            self.offsets.extend(group.offsets.iter().map(|offset| uniforms + offset));
+            self.offsets
+                .extend(group.offsets.iter().map(|offset| self.ring_base + uniforms + offset));
             pass.set_bind_group(group.index, &group.raw, &self.offsets);
         }
         if let Some((offset, size)) = bound.immediate {
