@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Context as _, Result};
 use clap::Parser;
 use gpt::{Corpus, Sampler, Trainer};
-use wgpu_barrier::{Context, DownloadStream, Lowering, wgpu};
+use wgpu_barrier::{Context, DownloadStream, Lowering, Outcome};
 
 use display::Display;
 use options::{Options, Run};
@@ -40,10 +40,7 @@ fn train(options: &Options) -> Result<()> {
     let corpus = Corpus::new(tokens, run.training.length).context(name)?;
     let mut display = Display::new(options, run.steps_done)?;
 
-    let gpu = Context::builder()
-        .optional_features(wgpu::Features::TIMESTAMP_QUERY)
-        .lowering(Lowering::Merged)
-        .blocking()?;
+    let gpu = Context::builder().lowering(Lowering::Merged).blocking()?;
     let mut trainer = Trainer::new(start.model(&gpu, &run)?, run.training)?;
     if let Some(path) = &options.resume {
         trainer.optimiser.load(path, &mut trainer.model.weights)?;
@@ -69,6 +66,11 @@ fn train(options: &Options) -> Result<()> {
         display.step(rest.wait()?)?;
     }
 
+    if let Some(Outcome::Failed { check }) = gpu.verdict().and_then(|it| Some(it.get()?.outcome)) {
+        eprintln!(
+            "warning: this driver failed the check of {check}, so these results may be wrong"
+        );
+    }
     if let Some(path) = &options.save {
         trainer.optimiser.save(path, &trainer.model.weights, &run.notes(options.steps))?;
     }

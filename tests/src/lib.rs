@@ -42,3 +42,27 @@ pub fn assert_close(what: &str, found: &[f32], expected: &[impl Copy + Into<f64>
         );
     }
 }
+
+/// Makes each Rust block of the manual a doctest.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "../../README.md",
+        borrow_errors: "../../docs/borrow-errors.md",
+        browser: "../../docs/browser.md",
+        context: "../../docs/context.md",
+        first_kernel: "../../docs/first-kernel.md",
+        from_wgpu: "../../docs/from-wgpu.md",
+        optimiser: "../../docs/optimiser.md",
+        performance: "../../docs/performance.md",
+        races: "../../docs/races.md",
+        readback: "../../docs/readback.md",
+    }
+}

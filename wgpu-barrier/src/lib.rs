@@ -30,7 +30,51 @@ mod builder;
 
 pub use half::f16;
 pub use wgpu;
-pub use wgpu_barrier_macros::{Kernel, WgslType};
+/// Checks a struct against its shader.
+///
+/// ```
+/// use wgpu_barrier::{Context, Grid, Kernel, Write};
+///
+/// #[derive(Kernel)]
+/// #[kernel(source = "
+///     override blockSize: u32 = 64;
+///     @group(0) @binding(0) var<uniform> value: f32;
+///     @group(0) @binding(1) var<storage, read_write> out: array<f32>;
+///     @compute @workgroup_size(blockSize) fn main(@builtin(global_invocation_id) id: vec3u) {
+///         if id.x < arrayLength(&out) { out[id.x] = value; }
+///     }
+/// ")]
+/// struct Fill<'p> {
+///     block_size: u32,
+///     value: f32,
+///     out: Write<'p, [f32]>,
+/// }
+///
+/// let gpu = Context::blocking()?;
+/// let (mut x, mut encoder) = (gpu.zeros(100)?, gpu.encoder());
+/// encoder.run(Fill { block_size: 32, value: 1.0, out: x.write() }, Grid::threads(100))?;
+/// encoder.submit()?;
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+///
+pub use wgpu_barrier_macros::Kernel;
+/// Lets a struct travel to and from a shader.
+///
+/// ```
+/// use wgpu_barrier::{Context, Vec3, WgslType};
+///
+/// #[derive(WgslType)]
+/// struct Body {
+///     mass: f32,
+///     position: Vec3,
+/// }
+///
+/// let bodies = Context::blocking()?.zeros::<Body>(10)?;
+/// assert_eq!(bodies.read().cast::<[f32]>()?.len(), 80); // `position` is at offset 16
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+///
+pub use wgpu_barrier_macros::WgslType;
 
 pub use builder::ContextBuilder;
 pub use context::{AdapterId, Context, Outcome, PendingVerdict, ResourceBuilder, Verdict};

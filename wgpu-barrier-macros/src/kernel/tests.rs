@@ -1,6 +1,7 @@
 use quote::quote;
 
 use super::check_and_expand;
+use crate::shader::{Shader, Source};
 
 const SHADER: &str = "
     enable f16;
@@ -65,22 +66,43 @@ fn a_malformed_attribute_says_what_is_expected() {
     }
 }
 
+#[test]
+fn an_error_names_its_own_file_and_line() {
+    let pieces =
+        [("a.wgsl", "const A = 1;\nconst B = 2;"), ("b.wgsl", "enable f16;\n\nconst C = D;\n")];
+    let source = Source::join(pieces.map(|(name, text)| (name.into(), text.into())));
+    let error = Shader::parse(source, None).err().unwrap();
+    assert!(error.contains("b.wgsl:3: const C = D;"), "{error}");
+}
+
 /// Prints how the derive's time grows. `scripts/bench` runs it.
 #[test]
 #[ignore = "a benchmark"]
 fn derive_time() {
-    let round = "
-        workgroupBarrier();
-        tile[lane] = data[id.x];
-        for (var s = SIZE / 2u; s > 0u; s >>= 1u) {
-            workgroupBarrier();
-            if lane < s { tile[lane] += tile[lane + s]; }
-        }
-        data[id.x] = workgroupUniformLoad(&tile[0]);";
-    for rounds in [4, 41, 430] {
-        let text = format!("{}{} }}", SHADER.strip_suffix('}').unwrap(), round.repeat(rounds));
-        let started = std::time::Instant::now();
-        assert_eq!(check(quote!(#[kernel(source = #text)])), Ok(()));
-        println!("derive, {} lines: {:.1?}", text.lines().count(), started.elapsed());
+    let function = |n| {
+        format!(
+            "
+            fn round{n}(i: u32, lane: u32) {{
+                workgroupBarrier();
+                tile[lane] = data[i];
+                for (var s = SIZE / 2u; s > 0u; s >>= 1u) {{
+                    workgroupBarrier();
+                    if lane < s {{ tile[lane] += tile[lane + s]; }}
+                }}
+                data[i] = workgroupUniformLoad(&tile[0]);
+            }}"
+        )
+    };
+    for rounds in [1, 29, 299] {
+        let calls: String = (0..rounds).map(|n| format!("round{n}(id.x, lane);\n")).collect();
+        let functions: String = (0..rounds).map(function).collect();
+        let text = format!("{}{calls}}}{functions}", SHADER.strip_suffix('}').unwrap());
+        let time = |_| {
+            let started = std::time::Instant::now();
+            assert_eq!(check(quote!(#[kernel(source = #text)])), Ok(()));
+            started.elapsed()
+        };
+        let least = (0..5).map(time).min().unwrap();
+        println!("derive, {} lines: {least:.1?}", text.lines().count());
     }
 }

@@ -77,6 +77,7 @@ pub(super) struct Hints {
     /// Variables that pass on what an atomic decided.
     pub(super) arbitrated: BTreeSet<Handle<GlobalVariable>>,
     worlds: Vec<World>,
+    visited: usize,
     /// Elements of workgroup arrays that were read, whose owners are worth running.
     neighbours: Vec<u32>,
     /// A constant that a global index was compared with.
@@ -85,6 +86,8 @@ pub(super) struct Hints {
     pub(super) threshold: Option<Number>,
     /// The first few such settings.
     lengths: Vec<Number>,
+    /// Settings that multiply an index. Others must agree with those, so none can be pinned alone.
+    strides: BTreeSet<u64>,
 }
 
 impl Hints {
@@ -92,6 +95,14 @@ impl Hints {
         if self.worlds.len() < WISHES && !self.worlds.contains(&world) {
             self.worlds.push(world);
         }
+    }
+
+    fn next_world(&mut self) -> Option<World> {
+        let is_sound = |pin: Pin| pin.role == Role::Mode || !self.strides.contains(&pin.print);
+        let skipped =
+            self.worlds[self.visited..].iter().position(|it| it.pin.is_none_or(is_sound))?;
+        self.visited += skipped + 1;
+        Some(self.worlds[self.visited - 1])
     }
 
     pub(super) fn note_branch(&mut self, condition: Number) {
@@ -135,6 +146,10 @@ impl Hints {
                 if let Some(&length) = self.lengths.iter().find(is_end) {
                     self.pin(length, 3.0, Role::Length);
                 }
+            }
+            Op::Multiply => {
+                self.strides
+                    .extend([a, b].iter().filter(|it| it.mark == Mark::Setting).map(|it| it.print));
             }
             _ if orders && is_index(a) && b.mark == Mark::Setting => {
                 self.threshold = Some(b);
@@ -186,7 +201,7 @@ pub(crate) fn find(shader: &Shader, one_workgroup: bool) -> Report {
     let length: usize = functions.map(|function| function.expressions.len()).sum();
     let budget = |(base, each): (usize, usize)| base + each * length;
     let mut judge = Judge::new(shader);
-    let (mut world, mut visited) = (Some(World::default()), 0);
+    let mut world = Some(World::default());
     while let Some(current) = world.filter(|_| study.steps < budget(STUDY_STEPS)) {
         let mut traces = study.run_world(current, budget(RUN_STEPS));
         if current.pin.is_some_and(|pin| pin.role == Role::Length) {
@@ -197,8 +212,7 @@ pub(crate) fn find(shader: &Shader, one_workgroup: bool) -> Report {
         atomics::judge(&traces, &mut judge.report);
         judge.accesses(&traces, study.hints.used_axes);
         judge.barriers(&traces);
-        world = study.hints.worlds.get(visited).copied();
-        visited += 1;
+        world = study.hints.next_world();
     }
     // The workgroup in which a constant bound falls, where its invocations may part ways.
     if let Some(bound) = study.hints.bound.filter(|_| !one_workgroup) {

@@ -21,6 +21,12 @@ sound! {
         if i < p.n / 2u { let a = dst[i]; dst[i] = dst[p.n - 1u - i]; dst[p.n - 1u - i] = a; }";
     a_reversal_whose_half_is_another_uniform: "
         if i < p.n && i < p.k { let a = dst[i]; dst[i] = dst[p.n - 1u - i]; dst[p.n - 1u - i] = a; }";
+    columns_dealt_to_two_matrices: "
+        let row = lane / 8u;
+        let column = lane % 8u + 8u * group.x;
+        if column >= p.n { return; }
+        if column < p.width { dst[row * p.width + column] += 1.0; }
+        else { dst[p.k + row * p.width + (column - p.width)] += 1.0; }";
     a_look_before_an_atomic_maximum: "
         if keys[i] > atomicLoad(&local_counts[0]) { atomicMax(&local_counts[0], keys[i]); }";
     a_search_that_stops_when_anyone_has_found: "
