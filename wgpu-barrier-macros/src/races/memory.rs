@@ -88,7 +88,7 @@ impl<'a> Machine<'a, '_> {
                 .workgroup
                 .iter()
                 .fold(seed.print, |all, &it| mix(all, it.into()));
-            self.study.hints.note_shared_index(pointer);
+            self.study.hints.note_shared_index(pointer, self.study.workgroup_size[0]);
         }
         if atomic {
             self.record_atomic(&place, Phase::Load, span);

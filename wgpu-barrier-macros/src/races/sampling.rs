@@ -14,8 +14,10 @@ use crate::shader::{Shader, used_overrides};
 
 /// What an unknown size is taken to be: more than any sampled invocation's index.
 const LARGE: f64 = 4096.0;
-/// How many lanes, and how many worlds, the first runs may ask for.
+/// How many worlds the first runs may ask for.
 const WISHES: usize = 4;
+/// How many lanes they may ask for: enough for each level of a reduction of 256.
+const NEIGHBOURS: usize = 6;
 /// A run may take this many steps and this many more for each expression of the module, and no
 /// new world starts after the second pair. So the time is linear in the shader's length.
 const RUN_STEPS: (usize, usize) = (3000, 2);
@@ -155,8 +157,13 @@ impl Hints {
                 self.threshold = Some(b);
                 self.lengths.extend((self.lengths.len() < WISHES).then_some(b));
             }
-            _ if orders
-                && a.varies == LANE | 1
+            // A size that must be below some constant for the shader to do anything.
+            _ if orders && b.origin == Origin::Exact && b.varies == 0 && a.mark == Mark::Setting => {
+                if (3.0..a.sample).contains(&b.sample) {
+                    self.note_mode(a, b.sample - 1.0);
+                }
+            }
+            _ if orders && a.varies == LANE | 1
                 && a.with(b).origin == Origin::Exact
                 && b.varies == 0 =>
             {
@@ -166,13 +173,18 @@ impl Hints {
         }
     }
 
-    pub(super) fn note_shared_index(&mut self, pointer: &Pointer) {
-        if let [index] = pointer.path[..]
-            && index.origin == Origin::Exact
+    /// An array of rows is taken to be as wide as the workgroup.
+    pub(super) fn note_shared_index(&mut self, pointer: &Pointer, width: u32) {
+        let lane = match pointer.path[..] {
+            [index] => index.sample,
+            [row, column] => row.sample * f64::from(width) + column.sample,
+            _ => return,
+        } as u32;
+        if pointer.path.iter().all(|index| index.origin == Origin::Exact)
             && self.neighbours.len() < 4 * WISHES
-            && !self.neighbours.contains(&(index.sample as u32))
+            && !self.neighbours.contains(&lane)
         {
-            self.neighbours.push(index.sample as u32);
+            self.neighbours.push(lane);
         }
     }
 }
@@ -245,7 +257,7 @@ impl Study<'_> {
             .iter()
             .map(|index| index % count)
             .filter(|&lane| lane > 2)
-            .take(WISHES);
+            .take(NEIGHBOURS);
         let mut lanes: BTreeSet<_> = [1, 2, width, width.saturating_mul(height), count - 1]
             .into_iter()
             .chain(wished)

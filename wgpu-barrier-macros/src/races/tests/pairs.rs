@@ -83,6 +83,8 @@ pairs! {
             tile[lane] += left;
         }
         dst[i] = tile[lane];";
+    a_shader_that_works_only_for_small_sizes: MissingBarrier,
+        "if p.n > 64u { return; } tile[lane] = src[i]; <<< | workgroupBarrier();>>> dst[i] = tile[0];";
     a_broadcast_is_read_at_once: MissingBarrier,
         "if lane == 0u { flag = keys[group.x]; } <<< | workgroupBarrier();>>> dst[i] = f32(flag);";
     every_lane_adds_to_one_slot: MissingBarrier,
