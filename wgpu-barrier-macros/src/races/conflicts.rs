@@ -6,7 +6,7 @@ use naga::AddressSpace;
 
 use super::finding::{Finding, Report, Rule, Witness};
 use super::trace::{Access, Action, Invocation, SUBGROUP, Trace};
-use super::value::AXES;
+use super::value::{AXES, mix};
 use crate::shader::Shader;
 
 /// How many writes to one place, by one invocation, are compared with everything else there.
@@ -25,6 +25,15 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn accesses(&mut self, traces: &[Trace], used_axes: u8) {
+        // Workgroup memory can collide only within a workgroup and an epoch, so only those meet.
+        let globals = &self.shader.module.global_variables;
+        let key = |(invocation, access): Seen<'_>, place: u64| match globals[access.global].space {
+            AddressSpace::WorkGroup => {
+                let scope = mix(place, access.epoch.workgroup_memory);
+                invocation.workgroup.iter().fold(scope, |all, &side| mix(all, side.into()))
+            }
+            _ => place,
+        };
         let mut writes = HashMap::<u64, Vec<Seen<'_>>>::new();
         let all = || {
             traces
@@ -32,7 +41,7 @@ impl<'a> Judge<'a> {
                 .flat_map(|trace| trace.accesses.iter().map(|access| (trace.invocation, access)))
         };
         for seen in all().filter(|(_, access)| access.action != Action::Read) {
-            let known = writes.entry(seen.1.place()).or_default();
+            let known = writes.entry(key(seen, seen.1.place())).or_default();
             if known.iter().rev().take_while(|(invocation, _)| *invocation == seen.0).count()
                 < WRITES_A_PLACE
             {
@@ -44,7 +53,7 @@ impl<'a> Judge<'a> {
         for reads in [false, true] {
             for other in all().filter(|(_, access)| (access.action == Action::Read) == reads) {
                 for &write in
-                    other.1.prefixes.iter().filter_map(|prefix| writes.get(prefix)).flatten()
+                    other.1.prefixes.iter().filter_map(|&it| writes.get(&key(other, it))).flatten()
                 {
                     if write.0 != other.0 {
                         self.pair(write, other, used_axes);
@@ -77,9 +86,8 @@ impl<'a> Judge<'a> {
             {
                 false
             }
-            [] if local => ours.workgroup_memory == theirs.workgroup_memory,
-            [] => ours.storage == theirs.storage,
-            [_] => !local,
+            [] => local || ours.storage == theirs.storage,
+            [_] => true,
             _ => false,
         };
         let fixed = write.address.varies == 0;

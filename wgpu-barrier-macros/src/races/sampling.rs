@@ -158,12 +158,17 @@ impl Hints {
                 self.lengths.extend((self.lengths.len() < WISHES).then_some(b));
             }
             // A size that must be below some constant for the shader to do anything.
-            _ if orders && b.origin == Origin::Exact && b.varies == 0 && a.mark == Mark::Setting => {
+            _ if orders
+                && b.origin == Origin::Exact
+                && b.varies == 0
+                && a.mark == Mark::Setting =>
+            {
                 if (3.0..a.sample).contains(&b.sample) {
                     self.note_mode(a, b.sample - 1.0);
                 }
             }
-            _ if orders && a.varies == LANE | 1
+            _ if orders
+                && a.varies == LANE | 1
                 && a.with(b).origin == Origin::Exact
                 && b.varies == 0 =>
             {
