@@ -6,7 +6,7 @@ use super::prepare::{Group, Outcome, Tables};
 use super::update::{Moments, Operands};
 use super::{AdamWBuilder, Flat, Settings};
 use crate::arena::{Layout, Tensor};
-use crate::error::{Error, Result, Rule};
+use crate::error::{Error, Result, Rule, check_length};
 use crate::norm::Norm;
 
 /// AdamW as PyTorch computes it, fused with the gradient norm, clipping and loss scaling.
@@ -135,7 +135,20 @@ impl<Storage> AdamW<Storage> {
         &self.moments.exp_avg.layout
     }
 
-    pub(super) fn publish_settings(&self) -> Result<()> {
+    /// Checks that there is a `kind` for each tensor, and that those given are as long as it.
+    pub(crate) fn check_lengths(
+        &self,
+        kind: &str,
+        lengths: impl ExactSizeIterator<Item = Option<usize>>,
+    ) -> Result<()> {
+        check_length(|| format!("the list of {kind}s"), self.tensors().len(), lengths.len())?;
+        self.tensors().iter().zip(lengths).try_for_each(|(tensor, len)| {
+            let what = || format!("the {kind} of {tensor}");
+            check_length(what, tensor.len(), len.unwrap_or(tensor.len()))
+        })
+    }
+
+    fn publish_settings(&self) -> Result<()> {
         let values = self.groups.iter().map(|(_, settings)| Group::new(settings, self.lr_factor));
         Ok(self.group_values.copy_from_slice(&Vec::from_iter(values))?)
     }

@@ -5,7 +5,7 @@ use wgpu_barrier::{Download, Encoder, Read, Write};
 use super::AdamW;
 use super::prepare::INACTIVE;
 use super::update::Operands;
-use crate::error::{Result, check_length};
+use crate::error::Result;
 use crate::norm::add_squares;
 
 /// Marks an [`AdamW`] whose weights and gradients lie in buffers of your own. A step takes a
@@ -110,20 +110,5 @@ impl AdamW<Separate> {
         self.upload_settings(encoder)?;
         encoder.upload(self.tables.group_of.write(), &group_of)?;
         Ok(weights.into_iter().zip(gradients.iter().copied()).collect())
-    }
-}
-
-impl<Storage> AdamW<Storage> {
-    /// Checks that there is a `kind` for each tensor, and that those given are as long as it.
-    pub(crate) fn check_lengths(
-        &self,
-        kind: &str,
-        lengths: impl ExactSizeIterator<Item = Option<usize>>,
-    ) -> Result<()> {
-        check_length(|| format!("the list of {kind}s"), self.tensors().len(), lengths.len())?;
-        self.tensors().iter().zip(lengths).try_for_each(|(tensor, len)| {
-            let what = || format!("the {kind} of {tensor}");
-            check_length(what, tensor.len(), len.unwrap_or(tensor.len()))
-        })
     }
 }

@@ -11,9 +11,10 @@ use naga::{
 
 use super::effects::{EffectTable, Effects};
 use super::guards::{Exit, Guards};
-use super::sampling::{Hints, World};
+use super::hints::Hints;
 use super::trace::{Epoch, Invocation, Trace};
 use super::value::{Number, Origin, Root, Value, mix};
+use super::world::World;
 use crate::shader::Shader;
 
 /// How many turns a loop gets, by its depth. One that has a barrier and counts exactly gets more,

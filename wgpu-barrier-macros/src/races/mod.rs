@@ -12,6 +12,7 @@ mod effects;
 mod evaluate;
 mod finding;
 mod guards;
+mod hints;
 mod machine;
 mod memory;
 mod sampling;
@@ -19,6 +20,7 @@ mod sampling;
 mod tests;
 mod trace;
 mod value;
+mod world;
 
 pub(crate) use finding::Rule;
 pub(crate) use sampling::find;

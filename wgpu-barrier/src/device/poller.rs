@@ -97,12 +97,12 @@ impl InFlight {
     /// The last submission before `ticket` that has an index.
     fn before(&self, ticket: &Ticket) -> Option<Arc<Ticket>> {
         let submissions = self.submissions.lock();
-        let from_ours = submissions
+        let mut from_ours = submissions
             .iter()
             .rev()
             .map(|s| &s.ticket)
             .skip_while(|it| !std::ptr::eq(&***it, ticket));
-        from_ours.cloned().find(|it| matches!(it.stage(), Stage::Queued(Some(_))))
+        from_ours.find(|it| matches!(it.stage(), Stage::Queued(Some(_)))).cloned()
     }
 
     pub(super) fn oldest_unfinished(&self) -> Option<Arc<Ticket>> {
