@@ -40,15 +40,20 @@ impl World {
         let noise = mix(number.print, self.small_data.into()) >> 40;
         let (setting, pin) =
             (number.origin == Origin::Uniform, self.pin.filter(|pin| pin.print == number.print));
+        // A fixed place that the shader also writes may hold a running maximum or minimum, so it
+        // lies below all other data in one world and above it in the other.
+        let is_record = number.loaded_from != 0 && number.varies == 0;
         let sample = match (pin, number.kind) {
             (Some(pin), kind) if pin.role != Role::Mode => return Number::exact(kind, pin.sample),
             (Some(pin), _) => pin.sample,
             _ if let Some(default) = default => default,
             (_, ScalarKind::Float) if setting => 0.5,
+            (_, ScalarKind::Float) if is_record => [-2.0, 3.0][usize::from(self.small_data)],
             (_, ScalarKind::Float) => (noise % 2048) as f64 / 512.0 - 1.5,
             (_, ScalarKind::Bool) => (noise % 2) as f64,
             _ if setting => LARGE,
             _ if self.small_data => (noise % 3) as f64,
+            _ if is_record => LARGE - 1.0,
             _ => LARGE + (noise % 64) as f64,
         };
         Number { sample, mark: if setting { Mark::Setting } else { Mark::None }, ..number }

@@ -13,6 +13,8 @@ const DECLARATIONS: &str = "
     @group(0) @binding(3) var<storage, read> keys: array<u32>;
     @group(0) @binding(4) var<storage, read_write> counts: array<atomic<u32>>;
     @group(0) @binding(5) var<storage, read_write> total: f32;
+    @group(0) @binding(6) var image: texture_storage_2d<r32float, read_write>;
+    @group(0) @binding(7) var last_image: texture_storage_2d<r32float, read>;
     var<workgroup> tile: array<f32, 256>;
     var<workgroup> other: array<f32, 256>;
     var<workgroup> local_counts: array<atomic<u32>, 64>;

@@ -41,6 +41,19 @@ pairs! {
         "if <<<true | lane == 0u>>> { dst[group.x] += src[i]; }";
     a_place_that_depends_only_on_a_loop: SharedWrite,
         "for (var k = 0u; k < p.n; k++) { dst[k <<< | + i * p.n>>>] += src[i]; }";
+    a_count_of_those_that_pass: SharedWrite, "if src[i] > 0.0 { dst[<<<0 | i>>>] += 1.0; }";
+    a_maximum_by_comparing_and_storing: SharedWrite, "if src[i] > dst[<<<0 | i>>>] { dst[<<<0 | i>>>] = src[i]; }";
+    a_minimum_by_comparing_and_storing: SharedWrite, "if src[i] < dst[<<<0 | i>>>] { dst[<<<0 | i>>>] = src[i]; }";
+    rows_are_summed_into_their_columns: SharedWrite, "dst[id.x <<< | + id.y * p.width>>>] += src[id.y * p.width + id.x];";
+    a_total_after_a_whole_reduction: SharedWrite, "
+        var sum = 0.0;
+        for (var k = i; k < p.n; k += groups.x * 64u) { sum += src[k] * src[k]; }
+        tile[lane] = sum;
+        for (var s = 32u; s > 0u; s >>= 1u) {
+            workgroupBarrier();
+            if lane < s { tile[lane] += tile[lane + s]; }
+        }
+        if lane == 0u { dst[<<<0 | group.x>>>] += tile[0]; }";
     a_write_through_a_pointer: SharedWrite, "let at = &dst[<<<1 | i>>>]; *at = *at + src[i];";
 
     a_stencil_in_place: InPlaceRace,
@@ -50,6 +63,21 @@ pairs! {
     a_reversal_in_place: InPlaceRace, "if i < p.n { dst[i] = <<<dst | src>>>[p.n - 1u - i]; }";
     a_barrier_does_not_order_workgroups: InPlaceRace,
         "let next = <<<dst | src>>>[i + 1u]; storageBarrier(); workgroupBarrier(); dst[i] = next;";
+    a_stencil_on_a_texture_in_place: InPlaceRace, "
+        let at = vec2i(id.xy);
+        let sum = textureLoad(<<<image | last_image>>>, at + vec2(-1, 0)) + textureLoad(<<<image | last_image>>>, at + vec2(0, 1));
+        storageBarrier();
+        textureStore(image, at, sum);";
+    a_stencil_in_place_that_wraps_and_loops: InPlaceRace, "
+        var sum = 0.0;
+        for (var d = -1; d <= 1; d++) { sum += <<<dst | src>>>[id.y * p.width + u32(i32(id.x) + d) % p.width]; }
+        dst[id.y * p.width + id.x] = sum;";
+    a_stencil_in_place_that_is_clamped: InPlaceRace,
+        "dst[i] = 0.5 * (<<<dst | src>>>[max(i, 1u) - 1u] + <<<dst | src>>>[min(i + 1u, arrayLength(&dst) - 1u)]);";
+    every_body_reads_every_other_as_it_moves: InPlaceRace, "
+        var pull = 0.0;
+        for (var k = 0u; k < arrayLength(&dst); k++) { if k != i { pull += <<<dst | src>>>[k] - dst[i]; } }
+        dst[i] += pull;";
     everyone_divides_by_the_first: InPlaceRace, "dst[i] /= <<<dst | src>>>[0];";
 
     a_neighbour_is_read_at_once: MissingBarrier,
@@ -85,6 +113,29 @@ pairs! {
         dst[i] = tile[lane];";
     a_shader_that_works_only_for_small_sizes: MissingBarrier,
         "if p.n > 64u { return; } tile[lane] = src[i]; <<< | workgroupBarrier();>>> dst[i] = tile[0];";
+    a_maximum_that_is_stored_only_when_larger: MissingBarrier, "
+        tile[lane] = src[i];
+        workgroupBarrier();
+        for (var s = 32u; s > 0u; s /= 2u) {
+            if lane < s && tile[lane + s] > tile[lane] { tile[lane] = tile[lane + s]; }
+            <<< | workgroupBarrier();>>>
+        }
+        if lane == 0u { dst[group.x] = tile[0]; }";
+    a_bitonic_sort_without_its_barrier: MissingBarrier, "
+        tile[lane] = dst[i];
+        workgroupBarrier();
+        for (var k = 2u; k <= 64u; k <<= 1u) {
+            for (var j = k >> 1u; j > 0u; j >>= 1u) {
+                let partner = lane ^ j;
+                if partner > lane && (tile[lane] > tile[partner]) == ((lane & k) == 0u) {
+                    let a = tile[lane];
+                    tile[lane] = tile[partner];
+                    tile[partner] = a;
+                }
+                <<< | workgroupBarrier();>>>
+            }
+        }
+        dst[i] = tile[lane];";
     a_broadcast_is_read_at_once: MissingBarrier,
         "if lane == 0u { flag = keys[group.x]; } <<< | workgroupBarrier();>>> dst[i] = f32(flag);";
     every_lane_adds_to_one_slot: MissingBarrier,
