@@ -23,8 +23,9 @@ class Twin:
     """The example's training step, in PyTorch."""
 
     def __init__(self, model: Any, tokens: list[int], lr: float) -> None:
-        # Evaluation mode turns dropout off, which the example does not have.
-        self.model, self.tokens, self.lr = model.eval(), torch.tensor(tokens), lr
+        # Evaluation mode turns dropout off, which the example does not have. It runs in f64,
+        # because in f32 on a CPU its own norms drift from the true ones by more than the tolerance.
+        self.model, self.tokens, self.lr = model.eval().double(), torch.tensor(tokens), lr
         self.weights = list(model.parameters())
         groups = [
             {"params": [it for it in self.weights if it.dim() == dim], "weight_decay": decay}
@@ -39,9 +40,7 @@ class Twin:
         loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), rows[:, 1:].flatten())
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
-        # Summed in f64: over tens of millions of values, f32 on a CPU is off by more than we are.
-        norm = torch.nn.utils.get_total_norm([it.grad.double() for it in self.weights]).float()
-        torch.nn.utils.clip_grads_with_norm_(self.weights, 1.0, norm)
+        norm = torch.nn.utils.clip_grad_norm_(self.weights, 1.0)
         for group in self.optimiser.param_groups:
             group["lr"] = self.lr * min(ours["step"] / 10, 1)
         self.optimiser.step()

@@ -32,7 +32,7 @@ GROUP_B = {"lr": 3e-3, "betas": (0.8, 0.9), "eps": 1e-3, "weight_decay": 0.0, "a
 # vocabulary, context, width, heads, layers, sequences, length
 MODELS = {
     "odd": (37, 70, 15, 3, 2, 2, 67),
-    "wide": (12900, 33, 68, 1, 1, 2, 33),
+    "wide": (70, 65, 68, 1, 1, 100, 65),
     "chunked": (600, 6, 32, 4, 1, 2, 6),
 }
 

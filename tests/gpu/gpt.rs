@@ -80,8 +80,8 @@ fn gradients_match_pytorchs_with_wide_tiles() -> Test {
     gradients_match(
         gpu(),
         "wide",
-        Config { vocabulary: 12_900, context: 33, width: 68, heads: 1, layers: 1 },
-        (2, 33),
+        Config { vocabulary: 70, context: 65, width: 68, heads: 1, layers: 1 },
+        (100, 65),
     )
 }
 

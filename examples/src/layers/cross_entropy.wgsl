@@ -11,9 +11,13 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     var largest = -3e38;
     for (var t = lane; t < vocabulary; t += LANES) { largest = max(largest, logits[start + t]); }
     largest = row_max(lane, largest);
-    var sum = 0.0;
-    for (var t = lane; t < vocabulary; t += LANES) { sum += exp(logits[start + t] - largest); }
-    sum = row_sum(lane, sum);
+    // Small terms have a sum of their own, because beside a large one they would be rounded away.
+    var sums = vec2f();
+    for (var t = lane; t < vocabulary; t += LANES) {
+        let term = exp(logits[start + t] - largest);
+        sums += select(vec2(term, 0.0), vec2(0.0, term), term < 1e-4);
+    }
+    let sum = row_sum(lane, sums.x + sums.y);
 
     let wanted = targets[id.x];
     for (var t = lane; t < vocabulary; t += LANES) {

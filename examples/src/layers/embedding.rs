@@ -8,6 +8,10 @@ use super::matmul::{Matmul, View};
 use super::{Recorder, Rows};
 use crate::error::Result;
 
+/// The head's gradient sums over the vocabulary, where one running `f32` would drop the many tiny
+/// terms beside a few large ones. Each chunk starts a sum of its own.
+const MOST_TOKENS_A_CHUNK: usize = 2048;
+
 /// A token, linked to the batch's other rows that have it.
 #[derive(Clone, WgslType)]
 pub(crate) struct Input {
@@ -55,7 +59,7 @@ struct PositionsBackward<'p> {
 pub(crate) struct Embedding {
     width: usize,
     length: usize,
-    /// The rows of the token table that fit one binding.
+    /// The rows of the token table that one dispatch takes. They fit one binding.
     tokens_a_chunk: usize,
 }
 
@@ -78,7 +82,8 @@ impl Embedding {
         let bytes = rec.gpu.limits().max_storage_buffer_binding_size.min(u32::MAX.into()) as usize;
         // Chunks of this many rows start at aligned offsets, whatever the width.
         let step = rec.gpu.view_alignment() / 4;
-        Self { width, length, tokens_a_chunk: (bytes / 4 / width / step).max(1) * step }
+        let tokens = (bytes / 4 / width).min(MOST_TOKENS_A_CHUNK);
+        Self { width, length, tokens_a_chunk: (tokens / step).max(1) * step }
     }
 
     pub(crate) fn forward(
