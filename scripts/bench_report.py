@@ -31,14 +31,16 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
     yield row("training step", "replayed", "pytorch")
 
     for width in [1, 64]:
-        yield row(f"host, width {width}", "recorded", "raw")
-        yield row(f"host, width {width}", "replayed", "raw")
+        for baseline in ["raw", "raw, same calls"]:
+            yield row(f"host, width {width}", "recorded", baseline)
+            yield row(f"host, width {width}", "replayed", baseline)
     for shape in [*(f"width {width}" for width in [1, 2, 4, 8, 16, 64]), "mixed"]:
         yield row(f"waves, {shape}", "merged", "raw, one pass")
         yield row(f"waves, {shape}", "merged", "raw, a pass each")
     yield row("download, 4 bytes", "typed", "raw")
     yield row("download, 64 MiB in place", "typed", "raw")
     yield row("idle", "pipelined", "blocking", "%")
+    yield row("work a step", "pipelined", "blocking")
 
     for how, unit in [("recorded", "µs"), ("memory", "KiB")]:
         yield f"{gpt2}, {how}", m[f"{gpt2}/{how}"], "a tenth of it", m[f"{tenth}/{how}"], unit

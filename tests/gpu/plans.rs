@@ -1,6 +1,6 @@
 //! Plans and the profiler.
 
-use wgpu_barrier::{Error, Grid, Kernel, Variable, Write};
+use wgpu_barrier::{Error, Grid, Kernel, Profile, Variable, Write};
 
 use crate::support::*;
 
@@ -82,6 +82,22 @@ fn a_plan_cannot_hold_a_download() -> Test {
     let download = recorder.download(gpu().zeros::<u32>(1)?.read())?;
     assert_refused!(recorder.into_plan(), Error::DownloadInPlan);
     assert_eq!(download.wait(), Err(Error::Abandoned));
+    Ok(())
+}
+
+#[test]
+fn profiles_in_flight_together_each_get_their_own_times() -> Test {
+    let (gpu, mut profiles) = (own_gpu(), Vec::new());
+    let mut x = gpu.zeros(1)?;
+    for dispatches in [2, 3000, 1, 2] {
+        let mut encoder = gpu.encoder();
+        (0..dispatches)
+            .try_for_each(|_| encoder.run(Increment { data: x.write() }, Grid::threads(1)))?;
+        profiles.push(encoder.submit_profiled()?);
+    }
+    let whole: Profile = profiles.into_iter().map(|it| it.wait()).collect::<Result<_, _>>()?;
+    assert_eq!(whole.spans().len(), 3005);
+    assert!(whole.spans().is_sorted_by(|a, b| a.start < b.start));
     Ok(())
 }
 

@@ -3,14 +3,15 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Write, wgpu};
+use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Write};
 
 use crate::HEAP;
+use crate::raw::Raw;
 use crate::timing::{Outcome, race, report, time};
 
 const DISPATCHES: usize = 2048;
-const ELEMENTS: usize = 4096;
-const WIDEST: usize = 64;
+pub(crate) const ELEMENTS: usize = 4096;
+pub(crate) const WIDEST: usize = 64;
 const ROUNDS: usize = 41;
 
 #[derive(Kernel)]
@@ -25,13 +26,6 @@ struct Scale<'p> {
 struct Typed<'a> {
     gpu: &'a Context,
     pairs: RefCell<Vec<[Buffer<[f32]>; 2]>>,
-}
-
-/// The same with prebuilt bind groups, and a uniform that is never uploaded.
-struct Raw<'a> {
-    gpu: &'a Context,
-    pipeline: wgpu::ComputePipeline,
-    groups: Vec<[wgpu::BindGroup; 2]>,
 }
 
 impl<'a> Typed<'a> {
@@ -61,60 +55,6 @@ impl<'a> Typed<'a> {
     }
 }
 
-impl<'a> Raw<'a> {
-    fn new(gpu: &'a Context) -> Self {
-        let device = gpu.device();
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: None,
-            module: &device.create_shader_module(wgpu::include_wgsl!("scale.wgsl")),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        let buffer = |size, usage| {
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
-        let factor = buffer(4, wgpu::BufferUsages::UNIFORM);
-        let group = |[src, dst]: [&wgpu::Buffer; 2]| {
-            let entries = (0..).zip([&factor, src, dst]);
-            let entries = entries.map(|(binding, it)| wgpu::BindGroupEntry {
-                binding,
-                resource: it.as_entire_binding(),
-            });
-            let (layout, entries) = (&pipeline.get_bind_group_layout(0), &Vec::from_iter(entries));
-            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
-        };
-        let pair = |_| {
-            let [a, b] = [(); 2].map(|()| buffer(4 * ELEMENTS as u64, wgpu::BufferUsages::STORAGE));
-            [group([&a, &b]), group([&b, &a])]
-        };
-        Self { gpu, groups: (0..WIDEST).map(pair).collect(), pipeline }
-    }
-
-    fn submit(&self, waves: &[usize], waves_a_pass: usize) -> Outcome {
-        let (mut encoder, mut sides) =
-            (self.gpu.device().create_command_encoder(&Default::default()), [0, 1].iter().cycle());
-        for waves in waves.chunks(waves_a_pass) {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&self.pipeline);
-            for (&width, &side) in waves.iter().zip(&mut sides) {
-                for pair in &self.groups[..width] {
-                    pass.set_bind_group(0, &pair[side], &[]);
-                    pass.dispatch_workgroups(ELEMENTS as u32 / 256, 1, 1);
-                }
-            }
-        }
-        self.gpu.queue().submit([encoder.finish()]).ok_or("the queue refused")?;
-        Ok(())
-    }
-}
-
 /// The time to submit, and to tidy up once the GPU is done. wgpu does some of that tidying in any
 /// later submission, so it must be counted on both sides.
 fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duration> {
@@ -125,7 +65,8 @@ fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duratio
 }
 
 pub(crate) fn run(gpu: &Context) -> Outcome {
-    let (typed, raw) = (Typed::new(gpu)?, Raw::new(gpu));
+    let (typed, raw) = (Typed::new(gpu)?, Raw::new(gpu, false));
+    let dynamic = Raw::new(gpu, true);
     let even = |width| vec![width; DISPATCHES / width];
     let wait = || -> Outcome { Ok(gpu.sync().wait()?) };
 
@@ -143,6 +84,7 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
             DISPATCHES,
             &mut [
                 ("raw", &mut || host_time(gpu, || raw.submit(waves, 1))),
+                ("raw, same calls", &mut || host_time(gpu, || dynamic.submit_as_typed(waves))),
                 ("recorded", &mut || host_time(gpu, || typed.submit(waves, Lowering::Separate))),
                 ("replayed", &mut || host_time(gpu, replay)),
             ],

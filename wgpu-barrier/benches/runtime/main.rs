@@ -1,6 +1,7 @@
 //! The cost of dispatches and of readback, beside raw wgpu.
 
 mod dispatch;
+mod raw;
 mod readback;
 mod timing;
 

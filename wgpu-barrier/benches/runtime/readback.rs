@@ -30,12 +30,15 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
     latency(gpu, "64 MiB in place", 16 << 20, 31)?;
 
     let (mut data, mut turns) = (gpu.zeros(1 << 20)?, 16);
-    for _ in 0..5 {
-        let took = step(gpu, &mut data, turns)?.wait()?.1.spans()[0].duration;
-        turns = (f64::from(turns) * GPU_WORK.div_duration_f64(took)).clamp(1.0, 1e6) as u32;
+    // Under a steady load, because a GPU that has been idle runs at a lower clock.
+    for _ in 0..3 {
+        let (_, work) = idle_share(gpu, &mut data, turns, 2)?;
+        turns = (f64::from(turns) * GPU_WORK.div_duration_f64(work)).clamp(1.0, 1e6) as u32;
     }
     for (name, depth) in [("blocking", 0), ("pipelined", 2)] {
-        report(&format!("idle/{name}"), 100.0 * idle_share(gpu, &mut data, turns, depth)?, "%");
+        let (idle, work) = idle_share(gpu, &mut data, turns, depth)?;
+        report(&format!("idle/{name}"), 100.0 * idle, "%");
+        report(&format!("work a step/{name}"), work.as_secs_f64() * 1e6, "µs");
     }
     Ok(())
 }
@@ -84,8 +87,14 @@ fn step(
     Ok(encoder.download_range(data.read(), ..1024)?.zip(encoder.submit_profiled()?))
 }
 
-/// The share of the time from the first kernel's start to the last one's end that none ran in.
-fn idle_share(gpu: &Context, data: &mut Buffer<[f32]>, turns: u32, depth: usize) -> Outcome<f64> {
+/// The share of the time from the first kernel's start to the last one's end that none ran in,
+/// and a kernel's mean time.
+fn idle_share(
+    gpu: &Context,
+    data: &mut Buffer<[f32]>,
+    turns: u32,
+    depth: usize,
+) -> Outcome<(f64, Duration)> {
     let (mut stream, mut profiles) = (DownloadStream::new(depth), Vec::new());
     let mut consume = |download: Download<(_, Profile)>| -> Outcome {
         profiles.push(download.wait()?.1);
@@ -101,5 +110,5 @@ fn idle_share(gpu: &Context, data: &mut Buffer<[f32]>, turns: u32, depth: usize)
     let whole = Profile::from_iter(profiles);
     let [first, .., last] = whole.spans() else { return Err("there are no timestamps".into()) };
     let busy: Duration = whole.spans().iter().map(|span| span.duration).sum();
-    Ok(1.0 - busy.div_duration_f64(last.start + last.duration - first.start))
+    Ok((1.0 - busy.div_duration_f64(last.start + last.duration - first.start), busy / STEPS as u32))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::bind_cache::BindCache;
+use super::timestamps::Queries;
 use super::{
     COMMANDS_A_SUBMISSION, Command, PASSES_A_SUBMISSION, Part, RING_BYTES, Recording, Timestamps,
 };
@@ -26,6 +27,7 @@ pub(crate) struct Runtime {
     pub(super) bindings: Mutex<BindCache>,
     /// Uniforms are read from here. Each segment refills it first, in the queue's order.
     pub(super) ring: Arc<Memory>,
+    pub(super) queries: Mutex<Option<Queries>>,
     /// What gives new buffers their first contents, and runs before any other command.
     prelude: Mutex<(Vec<Part>, u64)>,
     /// Keeps one encoder's submissions together.
@@ -51,6 +53,7 @@ impl Runtime {
             counters: Counters::default(),
             pipelines: Pipelines::default(),
             bindings: Mutex::default(),
+            queries: Mutex::default(),
             prelude: Mutex::default(),
             turn: Mutex::new(()),
         }))

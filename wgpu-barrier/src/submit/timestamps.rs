@@ -3,52 +3,71 @@
 use std::sync::Arc;
 
 use super::{Command, Part, Runtime, lower};
-use crate::device::{Memory, Purpose};
+use crate::device::{Memory, Pool, Purpose};
 use crate::error::{Error, Result};
 
 const QUERIES_A_SET: usize = wgpu::QUERY_SET_MAX_QUERIES as usize;
 const QUERY_BYTES: u64 = wgpu::QUERY_SIZE as u64;
 
-pub(crate) struct Timestamps {
+/// Room for `capacity` timestamps. Making one can stall the queue, so the largest is kept, and
+/// every profile uses it in its turn.
+#[derive(Clone)]
+pub(super) struct Queries {
     sets: Vec<wgpu::QuerySet>,
     resolved: wgpu::Buffer,
+    capacity: usize,
+}
+
+pub(crate) struct Timestamps {
+    room: Queries,
     queries: usize,
+    resolved: bool,
     /// Receives a start and an end for each dispatch, unless there is none.
     pub(crate) staging: Option<Arc<Memory>>,
     /// The pass and kernel of each dispatch lowered so far.
     pub(crate) names: Vec<(String, &'static str)>,
 }
 
+impl Queries {
+    fn new(device: &wgpu::Device, capacity: usize) -> Self {
+        let (label, size) = (Some("profile"), capacity as u64 * QUERY_BYTES);
+        let set = |first: usize| {
+            let (ty, count) =
+                (wgpu::QueryType::Timestamp, (capacity - first).min(QUERIES_A_SET) as u32);
+            device.create_query_set(&wgpu::QuerySetDescriptor { label, ty, count })
+        };
+        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        let resolved = device.create_buffer(&wgpu::BufferDescriptor {
+            label,
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        Self { sets: (0..capacity).step_by(QUERIES_A_SET).map(set).collect(), resolved, capacity }
+    }
+}
+
 impl Timestamps {
     pub(crate) fn new(runtime: &Runtime, parts: &[Part]) -> Result<Self> {
-        let device = &runtime.pool.device;
+        let Pool { device, faults, .. } = &*runtime.pool;
         let commands = parts.iter().flat_map(|part| &part.segment.commands);
         let queries = 2 * commands.filter(|it| matches!(it, Command::Dispatch { .. })).count();
-        let (label, size) = (Some("profile"), queries as u64 * QUERY_BYTES);
-        let (sets, resolved) = runtime.pool.faults.capture(
-            device,
-            || "a profile".into(),
-            || {
-                let set = |first: usize| {
-                    let count = (queries - first).min(QUERIES_A_SET) as u32;
-                    device.create_query_set(&wgpu::QuerySetDescriptor {
-                        label,
-                        ty: wgpu::QueryType::Timestamp,
-                        count,
-                    })
-                };
-                let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
-                let resolved =
-                    wgpu::BufferDescriptor { label, size, usage, mapped_at_creation: false };
-                (
-                    (0..queries).step_by(QUERIES_A_SET).map(set).collect(),
-                    device.create_buffer(&resolved),
-                )
-            },
-        )?;
+        let kept = runtime.queries.lock().clone().filter(|kept| kept.capacity >= queries);
+        let create =
+            || faults.capture(device, || "a profile".into(), || Queries::new(device, queries));
+        let room = kept.map_or_else(create, Ok)?;
+        *runtime.queries.lock() = Some(room.clone());
+
+        let size = queries as u64 * QUERY_BYTES;
         let staging =
             (size > 0).then(|| runtime.acquire(Purpose::Download, size, &"profile".into()));
-        Ok(Self { sets, resolved, queries, staging: staging.transpose()?, names: Vec::new() })
+        Ok(Self {
+            room,
+            queries,
+            resolved: false,
+            staging: staging.transpose()?,
+            names: Vec::new(),
+        })
     }
 
     pub(crate) fn check_supported(runtime: &Runtime) -> Result<()> {
@@ -74,7 +93,7 @@ impl Timestamps {
         self.names.push((pass.into(), kernel));
         let index = (query % QUERIES_A_SET) as u32;
         wgpu::ComputePassTimestampWrites {
-            query_set: &self.sets[query / QUERIES_A_SET],
+            query_set: &self.room.sets[query / QUERIES_A_SET],
             beginning_of_pass_write_index: Some(index),
             end_of_pass_write_index: Some(index + 1),
         }
@@ -82,14 +101,15 @@ impl Timestamps {
 
     /// After the last dispatch, sends the times on their way to the host.
     pub(super) fn resolve_if_complete(&mut self, encoder: &mut wgpu::CommandEncoder) {
-        let complete = 2 * self.names.len() == self.queries && !self.sets.is_empty();
+        let complete = 2 * self.names.len() == self.queries && !self.resolved;
         let Some(staging) = self.staging.as_ref().filter(|_| complete) else { return };
-        for (set, first) in std::mem::take(&mut self.sets).iter().zip((0..).step_by(QUERIES_A_SET))
-        {
+        let Queries { sets, resolved, .. } = &self.room;
+        for (set, first) in sets.iter().zip((0..self.queries).step_by(QUERIES_A_SET)) {
             let count = (self.queries - first).min(QUERIES_A_SET) as u32;
-            encoder.resolve_query_set(set, 0..count, &self.resolved, first as u64 * QUERY_BYTES);
+            encoder.resolve_query_set(set, 0..count, resolved, first as u64 * QUERY_BYTES);
         }
-        encoder.copy_buffer_to_buffer(&self.resolved, 0, staging.buffer(), 0, self.size());
+        encoder.copy_buffer_to_buffer(resolved, 0, staging.buffer(), 0, self.size());
         lower::map(encoder, staging, self.size());
+        self.resolved = true;
     }
 }
