@@ -11,9 +11,11 @@ impl Log for Strict {
 
     fn log(&self, record: &Record<'_>) {
         let text = if self.enabled(record.metadata()) { record.args().to_string() } else { return };
-        if record.level() == Level::Error && text.starts_with("VALIDATION")
-            || text.contains("unable to find layer")
-        {
+        // An older layer does not know that SPIR-V's debug information can name WGSL.
+        let is_fault = record.level() == Level::Error
+            && text.starts_with("VALIDATION")
+            && !text.contains("Invalid source language operand");
+        if is_fault || text.contains("unable to find layer") {
             // Past the test harness, which would keep the message to itself.
             let _ = std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes());
             std::process::abort();
