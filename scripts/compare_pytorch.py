@@ -24,7 +24,7 @@ class Twin:
 
     def __init__(self, model: Any, tokens: list[int], lr: float) -> None:
         # Evaluation mode turns dropout off, which the example does not have. It runs in f64,
-        # because in f32 on a CPU its own norms drift from the true ones by more than the tolerance.
+        # because in f32 on a CPU its own norms drift from the true ones by the whole tolerance.
         self.model, self.tokens, self.lr = model.eval().double(), torch.tensor(tokens), lr
         self.weights = list(model.parameters())
         groups = [
@@ -46,8 +46,9 @@ class Twin:
         self.optimiser.step()
 
         line, agrees = f"step {ours['step']:2}", True
-        for name, theirs in [("loss", loss.item()), ("norm", norm.item())]:
-            gap = abs(ours[name] - theirs)
+        # A loss is a logarithm, so its plain difference is already a relative one.
+        for name, theirs, unit in [("loss", loss.item(), 1), ("norm", norm.item(), norm.item())]:
+            gap = abs(ours[name] - theirs) / unit
             line += f"   {name} {ours[name]:9.6f} PyTorch {theirs:9.6f} gap {gap:.1e}"
             agrees &= gap <= TOLERANCE
         print(line)
