@@ -45,6 +45,7 @@ pub struct AdamW<Storage = Flat> {
     /// Each tensor's group, or `INACTIVE` if it is frozen. A binding cannot be empty, so with no
     /// tensors this has one entry all the same.
     pub(super) group_of: Vec<u32>,
+    #[cfg_attr(not(feature = "checkpoint"), expect(dead_code))]
     pub(crate) scales_loss: bool,
     pub(crate) tables: Tables,
     pub(crate) moments: Moments,
