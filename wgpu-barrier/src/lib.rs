@@ -1,4 +1,8 @@
 #![doc = include_str!("../README.md")]
+#![cfg_attr(
+    target_family = "wasm",
+    allow(clippy::arc_with_non_send_sync, reason = "the same code crosses threads natively")
+)]
 
 // The derives name this crate from outside, and it uses them itself.
 extern crate self as wgpu_barrier;
