@@ -136,6 +136,20 @@ fn gradients_are_accumulated_and_zeroed() -> Test {
 }
 
 #[test]
+fn disjoint_tokens_follow_their_names_across_buffers() -> Test {
+    let lens = [("a", [3]), ("empty", [0]), ("b", [5]), ("fills a buffer", [1 << 17]), ("c", [2])];
+    let (mut arena, mut encoder) = (Arena::zeros(cramped(), lens)?, cramped().encoder());
+    for (to, value) in arena.disjoint(["c", "b", "empty", "a"])?.into_iter().zip(1u8..) {
+        let values = vec![f32::from(value); to.len()];
+        encoder.upload(to, &values)?;
+    }
+    encoder.submit()?;
+    let expected = [vec![4.0; 3], vec![], vec![2.0; 5], vec![0.0; 1 << 17], vec![1.0; 2]];
+    assert!(fetch_all(cramped(), &arena) == expected);
+    Ok(())
+}
+
+#[test]
 fn shards_that_share_a_sum_of_squares_step_as_one_model() -> Test {
     for scale in [3.0, 1e25, 1e-20, f32::NAN] {
         let gradient = |tensor, index| scale * (1 + tensor + index) as f32;

@@ -87,14 +87,22 @@ impl Arena {
     /// Tokens to write several tensors with at once. Fails as [`read`](Self::read), or if a name
     /// comes twice.
     pub fn disjoint<const N: usize>(&mut self, names: [&str; N]) -> Result<[Write<'_, [f32]>; N]> {
-        let layout = self.layout.clone();
-        let mut untaken: Vec<_> = self.into_iter().map(Some).collect();
-        let take = |name: &str| {
-            let twice = || Error::DuplicateName { kind: "tensor", name: name.into() };
-            untaken[layout.index_of(name)?].take().ok_or_else(twice)
-        };
-        let taken: Vec<_> = names.into_iter().map(take).collect::<Result<_>>()?;
-        Ok(taken.try_into().expect("there is a token for each name"))
+        let mut tensors = Vec::with_capacity(N);
+        for (at, &name) in names.iter().enumerate() {
+            if names[..at].contains(&name) {
+                return Err(Error::DuplicateName { kind: "tensor", name: name.into() });
+            }
+            tensors.push(&self.layout.tensors[self.layout.index_of(name)?]);
+        }
+        let mut tokens = [const { None }; N];
+        for (shard, buffer) in self.shards.iter_mut().enumerate() {
+            let here = || (0..N).filter(|&at| tensors[at].shard == shard);
+            let ranges = Vec::from_iter(here().map(|at| tensors[at].floats.clone()));
+            for (at, token) in here().zip(buffer.write().disjoint_many(&ranges)?) {
+                tokens[at] = Some(token);
+            }
+        }
+        Ok(tokens.map(|token| token.expect(VIEWS_ARE_SOUND)))
     }
 
     /// Sets every tensor to zero.
