@@ -31,3 +31,7 @@ pub(super) fn state_key(tensor: &Tensor, field: &str) -> String {
 pub(super) fn io_error(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> Error {
     |cause| Error::Io { action: action.into(), cause }
 }
+
+pub(super) fn damaged(reason: String) -> Error {
+    Error::BadCheckpoint { reason }
+}

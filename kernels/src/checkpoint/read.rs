@@ -6,7 +6,7 @@ use std::io::{self, SeekFrom};
 use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 use wgpu_barrier::{Encoder, Write};
 
-use super::format::{self, Notes, io_error, state_key, weight_key};
+use super::format::{self, Notes, damaged, io_error, state_key, weight_key};
 use crate::adamw::{AdamW, LossScaling, Scaler};
 use crate::error::{Error, Result, Rule};
 
@@ -193,10 +193,6 @@ fn check_version(version: Option<&String>) -> Result<()> {
         Ok(1..) => Ok(()),
         _ => Err(damaged(format!("`{key}` is {version:?}, but must be a number from 1"))),
     }
-}
-
-fn damaged(reason: String) -> Error {
-    Error::BadCheckpoint { reason }
 }
 
 fn differs(expected: String, found: String) -> Error {

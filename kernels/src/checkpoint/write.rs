@@ -5,9 +5,9 @@ use std::io;
 use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 use wgpu_barrier::Read;
 
-use super::format::{self, Notes, io_error, state_key, weight_key};
+use super::format::{self, Notes, damaged, io_error, state_key, weight_key};
 use crate::adamw::AdamW;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const WRITE: &str = "write the checkpoint";
 
@@ -160,10 +160,9 @@ fn header(entries: &[Entry<'_>], notes: &Notes) -> Result<Vec<u8>> {
             TensorInfo { dtype: *dtype, shape: shape.clone(), data_offsets: (start, end) },
         )
     });
-    let refused = |reason: String| Error::BadCheckpoint { reason };
     let header = Metadata::new(Some(metadata.collect()), tensors.collect());
-    let header = header.map_err(|error| refused(error.to_string()))?;
-    let mut json = serde_json::to_value(header).map_err(|error| refused(error.to_string()))?;
+    let header = header.map_err(|error| damaged(error.to_string()))?;
+    let mut json = serde_json::to_value(header).map_err(|error| damaged(error.to_string()))?;
     json.sort_all_objects();
     let mut json = json.to_string().into_bytes();
     json.resize(json.len().next_multiple_of(8), b' ');
