@@ -92,7 +92,7 @@ impl<'p> Matmul<'p> {
     }
 
     pub(crate) fn plus_bias(self, bias: Read<'p, [f32]>) -> Self {
-        Self { product: Product { adds_bias: 1, ..self.product }, bias: Some(bias), ..self }
+        Self { bias: Some(bias), ..self }
     }
 
     pub(crate) fn accumulating(self, accumulates: bool) -> Self {
@@ -112,6 +112,7 @@ impl<'p> Matmul<'p> {
         let tiles = |side| [columns.div_ceil(side), rows.div_ceil(side), matrices];
         let wide =
             rows.min(columns) > 64 && tiles(128).iter().product::<usize>() >= ENOUGH_WIDE_TILES;
+        let product = Product { adds_bias: bias.is_some().into(), ..product };
         // Every binding needs a buffer, so without a bias `a` stands in and is not read.
         let bias = bias.unwrap_or(a);
         let kernel = MatrixProduct { wide, product, a_view, b_view, c_view, a, b, bias, c };
