@@ -72,18 +72,12 @@ impl Machine<'_> {
     fn record(&mut self, which: usize) -> Test {
         let (from, to) = self.views();
         let (encoder, effects) = &mut self.encoders[which];
-        let (src, dst) = match self.buffers.get_disjoint_mut([from.0, to.0]).is_ok() {
-            true => {
-                let [src, dst] =
-                    self.buffers.get_disjoint_mut([from.0, to.0])?.map(|it| it.as_mut().unwrap());
-                (src.write().slice(from.1.clone())?, dst.write().slice(to.1.clone())?)
-            }
-            false => self.buffers[to.0]
-                .as_mut()
-                .unwrap()
-                .write()
-                .disjoint([from.1.clone(), to.1.clone()])?
-                .into(),
+        let [src, dst] = if from.0 == to.0 {
+            self.buffers[to.0].as_mut().unwrap().write().disjoint([from.1.clone(), to.1.clone()])?
+        } else {
+            let [src, dst] =
+                self.buffers.get_disjoint_mut([from.0, to.0])?.map(|it| it.as_mut().unwrap());
+            [src.write().slice(from.1.clone())?, dst.write().slice(to.1.clone())?]
         };
         let (src, len, factor) = (src.into_read(), dst.len(), self.rng.u32(..));
         effects.push(match self.rng.u8(..7) {
