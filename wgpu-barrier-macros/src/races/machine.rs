@@ -47,7 +47,6 @@ pub(super) struct Machine<'a, 's> {
     pub(super) constants: Vec<Option<Value>>,
     /// The epoch and value of this invocation's last write to each place.
     pub(super) written: HashMap<u64, (u64, u64)>,
-
     last_step: usize,
     loop_depth: usize,
     call_depth: usize,
@@ -78,7 +77,6 @@ impl<'a, 's> Machine<'a, 's> {
             epoch: Epoch::default(),
             slots: Vec::new(),
             written: HashMap::new(),
-
             last_step: 0,
             loop_depth: 0,
             call_depth: 0,
