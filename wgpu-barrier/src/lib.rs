@@ -20,6 +20,8 @@ mod grid;
 
 mod kernel;
 
+mod bind;
+
 mod submit;
 
 mod readback;

@@ -78,11 +78,18 @@ pub enum Usage {
 }
 
 impl Descriptor {
-    pub(crate) fn id(&'static self) -> u64 {
+    pub(crate) fn id(&self) -> u64 {
         std::ptr::from_ref(self).addr() as u64
     }
 
     pub(crate) fn bad_binding(&self, binding: &Binding, reason: impl Into<String>) -> crate::Error {
         crate::Error::BadBinding { kernel: self.name, field: binding.field, reason: reason.into() }
+    }
+}
+
+impl Binding {
+    /// Whether the shader declares this as a storage buffer that it may write.
+    pub(crate) fn is_writable_buffer(&self) -> bool {
+        matches!(self.kind, BindingKind::Storage { read_only: None, .. })
     }
 }

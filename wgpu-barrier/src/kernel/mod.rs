@@ -1,16 +1,15 @@
-//! What the derive emits, the checks on it, and the pipelines built from it.
+//! What the derive emits, and the checks on it.
 
 mod check;
 mod descriptor;
 mod field;
-mod pipeline;
-mod requirements;
+mod module;
 
 pub use check::{check_field, check_override};
 pub use descriptor::{Binding, BindingKind, Descriptor, Usage, Workgroup};
 pub(crate) use field::FieldType;
 pub use field::{Argument, Field, Override};
-pub(crate) use pipeline::{Pipeline, Pipelines};
+pub(crate) use module::Variant;
 
 /// A compute shader's entry point together with its arguments. Use
 /// [the derive](derive@crate::Kernel).

@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::{RING_BYTES, Runtime};
+use crate::bind::Pipeline;
 use crate::error::{Error, Limit, Result, limit};
-use crate::kernel::{Argument, Binding, BindingKind, Descriptor, Pipeline};
+use crate::kernel::{Argument, Binding, BindingKind, Descriptor};
 use crate::resource::{Access, Region};
 
 /// A kernel and its arguments, with the types erased.
@@ -50,8 +51,7 @@ impl<'a> Call<'a> {
     /// The first field that binds some of `region`'s buffer as writable.
     pub(crate) fn writer_of(self, region: Region<'_>) -> Option<&'static Binding> {
         self.tokens().find_map(|(binding, _, other)| {
-            let writable = matches!(binding.kind, BindingKind::Storage { read_only: None, .. });
-            (writable && other.shares_resource(region)).then_some(binding)
+            (binding.is_writable_buffer() && other.shares_resource(region)).then_some(binding)
         })
     }
 
@@ -67,7 +67,7 @@ impl<'a> Call<'a> {
         let widen = |(binding, argument): (&Binding, &Argument<'_>)| {
             let writer = argument.token().and_then(|(_, region)| self.writer_of(region));
             match (binding.kind, writer) {
-                (BindingKind::Storage { read_only: Some(_), .. }, Some(_)) => Ok(true),
+                (BindingKind::Storage { .. }, Some(_)) => Ok(!binding.is_writable_buffer()),
                 (BindingKind::Uniform(_), Some(writer)) => Err(self.kernel.bad_binding(
                     binding,
                     format!(

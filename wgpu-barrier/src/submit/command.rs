@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Bound;
+use crate::bind::Pipeline;
 use crate::device::{Label, Memory};
 use crate::error::Result;
 use crate::grid::{Sides, Unit};
-use crate::kernel::Pipeline;
 use crate::resource::Cell;
 
 /// A buffer and an offset in it.

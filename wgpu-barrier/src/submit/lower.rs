@@ -39,7 +39,7 @@ struct Lowerer<'a> {
 struct OpenPass<'a> {
     raw: wgpu::ComputePass<'static>,
     label: &'a str,
-    pipeline: Option<&'a Arc<crate::kernel::Pipeline>>,
+    pipeline: Option<&'a Arc<crate::bind::Pipeline>>,
 }
 
 impl Runtime {

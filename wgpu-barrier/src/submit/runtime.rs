@@ -9,9 +9,9 @@ use super::timestamps::Queries;
 use super::{
     COMMANDS_A_SUBMISSION, Command, PASSES_A_SUBMISSION, Part, RING_BYTES, Recording, Timestamps,
 };
+use crate::bind::Pipelines;
 use crate::device::{Counters, Faults, Memory, Pool, PoolOptions, Ticket, Timeline};
 use crate::error::Result;
-use crate::kernel::Pipelines;
 
 /// A thread that submits more than this without waiting is held back.
 const MAX_IN_FLIGHT: usize = 16;

@@ -2,8 +2,8 @@
 
 use wgpu::{BindingType, BufferBindingType};
 
-use super::{BindingKind, Descriptor, Workgroup};
 use crate::error::{Error, Limit, Result, limit};
+use crate::kernel::{BindingKind, Descriptor, Workgroup};
 
 pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
     let lacks = |name: &&str| wgpu::Features::from_name(name).is_none_or(|it| !device.contains(it));

@@ -1,6 +1,5 @@
 //! Builds each kernel's pipeline once.
 
-use std::borrow::Cow;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,10 +8,11 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use wgpu::{BindingType, BufferBindingType};
 
-use super::{Argument, Binding, BindingKind, Descriptor, requirements};
+use super::requirements;
 use crate::device::{Counters, Pool};
 use crate::error::{Error, Result, limit};
 use crate::grid::Unit;
+use crate::kernel::{Argument, Binding, BindingKind, Descriptor, Variant};
 use crate::resource::{SampleKind, Shape};
 
 /// Only an override that keeps changing can reach this.
@@ -79,8 +79,8 @@ impl Pipeline {
         let workgroup_size = requirements::check_workgroup(kernel, overrides, limits)?;
 
         let label = Some(kernel.name);
-        let constants: Vec<_> =
-            kernel.overrides.iter().copied().zip(overrides.iter().copied()).collect();
+        let widened = (0..widened.len()).filter(|&position| widened[position]).collect();
+        let module = kernel.module(&Variant { widened, padded: Vec::new() }, overrides)?;
         let immediate_size = kernel.bindings.iter().find_map(|binding| match binding.kind {
             BindingKind::Immediate(layout) => Some(layout.size.next_multiple_of(4) as u32),
             _ => None,
@@ -95,15 +95,15 @@ impl Pipeline {
                     bind_group_layouts: &groups.iter().map(Option::as_ref).collect::<Vec<_>>(),
                     immediate_size: immediate_size.unwrap_or(0),
                 });
-                let source = wgpu::ShaderSource::Wgsl(source(kernel, widened));
+                let source = module.source;
                 let raw = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                     label,
                     layout: Some(&layout),
                     module: &device
                         .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-                    entry_point: Some(kernel.entry),
+                    entry_point: Some(module.entry),
                     compilation_options: wgpu::PipelineCompilationOptions {
-                        constants: &constants,
+                        constants: &module.constants,
                         ..Default::default()
                     },
                     cache: None,
@@ -175,8 +175,8 @@ fn binding_type(
     let format = || Some(argument.token()?.1.memory.texture().format());
     Some(match (binding.kind, argument) {
         (BindingKind::Uniform(layout), _) => buffer(BufferBindingType::Uniform, layout.size),
-        (BindingKind::Storage { layout, read_only }, _) => {
-            let read_only = read_only.is_some() && !widened;
+        (BindingKind::Storage { layout, .. }, _) => {
+            let read_only = !binding.is_writable_buffer() && !widened;
             buffer(BufferBindingType::Storage { read_only }, layout.min_binding_size())
         }
         (BindingKind::Sampled { shape, kind }, _) => {
@@ -218,24 +218,4 @@ fn group_layouts(
         device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries })
     };
     groups.iter().map(|entries| (!entries.is_empty()).then(|| layout(entries))).collect()
-}
-
-/// The WGSL for this device and these bindings.
-fn source(kernel: &'static Descriptor, widened: &[bool]) -> Cow<'static, str> {
-    let mut spans: Vec<_> = std::iter::zip(kernel.bindings, widened)
-        .filter_map(|(binding, &widened)| match binding.kind {
-            BindingKind::Storage { read_only, .. } if widened => read_only,
-            _ => None,
-        })
-        .collect();
-    spans.sort_unstable();
-    let mut source = Cow::Borrowed(kernel.source);
-    for &(start, end) in spans.iter().rev() {
-        source.to_mut().replace_range(start..end, "<storage, read_write>");
-    }
-    // Browsers require the directive that naga refuses.
-    if cfg!(target_family = "wasm") && kernel.features.contains(&"SUBGROUP") {
-        source.to_mut().insert_str(0, "enable subgroups;");
-    }
-    source
 }

@@ -1,0 +1,6 @@
+//! Checks a dispatch, and finds its pipeline.
+
+mod pipeline;
+mod requirements;
+
+pub(crate) use pipeline::{Pipeline, Pipelines};
