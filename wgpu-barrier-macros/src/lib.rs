@@ -6,10 +6,6 @@
 // Each module uses only those above it.
 mod syntax;
 
-mod shader;
-
-mod races;
-
 mod kernel;
 mod wgsl_type;
 

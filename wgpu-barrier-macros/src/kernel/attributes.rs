@@ -7,8 +7,8 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, LitStr, Result, Token, bracketed, token};
 
-use crate::races::Rule;
-use crate::shader::Source;
+use wgpu_barrier_shader::find::Rule;
+use wgpu_barrier_shader::source::Source;
 
 enum Piece {
     File(LitStr),

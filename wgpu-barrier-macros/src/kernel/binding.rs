@@ -8,7 +8,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::layouts::Layouts;
-use crate::shader::{Shader, Usage};
+use wgpu_barrier_shader::reflect::{Shader, Usage};
 
 pub(super) fn describe(
     lib: &TokenStream,

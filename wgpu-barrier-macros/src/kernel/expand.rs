@@ -10,8 +10,8 @@ use super::attributes::Attributes;
 use super::layouts::{Layouts, scalar_name};
 use super::matching::Target;
 use super::{binding, workgroup};
-use crate::shader::{Shader, usages};
 use crate::syntax::{self, Field};
+use wgpu_barrier_shader::reflect::{Shader, usages};
 
 pub(super) fn expand(
     input: &DeriveInput,

@@ -3,8 +3,8 @@
 use naga::{AddressSpace, GlobalVariable, Handle, Override, Span};
 use syn::{Error, Ident, Result};
 
-use crate::shader::{Shader, used_overrides};
 use crate::syntax::{self, Field, snake_case};
+use wgpu_barrier_shader::reflect::{Shader, used_overrides};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Target {

@@ -15,9 +15,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Error, GenericParam, Result};
 
-use crate::shader::Shader;
-use crate::{races, syntax};
+use crate::syntax;
 use attributes::Attributes;
+use wgpu_barrier_shader::find;
+use wgpu_barrier_shader::reflect::Shader;
 
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
     // naga is not proof against every input.
@@ -45,7 +46,7 @@ fn check_and_expand(input: &DeriveInput) -> Result<TokenStream> {
         Shader::parse(attributes.read_source()?, attributes.entry.as_deref()).map_err(at_shader)?;
     let matched = matching::match_fields(&input.ident, &fields, &shader)?;
 
-    let report = races::find(&shader, attributes.one_workgroup);
+    let report = find::find(&shader, attributes.one_workgroup);
     let refused =
         report.findings.iter().filter(|finding| !attributes.allowed.contains(&finding.rule));
     syntax::combine(refused.map(|finding| at_shader(finding.explain(&shader))))?;

@@ -1,7 +1,8 @@
 use quote::quote;
 
 use super::check_and_expand;
-use crate::shader::{Shader, Source};
+use wgpu_barrier_shader::reflect::Shader;
+use wgpu_barrier_shader::source::Source;
 
 const SHADER: &str = "
     enable f16;

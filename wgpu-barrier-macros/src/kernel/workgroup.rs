@@ -8,7 +8,7 @@ use naga::{
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::shader::Shader;
+use wgpu_barrier_shader::reflect::Shader;
 
 /// Every value is an `f64`, which holds any 32-bit integer.
 struct Compiler<'a> {

@@ -12,7 +12,7 @@ use super::{Shader, pointer_root, visit_statements};
 type Global = Handle<GlobalVariable>;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Usage {
+pub enum Usage {
     Reads(Span),
     /// One commutative operation, by the name of its marker type, with every result ignored.
     Atomic(&'static str, Span),
@@ -37,7 +37,7 @@ impl Usage {
 }
 
 /// A global that is missing is at most read.
-pub(crate) fn usages(shader: &Shader) -> BTreeMap<Global, Usage> {
+pub fn usages(shader: &Shader) -> BTreeMap<Global, Usage> {
     let mut found = BTreeMap::<Global, Usage>::new();
     // A function is visited once for each set of globals that its pointer arguments can name.
     let mut pending = vec![(&shader.entry().function, shader.entry_info(), Vec::new())];

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use naga::{AddressSpace, Block, Expression, Function, Handle, Module, Statement};
 
 use super::guards::Exit;
-use crate::shader::pointer_root;
+use crate::reflect::pointer_root;
 
 #[derive(Default)]
 pub(super) struct Effects {

@@ -6,15 +6,15 @@ use naga::Span;
 
 /// A shader's text as naga gets it: directives first, then each piece with its own blanked out.
 #[derive(Default)]
-pub(crate) struct Source {
-    pub(crate) text: String,
+pub struct Source {
+    pub text: String,
     /// The name of each piece, and where it starts.
     pieces: Vec<(String, usize)>,
 }
 
 impl Source {
     /// Each piece is a name and a text.
-    pub(crate) fn join(pieces: impl IntoIterator<Item = (String, String)>) -> Self {
+    pub fn join(pieces: impl IntoIterator<Item = (String, String)>) -> Self {
         let (mut source, mut bodies) = (Self::default(), Vec::new());
         for (name, text) in pieces {
             let mut body = text.trim_start_matches('\u{feff}').to_owned();
@@ -60,13 +60,13 @@ impl Source {
     }
 
     /// `file:line`.
-    pub(crate) fn origin(&self, span: Span) -> String {
+    pub fn origin(&self, span: Span) -> String {
         self.locate(span)
             .map_or("the shader".into(), |(name, number, _)| format!("{name}:{number}"))
     }
 
     /// `file:line: text`, on one line of a bounded length.
-    pub(crate) fn quote(&self, span: Span) -> String {
+    pub fn quote(&self, span: Span) -> String {
         const WIDTH: usize = 160;
         let Some((name, number, line)) = self.locate(span) else { return "the shader".into() };
         let shown = &line[..line.floor_char_boundary(WIDTH)];
@@ -74,7 +74,7 @@ impl Source {
     }
 
     /// Where the `<storage, read>` of the declaration at `span` is.
-    pub(crate) fn address_space(&self, span: Span) -> Option<Range<usize>> {
+    pub fn address_space(&self, span: Span) -> Option<Range<usize>> {
         let find = |mut at: usize, wanted: char| {
             loop {
                 at = skip_trivia(&self.text, at);

@@ -9,7 +9,7 @@ use super::hints::Hints;
 use super::machine::{Machine, Study};
 use super::trace::{Invocation, Trace};
 use super::world::{Role, World};
-use crate::shader::{Shader, used_overrides};
+use crate::reflect::{Shader, used_overrides};
 
 /// How many lanes the first run may ask for: enough for each level of a reduction of 256.
 const NEIGHBOURS: usize = 6;
@@ -18,7 +18,7 @@ const NEIGHBOURS: usize = 6;
 const RUN_STEPS: (usize, usize) = (3000, 2);
 const STUDY_STEPS: (usize, usize) = (20_000, 4);
 
-pub(crate) fn find(shader: &Shader, one_workgroup: bool) -> Report {
+pub fn find(shader: &Shader, one_workgroup: bool) -> Report {
     let [sizing, _] = used_overrides(shader);
     let mut study = Study {
         shader,

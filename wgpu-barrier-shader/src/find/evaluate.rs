@@ -11,7 +11,7 @@ use super::arithmetic::{binary, bitcast, choose, convert, math, unary};
 use super::machine::{Frame, Machine};
 use super::trace::SUBGROUP;
 use super::value::{LANE, Mark, Number, Origin, Pointer, Root, Value, mix};
-use crate::shader::operands;
+use crate::reflect::operands;
 
 /// An array longer than this is not followed element by element.
 const SHORT_ARRAY: u32 = 16;

@@ -9,7 +9,7 @@ use naga::{
 use super::Shader;
 
 /// Visits every statement of `block`, nested ones too, but not those of the functions it calls.
-pub(crate) fn visit_statements<'a>(block: &'a Block, visit: &mut dyn FnMut(&'a Statement, Span)) {
+pub fn visit_statements<'a>(block: &'a Block, visit: &mut dyn FnMut(&'a Statement, Span)) {
     for (statement, &span) in block.span_iter() {
         visit(statement, span);
         match statement {
@@ -28,10 +28,7 @@ pub(crate) fn visit_statements<'a>(block: &'a Block, visit: &mut dyn FnMut(&'a S
 }
 
 /// The variable or argument that a pointer points into.
-pub(crate) fn pointer_root(
-    function: &Function,
-    mut pointer: Handle<Expression>,
-) -> Handle<Expression> {
+pub fn pointer_root(function: &Function, mut pointer: Handle<Expression>) -> Handle<Expression> {
     while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
         function.expressions[pointer]
     {
@@ -41,7 +38,7 @@ pub(crate) fn pointer_root(
 }
 
 /// The overrides that the workgroup's size and memory depend on, and all that the entry point uses.
-pub(crate) fn used_overrides(shader: &Shader) -> [BTreeSet<Handle<Override>>; 2] {
+pub fn used_overrides(shader: &Shader) -> [BTreeSet<Handle<Override>>; 2] {
     let (module, entry) = (&shader.module, shader.entry());
     let mut used = BTreeSet::new();
     for &size in entry.workgroup_size_overrides.iter().flatten().flatten() {
@@ -96,7 +93,7 @@ fn add_operands(
 }
 
 /// The operands of an expression that only computes, in the order written.
-pub(crate) fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
+pub fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
     match *expression {
         Expression::Relational { argument: one, .. }
         | Expression::Unary { expr: one, .. }

@@ -3,10 +3,10 @@
 use naga::{GlobalVariable, Handle, Span};
 
 use super::trace::Invocation;
-use crate::shader::Shader;
+use crate::reflect::Shader;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rule {
+pub enum Rule {
     SharedWrite,
     InPlaceRace,
     MissingBarrier,
@@ -16,7 +16,7 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    pub(crate) const ALL: [Self; 6] = [
+    pub const ALL: [Self; 6] = [
         Self::SharedWrite,
         Self::InPlaceRace,
         Self::MissingBarrier,
@@ -26,7 +26,7 @@ impl Rule {
     ];
 
     /// The name by which a kernel allows it.
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::SharedWrite => "shared_write",
             Self::InPlaceRace => "in_place_race",
@@ -70,18 +70,18 @@ pub(super) struct Witness {
     pub(super) verb: &'static str,
 }
 
-pub(crate) struct Finding {
-    pub(crate) rule: Rule,
+pub struct Finding {
+    pub rule: Rule,
     pub(super) global: Option<Handle<GlobalVariable>>,
     pub(super) first: Witness,
     pub(super) second: Witness,
 }
 
 #[derive(Default)]
-pub(crate) struct Report {
-    pub(crate) findings: Vec<Finding>,
+pub struct Report {
+    pub findings: Vec<Finding>,
     /// The axes along which the grid must have one workgroup, or there would be a finding.
-    pub(crate) flat_axes: [bool; 3],
+    pub flat_axes: [bool; 3],
 }
 
 impl Report {
@@ -100,7 +100,7 @@ impl Report {
 }
 
 impl Finding {
-    pub(crate) fn explain(&self, shader: &Shader) -> String {
+    pub fn explain(&self, shader: &Shader) -> String {
         let variable = self
             .global
             .and_then(|it| shader.module.global_variables[it].name.as_deref())

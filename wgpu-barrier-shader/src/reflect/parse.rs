@@ -5,7 +5,7 @@ use std::error::Error;
 use naga::valid::{Capabilities as Caps, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
 use naga::{EntryPoint, Module, ShaderStage, Span};
 
-use super::Source;
+use crate::source::Source;
 
 /// Each optional capability, the wgpu feature that grants it, and words without which a shader
 /// cannot need it. The words save a validation for each of the others.
@@ -30,15 +30,15 @@ const OPTIONAL: [(Caps, &str, &[&str]); 13] = [
 ];
 
 /// A valid module and one of its compute entry points.
-pub(crate) struct Shader {
-    pub(crate) source: Source,
-    pub(crate) module: Module,
-    pub(crate) info: ModuleInfo,
+pub struct Shader {
+    pub source: Source,
+    pub module: Module,
+    pub info: ModuleInfo,
     entry: usize,
 }
 
 impl Shader {
-    pub(crate) fn parse(source: Source, entry: Option<&str>) -> Result<Self, String> {
+    pub fn parse(source: Source, entry: Option<&str>) -> Result<Self, String> {
         let module = naga::front::wgsl::parse_str(&source.text).map_err(|error| {
             let notes = error.notes().flat_map(|note| ["\nnote: ", note]).collect::<String>();
             explain(&source, error.message(), error.labels()) + &notes
@@ -55,16 +55,16 @@ impl Shader {
         Ok(Self { source, module, info, entry })
     }
 
-    pub(crate) fn entry(&self) -> &EntryPoint {
+    pub fn entry(&self) -> &EntryPoint {
         &self.module.entry_points[self.entry]
     }
 
-    pub(crate) fn entry_info(&self) -> &FunctionInfo {
+    pub fn entry_info(&self) -> &FunctionInfo {
         self.info.get_entry_point(self.entry)
     }
 
     /// The names of the wgpu features without which the module is invalid.
-    pub(crate) fn features(&self) -> Vec<&'static str> {
+    pub fn features(&self) -> Vec<&'static str> {
         let needed = |(capability, _, words): &&(Caps, _, &[&str])| {
             words.iter().any(|word| self.source.text.contains(word))
                 && Validator::new(ValidationFlags::all(), Caps::all() - *capability)

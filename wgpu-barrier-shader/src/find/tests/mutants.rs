@@ -1,7 +1,8 @@
 //! Removes each barrier of this repository's kernels in turn.
 
 use super::findings;
-use crate::shader::{Shader, Source};
+use crate::reflect::Shader;
+use crate::source::Source;
 
 /// The files and entry point of each kernel that has a barrier. The last file is the one mutated.
 const KERNELS: &[(&[&str], &str)] = &[

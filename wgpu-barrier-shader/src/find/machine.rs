@@ -15,7 +15,7 @@ use super::hints::Hints;
 use super::trace::{Epoch, Invocation, Trace};
 use super::value::{Number, Origin, Root, Value, mix};
 use super::world::World;
-use crate::shader::Shader;
+use crate::reflect::Shader;
 
 /// How many turns a loop gets, by its depth. One that has a barrier and counts exactly gets more,
 /// to see a tree reduction through to its end.

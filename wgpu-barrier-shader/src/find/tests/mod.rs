@@ -3,7 +3,8 @@ mod pairs;
 mod sound;
 
 use super::{Rule, find};
-use crate::shader::{Shader, Source};
+use crate::reflect::Shader;
+use crate::source::Source;
 
 const DECLARATIONS: &str = "
     struct Params { n: u32, width: u32, stride: u32, k: u32, j: u32 }

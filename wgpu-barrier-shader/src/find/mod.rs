@@ -22,5 +22,5 @@ mod trace;
 mod value;
 mod world;
 
-pub(crate) use finding::Rule;
-pub(crate) use sampling::find;
+pub use finding::Rule;
+pub use sampling::find;

@@ -7,7 +7,7 @@ use naga::AddressSpace;
 use super::finding::{Finding, Report, Rule, Witness};
 use super::trace::{Access, Action, Invocation, SUBGROUP, Trace};
 use super::value::{AXES, mix};
-use crate::shader::Shader;
+use crate::reflect::Shader;
 
 /// How many writes to one place, by one invocation, are compared with everything else there.
 const WRITES_A_PLACE: usize = 16;

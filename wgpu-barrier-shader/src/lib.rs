@@ -1,0 +1,12 @@
+//! The WGSL analysis of [`wgpu-barrier`](https://docs.rs/wgpu-barrier). It has no stable interface
+//! of its own. Depend on that crate instead.
+
+#![forbid(unsafe_code)]
+#![allow(missing_docs, missing_debug_implementations)]
+
+// Each module uses only those above it.
+pub mod source;
+
+pub mod reflect;
+
+pub mod find;
