@@ -7,6 +7,8 @@
 // Each module uses only those above it.
 pub mod source;
 
+pub mod report;
+
 pub mod reflect;
 
 pub mod find;

@@ -7,7 +7,7 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, LitStr, Result, Token, bracketed, token};
 
-use wgpu_barrier_shader::find::Rule;
+use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::Source;
 
 enum Piece {
@@ -82,8 +82,8 @@ impl Attributes {
                 reason = meta.value()?.parse::<LitStr>()?.value();
                 return Ok(());
             }
-            let rule = Rule::ALL.into_iter().find(|rule| meta.path.is_ident(rule.name()));
-            let names = || Rule::ALL.map(Rule::name).join("`, `");
+            let rule = Rule::ALLOWABLE.into_iter().find(|rule| meta.path.is_ident(rule.name()));
+            let names = || Rule::ALLOWABLE.map(Rule::name).join("`, `");
             self.allowed
                 .push(rule.ok_or_else(|| meta.error(format!("expected one of `{}`", names())))?);
             Ok(())

@@ -47,9 +47,8 @@ fn check_and_expand(input: &DeriveInput) -> Result<TokenStream> {
     let matched = matching::match_fields(&input.ident, &fields, &shader)?;
 
     let report = find::find(&shader, attributes.one_workgroup);
-    let refused =
-        report.findings.iter().filter(|finding| !attributes.allowed.contains(&finding.rule));
-    syntax::combine(refused.map(|finding| at_shader(finding.explain(&shader))))?;
+    let refused = report.races.iter().filter(|finding| !attributes.allowed.contains(&finding.rule));
+    syntax::combine(refused.map(|finding| at_shader(finding.to_plain_text(&shader.source))))?;
 
     expand::expand(input, &attributes, &shader, &matched, report.flat_axes)
 }

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use naga::{GlobalVariable, Handle, Span};
 
-use super::finding::{Finding, Report, Rule, Witness};
+use super::finding::{Finding, Report, Witness};
 use super::trace::Trace;
+use crate::report::Rule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Phase {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use naga::AddressSpace;
 
-use super::finding::{Finding, Report, Rule, Witness};
+use super::finding::{Finding, Report, Witness};
 use super::trace::{Access, Action, Invocation, SUBGROUP, Trace};
 use super::value::{AXES, mix};
 use crate::reflect::Shader;
+use crate::report::Rule;
 
 /// How many writes to one place, by one invocation, are compared with everything else there.
 const WRITES_A_PLACE: usize = 16;

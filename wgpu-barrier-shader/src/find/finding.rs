@@ -4,64 +4,7 @@ use naga::{GlobalVariable, Handle, Span};
 
 use super::trace::Invocation;
 use crate::reflect::Shader;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
-    SharedWrite,
-    InPlaceRace,
-    MissingBarrier,
-    DivergentBarrier,
-    SplitAtomic,
-    FloatBitsAdd,
-}
-
-impl Rule {
-    pub const ALL: [Self; 6] = [
-        Self::SharedWrite,
-        Self::InPlaceRace,
-        Self::MissingBarrier,
-        Self::DivergentBarrier,
-        Self::SplitAtomic,
-        Self::FloatBitsAdd,
-    ];
-
-    /// The name by which a kernel allows it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::SharedWrite => "shared_write",
-            Self::InPlaceRace => "in_place_race",
-            Self::MissingBarrier => "missing_barrier",
-            Self::DivergentBarrier => "divergent_barrier",
-            Self::SplitAtomic => "split_atomic",
-            Self::FloatBitsAdd => "float_bits_add",
-        }
-    }
-
-    fn remedy(self) -> &'static str {
-        match self {
-            Self::SharedWrite => {
-                "give each invocation its own place, or use an atomic (for a float, a compare-exchange loop on its bits); \
-                 if the kernel runs as one workgroup, declare `one_workgroup`"
-            }
-            Self::InPlaceRace => {
-                "read from one buffer and write to another; a barrier orders only its own workgroup, \
-                 so between workgroups it takes a second dispatch"
-            }
-            Self::MissingBarrier => {
-                "put a `workgroupBarrier()` between the two, which in a loop may be at the end of the turn"
-            }
-            Self::DivergentBarrier => {
-                "let every invocation reach the barrier: guard the loads and stores rather than returning early"
-            }
-            Self::SplitAtomic => {
-                "use one operation such as `atomicAdd`, or a loop on `atomicCompareExchangeWeak`"
-            }
-            Self::FloatBitsAdd => {
-                "add floats with a loop on `atomicCompareExchangeWeak` of their bits"
-            }
-        }
-    }
-}
+use crate::report::{Diagnostic, Rule};
 
 #[derive(Clone, Copy)]
 pub(super) struct Witness {
@@ -70,18 +13,18 @@ pub(super) struct Witness {
     pub(super) verb: &'static str,
 }
 
-pub struct Finding {
-    pub rule: Rule,
+pub(super) struct Finding {
+    pub(super) rule: Rule,
     pub(super) global: Option<Handle<GlobalVariable>>,
     pub(super) first: Witness,
     pub(super) second: Witness,
 }
 
 #[derive(Default)]
-pub struct Report {
-    pub findings: Vec<Finding>,
+pub(super) struct Report {
+    pub(super) findings: Vec<Finding>,
     /// The axes along which the grid must have one workgroup, or there would be a finding.
-    pub flat_axes: [bool; 3],
+    pub(super) flat_axes: [bool; 3],
 }
 
 impl Report {
@@ -100,7 +43,7 @@ impl Report {
 }
 
 impl Finding {
-    pub fn explain(&self, shader: &Shader) -> String {
+    pub(super) fn explain(&self, shader: &Shader) -> Diagnostic {
         let variable = self
             .global
             .and_then(|it| shader.module.global_variables[it].name.as_deref())
@@ -121,12 +64,39 @@ impl Finding {
                 self.second.verb
             ),
         };
-        let mut quotes =
-            vec![shader.source.quote(self.first.span), shader.source.quote(self.second.span)];
-        quotes.dedup();
-        let (name, remedy, quotes) = (self.rule.name(), self.rule.remedy(), quotes.join("\n  "));
-        format!(
-            "{name}: {what}\n  {quotes}\nhelp: {remedy}\nhelp: if this is harmless, add `#[kernel(allow({name}, reason = \"...\"))]`"
-        )
+        Diagnostic::error(self.rule, what)
+            .with_label(self.first.span, "")
+            .with_label(self.second.span, "")
+            .with_help(remedy(self.rule))
     }
+}
+
+fn remedy(rule: Rule) -> &'static str {
+    match rule {
+        Rule::SharedWrite => {
+            "give each invocation its own place, or use an atomic (for a float, a compare-exchange loop on its bits)"
+        }
+        Rule::InPlaceRace => {
+            "read from one buffer and write to another; a barrier orders only its own workgroup, so between workgroups it takes a second dispatch"
+        }
+        Rule::MissingBarrier => {
+            "put a `workgroupBarrier()` between the two, which in a loop may be at the end of the turn"
+        }
+        Rule::DivergentBarrier => {
+            "let every invocation reach the barrier: guard the loads and stores rather than returning early"
+        }
+        Rule::SplitAtomic => {
+            "use one operation such as `atomicAdd`, or a loop on `atomicCompareExchangeWeak`"
+        }
+        _ => "add floats with a loop on `atomicCompareExchangeWeak` of their bits",
+    }
+}
+
+/// What the finder has to say of an entry point.
+#[derive(Debug)]
+pub struct Findings {
+    /// An error for each race.
+    pub races: Vec<Diagnostic>,
+    /// The axes along which the grid must have one workgroup, or there would be a race.
+    pub flat_axes: [bool; 3],
 }

@@ -22,5 +22,5 @@ mod trace;
 mod value;
 mod world;
 
-pub use finding::Rule;
+pub use finding::Findings;
 pub use sampling::find;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::atomics;
 use super::conflicts::Judge;
-use super::finding::Report;
+use super::finding::Findings;
 use super::hints::Hints;
 use super::machine::{Machine, Study};
 use super::trace::{Invocation, Trace};
@@ -18,7 +18,7 @@ const NEIGHBOURS: usize = 6;
 const RUN_STEPS: (usize, usize) = (3000, 2);
 const STUDY_STEPS: (usize, usize) = (20_000, 4);
 
-pub fn find(shader: &Shader, one_workgroup: bool) -> Report {
+pub fn find(shader: &Shader, one_workgroup: bool) -> Findings {
     let [sizing, _] = used_overrides(shader);
     let mut study = Study {
         shader,
@@ -64,7 +64,8 @@ pub fn find(shader: &Shader, one_workgroup: bool) -> Report {
                 .map(|lane| study.run(World::default(), Invocation { workgroup, lane }, steps)),
         );
     }
-    judge.report
+    let races = judge.report.findings.iter().map(|finding| finding.explain(shader)).collect();
+    Findings { races, flat_axes: judge.report.flat_axes }
 }
 
 impl Study<'_> {

@@ -2,8 +2,9 @@ mod mutants;
 mod pairs;
 mod sound;
 
-use super::{Rule, find};
+use super::find;
 use crate::reflect::Shader;
+use crate::report::Rule;
 use crate::source::Source;
 
 const DECLARATIONS: &str = "
@@ -46,5 +47,9 @@ fn shader(body: &str) -> Shader {
 
 /// The findings, each with its explanation.
 fn findings(shader: &Shader, one_workgroup: bool) -> Vec<(Rule, String)> {
-    find(shader, one_workgroup).findings.iter().map(|it| (it.rule, it.explain(shader))).collect()
+    find(shader, one_workgroup)
+        .races
+        .iter()
+        .map(|it| (it.rule, it.to_plain_text(&shader.source)))
+        .collect()
 }

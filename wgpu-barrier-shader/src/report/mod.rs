@@ -1,0 +1,9 @@
+//! What is wrong with a shader, as data that the derive and the command line each word and show
+//! in their own way.
+
+mod diagnostic;
+mod plain;
+mod rule;
+
+pub use diagnostic::{Diagnostic, Severity, SpanLabel};
+pub use rule::Rule;

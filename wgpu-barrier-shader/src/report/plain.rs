@@ -1,0 +1,79 @@
+//! A diagnostic as the derive shows it: plain text, with hints in terms of `#[kernel(..)]`.
+
+use super::Diagnostic;
+use crate::source::Source;
+
+impl Diagnostic {
+    /// The text of the derive's compile error. The compiler puts the severity before it.
+    pub fn to_plain_text(&self, source: &Source) -> String {
+        let rule = self.rule;
+        // The rule's name is of use only to somebody who can allow it.
+        let is_finding = rule.is_allowable();
+        let prefix = if is_finding { format!("{rule}: ") } else { String::new() };
+        let mut lines = vec![format!("{prefix}{}", self.message)];
+
+        for label in &self.labels {
+            let quote = source.quote(label.span);
+            // A finding's message already says what each of its lines does.
+            if is_finding || label.text.is_empty() {
+                lines.push(format!("  {quote}"));
+            } else {
+                lines.push(format!("  {quote}  <- {}", label.text));
+            }
+        }
+        lines.dedup();
+
+        lines.extend(self.notes.iter().map(|note| format!("note: {note}")));
+        if let Some(help) = &self.help {
+            let mut line = format!("help: {help}");
+            if rule.suggests_one_workgroup() {
+                line.push_str("; if the kernel runs as one workgroup, declare `one_workgroup`");
+            }
+            lines.push(line);
+        }
+        if is_finding {
+            lines.push(format!(
+                "help: if this is harmless, add `#[kernel(allow({rule}, reason = \"...\"))]`"
+            ));
+        }
+        lines.join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use naga::Span;
+
+    use crate::report::{Diagnostic, Rule};
+    use crate::source::Source;
+
+    fn plain_text(diagnostic: &Diagnostic) -> String {
+        diagnostic.to_plain_text(&Source::join([("a.wgsl".into(), "one two\nthree".into())]))
+    }
+
+    #[test]
+    fn a_finding_is_named_quotes_each_line_once_and_can_be_allowed() {
+        let finding = Diagnostic::error(Rule::InPlaceRace, "they collide")
+            .with_label(Span::new(0, 3), "writes")
+            .with_label(Span::new(4, 7), "reads")
+            .with_help("copy it");
+        let expected = "\
+in_place_race: they collide
+  a.wgsl:1: one two
+help: copy it
+help: if this is harmless, add `#[kernel(allow(in_place_race, reason = \"...\"))]`";
+        assert_eq!(plain_text(&finding), expected);
+    }
+
+    #[test]
+    fn an_invalid_shader_shows_its_labels_and_notes_and_cannot_be_allowed() {
+        let error = Diagnostic::error(Rule::Parse, "invalid WGSL: no")
+            .with_label(Span::new(8, 13), "here")
+            .with_label(Span::UNDEFINED, "nowhere")
+            .with_note("a fact");
+        assert_eq!(
+            plain_text(&error),
+            "invalid WGSL: no\n  a.wgsl:2: three  <- here\nnote: a fact"
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! The kinds of diagnostic, and their names.
+
+use std::fmt;
+
+/// What a diagnostic is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    /// Two invocations write one location in storage.
+    SharedWrite,
+    /// One invocation writes a location in storage that another reads.
+    InPlaceRace,
+    /// Two invocations meet in workgroup memory with no barrier between them.
+    MissingBarrier,
+    /// Some invocations of a workgroup skip a barrier.
+    DivergentBarrier,
+    /// An atomic load and an atomic store stand in for one operation.
+    SplitAtomic,
+    /// The bits of a float are added as an integer.
+    FloatBitsAdd,
+    /// A file cannot be read as text.
+    Unreadable,
+    /// The text does not parse as WGSL.
+    Parse,
+    /// The text parses, but is not a valid shader.
+    Validation,
+    /// The shader is larger, or nests more deeply, than is analysed.
+    Limit,
+    /// The entry point is missing or ambiguous.
+    EntryPoint,
+    /// The analysis stopped before its end, so its silence means less than usual.
+    Incomplete,
+}
+
+impl Rule {
+    /// The rules that a user can allow. The others leave no shader to go on with, or say nothing
+    /// against it.
+    pub const ALLOWABLE: [Self; 6] = [
+        Self::SharedWrite,
+        Self::InPlaceRace,
+        Self::MissingBarrier,
+        Self::DivergentBarrier,
+        Self::SplitAtomic,
+        Self::FloatBitsAdd,
+    ];
+
+    /// The name that users see and type.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::SharedWrite => "shared_write",
+            Self::InPlaceRace => "in_place_race",
+            Self::MissingBarrier => "missing_barrier",
+            Self::DivergentBarrier => "divergent_barrier",
+            Self::SplitAtomic => "split_atomic",
+            Self::FloatBitsAdd => "float_bits_add",
+            Self::Unreadable => "unreadable",
+            Self::Parse => "parse",
+            Self::Validation => "validation",
+            Self::Limit => "limit",
+            Self::EntryPoint => "entry_point",
+            Self::Incomplete => "incomplete",
+        }
+    }
+
+    /// Whether this is one of [`Self::ALLOWABLE`].
+    pub fn is_allowable(self) -> bool {
+        Self::ALLOWABLE.contains(&self)
+    }
+
+    /// Whether the help should offer the promise that the grid is one workgroup.
+    pub fn suggests_one_workgroup(self) -> bool {
+        self == Self::SharedWrite
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
