@@ -8,7 +8,7 @@ use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, LitStr, Result, Token, bracketed, token};
 
 use wgpu_barrier_shader::report::Rule;
-use wgpu_barrier_shader::source::Source;
+use wgpu_barrier_shader::source::{self, Source};
 
 enum Piece {
     File(LitStr),
@@ -106,9 +106,9 @@ impl Attributes {
 
     pub(super) fn read_source(&self) -> Result<Source> {
         let read = |piece: &Piece| match piece {
-            Piece::Inline(text) => Ok(("source".into(), text.value())),
+            Piece::Inline(text) => Ok(source::Piece::new("source", text.value())),
             Piece::File(path) => match std::fs::read_to_string(resolve(path)) {
-                Ok(text) => Ok((path.value(), text)),
+                Ok(text) => Ok(source::Piece::new(path.value(), text)),
                 Err(error) => {
                     let message =
                         format!("cannot read `{}` from the crate's root: {error}", path.value());

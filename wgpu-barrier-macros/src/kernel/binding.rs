@@ -8,11 +8,11 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 
 use super::layouts::Layouts;
-use wgpu_barrier_shader::reflect::{Shader, Usage};
+use wgpu_barrier_shader::reflect::{EntryPoint, Usage};
 
 pub(super) fn describe(
     lib: &TokenStream,
-    shader: &Shader,
+    shader: &EntryPoint,
     layouts: &mut Layouts<'_>,
     (field, handle): (&str, Handle<GlobalVariable>),
     usage: Option<Usage>,
@@ -30,7 +30,7 @@ pub(super) fn describe(
         }
         (AddressSpace::Storage { access }, _) => {
             let layout = layouts.of(global.ty)?;
-            let read_only = match shader.source.address_space(span) {
+            let read_only = match address_space(shader.source.text(), span) {
                 _ if access.contains(StorageAccess::STORE) => quote!(None),
                 Some(std::ops::Range { start, end }) => quote!(Some((#start, #end))),
                 None => return Err("its declaration could not be found".into()),
@@ -96,4 +96,10 @@ fn texture(
         }
     };
     Ok(quote!(Sampled { shape: #shape, kind: #lib::__private::SampleKind::#kind }))
+}
+
+fn address_space(text: &str, span: naga::Span) -> Option<std::ops::Range<usize>> {
+    let mut tokens = wgpu_barrier_shader::source::tokens(text, span.to_range()?.start);
+    let start = tokens.find(|token| token.text == "<")?.start;
+    Some(start..tokens.find(|token| token.text == ">")?.start + 1)
 }

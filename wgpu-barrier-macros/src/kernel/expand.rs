@@ -11,16 +11,16 @@ use super::layouts::{Layouts, scalar_name};
 use super::matching::Target;
 use super::{binding, workgroup};
 use crate::syntax::{self, Field};
-use wgpu_barrier_shader::reflect::{Shader, usages};
+use wgpu_barrier_shader::reflect::{EntryPoint, usages};
 
 pub(super) fn expand(
     input: &DeriveInput,
     attributes: &Attributes,
-    shader: &Shader,
+    shader: &EntryPoint,
     matched: &[(&Field<'_>, Target)],
     flat_axes: [bool; 3],
 ) -> Result<TokenStream> {
-    let (lib, module, usages) = (syntax::library(), &shader.module, usages(shader));
+    let (lib, module, usages) = (syntax::library(), shader.module, usages(shader));
     let (private, kernel) = (quote!(#lib::__private), input.ident.unraw().to_string());
     let at_shader = |message: String| Error::new(attributes.span, message);
     let mut layouts = Layouts::new(module, &private).map_err(at_shader)?;
@@ -52,7 +52,7 @@ pub(super) fn expand(
                 checks.push(quote_spanned! {span=>
                     const _: () = #here::check_field(#kernel, <#ty as #here::Field<'static>>::TYPE, &#constant);
                 });
-                if !shader.entry_info()[handle].is_empty() {
+                if !shader.function_info()[handle].is_empty() {
                     let argument =
                         quote_spanned!(span=> #here::Field::<'__pass>::argument(&#local));
                     bindings.push((module.global_variables[handle].binding, constant, argument));
@@ -82,7 +82,7 @@ pub(super) fn expand(
 
     let workgroup =
         workgroup::closure(&private, shader, &layouts.layouter, &given).map_err(at_shader)?;
-    let (source, entry, features) = (&shader.source.text, &shader.entry().name, shader.features());
+    let (source, entry, features) = (shader.source.text(), &shader.ir().name, shader.features);
     let files = attributes.files().map(|path| path.to_string_lossy().into_owned());
     let (layouts, one_workgroup) = (layouts.constants(), attributes.one_workgroup);
     let idents = matched.iter().map(|(field, _)| field.ident);

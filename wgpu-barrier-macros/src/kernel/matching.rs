@@ -4,7 +4,7 @@ use naga::{AddressSpace, GlobalVariable, Handle, Override, Span};
 use syn::{Error, Ident, Result};
 
 use crate::syntax::{self, Field, snake_case};
-use wgpu_barrier_shader::reflect::{Shader, used_overrides};
+use wgpu_barrier_shader::reflect::{EntryPoint, used_overrides};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Target {
@@ -23,7 +23,7 @@ struct Slot<'a> {
 pub(super) fn match_fields<'a>(
     kernel: &Ident,
     fields: &'a [Field<'a>],
-    shader: &Shader,
+    shader: &EntryPoint,
 ) -> Result<Vec<(&'a Field<'a>, Target)>> {
     let slots = slots(shader);
     let (mut matched, mut strays, mut errors) =
@@ -51,7 +51,7 @@ pub(super) fn match_fields<'a>(
     let quotes: String =
         missing.iter().flat_map(|slot| ["\n  ".into(), shader.source.quote(slot.span)]).collect();
     let names = |slots: &mut dyn Iterator<Item = &str>| slots.collect::<Vec<_>>().join("`, `");
-    let entry = &shader.entry().name;
+    let entry = &shader.ir().name;
     // A misspelt field is both stray and missing, and is reported once.
     for field in &strays {
         let hint = match missing.is_empty() {
@@ -74,14 +74,14 @@ pub(super) fn match_fields<'a>(
     syntax::combine(errors).map(|()| matched)
 }
 
-fn slots(shader: &Shader) -> Vec<Slot<'_>> {
-    let (module, [_, used]) = (&shader.module, used_overrides(shader));
+fn slots<'a>(shader: &EntryPoint<'a>) -> Vec<Slot<'a>> {
+    let (module, [_, used]) = (shader.module, used_overrides(shader));
     let bindings = module.global_variables.iter().filter_map(|(handle, global)| {
         (global.binding.is_some() || global.space == AddressSpace::Immediate).then_some(Slot {
             target: Target::Binding(handle),
             name: global.name.as_deref()?,
             span: module.global_variables.get_span(handle),
-            required: !shader.entry_info()[handle].is_empty(),
+            required: !shader.function_info()[handle].is_empty(),
         })
     });
     let overrides = module.overrides.iter().filter_map(|(handle, constant)| {

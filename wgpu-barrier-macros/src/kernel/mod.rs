@@ -42,8 +42,11 @@ fn check_and_expand(input: &DeriveInput) -> Result<TokenStream> {
     let fields = syntax::fields(input, false)?;
     let attributes = Attributes::parse(input)?;
     let at_shader = |message: String| Error::new(attributes.span, message);
-    let shader =
-        Shader::parse(attributes.read_source()?, attributes.entry.as_deref()).map_err(at_shader)?;
+    let source = attributes.read_source()?;
+    let explain =
+        |error: wgpu_barrier_shader::report::Diagnostic| at_shader(error.to_plain_text(&source));
+    let parsed = Shader::parse(&source).map_err(explain)?;
+    let shader = parsed.entry_point(attributes.entry.as_deref()).map_err(explain)?;
     let matched = matching::match_fields(&input.ident, &fields, &shader)?;
 
     let report = find::find(&shader, attributes.one_workgroup);

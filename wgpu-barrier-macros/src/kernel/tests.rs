@@ -2,7 +2,7 @@ use quote::quote;
 
 use super::check_and_expand;
 use wgpu_barrier_shader::reflect::Shader;
-use wgpu_barrier_shader::source::Source;
+use wgpu_barrier_shader::source::{Piece, Source};
 
 const SHADER: &str = "
     enable f16;
@@ -71,8 +71,8 @@ fn a_malformed_attribute_says_what_is_expected() {
 fn an_error_names_its_own_file_and_line() {
     let pieces =
         [("a.wgsl", "const A = 1;\nconst B = 2;"), ("b.wgsl", "enable f16;\n\nconst C = D;\n")];
-    let source = Source::join(pieces.map(|(name, text)| (name.into(), text.into())));
-    let error = Shader::parse(source, None).err().unwrap();
+    let source = Source::join(pieces.map(|(name, text)| Piece::new(name, text)));
+    let error = Shader::parse(&source).unwrap_err().to_plain_text(&source);
     assert!(error.contains("b.wgsl:3: const C = D;"), "{error}");
 }
 

@@ -8,22 +8,22 @@ use naga::{
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use wgpu_barrier_shader::reflect::Shader;
+use wgpu_barrier_shader::reflect::EntryPoint;
 
 /// Every value is an `f64`, which holds any 32-bit integer.
 struct Compiler<'a> {
-    shader: &'a Shader,
+    shader: &'a EntryPoint<'a>,
     /// The overrides that have fields, in the order of the closure's argument.
     given: &'a [Handle<Override>],
 }
 
 pub(super) fn closure(
     private: &TokenStream,
-    shader: &Shader,
+    shader: &EntryPoint,
     layouter: &Layouter,
     given: &[Handle<Override>],
 ) -> Result<TokenStream, String> {
-    let (compiler, entry, module) = (Compiler { shader, given }, shader.entry(), &shader.module);
+    let (compiler, entry, module) = (Compiler { shader, given }, shader.ir(), shader.module);
     let side = |axis: usize| match entry.workgroup_size_overrides.and_then(|sides| sides[axis]) {
         Some(side) => compiler.expression(side),
         None => Ok(number(entry.workgroup_size[axis].into())),
@@ -31,7 +31,7 @@ pub(super) fn closure(
     let (x, y, z) = (side(0)?, side(1)?, side(2)?);
     let mut variables = vec![number(0.0)];
     for (handle, global) in module.global_variables.iter() {
-        if global.space != AddressSpace::WorkGroup || shader.entry_info()[handle].is_empty() {
+        if global.space != AddressSpace::WorkGroup || shader.function_info()[handle].is_empty() {
             continue;
         }
         variables.push(match module.types[global.ty].inner {

@@ -7,7 +7,7 @@ use naga::AddressSpace;
 use super::finding::{Finding, Report, Witness};
 use super::trace::{Access, Action, Invocation, SUBGROUP, Trace};
 use super::value::{AXES, mix};
-use crate::reflect::Shader;
+use crate::reflect::EntryPoint;
 use crate::report::Rule;
 
 /// How many writes to one place, by one invocation, are compared with everything else there.
@@ -16,12 +16,12 @@ const WRITES_A_PLACE: usize = 16;
 type Seen<'t> = (Invocation, &'t Access);
 
 pub(super) struct Judge<'a> {
-    shader: &'a Shader,
+    shader: &'a EntryPoint<'a>,
     pub(super) report: Report,
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(shader: &'a Shader) -> Self {
+    pub(super) fn new(shader: &'a EntryPoint<'a>) -> Self {
         Self { shader, report: Report::default() }
     }
 

@@ -3,7 +3,7 @@
 use naga::{GlobalVariable, Handle, Span};
 
 use super::trace::Invocation;
-use crate::reflect::Shader;
+use crate::reflect::EntryPoint;
 use crate::report::{Diagnostic, Rule};
 
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl Report {
 }
 
 impl Finding {
-    pub(super) fn explain(&self, shader: &Shader) -> Diagnostic {
+    pub(super) fn explain(&self, shader: &EntryPoint) -> Diagnostic {
         let variable = self
             .global
             .and_then(|it| shader.module.global_variables[it].name.as_deref())

@@ -15,7 +15,7 @@ use super::hints::Hints;
 use super::trace::{Epoch, Invocation, Trace};
 use super::value::{Number, Origin, Root, Value, mix};
 use super::world::World;
-use crate::reflect::Shader;
+use crate::reflect::EntryPoint;
 
 /// How many turns a loop gets, by its depth. One that has a barrier and counts exactly gets more,
 /// to see a tree reduction through to its end.
@@ -25,7 +25,7 @@ const MAX_CALL_DEPTH: usize = 32;
 
 /// What lasts from one invocation's run to the next.
 pub(super) struct Study<'a> {
-    pub(super) shader: &'a Shader,
+    pub(super) shader: &'a EntryPoint<'a>,
     pub(super) workgroup_size: [u32; 3],
     pub(super) one_workgroup: bool,
     /// The overrides that the workgroup is built on, which are taken to have their defaults.
@@ -94,10 +94,10 @@ impl<'a, 's> Machine<'a, 's> {
             };
             self.slots.push(value);
         }
-        let function = &shader.entry().function;
+        let function = &shader.ir().function;
         let arguments =
             function.arguments.iter().map(|it| self.input(it.binding.as_ref(), it.ty)).collect();
-        if self.call(function, shader.entry_info(), arguments).is_err() {
+        if self.call(function, shader.function_info(), arguments).is_err() {
             self.lose_count_of_barriers();
         }
         self.trace

@@ -67,7 +67,7 @@ impl<'a> Machine<'a, '_> {
         let (shader, address) = (self.study.shader, place.address);
         self.study.hints.used_axes |= address.varies;
         let space = shader.module.global_variables[place.global].space;
-        if !shader.entry_info()[place.global].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC) {
+        if !shader.function_info()[place.global].intersects(GlobalUse::WRITE | GlobalUse::ATOMIC) {
             // A fixed place in a buffer that is only read is a parameter, like a uniform.
             let origin = if address.varies == 0 && space != AddressSpace::WorkGroup {
                 Origin::Uniform

@@ -9,7 +9,7 @@ use super::hints::Hints;
 use super::machine::{Machine, Study};
 use super::trace::{Invocation, Trace};
 use super::world::{Role, World};
-use crate::reflect::{Shader, used_overrides};
+use crate::reflect::{EntryPoint, used_overrides};
 
 /// How many lanes the first run may ask for: enough for each level of a reduction of 256.
 const NEIGHBOURS: usize = 6;
@@ -18,18 +18,18 @@ const NEIGHBOURS: usize = 6;
 const RUN_STEPS: (usize, usize) = (3000, 2);
 const STUDY_STEPS: (usize, usize) = (20_000, 4);
 
-pub fn find(shader: &Shader, one_workgroup: bool) -> Findings {
+pub fn find(shader: &EntryPoint, one_workgroup: bool) -> Findings {
     let [sizing, _] = used_overrides(shader);
     let mut study = Study {
         shader,
-        workgroup_size: shader.entry().workgroup_size,
+        workgroup_size: shader.ir().workgroup_size,
         one_workgroup,
         sizing,
         effects: Default::default(),
         hints: Hints::default(),
         steps: 0,
     };
-    for (axis, side) in shader.entry().workgroup_size_overrides.into_iter().flatten().enumerate() {
+    for (axis, side) in shader.ir().workgroup_size_overrides.into_iter().flatten().enumerate() {
         if let Some(side) = side {
             let side =
                 Machine::new(&mut study, World::default(), Invocation::default()).constant(side);
@@ -37,8 +37,7 @@ pub fn find(shader: &Shader, one_workgroup: bool) -> Findings {
         }
     }
 
-    let functions =
-        shader.module.functions.iter().map(|(_, it)| it).chain([&shader.entry().function]);
+    let functions = shader.module.functions.iter().map(|(_, it)| it).chain([&shader.ir().function]);
     let length: usize = functions.map(|function| function.expressions.len()).sum();
     let budget = |(base, each): (usize, usize)| base + each * length;
     let mut judge = Judge::new(shader);

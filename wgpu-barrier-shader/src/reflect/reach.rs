@@ -6,7 +6,7 @@ use naga::{
     ArraySize, Block, Expression, Function, Handle, Module, Override, Span, Statement, TypeInner,
 };
 
-use super::Shader;
+use super::EntryPoint;
 
 /// Visits every statement of `block`, nested ones too, but not those of the functions it calls.
 pub fn visit_statements<'a>(block: &'a Block, visit: &mut dyn FnMut(&'a Statement, Span)) {
@@ -38,14 +38,14 @@ pub fn pointer_root(function: &Function, mut pointer: Handle<Expression>) -> Han
 }
 
 /// The overrides that the workgroup's size and memory depend on, and all that the entry point uses.
-pub fn used_overrides(shader: &Shader) -> [BTreeSet<Handle<Override>>; 2] {
-    let (module, entry) = (&shader.module, shader.entry());
+pub fn used_overrides(shader: &EntryPoint) -> [BTreeSet<Handle<Override>>; 2] {
+    let (module, entry) = (shader.module, shader.ir());
     let mut used = BTreeSet::new();
     for &size in entry.workgroup_size_overrides.iter().flatten().flatten() {
         add_operands(module, size, &mut used);
     }
     let globals =
-        || module.global_variables.iter().filter(|(it, _)| !shader.entry_info()[*it].is_empty());
+        || module.global_variables.iter().filter(|(it, _)| !shader.function_info()[*it].is_empty());
     for (_, global) in globals() {
         if let TypeInner::Array { size: ArraySize::Pending(length), .. } =
             module.types[global.ty].inner

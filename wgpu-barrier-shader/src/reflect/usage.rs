@@ -7,7 +7,7 @@ use naga::{
     AtomicFunction, Expression, Function, GlobalVariable, Handle, ScalarKind, Span, Statement,
 };
 
-use super::{Shader, pointer_root, visit_statements};
+use super::{EntryPoint, pointer_root, visit_statements};
 
 type Global = Handle<GlobalVariable>;
 
@@ -37,10 +37,10 @@ impl Usage {
 }
 
 /// A global that is missing is at most read.
-pub fn usages(shader: &Shader) -> BTreeMap<Global, Usage> {
+pub fn usages(shader: &EntryPoint) -> BTreeMap<Global, Usage> {
     let mut found = BTreeMap::<Global, Usage>::new();
     // A function is visited once for each set of globals that its pointer arguments can name.
-    let mut pending = vec![(&shader.entry().function, shader.entry_info(), Vec::new())];
+    let mut pending = vec![(&shader.ir().function, shader.function_info(), Vec::new())];
     let mut seen = BTreeSet::new();
     while let Some((function, info, arguments)) = pending.pop() {
         let global = |pointer| global_of(function, &arguments, pointer);

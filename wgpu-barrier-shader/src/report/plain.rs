@@ -48,7 +48,7 @@ mod tests {
     use crate::source::Source;
 
     fn plain_text(diagnostic: &Diagnostic) -> String {
-        diagnostic.to_plain_text(&Source::join([("a.wgsl".into(), "one two\nthree".into())]))
+        diagnostic.to_plain_text(&Source::new("a.wgsl", "one two\nthree"))
     }
 
     #[test]

@@ -27,7 +27,7 @@ const DECLARATIONS: &str = "
 ";
 
 /// A shader of 64 invocations a workgroup around `body`.
-fn shader(body: &str) -> Shader {
+fn shader(body: &str) -> Source {
     let text = format!(
         "{DECLARATIONS}
         @compute @workgroup_size(64)
@@ -41,15 +41,12 @@ fn shader(body: &str) -> Shader {
             {body}
         }}"
     );
-    Shader::parse(Source::join([("case".into(), text)]), None)
-        .unwrap_or_else(|error| panic!("{error}"))
+    Source::new("case", text)
 }
 
 /// The findings, each with its explanation.
-fn findings(shader: &Shader, one_workgroup: bool) -> Vec<(Rule, String)> {
-    find(shader, one_workgroup)
-        .races
-        .iter()
-        .map(|it| (it.rule, it.to_plain_text(&shader.source)))
-        .collect()
+fn findings(source: &Source, one_workgroup: bool) -> Vec<(Rule, String)> {
+    let shader = Shader::parse(source).unwrap();
+    let races = find(&shader.entry_point(None).unwrap(), one_workgroup).races;
+    races.iter().map(|race| (race.rule, race.to_plain_text(source))).collect()
 }

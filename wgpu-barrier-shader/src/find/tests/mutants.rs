@@ -1,8 +1,8 @@
 //! Removes each barrier of this repository's kernels in turn.
 
-use super::findings;
+use crate::find::find;
 use crate::reflect::Shader;
-use crate::source::Source;
+use crate::source::{Piece, Source};
 
 /// The files and entry point of each kernel that has a barrier. The last file is the one mutated.
 const KERNELS: &[(&[&str], &str)] = &[
@@ -41,10 +41,11 @@ fn at_least_four_in_five_removed_barriers_are_found() {
         let read = |file| std::fs::read_to_string(format!("../{file}.wgsl")).unwrap();
         let (last, others) = files.split_last().unwrap();
         let is_racy = |text: String| {
-            let pieces = others.iter().map(read).chain([text]).map(|text| (String::new(), text));
+            let pieces = others.iter().map(read).chain([text]).map(|text| Piece::new("", text));
             let one_workgroup = last.ends_with("measure") || last.ends_with("prepare");
-            !findings(&Shader::parse(Source::join(pieces), Some(entry)).unwrap(), one_workgroup)
-                .is_empty()
+            let source = Source::join(pieces);
+            let shader = Shader::parse(&source).unwrap();
+            !find(&shader.entry_point(Some(entry)).unwrap(), one_workgroup).races.is_empty()
         };
         let (text, before) = (read(last), mutants);
         assert!(!is_racy(text.clone()), "{last}");
