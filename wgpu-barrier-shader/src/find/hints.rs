@@ -1,133 +1,152 @@
-//! What one run suggests for the next: which worlds and which lanes are worth a look.
+//! What the runs so far suggest for the next: which scenarios are worth a look.
+//!
+//! With large parameters, a shader's bounds checks pass but much else stays hidden. These patterns
+//! each suggest a scenario, and the first four suggestions are taken up:
+//!
+//! | seen | scenario |
+//! |---|---|
+//! | a branch on data | small data |
+//! | `if flag`, `mode == 2`, `switch mode` | that parameter has the other value, or the constant |
+//! | `size > 64` | `size` is 63 |
+//! | `i >= start` made the invocation skip work | `start` is 1 |
+//! | `i - distance` | `distance` is 1 |
+//! | `n - i` or `n - 1 - i`, after `i < n` | `n` is 3 |
+//!
+//! A hint decides only where the finder looks. What it then reports, it has seen.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
-use naga::{BinaryOperator as Op, GlobalVariable, Handle};
+use naga::BinaryOperator as Op;
 
-use super::value::{LANE, Mark, Number, Origin, Pointer};
-use super::world::{Pin, Role, World};
+use super::scenario::{Pin, Purpose, Scenario};
+use super::value::arithmetic::is_inequality;
+use super::value::{Fingerprint, Ids, Number};
 
-/// How many worlds the first runs may ask for.
-const WISHES: usize = 4;
+/// How many scenarios may be suggested, beside the first.
+const MAX_SUGGESTIONS: usize = 4;
+/// How many comparisons with a possible length are remembered.
+const MAX_LENGTHS: usize = 4;
+/// The least size that leaves work for the first three invocations, which are always run.
+const SMALL_SIZE: f64 = 3.0;
 
-/// What the runs so far suggest for the next.
 #[derive(Default)]
 pub(super) struct Hints {
-    /// The bits of [`Number::varies`] that an index, a stored value or a branch depended on.
-    pub(super) used_axes: u8,
-    /// Variables that pass on what an atomic decided.
-    pub(super) arbitrated: BTreeSet<Handle<GlobalVariable>>,
-    worlds: Vec<World>,
-    visited: usize,
-    /// Elements of workgroup arrays that were read, whose owners are worth running.
-    pub(super) neighbours: Vec<u32>,
-    /// A constant that a global index was compared with.
-    pub(super) bound: Option<u32>,
-    /// The setting that an index was compared with since the last branch.
-    pub(super) threshold: Option<Number>,
-    /// The first few such settings.
+    suggestions: Vec<Scenario>,
+    /// How many of the suggestions were handed out or passed over.
+    taken: usize,
+    /// The first constant that `global_invocation_id.x` was compared with.
+    bound: Option<u32>,
+    /// The parameter that a position was last compared with, until the next `if` takes it.
+    threshold: Option<Number>,
+    /// The first few parameters that a position was compared with.
     lengths: Vec<Number>,
-    /// Settings that multiply an index. Others must agree with those, so none can be pinned alone.
-    strides: BTreeSet<u64>,
+    /// The parameters that were factors of a product.
+    strides: HashSet<Fingerprint>,
 }
 
 impl Hints {
-    fn wish(&mut self, world: World) {
-        if self.worlds.len() < WISHES && !self.worlds.contains(&world) {
-            self.worlds.push(world);
+    pub(super) fn next_scenario(&mut self) -> Option<Scenario> {
+        while let Some(&scenario) = self.suggestions.get(self.taken) {
+            self.taken += 1;
+            // Other parameters must agree with a stride, so none can be made exact on its own.
+            let fixes_a_stride = scenario.pin.is_some_and(|pin| {
+                pin.purpose != Purpose::Mode && self.strides.contains(&pin.parameter)
+            });
+            if !fixes_a_stride {
+                return Some(scenario);
+            }
         }
+        None
     }
 
-    pub(super) fn next_world(&mut self) -> Option<World> {
-        let is_sound = |pin: Pin| pin.role == Role::Mode || !self.strides.contains(&pin.print);
-        let skipped =
-            self.worlds[self.visited..].iter().position(|it| it.pin.is_none_or(is_sound))?;
-        self.visited += skipped + 1;
-        Some(self.worlds[self.visited - 1])
+    /// A constant at which invocations of one workgroup may part ways.
+    pub(super) fn bound(&self) -> Option<u32> {
+        self.bound
     }
 
+    /// Notes a branch whose condition is not exact.
     pub(super) fn note_branch(&mut self, condition: Number) {
-        if condition.origin >= Origin::Data {
-            self.wish(World { small_data: true, pin: None });
+        if !condition.origin.is_predictable() {
+            self.suggest(Scenario { small_data: true, pin: None });
         }
-        self.note_mode(condition, (!condition.is_true()).into());
+        let opposite = !condition.is_true();
+        self.note_mode(condition, opposite.into());
     }
 
-    /// A setting that is compared with a constant selects a mode.
-    pub(super) fn note_mode(&mut self, setting: Number, sample: f64) {
-        if setting.mark == Mark::Setting {
-            self.pin(setting, sample, Role::Mode);
+    /// Notes that something else would happen if `selector` were `value`.
+    pub(super) fn note_mode(&mut self, selector: Number, value: f64) {
+        if selector.is_parameter() {
+            self.suggest_pin(selector, value, Purpose::Mode);
         }
+    }
+
+    /// The parameter that the condition of an `if` compared a position with.
+    pub(super) fn take_threshold(&mut self) -> Option<Number> {
+        self.threshold.take()
     }
 
     /// Work that only the invocations past a threshold do is seen once the threshold is low.
-    pub(super) fn note_skipped_work(&mut self, threshold: Option<Number>) {
-        threshold.into_iter().for_each(|setting| self.note_mode(setting, 1.0));
+    pub(super) fn note_work_skipped_at(&mut self, threshold: Number) {
+        self.note_mode(threshold, 1.0);
     }
 
-    fn pin(&mut self, setting: Number, sample: f64, role: Role) {
-        self.wish(World {
-            small_data: false,
-            pin: Some(Pin { print: setting.print, sample, role }),
-        });
-    }
-
-    pub(super) fn note_operation(&mut self, op: Op, a: Number, b: Number) {
-        let is_index = |it: Number| it.origin == Origin::Exact && it.varies != 0;
-        let orders = matches!(op, Op::Less | Op::LessEqual | Op::Greater | Op::GreaterEqual);
+    pub(super) fn note_operation(&mut self, op: Op, left: &Number, right: &Number) {
         match op {
-            Op::Equal | Op::NotEqual if b.origin == Origin::Exact && b.varies == 0 => {
-                self.note_mode(a, b.sample)
-            }
-            Op::Subtract if is_index(a) && b.mark == Mark::Setting => {
-                self.pin(b, 1.0, Role::Distance)
-            }
-            Op::Subtract if is_index(b) => {
-                let is_end = |length: &&Number| length.print.wrapping_sub(a.print) <= 1;
-                if let Some(&length) = self.lengths.iter().find(is_end) {
-                    self.pin(length, 3.0, Role::Length);
-                }
-            }
+            Op::Equal | Op::NotEqual if right.is_constant() => self.note_mode(*left, right.sample),
+            Op::Subtract => self.note_difference(left, right),
             Op::Multiply => {
-                self.strides
-                    .extend([a, b].iter().filter(|it| it.mark == Mark::Setting).map(|it| it.print));
+                self.note_factor(left);
+                self.note_factor(right);
             }
-            _ if orders && is_index(a) && b.mark == Mark::Setting => {
-                self.threshold = Some(b);
-                self.lengths.extend((self.lengths.len() < WISHES).then_some(b));
-            }
-            // A size that must be below some constant for the shader to do anything.
-            _ if orders
-                && b.origin == Origin::Exact
-                && b.varies == 0
-                && a.mark == Mark::Setting
-                && (3.0..a.sample).contains(&b.sample) =>
-            {
-                self.note_mode(a, b.sample - 1.0);
-            }
-            _ if orders
-                && a.varies == LANE | 1
-                && a.with(b).origin == Origin::Exact
-                && b.varies == 0 =>
-            {
-                self.bound.get_or_insert(b.sample as u32);
-            }
+            _ if is_inequality(op) => self.note_inequality(left, right),
             _ => {}
         }
     }
 
-    /// An array of rows is taken to be as wide as the workgroup.
-    pub(super) fn note_shared_index(&mut self, pointer: &Pointer, width: u32) {
-        let lane = match pointer.path[..] {
-            [index] => index.sample,
-            [row, column] => row.sample * f64::from(width) + column.sample,
-            _ => return,
-        } as u32;
-        if pointer.path.iter().all(|index| index.origin == Origin::Exact)
-            && self.neighbours.len() < 4 * WISHES
-            && !self.neighbours.contains(&lane)
-        {
-            self.neighbours.push(lane);
+    fn note_factor(&mut self, factor: &Number) {
+        if factor.is_parameter() {
+            self.strides.insert(factor.fingerprint);
+        }
+    }
+
+    fn note_difference(&mut self, left: &Number, right: &Number) {
+        if left.is_position() && right.is_parameter() {
+            self.suggest_pin(*right, 1.0, Purpose::Distance);
+        } else if right.is_position() {
+            let ends_at_left = |length: &&Number| {
+                length.fingerprint == left.fingerprint
+                    || length.fingerprint - Fingerprint::ONE == left.fingerprint
+            };
+            if let Some(&length) = self.lengths.iter().find(ends_at_left) {
+                self.suggest_pin(length, SMALL_SIZE, Purpose::Length);
+            }
+        }
+    }
+
+    fn note_inequality(&mut self, left: &Number, right: &Number) {
+        if left.is_position() && right.is_parameter() {
+            self.threshold = Some(*right);
+            if self.lengths.len() < MAX_LENGTHS {
+                self.lengths.push(*right);
+            }
+        } else if left.is_parameter() && right.is_constant() {
+            // The shader may do nothing unless this size is below the constant.
+            if (SMALL_SIZE..left.sample).contains(&right.sample) {
+                self.note_mode(*left, right.sample - 1.0);
+            }
+        } else if left.is_position() && left.ids == Ids::global(0) && right.is_constant() {
+            self.bound.get_or_insert(right.sample as u32);
+        }
+    }
+
+    fn suggest_pin(&mut self, parameter: Number, value: f64, purpose: Purpose) {
+        let pin = Pin { parameter: parameter.fingerprint, value, purpose };
+        self.suggest(Scenario { small_data: false, pin: Some(pin) });
+    }
+
+    fn suggest(&mut self, scenario: Scenario) {
+        if self.suggestions.len() < MAX_SUGGESTIONS && !self.suggestions.contains(&scenario) {
+            self.suggestions.push(scenario);
         }
     }
 }

@@ -1,8 +1,12 @@
+mod bounded;
+mod flat_axes;
 mod mutants;
+mod overrides;
 mod pairs;
 mod sound;
+mod unseen;
 
-use super::find;
+use super::{Findings, find};
 use crate::reflect::Shader;
 use crate::report::Rule;
 use crate::source::Source;
@@ -17,6 +21,7 @@ const DECLARATIONS: &str = "
     @group(0) @binding(5) var<storage, read_write> total: f32;
     @group(0) @binding(6) var image: texture_storage_2d<r32float, read_write>;
     @group(0) @binding(7) var last_image: texture_storage_2d<r32float, read>;
+    var<workgroup> planted: u32;
     var<workgroup> tile: array<f32, 256>;
     var<workgroup> other: array<f32, 256>;
     var<workgroup> local_counts: array<atomic<u32>, 64>;
@@ -44,9 +49,18 @@ fn shader(body: &str) -> Source {
     Source::new("case", text)
 }
 
-/// The findings, each with its explanation.
-fn findings(source: &Source, one_workgroup: bool) -> Vec<(Rule, String)> {
-    let shader = Shader::parse(source).unwrap();
-    let races = find(&shader.entry_point(None).unwrap(), one_workgroup).races;
-    races.iter().map(|race| (race.rule, race.to_plain_text(source))).collect()
+fn findings(source: &Source, one_workgroup: bool) -> Findings {
+    let find_in_only_entry =
+        |shader: &Shader<'_>| find(&shader.entry_point(None).unwrap(), one_workgroup);
+    Shader::analyse(source, find_in_only_entry)
+        .unwrap_or_else(|error| panic!("{}", error.to_plain_text(source)))
+}
+
+/// The rules that a shader breaks. The search must come to its end, so that an empty list cannot
+/// mean that it gave up.
+#[track_caller]
+fn broken_rules(source: &Source) -> Vec<Rule> {
+    let found = findings(source, false);
+    assert_eq!(found.incomplete, None);
+    found.races.iter().map(|race| race.rule).collect()
 }

@@ -1,63 +1,88 @@
 //! Removes each barrier of this repository's kernels in turn.
 
-use crate::find::find;
+use super::find;
 use crate::reflect::Shader;
 use crate::source::{Piece, Source};
 
-/// The files and entry point of each kernel that has a barrier. The last file is the one mutated.
-const KERNELS: &[(&[&str], &str)] = &[
-    (
-        &[
-            "kernels/src/tiling/vec4",
-            "kernels/src/norm/totals",
-            "kernels/src/norm/tensors",
-            "kernels/src/norm/squares",
-        ],
-        "main",
-    ),
-    (&["kernels/src/norm/totals", "kernels/src/norm/clip", "kernels/src/norm/measure"], "finish"),
-    (
-        &[
+/// An entry point that has a barrier.
+struct Case {
+    /// The files that it needs beside the mutated one.
+    others: &'static [&'static str],
+    mutated: &'static str,
+    entry: &'static str,
+    one_workgroup: bool,
+}
+
+const MAIN: Case = Case { others: &[], mutated: "", entry: "main", one_workgroup: false };
+
+const CASES: [Case; 7] = [
+    Case {
+        others: &["kernels/src/tiling/vec4", "kernels/src/norm/totals", "kernels/src/norm/tensors"],
+        mutated: "kernels/src/norm/squares",
+        ..MAIN
+    },
+    Case {
+        others: &["kernels/src/norm/totals", "kernels/src/norm/clip"],
+        mutated: "kernels/src/norm/measure",
+        entry: "finish",
+        one_workgroup: true,
+    },
+    Case {
+        others: &[
             "kernels/src/norm/totals",
             "kernels/src/norm/measure",
             "kernels/src/adamw/tables",
-            "kernels/src/adamw/prepare",
         ],
-        "main",
-    ),
-    (&["examples/src/layers/layer_norm", "examples/src/layers/row_reduce"], "forward"),
-    (&["examples/src/layers/column_sums"], "main"),
-    (&["examples/src/layers/matmul"], "main"),
-    (&["wgpu-barrier/src/probe/checks"], "reduce"),
+        mutated: "kernels/src/adamw/prepare",
+        one_workgroup: true,
+        ..MAIN
+    },
+    Case {
+        others: &["examples/src/layers/layer_norm"],
+        mutated: "examples/src/layers/row_reduce",
+        entry: "forward",
+        ..MAIN
+    },
+    Case { mutated: "examples/src/layers/column_sums", ..MAIN },
+    Case { mutated: "examples/src/layers/matmul", ..MAIN },
+    Case { mutated: "wgpu-barrier/src/probe/checks", entry: "reduce", ..MAIN },
 ];
 
 /// Each way to wait, and what is left of it without the wait.
 const BARRIERS: [(&str, &str); 2] = [("workgroupBarrier();", ""), ("workgroupUniformLoad(", "*(")];
 
+fn read(file: &str) -> String {
+    std::fs::read_to_string(format!("../{file}.wgsl")).unwrap()
+}
+
+impl Case {
+    fn races_with(&self, mutated_text: &str) -> bool {
+        let others = self.others.iter().map(|&file| Piece::new(file, read(file)));
+        let source = Source::join(others.chain([Piece::new(self.mutated, mutated_text)]));
+        let shader = Shader::parse(&source).unwrap();
+        !find(&shader.entry_point(Some(self.entry)).unwrap(), self.one_workgroup).races.is_empty()
+    }
+}
+
 #[test]
 fn at_least_four_in_five_removed_barriers_are_found() {
-    let (mut mutants, mut missed) = (0, Vec::new());
-    for &(files, entry) in KERNELS {
-        let read = |file| std::fs::read_to_string(format!("../{file}.wgsl")).unwrap();
-        let (last, others) = files.split_last().unwrap();
-        let is_racy = |text: String| {
-            let pieces = others.iter().map(read).chain([text]).map(|text| Piece::new("", text));
-            let one_workgroup = last.ends_with("measure") || last.ends_with("prepare");
-            let source = Source::join(pieces);
-            let shader = Shader::parse(&source).unwrap();
-            !find(&shader.entry_point(Some(entry)).unwrap(), one_workgroup).races.is_empty()
-        };
-        let (text, before) = (read(last), mutants);
-        assert!(!is_racy(text.clone()), "{last}");
+    let mut mutants = 0;
+    let mut missed = Vec::new();
+    for case in CASES {
+        let text = read(case.mutated);
+        assert!(!case.races_with(&text), "{} races as it is", case.mutated);
+        let mutants_before = mutants;
         for (barrier, without) in BARRIERS {
-            for (at, _) in text.match_indices(barrier) {
+            for (offset, _) in text.match_indices(barrier) {
                 mutants += 1;
-                if !is_racy([&text[..at], without, &text[at + barrier.len()..]].concat()) {
-                    missed.push(format!("{last}:{}", text[..at].lines().count()));
+                let mut mutant = text.clone();
+                mutant.replace_range(offset..offset + barrier.len(), without);
+                if !case.races_with(&mutant) {
+                    missed.push(format!("{}:{}", case.mutated, text[..offset].lines().count()));
                 }
             }
         }
-        assert!(mutants > before, "{last} has no barrier");
+        assert!(mutants > mutants_before, "{} has no barrier", case.mutated);
     }
     assert!(5 * missed.len() <= mutants, "missed {missed:?} of {mutants}");
 }

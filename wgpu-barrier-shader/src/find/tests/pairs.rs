@@ -1,7 +1,7 @@
 //! Each case is racy with the left side of every `<<<racy | repaired>>>`, and sound with the right.
 
 use super::Rule::*;
-use super::{Rule, findings, shader};
+use super::{Rule, broken_rules, findings, shader};
 
 fn version(case: &str, repaired: bool) -> String {
     let mut pieces = case.split("<<<");
@@ -15,9 +15,9 @@ fn version(case: &str, repaired: bool) -> String {
 
 #[track_caller]
 fn check(rule: Rule, case: &str) {
-    let racy = findings(&shader(&version(case, false)), false);
-    assert!(racy.iter().any(|it| it.0 == rule), "expected {rule:?}, found {racy:?}");
-    assert_eq!(findings(&shader(&version(case, true)), false), []);
+    let racy = broken_rules(&shader(&version(case, false)));
+    assert!(racy.contains(&rule), "expected {rule:?}, found {racy:?}");
+    assert_eq!(broken_rules(&shader(&version(case, true))), []);
 }
 
 macro_rules! pairs {
@@ -180,13 +180,14 @@ pairs! {
 #[test]
 fn one_workgroup_makes_lane_zero_the_only_writer() {
     let shader = shader("if lane == 0u { total += src[0]; }");
-    assert_eq!(findings(&shader, false)[0].0, SharedWrite);
-    assert_eq!(findings(&shader, true), []);
+    assert_eq!(broken_rules(&shader), [SharedWrite]);
+    assert_eq!(findings(&shader, true).races, []);
 }
 
 #[test]
 fn a_finding_quotes_the_line_names_the_invocations_and_gives_the_remedy() {
-    let (_, text) = &findings(&shader("dst[0] += src[i];"), false)[0];
+    let source = shader("dst[0] += src[i];");
+    let text = findings(&source, false).races[0].to_plain_text(&source);
     for part in
         ["dst[0] += src[i];", "case:", "invocation", "compare-exchange", "allow(shared_write"]
     {

@@ -1,20 +1,26 @@
 //! Correct shaders that look as though they might not be.
 
-use super::{findings, shader};
+use super::{Rule, broken_rules, shader};
+
+/// Silence counts only if the finder was still looking at the end, so a race is planted there too.
+#[track_caller]
+fn check(body: &str) {
+    assert_eq!(broken_rules(&shader(body)), []);
+    assert_eq!(broken_rules(&shader(&format!("{body} planted += 1u;"))), [Rule::MissingBarrier]);
+}
 
 macro_rules! sound {
     ($($name:ident: $body:literal;)*) => {$(
         #[test]
         fn $name() {
-            assert_eq!(findings(&shader($body), false), []);
+            check($body);
         }
     )*};
 }
 
 sound! {
     a_grid_stride_loop: "for (var k = i; k < p.n; k += groups.x * 64u) { dst[k] += src[k]; }";
-    a_scatter_by_data: "dst[keys[i]] = src[i];";
-    a_gather_in_place_by_data: "dst[i] = dst[p.n + keys[i]];";
+    a_gather_by_data_from_beyond_what_is_written: "if i < p.n { dst[i] = dst[p.n + keys[i] % p.k]; }";
     a_row_for_each_invocation: "for (var k = 1u; k < p.width; k++) { dst[i * p.width + k] += dst[i * p.width + k - 1u]; }";
     pairs_that_belong_to_one_invocation: "let a = dst[2u * i]; dst[2u * i] = dst[2u * i + 1u]; dst[2u * i + 1u] = a;";
     a_reversal_by_the_lower_half: "

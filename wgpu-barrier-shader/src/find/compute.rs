@@ -1,0 +1,236 @@
+//! Works out the expressions that depend on nothing but their operands.
+//!
+//! Scalars and vectors are computed a component at a time. Whatever is not modelled, such as a
+//! sine or a matrix product, gives data whose fingerprint is a hash of the operands.
+
+use std::rc::Rc;
+
+use naga::{
+    BinaryOperator as Op, Expression, Handle, MathFunction, RelationalFunction, ScalarKind,
+    TypeInner,
+};
+
+use super::budget::Budget;
+use super::scenario::Scenario;
+use super::value::arithmetic::{binary, bitcast, convert, math, select, unary};
+use super::value::{Fingerprint, Number, Origin, Pointer, Value};
+
+/// As much of a type as the finder needs.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Scalar(ScalarKind),
+    Vector {
+        size: usize,
+        kind: ScalarKind,
+    },
+    Matrix(ScalarKind),
+    /// A struct, an array or anything else that is not computed with.
+    Aggregate,
+}
+
+impl Shape {
+    pub(super) fn of(ty: &TypeInner) -> Self {
+        match *ty {
+            TypeInner::Scalar(scalar) | TypeInner::Atomic(scalar) => Self::Scalar(scalar.kind),
+            TypeInner::Vector { size, scalar } => {
+                Self::Vector { size: size as usize, kind: scalar.kind }
+            }
+            TypeInner::Matrix { scalar, .. } => Self::Matrix(scalar.kind),
+            _ => Self::Aggregate,
+        }
+    }
+
+    fn scalar_kind(self) -> Option<ScalarKind> {
+        match self {
+            Self::Scalar(kind) | Self::Vector { kind, .. } | Self::Matrix(kind) => Some(kind),
+            Self::Aggregate => None,
+        }
+    }
+}
+
+/// Computes values within one scenario.
+#[derive(Clone, Copy)]
+pub(super) struct Calculator<'a> {
+    pub(super) scenario: &'a Scenario,
+    pub(super) budget: &'a Budget,
+}
+
+impl Calculator<'_> {
+    /// The value of `expression`, if it only computes. `operand` is asked once for each operand,
+    /// in the order in which they are written.
+    pub(super) fn compute(
+        self,
+        expression: &Expression,
+        shape: Shape,
+        mut operand: impl FnMut(Handle<Expression>) -> Value,
+    ) -> Option<Value> {
+        Some(match *expression {
+            Expression::Access { base, index } => {
+                self.part(&operand(base), operand(index).summary(), shape)
+            }
+            Expression::AccessIndex { base, index } => {
+                self.part(&operand(base), Number::from_u32(index), shape)
+            }
+            Expression::Compose { ref components, .. } => {
+                self.budget.count_changes(components.len());
+                compose(components.iter().copied().map(operand), shape)
+            }
+            Expression::Splat { size, value } => {
+                Value::composite(vec![operand(value); size as usize])
+            }
+            Expression::Swizzle { size, vector, pattern } => {
+                let vector = operand(vector);
+                Value::vector(size as usize, |index| vector.component(pattern[index] as usize))
+            }
+            Expression::Unary { op, expr } => {
+                self.componentwise(&[operand(expr)], shape, &|[value, ..]| Some(unary(op, value)))
+            }
+            Expression::Binary { op, left, right } => {
+                self.binary(op, [operand(left), operand(right)], shape)
+            }
+            Expression::Select { condition, accept, reject } => {
+                let operands = [operand(condition), operand(accept), operand(reject)];
+                self.componentwise(&operands, shape, &|[condition, accept, reject]| {
+                    Some(select(condition, accept, reject))
+                })
+            }
+            Expression::As { expr, target } => {
+                // Samples have 32 bits.
+                self.componentwise(&[operand(expr)], shape, &|[value, ..]| {
+                    (target.width <= 4).then(|| convert(value, target.kind))
+                })
+            }
+            Expression::Bitcast { expr, .. } => {
+                self.componentwise(&[operand(expr)], shape, &|[value, ..]| {
+                    Some(bitcast(value, shape.scalar_kind()?))
+                })
+            }
+            Expression::Relational { fun, argument } => {
+                self.relational(fun, operand(argument), shape)?
+            }
+            Expression::Math { fun, arg, arg1, arg2, arg3 } => {
+                let arguments = [Some(arg), arg1, arg2, arg3].into_iter().flatten();
+                self.math(fun, &arguments.map(operand).collect::<Vec<_>>(), shape)?
+            }
+            _ => return None,
+        })
+    }
+
+    pub(super) fn binary(self, op: Op, operands: [Value; 2], shape: Shape) -> Value {
+        self.componentwise(&operands, shape, &|[left, right, _]| Some(binary(op, left, right)))
+    }
+
+    fn relational(self, function: RelationalFunction, value: Value, shape: Shape) -> Option<Value> {
+        match (function, &value) {
+            (RelationalFunction::All, Value::Composite(vector)) => {
+                reduce(Op::And, vector.parts().iter().map(Value::summary))
+            }
+            (RelationalFunction::Any, Value::Composite(vector)) => {
+                reduce(Op::InclusiveOr, vector.parts().iter().map(Value::summary))
+            }
+            // `all` or `any` of one bool is that bool. `isNan` and `isInf` are not modelled.
+            _ => Some(self.componentwise(&[value], shape, &|[number, ..]| {
+                (number.kind == ScalarKind::Bool).then_some(number)
+            })),
+        }
+    }
+
+    fn math(self, function: MathFunction, operands: &[Value], shape: Shape) -> Option<Value> {
+        if let (MathFunction::Dot, [left @ Value::Composite(vector), right]) = (function, operands)
+        {
+            let product =
+                |index| binary(Op::Multiply, left.component(index), right.component(index));
+            return reduce(Op::Add, (0..vector.parts().len()).map(product));
+        }
+        Some(self.componentwise(operands, shape, &|numbers| math(function, numbers)))
+    }
+
+    /// Applies `operation` to each component of the operands, of which it gets the first three.
+    /// The last is repeated if there are fewer. Where it gives `None`, the result is data.
+    fn componentwise(
+        self,
+        operands: &[Value],
+        shape: Shape,
+        operation: &dyn Fn([Number; 3]) -> Option<Number>,
+    ) -> Value {
+        let component = |index| {
+            let first = operands[0].component(index);
+            let second = operands.get(1).map_or(first, |operand| operand.component(index));
+            let third = operands.get(2).map_or(second, |operand| operand.component(index));
+            operation([first, second, third]).map(Value::Number)
+        };
+        let modelled = match shape {
+            _ if operands.iter().any(|operand| matches!(operand, Value::Opaque(_))) => None,
+            Shape::Scalar(_) => component(0),
+            Shape::Vector { size, .. } => {
+                (0..size).map(component).collect::<Option<_>>().map(Value::composite)
+            }
+            Shape::Matrix(_) | Shape::Aggregate => None,
+        };
+        modelled.unwrap_or_else(|| {
+            let data = Number::unknown(Origin::Data, Fingerprint::ONE);
+            self.make_up(operands.iter().map(Value::summary).fold(data, Number::mixed_with), shape)
+        })
+    }
+
+    /// The member, element or component of `base` at `index`, or a pointer to it if `base` is one.
+    pub(super) fn part(self, base: &Value, index: Number, shape: Shape) -> Value {
+        match base {
+            Value::Pointer(pointer) => {
+                self.budget.count_copies(pointer.path.len());
+                let mut path = Vec::with_capacity(pointer.path.len() + 1);
+                path.extend_from_slice(&pointer.path);
+                path.push(index);
+                Value::Pointer(Rc::new(Pointer { root: pointer.root, path }))
+            }
+            Value::Composite(composite) => match composite.parts().get(index.sample as usize) {
+                Some(part) if index.is_constant() => part.clone(),
+                Some(part) if index.is_position() => {
+                    part.map(self.budget, &|number| number.depending_on(index))
+                }
+                _ => self.make_up(base.summary().mixed_with(index).at_best(Origin::Data), shape),
+            },
+            Value::Number(whole) | Value::Opaque(whole) => {
+                self.make_up(whole.part_at(index), shape)
+            }
+        }
+    }
+
+    /// A value of which nothing is known but that it is a function of `seed`.
+    pub(super) fn make_up(self, mut seed: Number, shape: Shape) -> Value {
+        if seed.origin.is_exact() {
+            // The sample that it gets is not the true value.
+            seed.origin = Origin::Data;
+        }
+        let sampled = |unknown, kind| self.scenario.sample(Number { kind, ..unknown }, None);
+        match shape {
+            Shape::Scalar(kind) => Value::Number(sampled(seed, kind)),
+            Shape::Vector { size, kind } => Value::vector(size, |index| {
+                sampled(seed.part_at(Number::from_u32(index as u32)), kind)
+            }),
+            Shape::Matrix(_) | Shape::Aggregate => Value::Opaque(seed),
+        }
+    }
+}
+
+fn compose(components: impl Iterator<Item = Value>, shape: Shape) -> Value {
+    let mut parts = Vec::new();
+    for component in components {
+        match (component, shape) {
+            // `vec4(xy, z, w)` has four parts, and not three.
+            (Value::Composite(inner), Shape::Vector { .. }) => {
+                parts.extend_from_slice(inner.parts());
+            }
+            (part, _) => parts.push(part),
+        }
+    }
+    let whole = Value::composite(parts);
+    match shape {
+        Shape::Matrix(_) => Value::Opaque(whole.summary()),
+        _ => whole,
+    }
+}
+
+fn reduce(op: Op, numbers: impl Iterator<Item = Number>) -> Option<Value> {
+    numbers.reduce(|left, right| binary(op, left, right)).map(Value::Number)
+}
