@@ -1,75 +1,96 @@
-//! What both derives read from Rust source.
+//! What both derives read from Rust source, and write to it.
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
+use syn::meta::ParseNestedMeta;
 use syn::{Data, DeriveInput, Error, Fields, Ident, LitInt, LitStr, Result, Type};
 
 /// A named field and its `#[wgsl(...)]` options.
 pub(crate) struct Field<'a> {
+    /// Its position in the struct.
+    pub(crate) position: usize,
     pub(crate) ident: &'a Ident,
     pub(crate) ty: &'a Type,
     /// What to look for in the shader.
-    pub(crate) name: String,
+    pub(crate) wgsl_name: String,
     pub(crate) align: Option<usize>,
     pub(crate) size: Option<usize>,
 }
 
-/// The fields of a struct. `placed` says whether they may have `align` and `size`.
-pub(crate) fn fields(input: &DeriveInput, placed: bool) -> Result<Vec<Field<'_>>> {
-    match &input.data {
-        Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => {
-            let named = data.fields.iter().filter_map(|field| Some((field.ident.as_ref()?, field)));
-            named.map(|(ident, field)| Field::parse(ident, field, placed)).collect()
+/// What a field's `#[wgsl(...)]` may hold.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FieldOptions {
+    Name,
+    NameAlignAndSize,
+}
+
+/// The fields of a struct.
+pub(crate) fn fields(input: &DeriveInput, options: FieldOptions) -> Result<Vec<Field<'_>>> {
+    let not_named = || {
+        let message = "expected a struct with named fields, to match WGSL's by name";
+        Error::new(input.ident.span(), message)
+    };
+    let declared = match &input.data {
+        Data::Struct(data) if !matches!(data.fields, Fields::Unnamed(_)) => &data.fields,
+        _ => return Err(not_named()),
+    };
+    let mut fields = Vec::new();
+    for (position, field) in declared.iter().enumerate() {
+        let ident = field.ident.as_ref().ok_or_else(not_named)?;
+        let wgsl_name = ident.unraw().to_string();
+        let mut parsed =
+            Field { position, ident, ty: &field.ty, wgsl_name, align: None, size: None };
+        for attribute in &field.attrs {
+            if attribute.path().is_ident("wgsl") {
+                attribute.parse_nested_meta(|option| parsed.parse_option(&option, options))?;
+            } else if attribute.path().is_ident("kernel") {
+                let message = "a field takes `#[wgsl(name = \"...\")]`";
+                return Err(Error::new_spanned(attribute, message));
+            }
         }
-        _ => Err(Error::new(
-            input.ident.span(),
-            "expected a struct with named fields, to match WGSL's by name",
-        )),
+        fields.push(parsed);
+    }
+    Ok(fields)
+}
+
+impl Field<'_> {
+    /// Its name in Rust, without any `r#`.
+    pub(crate) fn rust_name(&self) -> String {
+        self.ident.unraw().to_string()
+    }
+
+    fn parse_option(&mut self, option: &ParseNestedMeta<'_>, allowed: FieldOptions) -> Result<()> {
+        if option.path.is_ident("name") {
+            self.wgsl_name = option.value()?.parse::<LitStr>()?.value();
+        } else if allowed == FieldOptions::Name {
+            return Err(option.error("expected `name`"));
+        } else if option.path.is_ident("size") {
+            self.size = Some(parse_number(option)?);
+        } else if option.path.is_ident("align") {
+            let align = parse_number(option)?;
+            if !align.is_power_of_two() {
+                return Err(option.error(format!("an alignment is a power of two, not {align}")));
+            }
+            self.align = Some(align);
+        } else {
+            return Err(option.error("expected `name`, `align` or `size`"));
+        }
+        Ok(())
     }
 }
 
-impl<'a> Field<'a> {
-    fn parse(ident: &'a Ident, field: &'a syn::Field, placed: bool) -> Result<Self> {
-        let mut parsed =
-            Self { ident, ty: &field.ty, name: ident.unraw().to_string(), align: None, size: None };
-        for attribute in &field.attrs {
-            if attribute.path().is_ident("kernel") {
-                return Err(Error::new_spanned(
-                    attribute,
-                    "a field takes `#[wgsl(name = \"...\")]`",
-                ));
-            }
-            if !attribute.path().is_ident("wgsl") {
-                continue;
-            }
-            attribute.parse_nested_meta(|meta| {
-                let number = || {
-                    Ok::<_, Error>(meta.value()?.parse::<LitInt>()?.base10_parse::<u32>()? as usize)
-                };
-                if meta.path.is_ident("name") {
-                    parsed.name = meta.value()?.parse::<LitStr>()?.value();
-                } else if placed && meta.path.is_ident("size") {
-                    parsed.size = Some(number()?);
-                } else if placed && meta.path.is_ident("align") {
-                    let align = *parsed.align.insert(number()?);
-                    if !align.is_power_of_two() {
-                        return Err(
-                            meta.error(format!("an alignment is a power of two, not {align}"))
-                        );
-                    }
-                } else {
-                    return Err(meta.error(if placed {
-                        "expected `name`, `align` or `size`"
-                    } else {
-                        "expected `name`"
-                    }));
-                }
-                Ok(())
-            })?;
-        }
-        Ok(parsed)
+fn parse_number(option: &ParseNestedMeta<'_>) -> Result<usize> {
+    let number: u32 = option.value()?.parse::<LitInt>()?.base10_parse()?;
+    Ok(number as usize)
+}
+
+/// An expression with this value.
+pub(crate) fn option(value: Option<usize>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
     }
 }
 
@@ -89,8 +110,8 @@ pub(crate) fn snake_case(name: &str) -> String {
     for (index, letter) in letters.iter().enumerate() {
         if index > 0 && letter.is_uppercase() {
             let before = letters[index - 1];
-            let ends_acronym =
-                before.is_uppercase() && letters.get(index + 1).is_some_and(|it| it.is_lowercase());
+            let ends_acronym = before.is_uppercase()
+                && letters.get(index + 1).is_some_and(|after| after.is_lowercase());
             if before.is_lowercase() || before.is_numeric() || ends_acronym {
                 snake.push('_');
             }

@@ -3,110 +3,192 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{
-    DeriveInput, Error, GenericArgument, Generics, PathArguments, Result, Type, parse_quote,
-};
+use syn::{DeriveInput, Error, GenericArgument, PathArguments, Result, Type, parse_quote};
 
-use crate::syntax::{self, Field};
+use crate::syntax::{self, Field, FieldOptions};
 
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
-    expand(input).unwrap_or_else(Error::into_compile_error)
+    Struct::parse(input).map_or_else(Error::into_compile_error, |parsed| parsed.expand())
 }
 
-fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    let (lib, name, fields) = (syntax::library(), &input.ident, syntax::fields(input, true)?);
-    let Some((last, leading)) = fields.split_last() else {
-        return Err(Error::new(name.span(), "a WGSL struct has at least one member"));
-    };
-    if let Some(field) = leading.iter().find(|field| vec_element(field.ty).is_some()) {
-        return Err(Error::new_spanned(field.ty, "only the last field can be a `Vec`"));
+/// The struct that the derive is on.
+struct Struct<'a> {
+    input: &'a DeriveInput,
+    library: TokenStream,
+    /// The fields of a fixed size.
+    fixed: Vec<Field<'a>>,
+    tail: Option<Tail<'a>>,
+}
+
+/// A last field that is a `Vec`, and stands for a runtime-sized array.
+struct Tail<'a> {
+    field: Field<'a>,
+    element: &'a Type,
+}
+
+impl<'a> Struct<'a> {
+    fn parse(input: &'a DeriveInput) -> Result<Self> {
+        let mut fixed = syntax::fields(input, FieldOptions::NameAlignAndSize)?;
+        let Some(last) = fixed.pop() else {
+            return Err(Error::new(input.ident.span(), "a WGSL struct has at least one member"));
+        };
+        if let Some(field) = fixed.iter().find(|field| vec_element(field.ty).is_some()) {
+            return Err(Error::new_spanned(field.ty, "only the last field can be a `Vec`"));
+        }
+        let mut tail = None;
+        match vec_element(last.ty) {
+            Some(element) => tail = Some(Tail { field: last, element }),
+            None => fixed.push(last),
+        }
+        Ok(Self { input, library: syntax::library(), fixed, tail })
     }
-    let tail = vec_element(last.ty);
-    let fixed = if tail.is_some() { leading } else { &fields };
-    let as_wgsl = |ty: &Type| quote_spanned!(ty.span()=> <#ty as #lib::WgslType>);
 
-    let mut members: Vec<_> =
-        fixed.iter().map(|field| member(&lib, field, &as_wgsl(field.ty))).collect();
-    members.extend(tail.map(|element| member(&lib, last, &quote!(<[#element] as #lib::Contents>))));
-    let text = name.to_string();
-    let layout = quote! {
-        &#lib::__private::Layout::structure(#text, const { &#lib::__private::Member::place([#(#members),*]) })
-    };
+    fn expand(&self) -> TokenStream {
+        let library = &self.library;
+        let name = &self.input.ident;
+        let mut generics = self.input.generics.clone();
+        for parameter in generics.type_params_mut() {
+            parameter.bounds.push(parse_quote!(#library::WgslType));
+        }
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        let (implemented, items) = match &self.tail {
+            None => (quote!(WgslType), self.wgsl_type_items()),
+            Some(tail) => (quote!(Contents), self.contents_items(tail)),
+        };
+        // An associated constant is only evaluated when it is used.
+        let check = generics.params.is_empty().then(|| {
+            quote!(const _: &#library::__private::Layout = <#name as #library::Contents>::CONTENTS;)
+        });
+        quote! {
+            #[automatically_derived]
+            unsafe impl #parameters #library::#implemented for #name #arguments #bounds { #items }
+            #check
+        }
+    }
 
-    let idents: Vec<_> = fixed.iter().map(|field| field.ident).collect();
-    let types: Vec<_> = fixed.iter().map(|field| field.ty).collect();
-    let traits: Vec<_> = types.iter().map(|ty| as_wgsl(ty)).collect();
-    let own = quote!(<Self as #lib::Contents>::CONTENTS);
-    let offsets: Vec<_> =
-        (0..fixed.len()).map(|index| quote!(const { #own.offset(#index) })).collect();
-    let write = quote!(#(#traits::write(&self.#idents, &mut bytes[#offsets..]);)*);
-    let read = quote!(#(#idents: #traits::read(&bytes[#offsets..]),)*);
-
-    let generics = bounded(&input.generics, &lib);
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    let (byte, boolean) = (quote!(::core::primitive::u8), quote!(::core::primitive::bool));
-    let implementation = match tail {
-        None => quote! {
-            unsafe impl #parameters #lib::WgslType for #name #arguments #bounds {
-                const LAYOUT: &'static #lib::__private::Layout = #layout;
-                const PLAIN: #boolean = ::core::mem::size_of::<Self>() == #own.size
-                    && #(::core::mem::size_of::<#types>())+* == #own.size
-                    #(&& #traits::PLAIN && ::core::mem::offset_of!(Self, #idents) == #offsets)*;
-
-                #[inline]
-                fn write(&self, bytes: &mut [#byte]) { #write }
-
-                #[inline]
-                fn read(bytes: &[#byte]) -> Self { Self { #read } }
-            }
-        },
-        Some(element) => {
-            let tail = last.ident;
+    fn wgsl_type_items(&self) -> TokenStream {
+        let library = &self.library;
+        let layout = self.layout();
+        let own_layout = self.own_layout();
+        let rust_fields = self.fixed.iter().map(|field| {
+            let Field { ident, ty, .. } = field;
+            let wgsl_type = self.as_wgsl_type(field);
             quote! {
-                unsafe impl #parameters #lib::Contents for #name #arguments #bounds {
-                    type Owned = Self;
-                    const CONTENTS: &'static #lib::__private::Layout = #layout;
-
-                    fn byte_len(&self) -> ::core::primitive::usize {
-                        #own.size + <[#element] as #lib::Contents>::byte_len(&self.#tail)
-                    }
-
-                    fn encode(&self, bytes: &mut [#byte]) {
-                        #write
-                        #lib::__private::write_array(&self.#tail, &mut bytes[#own.size..]);
-                    }
-
-                    fn decode(bytes: &[#byte]) -> Self {
-                        Self { #read #tail: #lib::__private::read_array(&bytes[#own.size..]) }
-                    }
+                #library::__private::RustField {
+                    is_plain: #wgsl_type::PLAIN,
+                    offset: ::core::mem::offset_of!(Self, #ident),
+                    size: ::core::mem::size_of::<#ty>(),
                 }
             }
+        });
+        let writes = self.writes();
+        let reads = self.reads();
+        quote! {
+            const LAYOUT: &'static #library::__private::Layout = #layout;
+            const PLAIN: ::core::primitive::bool =
+                #own_layout.is_same_in_rust(::core::mem::size_of::<Self>(), &[#(#rust_fields),*]);
+
+            #[inline]
+            fn write(&self, bytes: &mut [::core::primitive::u8]) { #writes }
+
+            #[inline]
+            fn read(bytes: &[::core::primitive::u8]) -> Self { Self { #reads } }
         }
-    };
-    // An associated constant is only evaluated when it is used.
-    let check = generics
-        .params
-        .is_empty()
-        .then(|| quote!(const _: &#lib::__private::Layout = <#name as #lib::Contents>::CONTENTS;));
-    Ok(quote!(#[automatically_derived] #implementation #check))
-}
+    }
 
-fn member(lib: &TokenStream, field: &Field<'_>, described: &TokenStream) -> TokenStream {
-    let option = |value: Option<usize>| match value {
-        Some(value) => quote!(::core::option::Option::Some(#value)),
-        None => quote!(::core::option::Option::None),
-    };
-    let (name, align, size) = (&field.name, option(field.align), option(field.size));
-    let layout = if vec_element(field.ty).is_some() { quote!(CONTENTS) } else { quote!(LAYOUT) };
-    quote!(#lib::__private::Member::new([#name, #name], #described::#layout, #align, #size))
-}
+    fn contents_items(&self, Tail { field, element }: &Tail<'_>) -> TokenStream {
+        let library = &self.library;
+        let tail = field.ident;
+        let layout = self.layout();
+        let own_layout = self.own_layout();
+        let writes = self.writes();
+        let reads = self.reads();
+        quote! {
+            type Owned = Self;
+            const CONTENTS: &'static #library::__private::Layout = #layout;
 
-fn bounded(generics: &Generics, lib: &TokenStream) -> Generics {
-    let mut generics = generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|parameter| parameter.bounds.push(parse_quote!(#lib::WgslType)));
-    generics
+            fn byte_len(&self) -> ::core::primitive::usize {
+                #own_layout.size + <[#element] as #library::Contents>::byte_len(&self.#tail)
+            }
+
+            fn encode(&self, bytes: &mut [::core::primitive::u8]) {
+                #writes
+                #library::__private::write_array(&self.#tail, &mut bytes[#own_layout.size..]);
+            }
+
+            fn decode(bytes: &[::core::primitive::u8]) -> Self {
+                Self { #reads #tail: #library::__private::read_array(&bytes[#own_layout.size..]) }
+            }
+        }
+    }
+
+    /// An expression that builds the struct's `Layout`.
+    fn layout(&self) -> TokenStream {
+        let library = &self.library;
+        let name = self.input.ident.to_string();
+        let fixed = self.fixed.iter().map(|field| {
+            let wgsl_type = self.as_wgsl_type(field);
+            self.member(field, &quote!(#wgsl_type::LAYOUT))
+        });
+        let tail = self.tail.iter().map(|Tail { field, element }| {
+            self.member(field, &quote!(<[#element] as #library::Contents>::CONTENTS))
+        });
+        let members = fixed.chain(tail);
+        quote! {
+            &#library::__private::Layout::structure(
+                #name,
+                const { &#library::__private::Member::place([#(#members),*]) },
+            )
+        }
+    }
+
+    /// An expression that names the `Layout` once it is built.
+    fn own_layout(&self) -> TokenStream {
+        let library = &self.library;
+        quote!(<Self as #library::Contents>::CONTENTS)
+    }
+
+    fn member(&self, field: &Field<'_>, layout: &TokenStream) -> TokenStream {
+        let library = &self.library;
+        let name = &field.wgsl_name;
+        let align = syntax::option(field.align);
+        let size = syntax::option(field.size);
+        quote!(#library::__private::Member::new(#name, #layout, #align, #size))
+    }
+
+    /// Statements that write each fixed field into `bytes`.
+    fn writes(&self) -> TokenStream {
+        let write = |field: &Field<'_>| {
+            let ident = field.ident;
+            let wgsl_type = self.as_wgsl_type(field);
+            let offset = self.offset(field);
+            quote!(#wgsl_type::write(&self.#ident, &mut bytes[#offset..]);)
+        };
+        self.fixed.iter().map(write).collect()
+    }
+
+    /// The part of a struct expression that reads each fixed field from `bytes`.
+    fn reads(&self) -> TokenStream {
+        let read = |field: &Field<'_>| {
+            let ident = field.ident;
+            let wgsl_type = self.as_wgsl_type(field);
+            let offset = self.offset(field);
+            quote!(#ident: #wgsl_type::read(&bytes[#offset..]),)
+        };
+        self.fixed.iter().map(read).collect()
+    }
+
+    fn offset(&self, field: &Field<'_>) -> TokenStream {
+        let own_layout = self.own_layout();
+        let position = field.position;
+        quote!(const { #own_layout.offset(#position) })
+    }
+
+    fn as_wgsl_type(&self, field: &Field<'_>) -> TokenStream {
+        let library = &self.library;
+        let ty = field.ty;
+        quote_spanned!(ty.span()=> <#ty as #library::WgslType>)
+    }
 }
 
 /// The `T` of a type that is spelt `Vec<T>`. If it is not really one, the impl does not compile.
@@ -116,11 +198,9 @@ fn vec_element(ty: &Type) -> Option<&Type> {
         Type::Path(ty) => ty.path.segments.last().filter(|segment| segment.ident == "Vec")?,
         _ => return None,
     };
-    match &segment.arguments {
-        PathArguments::AngleBracketed(list) => match list.args.first()? {
-            GenericArgument::Type(element) => Some(element),
-            _ => None,
-        },
+    let PathArguments::AngleBracketed(list) = &segment.arguments else { return None };
+    match list.args.first()? {
+        GenericArgument::Type(element) => Some(element),
         _ => None,
     }
 }

@@ -2,7 +2,6 @@
 //! of its own. Depend on that crate instead.
 
 #![forbid(unsafe_code)]
-#![allow(missing_docs, missing_debug_implementations)]
 
 // Each module uses only those above it.
 pub mod source;
@@ -10,5 +9,7 @@ pub mod source;
 pub mod report;
 
 pub mod reflect;
+
+pub mod transform;
 
 pub mod find;

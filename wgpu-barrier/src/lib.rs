@@ -104,13 +104,16 @@ pub use submit::Lowering;
 /// What generated code needs. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::borrow::Cow;
     pub use std::vec::Vec;
 
+    pub use crate::__for_browser as for_browser;
     pub use crate::kernel::{
-        Argument, Binding, BindingKind, Descriptor, Field, Override, Usage, Workgroup, check_field,
+        Argument, Binding, BindingKind, Condition, Descriptor, Edit, Field, Formula, Identity,
+        Operator, Override, Rewrites, Step, Unwidenable, Usage, Workgroup, check_field,
         check_override,
     };
-    pub use crate::layout::{Kind, Layout, Member, Scalar, read_array, write_array};
+    pub use crate::layout::{Kind, Layout, Member, RustField, Scalar, read_array, write_array};
     pub use crate::resource::{Operation, SampleKind, Shape};
 }
 

@@ -4,10 +4,7 @@ use checks::compile::*;
 struct Forged;
 
 impl Kernel<'_> for Forged {
-    fn with_arguments<R>(
-        self,
-        _: impl FnOnce(&'static Descriptor, &[Argument<'_>], &[f64]) -> R,
-    ) -> R {
+    fn with_arguments<R>(self, _: impl FnOnce(&Descriptor, &[Argument<'_>], &[f64]) -> R) -> R {
         loop {}
     }
 }

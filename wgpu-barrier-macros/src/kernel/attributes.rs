@@ -2,23 +2,21 @@
 
 use std::path::PathBuf;
 
-use proc_macro2::Span;
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, Error, LitStr, Result, Token, bracketed, token};
-
 use wgpu_barrier_shader::report::Rule;
-use wgpu_barrier_shader::source::{self, Source};
+use wgpu_barrier_shader::source::{Piece, Source};
 
-enum Piece {
+/// Where a piece of the shader comes from.
+enum Origin {
     File(LitStr),
     Inline(LitStr),
 }
 
+#[derive(Default)]
 pub(super) struct Attributes {
-    pieces: Vec<Piece>,
-    /// Where an error in the shader is shown.
-    pub(super) span: Span,
+    origins: Vec<Origin>,
     pub(super) entry: Option<String>,
     pub(super) one_workgroup: bool,
     pub(super) allowed: Vec<Rule>,
@@ -26,100 +24,109 @@ pub(super) struct Attributes {
 
 impl Attributes {
     pub(super) fn parse(input: &DeriveInput) -> Result<Self> {
-        let span = input.ident.span();
-        let mut parsed = Self {
-            pieces: Vec::new(),
-            span,
-            entry: None,
-            one_workgroup: false,
-            allowed: Vec::new(),
-        };
-        for attribute in input.attrs.iter().filter(|it| it.path().is_ident("kernel")) {
-            attribute.parse_nested_meta(|meta| parsed.parse_option(&meta))?;
+        let mut parsed = Self::default();
+        for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("kernel"))
+        {
+            attribute.parse_nested_meta(|option| parsed.parse_option(&option))?;
         }
-        if parsed.pieces.is_empty() {
-            return Err(Error::new(
-                span,
-                "name the shader: `#[kernel(wgsl = \"path\")]` or `#[kernel(source = \"...\")]`",
-            ));
+        if parsed.origins.is_empty() {
+            let message =
+                "name the shader: `#[kernel(wgsl = \"path\")]` or `#[kernel(source = \"...\")]`";
+            return Err(Error::new(input.ident.span(), message));
         }
         Ok(parsed)
     }
 
-    fn parse_option(&mut self, meta: &ParseNestedMeta<'_>) -> Result<()> {
-        match meta.path.get_ident().map(ToString::to_string).as_deref() {
-            Some("wgsl") => {
-                let value = meta.value()?;
-                if value.peek(token::Bracket) {
-                    let list;
-                    bracketed!(list in value);
-                    let paths = Punctuated::<LitStr, Token![,]>::parse_terminated(&list)?;
-                    self.pieces.extend(paths.into_iter().map(Piece::File));
-                } else {
-                    self.pieces.push(Piece::File(value.parse()?));
-                }
-            }
-            Some("source") => self.pieces.push(Piece::Inline(meta.value()?.parse()?)),
+    fn parse_option(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+        match option.path.get_ident().map(ToString::to_string).as_deref() {
+            Some("wgsl") => self.parse_files(option)?,
+            Some("source") => self.origins.push(Origin::Inline(option.value()?.parse()?)),
             Some("entry") if self.entry.is_some() => {
-                return Err(meta.error("a kernel has one `entry`"));
+                return Err(option.error("a kernel has one `entry`"));
             }
-            Some("entry") => self.entry = Some(meta.value()?.parse::<LitStr>()?.value()),
+            Some("entry") => self.entry = Some(option.value()?.parse::<LitStr>()?.value()),
             Some("one_workgroup") => self.one_workgroup = true,
-            Some("allow") => self.parse_allow(meta)?,
+            Some("allow") => self.parse_allow(option)?,
             _ => {
-                return Err(
-                    meta.error("expected `wgsl`, `source`, `entry`, `one_workgroup` or `allow`")
-                );
+                let message = "expected `wgsl`, `source`, `entry`, `one_workgroup` or `allow`";
+                return Err(option.error(message));
             }
+        }
+        Ok(())
+    }
+
+    fn parse_files(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+        let value = option.value()?;
+        if value.peek(token::Bracket) {
+            let list;
+            bracketed!(list in value);
+            let paths = Punctuated::<LitStr, Token![,]>::parse_terminated(&list)?;
+            self.origins.extend(paths.into_iter().map(Origin::File));
+        } else {
+            self.origins.push(Origin::File(value.parse()?));
         }
         Ok(())
     }
 
     fn parse_allow(&mut self, allow: &ParseNestedMeta<'_>) -> Result<()> {
-        let (mut reason, before) = (String::new(), self.allowed.len());
-        allow.parse_nested_meta(|meta| {
-            if meta.path.is_ident("reason") {
-                reason = meta.value()?.parse::<LitStr>()?.value();
-                return Ok(());
+        let mut rules = Vec::new();
+        let mut reason = String::new();
+        allow.parse_nested_meta(|option| {
+            if option.path.is_ident("reason") {
+                reason = option.value()?.parse::<LitStr>()?.value();
+            } else {
+                rules.push(parse_rule(&option)?);
             }
-            let rule = Rule::ALLOWABLE.into_iter().find(|rule| meta.path.is_ident(rule.name()));
-            let names = || Rule::ALLOWABLE.map(Rule::name).join("`, `");
-            self.allowed
-                .push(rule.ok_or_else(|| meta.error(format!("expected one of `{}`", names())))?);
             Ok(())
         })?;
-        if reason.trim().is_empty() || self.allowed.len() == before {
-            return Err(allow.error(
-                "name a finding and say why it is harmless: `allow(finding, reason = \"...\")`",
-            ));
+        if rules.is_empty() || reason.trim().is_empty() {
+            let message =
+                "name a finding and say why it is harmless: `allow(finding, reason = \"...\")`";
+            return Err(allow.error(message));
         }
+        self.allowed.extend(rules);
         Ok(())
     }
 
     /// The files whose change must rebuild the kernel.
     pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.pieces.iter().filter_map(|piece| match piece {
-            Piece::File(path) => Some(resolve(path)),
-            Piece::Inline(_) => None,
+        self.origins.iter().filter_map(|origin| match origin {
+            Origin::File(path) => Some(resolve(path)),
+            Origin::Inline(_) => None,
         })
     }
 
     pub(super) fn read_source(&self) -> Result<Source> {
-        let read = |piece: &Piece| match piece {
-            Piece::Inline(text) => Ok(source::Piece::new("source", text.value())),
-            Piece::File(path) => match std::fs::read_to_string(resolve(path)) {
-                Ok(text) => Ok(source::Piece::new(path.value(), text)),
-                Err(error) => {
-                    let message =
-                        format!("cannot read `{}` from the crate's root: {error}", path.value());
-                    Err(Error::new(path.span(), message))
-                }
-            },
-        };
-        Ok(Source::join(self.pieces.iter().map(read).collect::<Result<Vec<_>>>()?))
+        let pieces: Result<Vec<_>> = self.origins.iter().map(Origin::read).collect();
+        pieces.map(Source::join)
     }
 }
 
+impl Origin {
+    fn read(&self) -> Result<Piece> {
+        match self {
+            Self::Inline(text) => Ok(Piece::new("source", text.value())),
+            Self::File(path) => {
+                let name = path.value();
+                let text = std::fs::read_to_string(resolve(path)).map_err(|error| {
+                    let message = format!("cannot read `{name}` from the crate's root: {error}");
+                    Error::new(path.span(), message)
+                })?;
+                Ok(Piece::new(name, text))
+            }
+        }
+    }
+}
+
+fn parse_rule(option: &ParseNestedMeta<'_>) -> Result<Rule> {
+    let rule = Rule::ALLOWABLE.into_iter().find(|rule| option.path.is_ident(rule.name()));
+    rule.ok_or_else(|| {
+        let names = Rule::ALLOWABLE.map(Rule::name).join("`, `");
+        option.error(format!("expected one of `{names}`"))
+    })
+}
+
 fn resolve(path: &LitStr) -> PathBuf {
-    PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(path.value())
+    let crate_root = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    PathBuf::from(crate_root).join(path.value())
 }

@@ -1,96 +1,140 @@
 //! Pairs a struct's fields with a shader's bindings and overrides, by name.
 
-use naga::{AddressSpace, GlobalVariable, Handle, Override, Span};
-use syn::{Error, Ident, Result};
+use std::collections::HashMap;
 
+use syn::{Error, Result};
+use wgpu_barrier_shader::reflect::{Binding, Description, Override};
+
+use super::model::Declaration;
 use crate::syntax::{self, Field, snake_case};
-use wgpu_barrier_shader::reflect::{EntryPoint, used_overrides};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Target {
-    Binding(Handle<GlobalVariable>),
-    Override(Handle<Override>),
-}
 
 /// Something in the shader that a field can stand for.
-struct Slot<'a> {
-    target: Target,
-    name: &'a str,
-    span: Span,
-    required: bool,
+#[derive(Clone, Copy)]
+pub(super) enum Target<'a> {
+    Binding(&'a Binding),
+    Override(&'a Override),
 }
 
-pub(super) fn match_fields<'a>(
-    kernel: &Ident,
-    fields: &'a [Field<'a>],
-    shader: &EntryPoint,
-) -> Result<Vec<(&'a Field<'a>, Target)>> {
-    let slots = slots(shader);
-    let (mut matched, mut strays, mut errors) =
-        (Vec::<(&Field<'_>, _)>::new(), Vec::new(), Vec::new());
-    for field in fields {
-        let exact = slots.iter().find(|slot| slot.name == field.name);
-        match exact.or_else(|| slots.iter().find(|slot| snake_case(slot.name) == field.name)) {
-            None => strays.push(field),
-            Some(slot) => match matched.iter().find(|(_, target)| *target == slot.target) {
-                None => matched.push((field, slot.target)),
-                Some((first, _)) => {
-                    let message = format!(
-                        "`{}` and `{}` both stand for `{}`",
-                        first.ident, field.ident, slot.name
-                    );
-                    errors.push(Error::new(field.ident.span(), message));
-                }
-            },
+impl<'a> Target<'a> {
+    fn name(self) -> &'a str {
+        match self {
+            Self::Binding(binding) => &binding.name,
+            Self::Override(constant) => &constant.name,
         }
     }
 
-    let free: Vec<_> =
-        slots.iter().filter(|slot| matched.iter().all(|it| it.1 != slot.target)).collect();
-    let missing: Vec<_> = free.iter().filter(|slot| slot.required).collect();
-    let quotes: String =
-        missing.iter().flat_map(|slot| ["\n  ".into(), shader.source.quote(slot.span)]).collect();
-    let names = |slots: &mut dyn Iterator<Item = &str>| slots.collect::<Vec<_>>().join("`, `");
-    let entry = &shader.ir().name;
-    // A misspelt field is both stray and missing, and is reported once.
-    for field in &strays {
-        let hint = match missing.is_empty() {
-            true if slots.is_empty() => "which has none".into(),
-            true => format!("which has `{}`", names(&mut slots.iter().map(|slot| slot.name))),
-            false => format!("and `{entry}` uses these, which have no field:{quotes}"),
-        };
-        let message = format!(
-            "`{kernel}::{}` matches no binding or override of the shader, {hint}",
-            field.ident
-        );
-        errors.push(Error::new(field.ident.span(), message));
+    fn quote(self) -> &'a str {
+        match self {
+            Self::Binding(binding) => &binding.quote,
+            Self::Override(constant) => &constant.quote,
+        }
     }
-    if strays.is_empty() && !missing.is_empty() {
-        let names = names(&mut missing.iter().map(|slot| slot.name));
-        let message =
-            format!("`{kernel}` has no field for `{names}`, which `{entry}` uses:{quotes}");
-        errors.push(Error::new(kernel.span(), message));
+
+    fn needs_field(self) -> bool {
+        match self {
+            Self::Binding(binding) => binding.is_used,
+            Self::Override(constant) => constant.is_required,
+        }
     }
-    syntax::combine(errors).map(|()| matched)
 }
 
-fn slots<'a>(shader: &EntryPoint<'a>) -> Vec<Slot<'a>> {
-    let (module, [_, used]) = (shader.module, used_overrides(shader));
-    let bindings = module.global_variables.iter().filter_map(|(handle, global)| {
-        (global.binding.is_some() || global.space == AddressSpace::Immediate).then_some(Slot {
-            target: Target::Binding(handle),
-            name: global.name.as_deref()?,
-            span: module.global_variables.get_span(handle),
-            required: !shader.function_info()[handle].is_empty(),
-        })
-    });
-    let overrides = module.overrides.iter().filter_map(|(handle, constant)| {
-        Some(Slot {
-            target: Target::Override(handle),
-            name: constant.name.as_deref()?,
-            span: module.overrides.get_span(handle),
-            required: constant.init.is_none() && used.contains(&handle),
-        })
-    });
-    bindings.chain(overrides).collect()
+/// What each field stands for, in the order of the fields.
+pub(super) fn match_fields<'a>(
+    declaration: &Declaration<'_>,
+    description: &'a Description,
+) -> Result<Vec<Target<'a>>> {
+    let bindings = description.bindings.iter().map(Target::Binding);
+    let targets: Vec<_> =
+        bindings.chain(description.overrides.iter().map(Target::Override)).collect();
+    let by_name = index_by_name(&targets);
+
+    let mut matched = Vec::new();
+    let mut strays = Vec::new();
+    let mut errors = Vec::new();
+    let mut field_of = HashMap::<&str, &Field<'_>>::new();
+    for field in &declaration.fields {
+        let Some(&target) = by_name.get(&field.wgsl_name) else {
+            strays.push(field);
+            continue;
+        };
+        let name = target.name();
+        if let Some(first) = field_of.get(name) {
+            let message =
+                format!("`{}` and `{}` both stand for `{name}`", first.ident, field.ident);
+            errors.push(Error::new(field.ident.span(), message));
+        } else {
+            field_of.insert(name, field);
+            matched.push(target);
+        }
+    }
+
+    let is_missing =
+        |target: &Target<'_>| target.needs_field() && !field_of.contains_key(target.name());
+    let missing: Vec<_> = targets.iter().copied().filter(is_missing).collect();
+    let mismatch = Mismatch { declaration, entry: &description.entry, targets: &targets, missing };
+    // A misspelt field is both stray and missing, and is reported once.
+    if strays.is_empty() {
+        errors.extend(mismatch.missing_fields());
+    }
+    errors.extend(strays.into_iter().map(|field| mismatch.stray_field(field)));
+    syntax::combine(errors)?;
+    Ok(matched)
+}
+
+/// Each target under its own name, and in snake case unless another already has that name.
+fn index_by_name<'a>(targets: &[Target<'a>]) -> HashMap<String, Target<'a>> {
+    let mut by_name: HashMap<_, _> =
+        targets.iter().map(|&target| (target.name().to_owned(), target)).collect();
+    for &target in targets {
+        by_name.entry(snake_case(target.name())).or_insert(target);
+    }
+    by_name
+}
+
+/// Words the errors of a struct whose fields are not the shader's.
+struct Mismatch<'a> {
+    declaration: &'a Declaration<'a>,
+    entry: &'a str,
+    targets: &'a [Target<'a>],
+    missing: Vec<Target<'a>>,
+}
+
+impl Mismatch<'_> {
+    fn stray_field(&self, field: &Field<'_>) -> Error {
+        let hint = if !self.missing.is_empty() {
+            format!(
+                "and `{}` uses these, which have no field:{}",
+                self.entry,
+                self.missing_quotes()
+            )
+        } else if self.targets.is_empty() {
+            "which has none".into()
+        } else {
+            format!("which has `{}`", names(self.targets))
+        };
+        let path = format!("{}::{}", self.declaration.input.ident, field.ident);
+        let message = format!("`{path}` matches no binding or override of the shader, {hint}");
+        Error::new(field.ident.span(), message)
+    }
+
+    fn missing_fields(&self) -> Option<Error> {
+        if self.missing.is_empty() {
+            return None;
+        }
+        Some(self.declaration.shader_error(format!(
+            "`{}` has no field for `{}`, which `{}` uses:{}",
+            self.declaration.input.ident,
+            names(&self.missing),
+            self.entry,
+            self.missing_quotes(),
+        )))
+    }
+
+    fn missing_quotes(&self) -> String {
+        self.missing.iter().flat_map(|target| ["\n  ", target.quote()]).collect()
+    }
+}
+
+fn names(targets: &[Target<'_>]) -> String {
+    targets.iter().map(|target| target.name()).collect::<Vec<_>>().join("`, `")
 }

@@ -1,6 +1,6 @@
 use quote::quote;
 
-use super::check_and_expand;
+use super::try_derive;
 use wgpu_barrier_shader::reflect::Shader;
 use wgpu_barrier_shader::source::{Piece, Source};
 
@@ -26,7 +26,7 @@ fn check(attributes: proc_macro2::TokenStream) -> Result<(), String> {
         #attributes
         struct K<'p> { params: Params, data: Write<'p, [f32]> }
     };
-    check_and_expand(&input).map(drop).map_err(|error| error.to_string())
+    try_derive(&input).map(drop).map_err(|error| error.to_string())
 }
 
 #[test]

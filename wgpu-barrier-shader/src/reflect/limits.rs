@@ -74,13 +74,7 @@ impl Stack {
 }
 
 /// Refuses a shader that has more than `limit` of `what`.
-pub(super) fn check(
-    count: usize,
-    limit: usize,
-    what: &str,
-    span: Span,
-    help: &str,
-) -> Result<(), Diagnostic> {
+fn check(count: usize, limit: usize, what: &str, span: Span, help: &str) -> Result<(), Diagnostic> {
     if count <= limit {
         return Ok(());
     }

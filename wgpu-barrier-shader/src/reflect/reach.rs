@@ -1,114 +1,119 @@
-//! Walks over what an entry point can reach.
+//! What an entry point can reach: functions, globals and overrides.
 
 use std::collections::BTreeSet;
 
+use naga::valid::FunctionInfo;
 use naga::{
-    ArraySize, Block, Expression, Function, Handle, Module, Override, Span, Statement, TypeInner,
+    ArraySize, Expression, Function, GlobalVariable, Handle, Module, Override, Statement, TypeInner,
 };
 
-use super::EntryPoint;
+use super::{EntryPoint, operands, visit_statements};
 
-/// Visits every statement of `block`, nested ones too, but not those of the functions it calls.
-pub fn visit_statements<'a>(block: &'a Block, visit: &mut dyn FnMut(&'a Statement, Span)) {
-    for (statement, &span) in block.span_iter() {
-        visit(statement, span);
-        match statement {
-            Statement::Block(inner) => visit_statements(inner, visit),
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second, .. } => {
-                visit_statements(first, visit);
-                visit_statements(second, visit);
+/// A function, and what naga's validator found out about it.
+#[derive(Clone, Copy)]
+pub(crate) struct Reached<'a> {
+    /// An entry point has none.
+    pub(crate) handle: Option<Handle<Function>>,
+    pub(crate) function: &'a Function,
+    pub(crate) info: &'a FunctionInfo,
+}
+
+/// The overrides and module-scope expressions that something depends on.
+#[derive(Default)]
+pub(super) struct Dependencies {
+    pub(super) overrides: BTreeSet<Handle<Override>>,
+    pub(super) expressions: BTreeSet<Handle<Expression>>,
+}
+
+impl Dependencies {
+    fn add_override(&mut self, module: &Module, handle: Handle<Override>) {
+        self.overrides.insert(handle);
+        if let Some(default) = module.overrides[handle].init {
+            self.add_expression(module, default);
+        }
+    }
+
+    fn add_expression(&mut self, module: &Module, expression: Handle<Expression>) {
+        let mut pending = vec![expression];
+        while let Some(handle) = pending.pop() {
+            if !self.expressions.insert(handle) {
+                continue;
             }
-            Statement::Switch { cases, .. } => {
-                cases.iter().for_each(|it| visit_statements(&it.body, visit))
+            match module.global_expressions[handle] {
+                Expression::Override(handle) => {
+                    self.overrides.insert(handle);
+                    pending.extend(module.overrides[handle].init);
+                }
+                Expression::Constant(handle) => pending.push(module.constants[handle].init),
+                ref other => pending.extend(operands(other)),
             }
-            _ => {}
         }
     }
 }
 
-/// The variable or argument that a pointer points into.
-pub fn pointer_root(function: &Function, mut pointer: Handle<Expression>) -> Handle<Expression> {
-    while let Expression::Access { base, .. } | Expression::AccessIndex { base, .. } =
-        function.expressions[pointer]
-    {
-        pointer = base;
-    }
-    pointer
-}
-
-/// The overrides that the workgroup's size and memory depend on, and all that the entry point uses.
-pub fn used_overrides(shader: &EntryPoint) -> [BTreeSet<Handle<Override>>; 2] {
-    let (module, entry) = (shader.module, shader.ir());
-    let mut used = BTreeSet::new();
-    for &size in entry.workgroup_size_overrides.iter().flatten().flatten() {
-        add_operands(module, size, &mut used);
-    }
-    let globals =
-        || module.global_variables.iter().filter(|(it, _)| !shader.function_info()[*it].is_empty());
-    for (_, global) in globals() {
-        if let TypeInner::Array { size: ArraySize::Pending(length), .. } =
-            module.types[global.ty].inner
-        {
-            add_override(module, length, &mut used);
+impl<'a> EntryPoint<'a> {
+    /// Each function that it calls, directly or not, and then its own. A function comes after
+    /// those that it calls.
+    pub(crate) fn reached_functions(&self) -> Vec<Reached<'a>> {
+        let own =
+            Reached { handle: None, function: &self.ir().function, info: self.function_info() };
+        let mut callees = BTreeSet::new();
+        let mut pending = vec![own.function];
+        while let Some(caller) = pending.pop() {
+            visit_statements(&caller.body, &mut |statement, _| {
+                if let Statement::Call { function: callee, .. } = *statement
+                    && callees.insert(callee)
+                {
+                    pending.push(&self.module.functions[callee]);
+                }
+            });
         }
-    }
-    let sizing = used.clone();
-
-    globals()
-        .filter_map(|(_, global)| global.init)
-        .for_each(|init| add_operands(module, init, &mut used));
-    let (mut pending, mut seen) = (vec![&entry.function], BTreeSet::new());
-    while let Some(function) = pending.pop() {
-        for (_, expression) in function.expressions.iter() {
-            if let Expression::Override(handle) = *expression {
-                add_override(module, handle, &mut used);
-            }
-        }
-        visit_statements(&function.body, &mut |statement, _| match *statement {
-            Statement::Call { function, .. } if seen.insert(function) => {
-                pending.push(&module.functions[function])
-            }
-            _ => {}
+        // naga's validator has checked that this is the order of their handles.
+        let callees = callees.into_iter().map(|handle| Reached {
+            handle: Some(handle),
+            function: &self.module.functions[handle],
+            info: &self.info[handle],
         });
+        callees.chain([own]).collect()
     }
-    [sizing, used]
-}
 
-fn add_override(module: &Module, handle: Handle<Override>, used: &mut BTreeSet<Handle<Override>>) {
-    if let (true, Some(init)) = (used.insert(handle), module.overrides[handle].init) {
-        add_operands(module, init, used);
+    /// The globals that it or a function that it calls names.
+    pub(crate) fn used_globals(
+        &self,
+    ) -> impl Iterator<Item = (Handle<GlobalVariable>, &'a GlobalVariable)> + use<'a> {
+        let info = self.function_info();
+        self.module.global_variables.iter().filter(|&(handle, _)| !info[handle].is_empty())
     }
-}
 
-fn add_operands(
-    module: &Module,
-    expression: Handle<Expression>,
-    used: &mut BTreeSet<Handle<Override>>,
-) {
-    match module.global_expressions[expression] {
-        Expression::Override(handle) => add_override(module, handle, used),
-        ref other => operands(other).into_iter().for_each(|it| add_operands(module, it, used)),
-    }
-}
-
-/// The operands of an expression that only computes, in the order written.
-pub fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
-    match *expression {
-        Expression::Relational { argument: one, .. }
-        | Expression::Unary { expr: one, .. }
-        | Expression::As { expr: one, .. }
-        | Expression::Bitcast { expr: one, .. }
-        | Expression::Splat { value: one, .. }
-        | Expression::Swizzle { vector: one, .. }
-        | Expression::AccessIndex { base: one, .. } => vec![one],
-        Expression::Binary { left, right, .. }
-        | Expression::Access { base: left, index: right } => vec![left, right],
-        Expression::Select { condition, accept, reject } => vec![condition, accept, reject],
-        Expression::Math { arg, arg1, arg2, arg3, .. } => {
-            [Some(arg), arg1, arg2, arg3].into_iter().flatten().collect()
+    /// All the overrides that it depends on.
+    pub(crate) fn used_overrides(&self) -> BTreeSet<Handle<Override>> {
+        let mut dependencies = self.workgroup_dependencies();
+        for initialiser in self.used_globals().filter_map(|(_, global)| global.init) {
+            dependencies.add_expression(self.module, initialiser);
         }
-        Expression::Compose { ref components, .. } => components.clone(),
-        _ => Vec::new(),
+        for reached in self.reached_functions() {
+            for (_, expression) in reached.function.expressions.iter() {
+                if let Expression::Override(handle) = *expression {
+                    dependencies.add_override(self.module, handle);
+                }
+            }
+        }
+        dependencies.overrides
+    }
+
+    /// What the workgroup's size and memory depend on.
+    pub(super) fn workgroup_dependencies(&self) -> Dependencies {
+        let mut dependencies = Dependencies::default();
+        for &side in self.ir().workgroup_size_overrides.iter().flatten().flatten() {
+            dependencies.add_expression(self.module, side);
+        }
+        for (_, global) in self.used_globals() {
+            if let TypeInner::Array { size: ArraySize::Pending(len), .. } =
+                self.module.types[global.ty].inner
+            {
+                dependencies.add_override(self.module, len);
+            }
+        }
+        dependencies
     }
 }

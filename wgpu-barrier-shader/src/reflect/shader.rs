@@ -28,8 +28,16 @@ impl<'a> Shader<'a> {
         source: &'a Source,
         analysis: impl FnOnce(&Self) -> T + Send,
     ) -> Result<T, Diagnostic> {
-        let outcome = Stack::for_source(source)?.run(|| Ok(analysis(&Self::parse(source)?)));
-        match outcome {
+        Self::analyse_on(Stack::for_source(source)?, source, analysis)
+    }
+
+    /// As [`Self::analyse`], for a caller that already has the shader's stack.
+    pub fn analyse_on<T: Send>(
+        stack: Stack,
+        source: &'a Source,
+        analysis: impl FnOnce(&Self) -> T + Send,
+    ) -> Result<T, Diagnostic> {
+        match stack.run(|| Ok(analysis(&Self::parse(source)?))) {
             Ok(Ok(result)) => result,
             Ok(Err(_panic)) => {
                 Err(Diagnostic::error(Rule::Validation, "this shader could not be analysed"))
@@ -44,8 +52,9 @@ impl<'a> Shader<'a> {
     /// Parses a shader on the caller's stack, which a deeply nested one overflows. For a shader
     /// that somebody else wrote, use [`Self::analyse`].
     pub fn parse(source: &'a Source) -> Result<Self, Diagnostic> {
-        let module = naga::front::wgsl::parse_str(source.text()).map_err(explain_parse_error)?;
-        let validated = features::validate(source, &module).map_err(explain_validation_error)?;
+        let module = parse_module(source.text())?;
+        let validated = features::validate(source, &module)
+            .map_err(|error| explain_validation_error(&error))?;
         Ok(Self { source, module, info: validated.info, features: validated.features })
     }
 
@@ -86,11 +95,11 @@ impl<'a> Shader<'a> {
 /// One compute entry point of a [`Shader`].
 #[derive(Clone, Copy, Debug)]
 pub struct EntryPoint<'a> {
+    /// The shader's text.
     pub source: &'a Source,
-    pub module: &'a Module,
-    pub info: &'a ModuleInfo,
-    /// The names of the wgpu features without which wgpu refuses the module.
-    pub features: &'a [&'static str],
+    pub(crate) module: &'a Module,
+    pub(crate) info: &'a ModuleInfo,
+    pub(super) features: &'a [&'static str],
     index: usize,
 }
 
@@ -101,14 +110,18 @@ impl<'a> EntryPoint<'a> {
     }
 
     /// The entry point in naga's IR.
-    pub fn ir(&self) -> &'a naga::EntryPoint {
+    pub(crate) fn ir(&self) -> &'a naga::EntryPoint {
         &self.module.entry_points[self.index]
     }
 
     /// What naga's validator found out about its function.
-    pub fn function_info(&self) -> &'a FunctionInfo {
+    pub(crate) fn function_info(&self) -> &'a FunctionInfo {
         self.info.get_entry_point(self.index)
     }
+}
+
+pub(crate) fn parse_module(text: &str) -> Result<Module, Diagnostic> {
+    naga::front::wgsl::parse_str(text).map_err(explain_parse_error)
 }
 
 fn explain_parse_error(error: ParseError) -> Diagnostic {
@@ -120,7 +133,7 @@ fn explain_parse_error(error: ParseError) -> Diagnostic {
     error.notes().fold(diagnostic, Diagnostic::with_note)
 }
 
-fn explain_validation_error(error: Box<WithSpan<ValidationError>>) -> Diagnostic {
+fn explain_validation_error(error: &WithSpan<ValidationError>) -> Diagnostic {
     let outermost: &dyn Error = error.as_inner();
     let causes = std::iter::successors(Some(outermost), |&cause| cause.source());
     let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");

@@ -8,23 +8,23 @@ use std::ops::Range;
 
 /// A token and its place in the text.
 #[derive(Clone, Copy, Debug)]
-pub struct Token<'a> {
-    pub text: &'a str,
-    pub start: usize,
+pub(crate) struct Token<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) start: usize,
 }
 
 impl Token<'_> {
-    pub fn end(self) -> usize {
+    pub(crate) fn end(self) -> usize {
         self.start + self.text.len()
     }
 
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start..self.end()
     }
 }
 
 /// The tokens of `text` from the offset `from` on, without blanks and comments.
-pub fn tokens(text: &str, from: usize) -> impl Iterator<Item = Token<'_>> {
+pub(crate) fn tokens(text: &str, from: usize) -> impl Iterator<Item = Token<'_>> {
     let mut offset = from;
     std::iter::from_fn(move || {
         loop {

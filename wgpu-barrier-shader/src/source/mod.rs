@@ -7,5 +7,5 @@ mod piece;
 mod tests;
 
 pub use join::Source;
-pub use lexer::{Token, tokens};
+pub(crate) use lexer::{Token, tokens};
 pub use piece::{Location, Piece};

@@ -21,7 +21,8 @@ const MAX_PIPELINES: usize = 1024;
 /// A kernel, compiled for one set of overrides and one way of binding its arguments.
 #[derive(Debug)]
 pub(crate) struct Pipeline {
-    pub(crate) kernel: &'static Descriptor,
+    pub(crate) name: &'static str,
+    one_workgroup: bool,
     pub(crate) raw: wgpu::ComputePipeline,
     /// `None` for a group number that the shader skips.
     pub(crate) groups: Vec<Option<wgpu::BindGroupLayout>>,
@@ -39,13 +40,13 @@ impl Pipelines {
     pub(crate) fn get(
         &self,
         (pool, counters): (&Pool, &Counters),
-        kernel: &'static Descriptor,
+        kernel: &Descriptor,
         arguments: &[Argument<'_>],
         overrides: &[f64],
         widened: &[bool],
     ) -> Result<Arc<Pipeline>> {
         let features = pool.device.features();
-        let types = std::iter::zip(kernel.bindings, arguments).zip(widened).map(
+        let types = std::iter::zip(kernel.bindings.iter(), arguments).zip(widened).map(
             |((binding, argument), &widened)| binding_type(binding, argument, widened, features),
         );
         let key = (kernel.id(), overrides.iter().map(|it| it.to_bits()).collect(), types.collect());
@@ -54,7 +55,10 @@ impl Pipelines {
         if let Some(pipeline) = pipelines.get(&key) {
             return Ok(pipeline.clone());
         }
-        let pipeline = Arc::new(Pipeline::build(pool, kernel, &key.2, overrides, widened)?);
+        let pipeline =
+            Arc::new(kernel.with_compiler_stack(|| {
+                Pipeline::build(pool, kernel, &key.2, overrides, widened)
+            })?);
         counters.pipelines.fetch_add(1, Relaxed);
         if pipelines.len() >= MAX_PIPELINES {
             pipelines.clear();
@@ -67,7 +71,7 @@ impl Pipelines {
 impl Pipeline {
     fn build(
         pool: &Pool,
-        kernel: &'static Descriptor,
+        kernel: &Descriptor,
         types: &[Option<BindingType>],
         overrides: &[f64],
         widened: &[bool],
@@ -115,7 +119,14 @@ impl Pipeline {
             true => 1,
             false => limits.max_compute_workgroups_per_dimension,
         });
-        Ok(Self { kernel, raw, groups, workgroup_size, max_workgroups })
+        Ok(Self {
+            name: kernel.name,
+            one_workgroup: kernel.one_workgroup,
+            raw,
+            groups,
+            workgroup_size,
+            max_workgroups,
+        })
     }
 
     /// The workgroups that cover a grid, if this kernel may have so many.
@@ -143,13 +154,13 @@ impl Pipeline {
 
     #[cold]
     fn too_many(&self, count: usize, axis: &str, limits: &wgpu::Limits) -> Error {
-        let kernel = self.kernel.name;
+        let kernel = self.name;
         let remedy =
             "use a larger workgroup, a grid of two dimensions, or one dispatch for each chunk";
         let what = || format!("the number of workgroups along {axis} of kernel `{kernel}`");
         let limit = limit!(limits, max_compute_workgroups_per_dimension, remedy);
         limit.check(count as u64, what).err().unwrap_or_else(|| {
-            let why = match self.kernel.one_workgroup {
+            let why = match self.one_workgroup {
                 true => "it is declared `one_workgroup`",
                 false => "workgroups that differ only along that axis would write the same place",
             };

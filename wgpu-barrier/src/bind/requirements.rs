@@ -6,8 +6,7 @@ use crate::error::{Error, Limit, Result, limit};
 use crate::kernel::{BindingKind, Descriptor, Workgroup};
 
 pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
-    let lacks = |name: &&str| wgpu::Features::from_name(name).is_none_or(|it| !device.contains(it));
-    let missing: Vec<_> = kernel.features.iter().copied().filter(lacks).collect();
+    let missing = kernel.missing_features(device);
     if !missing.is_empty() {
         let what = format!("kernel `{}`", kernel.name);
         return Err(Error::MissingFeature { what, feature: missing.join(" and ") });
@@ -56,7 +55,7 @@ pub(super) fn check_bindings(
     );
     count!(max_samplers_per_shader_stage, "number of samplers", BindingType::Sampler(_));
 
-    for binding in kernel.bindings {
+    for binding in kernel.bindings.iter() {
         let groups = limit!(limits, max_bind_groups, "renumber the groups");
         check(groups, "number of bind groups", u64::from(binding.group) + 1)?;
         let (limit, layout) = match binding.kind {

@@ -2,7 +2,7 @@
 //! failure is a compile error.
 
 use super::{Binding, BindingKind, FieldType, Usage};
-use crate::layout::{Message, Path, compare, message, same_text};
+use crate::layout::{Message, compare, message, same_text};
 use crate::resource::{Access, SampleKind, Shape};
 
 /// Fails unless a field of this type suits the binding.
@@ -21,74 +21,60 @@ pub const fn check_field(kernel: &str, field: FieldType, binding: &Binding) {
 pub const fn check_override(field: &str, rust: &str, wgsl: &str) {
     if !same_text(rust, wgsl) {
         let mut text = Message::new();
-        message!(
-            text,
-            "`",
-            field,
-            "` is `",
-            rust,
-            "` in Rust but an override of `",
-            wgsl,
-            "` in WGSL"
-        );
+        message!(text, "`", field, "` is `", rust, "` in Rust");
+        message!(text, " but an override of `", wgsl, "` in WGSL");
         text.fail();
     }
 }
 
+/// Like each function below that takes `text`, this appends the reason if its answer is no.
 const fn suits(field: FieldType, binding: &Binding, text: &mut Message) -> bool {
     use BindingKind::{Immediate, Sampled, Sampler, Storage, StorageTexture, Uniform};
 
-    let at = &Path::Binding(binding.name);
     match (field, binding.kind) {
         (FieldType::Value(rust), Uniform(wgsl) | Immediate(wgsl))
-        | (FieldType::Buffer(Access::Read, rust), Uniform(wgsl)) => compare(rust, wgsl, at, text),
-        (FieldType::Buffer(access, rust), Storage { layout, .. }) => {
-            compare(rust, layout, at, text) && allows(access, binding.usage, text)
+        | (FieldType::Buffer(Access::Read, rust), Uniform(wgsl)) => {
+            compare(rust, wgsl, binding.name, text)
         }
-        (FieldType::Texture { shape: rust, format, kind, .. }, Sampled { shape, kind: wgsl }) => {
-            let readable = kind as u8 == wgsl as u8
-                || matches!((kind, wgsl), (SampleKind::Depth, SampleKind::Float));
-            if !readable {
-                message!(
-                    text,
-                    "`",
-                    format,
-                    "` holds ",
-                    kind.name(),
-                    " texels, but the shader reads "
-                );
-                text.push(wgsl.name());
-            }
-            readable && same_shape(rust, shape, text)
+        (FieldType::Buffer(access, rust), Storage { layout: wgsl, .. }) => {
+            compare(rust, wgsl, binding.name, text) && allows(access, binding.usage, text)
         }
         (
-            FieldType::Texture { access, shape: rust, format: ours, .. },
-            StorageTexture { shape, format, .. },
+            FieldType::Texture { shape, format, kind, .. },
+            Sampled { shape: wgsl_shape, kind: wgsl_kind },
+        ) => is_readable_as(format, kind, wgsl_kind, text) && same_shape(shape, wgsl_shape, text),
+        (
+            FieldType::Texture { access, shape, format, .. },
+            StorageTexture { shape: wgsl_shape, format: wgsl_format, .. },
         ) => {
-            if !same_text(ours, format) {
-                message!(text, "the format is `", ours, "` in Rust but `", format, "` in WGSL");
-                return false;
-            }
-            same_shape(rust, shape, text) && allows(access, binding.usage, text)
+            same_name("format", format, wgsl_format, text)
+                && same_shape(shape, wgsl_shape, text)
+                && allows(access, binding.usage, text)
         }
         (FieldType::Sampler, Sampler { .. }) => true,
         _ => {
-            message!(text, "the field is ", describe(field), ", but the binding is ");
-            text.push(match binding.kind {
-                Uniform(_) => "a uniform, which takes a value, a `&Variable` or a `Read`",
-                Immediate(_) => "an immediate, which takes a value or a `&Variable`",
-                Storage { .. } => "a storage buffer, which takes a `Read`, `Write` or `Atomic`",
-                Sampled { .. } | StorageTexture { .. } => {
-                    "a texture, which takes a token of a `Texture`"
-                }
-                Sampler { .. } => "a sampler, which takes a `&Sampler`",
-            });
+            message!(text, "the field is ", describe_field(field));
+            message!(text, ", but the binding is ", describe_binding(binding.kind));
             false
         }
     }
 }
 
-const fn describe(field: FieldType) -> &'static str {
+const fn describe_binding(kind: BindingKind) -> &'static str {
+    match kind {
+        BindingKind::Uniform(_) => "a uniform, which takes a value, a `&Variable` or a `Read`",
+        BindingKind::Immediate(_) => "an immediate, which takes a value or a `&Variable`",
+        BindingKind::Storage { .. } => {
+            "a storage buffer, which takes a `Read`, `Write` or `Atomic`"
+        }
+        BindingKind::Sampled { .. } | BindingKind::StorageTexture { .. } => {
+            "a texture, which takes a token of a `Texture`"
+        }
+        BindingKind::Sampler { .. } => "a sampler, which takes a `&Sampler`",
+    }
+}
+
+const fn describe_field(field: FieldType) -> &'static str {
     match field {
         FieldType::Value(_) => "a value",
         FieldType::Buffer(Access::Read, _) => "a `Read` of a buffer",
@@ -99,18 +85,31 @@ const fn describe(field: FieldType) -> &'static str {
     }
 }
 
-const fn same_shape(rust: Shape, wgsl: Shape, text: &mut Message) -> bool {
-    if rust as u8 != wgsl as u8 {
-        message!(
-            text,
-            "the dimension is `",
-            rust.name(),
-            "` in Rust but `",
-            wgsl.name(),
-            "` in WGSL"
-        );
+const fn is_readable_as(
+    format: &str,
+    rust: SampleKind,
+    wgsl: SampleKind,
+    text: &mut Message,
+) -> bool {
+    let is_readable =
+        rust as u8 == wgsl as u8 || matches!((rust, wgsl), (SampleKind::Depth, SampleKind::Float));
+    if !is_readable {
+        message!(text, "`", format, "` holds ", rust.name(), " texels");
+        message!(text, ", but the shader reads ", wgsl.name());
     }
-    rust as u8 == wgsl as u8
+    is_readable
+}
+
+const fn same_shape(rust: Shape, wgsl: Shape, text: &mut Message) -> bool {
+    same_name("dimension", rust.name(), wgsl.name(), text)
+}
+
+const fn same_name(what: &str, rust: &str, wgsl: &str, text: &mut Message) -> bool {
+    let is_same = same_text(rust, wgsl);
+    if !is_same {
+        message!(text, "the ", what, " is `", rust, "` in Rust but `", wgsl, "` in WGSL");
+    }
+    is_same
 }
 
 const fn allows(access: Access, usage: Usage, text: &mut Message) -> bool {

@@ -2,94 +2,72 @@
 
 #![allow(missing_docs, reason = "public only for generated code")]
 
-use crate::layout::Layout;
-use crate::resource::{Operation, SampleKind, Shape};
+use std::borrow::Cow;
+use std::sync::LazyLock;
 
-/// One kernel. Its address is its identity.
+use wgpu::Features;
+
+use super::{Binding, Rewrites, Workgroup};
+use crate::device::unique_id;
+use crate::error::Error;
+
+/// One kernel. The derive makes a `static` one, and one can also be owned and dropped.
 #[derive(Debug)]
 pub struct Descriptor {
+    pub identity: Identity,
     pub name: &'static str,
     /// WGSL that naga accepts.
-    pub source: &'static str,
-    pub entry: &'static str,
+    pub source: Cow<'static, str>,
+    pub entry: Cow<'static, str>,
     /// The bindings that the entry point uses, by group and then by number.
-    pub bindings: &'static [Binding],
+    pub bindings: Cow<'static, [Binding]>,
     /// The key of each override that has a field.
-    pub overrides: &'static [&'static str],
+    pub overrides: Cow<'static, [&'static str]>,
     /// Works out the workgroup from the values of those overrides.
     pub workgroup: fn(&[f64]) -> Workgroup,
     /// Names of [`wgpu::Features`].
-    pub features: &'static [&'static str],
+    pub features: Cow<'static, [&'static str]>,
     pub one_workgroup: bool,
     /// The axes along which a second workgroup would race with the first.
     pub flat_axes: [bool; 3],
+    /// How much stack naga may take to compile the source.
+    pub stack_bytes: usize,
+    /// What a browser needs done to the source. A native build has none of it.
+    pub browser: Rewrites,
 }
 
-/// A workgroup's invocations and bytes. They are floats because overrides are.
-#[derive(Clone, Copy, Debug)]
-pub struct Workgroup {
-    pub size: [f64; 3],
-    pub memory: f64,
-}
-
-/// A resource that the shader declares.
+/// A number that is drawn when it is first asked for, so that a `static` can have one.
 #[derive(Debug)]
-pub struct Binding {
-    pub field: &'static str,
-    pub name: &'static str,
-    /// The file and line of the declaration.
-    pub origin: &'static str,
-    pub group: u32,
-    pub number: u32,
-    pub kind: BindingKind,
-    pub usage: Usage,
-}
+pub struct Identity(LazyLock<u64>);
 
-/// What a binding is declared as.
-#[derive(Clone, Copy, Debug)]
-pub enum BindingKind {
-    Uniform(&'static Layout),
-    Immediate(&'static Layout),
-    Storage {
-        layout: &'static Layout,
-        /// If it is declared read-only, the bytes of the source that hold `<storage, read>`.
-        read_only: Option<(usize, usize)>,
-    },
-    Sampled {
-        shape: Shape,
-        kind: SampleKind,
-    },
-    StorageTexture {
-        shape: Shape,
-        format: &'static str,
-        access: wgpu::StorageTextureAccess,
-    },
-    Sampler {
-        comparison: bool,
-    },
-}
-
-/// The most that the entry point does to a binding, with a quotation that shows it.
-#[derive(Clone, Copy, Debug)]
-pub enum Usage {
-    Reads,
-    Atomic(Operation, &'static str),
-    Writes(&'static str),
+impl Identity {
+    #[allow(clippy::new_without_default, reason = "it is only ever made in `const` code")]
+    pub const fn new() -> Self {
+        Self(LazyLock::new(unique_id))
+    }
 }
 
 impl Descriptor {
+    /// A number that no other kernel in this process has, has had or will have.
+    #[inline]
     pub(crate) fn id(&self) -> u64 {
-        std::ptr::from_ref(self).addr() as u64
+        *self.identity.0
     }
 
-    pub(crate) fn bad_binding(&self, binding: &Binding, reason: impl Into<String>) -> crate::Error {
-        crate::Error::BadBinding { kernel: self.name, field: binding.field, reason: reason.into() }
+    /// The names of the features that the shader needs and that a device with `granted` lacks.
+    pub(crate) fn missing_features(&self, mut granted: Features) -> Vec<&'static str> {
+        // wgpu takes each of these in place of the weaker one.
+        if granted.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS) {
+            granted |= Features::SHADER_INT64_ATOMIC_MIN_MAX;
+        }
+        if granted.contains(Features::SUBGROUP_VERTEX) {
+            granted |= Features::SUBGROUP;
+        }
+        let is_granted = |name| Features::from_name(name).is_some_and(|one| granted.contains(one));
+        self.features.iter().copied().filter(|name| !is_granted(name)).collect()
     }
-}
 
-impl Binding {
-    /// Whether the shader declares this as a storage buffer that it may write.
-    pub(crate) fn is_writable_buffer(&self) -> bool {
-        matches!(self.kind, BindingKind::Storage { read_only: None, .. })
+    pub(crate) fn bad_binding(&self, binding: &Binding, reason: impl Into<String>) -> Error {
+        Error::BadBinding { kernel: self.name, field: binding.field, reason: reason.into() }
     }
 }

@@ -4,6 +4,8 @@
 
 use std::sync::Arc;
 
+use half::f16;
+
 use crate::layout::{Contents, Layout, WgslType};
 use crate::resource::dimension::Dimension;
 use crate::resource::format::Format;
@@ -31,6 +33,7 @@ pub enum Argument<'a> {
     Sampler(&'a Sampler),
 }
 
+/// A value that can be written as WGSL lays it out, whatever its type.
 pub trait Encode {
     fn write_to(&self, bytes: &mut [u8]);
 }
@@ -91,7 +94,7 @@ const fn texture<F: Format, D: Dimension>(access: Access) -> FieldType {
 }
 
 field!([T: WgslType] T, FieldType::Value(T::LAYOUT), |value| Argument::Value(value));
-field!([T: WgslType] &'p Variable<T>, FieldType::Value(T::LAYOUT), |it| Argument::Variable(&it.cell));
+field!([T: WgslType] &'p Variable<T>, FieldType::Value(T::LAYOUT), |variable| Argument::Variable(&variable.cell));
 field!([] &'p Sampler, FieldType::Sampler, |sampler| Argument::Sampler(sampler));
 field!(
     [T: Contents + ?Sized] Read<'p, T>,
@@ -143,5 +146,4 @@ macro_rules! overrides {
     )*};
 }
 
-use half::f16;
 overrides!(bool, u32, i32, f16, f32, f64);

@@ -1,15 +1,25 @@
 //! What the derive emits, and the checks on it.
 
+mod binding;
+mod browser;
 mod check;
 mod descriptor;
 mod field;
 mod module;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+#[cfg(test)]
+mod tests;
+mod workgroup;
 
+pub use binding::{Binding, BindingKind, Usage};
+pub use browser::{Condition, Edit, Rewrites, Unwidenable};
 pub use check::{check_field, check_override};
-pub use descriptor::{Binding, BindingKind, Descriptor, Usage, Workgroup};
+pub use descriptor::{Descriptor, Identity};
 pub(crate) use field::FieldType;
 pub use field::{Argument, Field, Override};
 pub(crate) use module::Variant;
+pub use workgroup::{Formula, Operator, Step, Workgroup};
 
 /// A compute shader's entry point together with its arguments. Use
 /// [the derive](derive@crate::Kernel).
@@ -24,8 +34,5 @@ pub(crate) use module::Variant;
 )]
 pub unsafe trait Kernel<'p> {
     #[doc(hidden)]
-    fn with_arguments<R>(
-        self,
-        call: impl FnOnce(&'static Descriptor, &[Argument<'_>], &[f64]) -> R,
-    ) -> R;
+    fn with_arguments<R>(self, call: impl FnOnce(&Descriptor, &[Argument<'_>], &[f64]) -> R) -> R;
 }

@@ -1,8 +1,6 @@
 //! A kernel's shader, as the device is to get it.
 
-use std::borrow::Cow;
-
-use super::{BindingKind, Descriptor};
+use super::Descriptor;
 use crate::error::Result;
 
 /// How the arguments of a call change the shader. Each list has positions in the kernel's
@@ -26,25 +24,25 @@ pub(crate) struct Module<'a> {
 
 impl Descriptor {
     /// The shader for this variant, with a value for each of the kernel's overrides.
+    ///
+    /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
     pub(crate) fn module(&self, variant: &Variant, overrides: &[f64]) -> Result<Module<'_>> {
-        let address_space = |&position: &usize| match self.bindings[position].kind {
-            BindingKind::Storage { read_only, .. } => read_only,
-            _ => None,
-        };
-        let mut spans: Vec<_> = variant.widened.iter().filter_map(address_space).collect();
-        spans.sort_unstable();
-        let mut source = Cow::Borrowed(self.source);
-        for &(start, end) in spans.iter().rev() {
-            source.to_mut().replace_range(start..end, "<storage, read_write>");
-        }
-        // Browsers require the directive that naga refuses.
-        if cfg!(target_family = "wasm") && self.features.contains(&"SUBGROUP") {
-            source.to_mut().insert_str(0, "enable subgroups;");
-        }
         Ok(Module {
-            source: wgpu::ShaderSource::Wgsl(source),
-            entry: self.entry,
+            source: self.shader_source(variant)?,
+            entry: &self.entry,
             constants: self.overrides.iter().copied().zip(overrides.iter().copied()).collect(),
         })
+    }
+}
+
+#[cfg(target_family = "wasm")]
+impl Descriptor {
+    /// Runs `compile`. A browser's compiler has a stack of its own.
+    pub(crate) fn with_compiler_stack<T>(&self, compile: impl FnOnce() -> Result<T>) -> Result<T> {
+        compile()
+    }
+
+    fn shader_source(&self, variant: &Variant) -> Result<wgpu::ShaderSource<'_>> {
+        Ok(wgpu::ShaderSource::Wgsl(self.browser_text(variant)?.into()))
     }
 }

@@ -1,158 +1,252 @@
 //! Compares a Rust type's layout with a shader's, at compile time.
+//!
+//! The two are walked side by side, depth first. What is inside a member or an element is compared
+//! before its offset or stride, because it explains a difference better than they do.
+//!
+//! The walk keeps its own stack, since the compiler gives `const` code only 128 frames. It also
+//! remembers the pairs that agreed. Otherwise a struct with two members of a struct with two
+//! members, and so on, would take time exponential in its depth.
 
 use super::{Kind, Layout, Member, Message, message};
 
-/// Where in a binding the comparison is, innermost step first.
-pub(crate) enum Path<'a> {
-    Binding(&'a str),
-    Member(&'a Path<'a>, &'a str),
-    Element(&'a Path<'a>),
-}
+/// The derive refuses a type with more than 255 structs and arrays inside one another, and the
+/// innermost of them holds one more type.
+const MAX_LEVELS: usize = 256;
 
-/// Whether the layouts agree. If not, `text` says where and how they first differ.
-pub(crate) const fn compare(rust: &Layout, wgsl: &Layout, at: &Path, text: &mut Message) -> bool {
-    match (rust.kind, wgsl.kind) {
-        (Kind::Struct { members: ours, .. }, Kind::Struct { members: theirs, .. }) => {
-            compare_members(ours, theirs, at, text)
-                && compare_number("size", rust.size, wgsl.size, at, text)
-        }
-        (Kind::Array { element: ours, len: a }, Kind::Array { element: theirs, len: b })
-            if same_len(a, b) =>
-        {
-            // An element's own fault explains a stride better than the stride does.
-            compare(ours, theirs, &Path::Element(at), text)
-                && compare_number("stride", ours.stride(), theirs.stride(), at, text)
-        }
-        (Kind::Array { element, len: Some(len) }, Kind::Matrix { scalar, columns, rows })
-            if len == columns =>
-        {
-            let column = Layout::vector(scalar, rows);
-            compare(element, &column, &Path::Element(at), text)
-                && compare_number("column stride", element.stride(), column.stride(), at, text)
-        }
-        _ if same_leaf(rust, wgsl) => true,
-        _ => {
-            name(at, text);
-            text.push(" is `");
-            text.push_type(rust);
-            text.push("` in Rust but `");
-            text.push_type(wgsl);
-            text.push("` in WGSL");
-            false
-        }
-    }
-}
+/// A pair that loses its slot to another is only compared again.
+const REMEMBERED_PAIRS: usize = 256;
 
-const fn compare_members(rust: &[Member], wgsl: &[Member], at: &Path, text: &mut Message) -> bool {
-    let mut index = 0;
-    while index < rust.len() && index < wgsl.len() {
-        let (ours, theirs) = (&rust[index], &wgsl[index]);
-        if !same_text(ours.name, theirs.name) && !same_text(ours.name, theirs.alias) {
-            message!(text, "member "[index + 1], " of ");
-            name(at, text);
-            message!(text, " is `", ours.name, "` in Rust but `", theirs.name, "` in WGSL");
-            return false;
-        }
-        let member = Path::Member(at, theirs.name);
-        if !compare(ours.layout, theirs.layout, &member, text) {
-            return false;
-        }
-        if !compare_number("offset", ours.offset, theirs.offset, &member, text) {
-            // naga, unlike browsers, does not pass a member's `@align` on to its struct.
-            if ours.offset > theirs.offset && ours.layout.align > 4 && holds_struct(ours.layout) {
-                message!(
-                    text,
-                    "; if its struct has an `@align`, give this member `@align("[ours.align],
-                    ")` in WGSL"
-                );
+/// Whether the layouts of the binding called `name` agree. If not, `text` says where and how they
+/// first differ.
+pub(crate) const fn compare(rust: &Layout, wgsl: &Layout, name: &str, text: &mut Message) -> bool {
+    let levels = [Level { rust, wgsl, parts_entered: 0 }; MAX_LEVELS];
+    let mut walk = Walk { name, levels, depth: 0, text };
+    let mut agreed = [0; REMEMBERED_PAIRS];
+    loop {
+        let level = walk.levels[walk.depth];
+        let pair = level.rust.fingerprint.and(level.wgsl.fingerprint).0;
+        let slot = pair as usize % REMEMBERED_PAIRS;
+        let progress = if agreed[slot] == pair { Progress::Agree } else { walk.advance(level) };
+        match progress {
+            Progress::Enter { rust, wgsl } => {
+                walk.levels[walk.depth].parts_entered += 1;
+                walk.depth += 1;
+                walk.levels[walk.depth] = Level { rust, wgsl, parts_entered: 0 };
             }
-            return false;
+            Progress::Agree if walk.depth == 0 => return true,
+            Progress::Agree => {
+                agreed[slot] = pair;
+                walk.depth -= 1;
+            }
+            Progress::Differ => return false,
         }
-        index += 1;
-    }
-    if index < rust.len() {
-        name(&Path::Member(at, rust[index].name), text);
-        text.push(" is in the Rust struct but not in the WGSL one");
-    } else if index < wgsl.len() {
-        name(&Path::Member(at, wgsl[index].name), text);
-        text.push(" is in the WGSL struct but not in the Rust one");
-    }
-    rust.len() == wgsl.len()
-}
-
-const fn holds_struct(layout: &Layout) -> bool {
-    match layout.kind {
-        Kind::Array { element, .. } => holds_struct(element),
-        kind => matches!(kind, Kind::Struct { .. }),
     }
 }
 
-const fn compare_number(
-    what: &str,
-    rust: usize,
-    wgsl: usize,
-    at: &Path,
-    text: &mut Message,
-) -> bool {
-    if rust != wgsl {
-        name(at, text);
-        message!(text, " has ", what, " "[rust], " in Rust but "[wgsl], " in WGSL");
-        text.push("; use `Vec2`, `Vec3` or `Vec4` for a vector, and repeat the shader's ");
-        text.push("`@align` and `@size` as `#[wgsl(align = ..., size = ...)]`");
+/// Two types that should agree. Their *parts* are their members, or their one type of element.
+#[derive(Clone, Copy)]
+struct Level<'a> {
+    rust: &'a Layout,
+    wgsl: &'a Layout,
+    parts_entered: usize,
+}
+
+enum Progress {
+    /// These parts are to be compared next.
+    Enter {
+        rust: &'static Layout,
+        wgsl: &'static Layout,
+    },
+    Agree,
+    /// The message has been written.
+    Differ,
+}
+
+/// What a message is about, seen from the innermost level.
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    Whole,
+    Member(&'a str),
+    Element,
+}
+
+struct Walk<'a> {
+    name: &'a str,
+    /// From the binding's own types to those at `depth`, which are being compared.
+    levels: [Level<'a>; MAX_LEVELS],
+    depth: usize,
+    text: &'a mut Message,
+}
+
+impl Walk<'_> {
+    /// Takes the next step at the innermost level. All the parts that it has entered agree.
+    const fn advance(&mut self, level: Level<'_>) -> Progress {
+        match (level.rust.kind, level.wgsl.kind) {
+            (Kind::Struct { members: rust, .. }, Kind::Struct { members: wgsl, .. }) => {
+                self.advance_in_struct(level, rust, wgsl)
+            }
+            (
+                Kind::Array { element: rust, len: rust_len },
+                Kind::Array { element: wgsl, len: wgsl_len },
+            ) if same_len(rust_len, wgsl_len) => match level.parts_entered {
+                0 => Progress::Enter { rust, wgsl },
+                _ => self.compare_number("stride", rust.stride(), wgsl.stride()),
+            },
+            (Kind::Array { element, len: Some(len) }, Kind::Matrix { scalar, columns, rows })
+                if len == columns =>
+            {
+                let column = Layout::vector(scalar, rows);
+                if !same_leaf(element, &column) {
+                    return self.types_differ(Subject::Element, element, &column);
+                }
+                self.compare_number("column stride", element.stride(), column.stride())
+            }
+            _ if same_leaf(level.rust, level.wgsl) => Progress::Agree,
+            _ => self.types_differ(Subject::Whole, level.rust, level.wgsl),
+        }
     }
-    rust == wgsl
+
+    const fn advance_in_struct(
+        &mut self,
+        level: Level<'_>,
+        rust: &[Member],
+        wgsl: &[Member],
+    ) -> Progress {
+        let next = level.parts_entered;
+        if next > 0 && rust[next - 1].offset != wgsl[next - 1].offset {
+            return self.offsets_differ(&rust[next - 1], &wgsl[next - 1]);
+        }
+        match (rust.split_at(next).1, wgsl.split_at(next).1) {
+            ([], []) => return self.compare_number("size", level.rust.size, level.wgsl.size),
+            ([rust, ..], [wgsl, ..]) => {
+                if same_text(rust.name, wgsl.name) || same_text(rust.name, wgsl.alias) {
+                    return Progress::Enter { rust: rust.layout, wgsl: wgsl.layout };
+                }
+                message!(self.text, "member "[next + 1], " of ");
+                self.push_path(Subject::Whole);
+                message!(self.text, " is `", rust.name, "` in Rust but `", wgsl.name, "` in WGSL");
+            }
+            ([extra, ..], []) => {
+                self.push_path(Subject::Member(extra.name));
+                self.text.push(" is in the Rust struct but not in the WGSL one");
+            }
+            ([], [extra, ..]) => {
+                self.push_path(Subject::Member(extra.name));
+                self.text.push(" is in the WGSL struct but not in the Rust one");
+            }
+        }
+        Progress::Differ
+    }
+
+    const fn compare_number(&mut self, what: &str, rust: usize, wgsl: usize) -> Progress {
+        if rust == wgsl {
+            return Progress::Agree;
+        }
+        self.push_path(Subject::Whole);
+        self.push_numbers(what, rust, wgsl);
+        Progress::Differ
+    }
+
+    const fn offsets_differ(&mut self, rust: &Member, wgsl: &Member) -> Progress {
+        self.push_path(Subject::Member(wgsl.name));
+        self.push_numbers("offset", rust.offset, wgsl.offset);
+        // naga, unlike the specification, does not pass a member's `@align` on to its struct.
+        if rust.offset > wgsl.offset && rust.layout.align > 4 && holds_struct(rust.layout) {
+            self.text.push("; if its struct has an `@align`, give this member ");
+            message!(self.text, "`@align("[rust.align], ")` in WGSL");
+        }
+        Progress::Differ
+    }
+
+    const fn types_differ(
+        &mut self,
+        subject: Subject<'_>,
+        rust: &Layout,
+        wgsl: &Layout,
+    ) -> Progress {
+        self.push_path(subject);
+        self.text.push(" is `");
+        self.text.push_type(rust);
+        self.text.push("` in Rust but `");
+        self.text.push_type(wgsl);
+        self.text.push("` in WGSL");
+        Progress::Differ
+    }
+
+    const fn push_numbers(&mut self, what: &str, rust: usize, wgsl: usize) {
+        message!(self.text, " has ", what, " "[rust], " in Rust but "[wgsl], " in WGSL");
+        self.text.push("; use `Vec2`, `Vec3` or `Vec4` for a vector, and repeat the shader's ");
+        self.text.push("`@align` and `@size` as `#[wgsl(align = ..., size = ...)]`");
+    }
+
+    /// Appends the way from the binding to `subject`, such as `` `bodies[].mass` ``.
+    const fn push_path(&mut self, subject: Subject<'_>) {
+        message!(self.text, "`", self.name);
+        let mut depth = 0;
+        while depth < self.depth {
+            let level = self.levels[depth];
+            self.push_step(match level.wgsl.kind {
+                Kind::Struct { members, .. } => {
+                    Subject::Member(members[level.parts_entered - 1].name)
+                }
+                _ => Subject::Element,
+            });
+            depth += 1;
+        }
+        self.push_step(subject);
+        self.text.push("`");
+    }
+
+    const fn push_step(&mut self, step: Subject<'_>) {
+        match step {
+            Subject::Whole => {}
+            Subject::Member(name) => message!(self.text, ".", name),
+            Subject::Element => self.text.push("[]"),
+        }
+    }
+}
+
+const fn holds_struct(mut layout: &Layout) -> bool {
+    while let Kind::Array { element, .. } = layout.kind {
+        layout = element;
+    }
+    matches!(layout.kind, Kind::Struct { .. })
 }
 
 /// A Rust array may stand for a vector: where its looser alignment matters, an offset or a stride
 /// gives it away.
 const fn same_leaf(rust: &Layout, wgsl: &Layout) -> bool {
     match (rust.kind, wgsl.kind) {
-        (Kind::Scalar(a), Kind::Scalar(b)) => a as u8 == b as u8,
+        (Kind::Scalar(ours), Kind::Scalar(theirs)) => ours as u8 == theirs as u8,
         (
-            Kind::Vector { scalar: a, len: m }
-            | Kind::Array { element: &Layout { kind: Kind::Scalar(a), .. }, len: Some(m) },
-            Kind::Vector { scalar: b, len: n },
-        ) => a as u8 == b as u8 && m == n,
+            Kind::Vector { scalar, len }
+            | Kind::Array { element: &Layout { kind: Kind::Scalar(scalar), .. }, len: Some(len) },
+            Kind::Vector { scalar: their_scalar, len: their_len },
+        ) => scalar as u8 == their_scalar as u8 && len == their_len,
         (
-            Kind::Matrix { scalar: a, columns: c, rows: r },
-            Kind::Matrix { scalar: b, columns, rows },
-        ) => a as u8 == b as u8 && c == columns && r == rows,
+            Kind::Matrix { scalar, columns, rows },
+            Kind::Matrix { scalar: their_scalar, columns: their_columns, rows: their_rows },
+        ) => scalar as u8 == their_scalar as u8 && columns == their_columns && rows == their_rows,
         _ => false,
     }
 }
 
-const fn same_len(a: Option<usize>, b: Option<usize>) -> bool {
-    match (a, b) {
-        (Some(a), Some(b)) => a == b,
-        _ => a.is_none() && b.is_none(),
+const fn same_len(first: Option<usize>, second: Option<usize>) -> bool {
+    match (first, second) {
+        (Some(first), Some(second)) => first == second,
+        (None, None) => true,
+        _ => false,
     }
 }
 
-pub(crate) const fn same_text(a: &str, b: &str) -> bool {
-    let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
-    while let ([x, a_rest @ ..], [y, b_rest @ ..]) = (a, b)
-        && *x == *y
+pub(crate) const fn same_text(first: &str, second: &str) -> bool {
+    let mut first = first.as_bytes();
+    let mut second = second.as_bytes();
+    while let ([ours, our_rest @ ..], [theirs, their_rest @ ..]) = (first, second)
+        && *ours == *theirs
     {
-        (a, b) = (a_rest, b_rest);
+        first = our_rest;
+        second = their_rest;
     }
-    a.is_empty() && b.is_empty()
-}
-
-const fn name(path: &Path, text: &mut Message) {
-    const fn steps(path: &Path, text: &mut Message) {
-        match *path {
-            Path::Binding(name) => text.push(name),
-            Path::Member(parent, name) => {
-                steps(parent, text);
-                message!(text, ".", name);
-            }
-            Path::Element(parent) => {
-                steps(parent, text);
-                text.push("[]");
-            }
-        }
-    }
-    text.push("`");
-    steps(path, text);
-    text.push("`");
+    first.is_empty() && second.is_empty()
 }

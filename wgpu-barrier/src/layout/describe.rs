@@ -1,5 +1,8 @@
 //! A description of a WGSL type that `const` code can build and compare.
 
+use super::fingerprint::Fingerprint;
+use super::{Message, message};
+
 /// A WGSL type and its place in memory.
 #[derive(Debug)]
 pub struct Layout {
@@ -9,6 +12,7 @@ pub struct Layout {
     pub align: usize,
     /// What is inside.
     pub kind: Kind,
+    pub(super) fingerprint: Fingerprint,
 }
 
 /// The shape of a WGSL type. An atomic is described as its scalar.
@@ -54,9 +58,30 @@ pub struct Member {
     pub size: usize,
 }
 
+/// Where Rust has put a struct's field.
+#[derive(Clone, Copy, Debug)]
+pub struct RustField {
+    /// Whether the field's bytes are its WGSL bytes.
+    pub is_plain: bool,
+    /// The offset from the start of the struct.
+    pub offset: usize,
+    /// The size in bytes.
+    pub size: usize,
+}
+
 impl Scalar {
     pub(crate) const fn name(self) -> &'static str {
-        ["f16", "f32", "f64", "i16", "i32", "i64", "u16", "u32", "u64"][self as usize]
+        match self {
+            Self::F16 => "f16",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::I16 => "i16",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::U16 => "u16",
+            Self::U32 => "u32",
+            Self::U64 => "u64",
+        }
     }
 
     const fn size(self) -> usize {
@@ -69,22 +94,26 @@ impl Scalar {
 }
 
 impl Layout {
+    const fn new(size: usize, align: usize, kind: Kind) -> Self {
+        Self { size, align, kind, fingerprint: Fingerprint::of(size, align, kind) }
+    }
+
     /// A scalar.
     pub const fn scalar(scalar: Scalar) -> Self {
-        Self { size: scalar.size(), align: scalar.size(), kind: Kind::Scalar(scalar) }
+        Self::new(scalar.size(), scalar.size(), Kind::Scalar(scalar))
     }
 
     /// `vecN<scalar>`.
     pub const fn vector(scalar: Scalar, len: usize) -> Self {
         let size = scalar.size() * len;
-        Self { size, align: size.next_power_of_two(), kind: Kind::Vector { scalar, len } }
+        Self::new(size, size.next_power_of_two(), Kind::Vector { scalar, len })
     }
 
     /// `matCxR<scalar>`.
     pub const fn matrix(scalar: Scalar, columns: usize, rows: usize) -> Self {
         assert!(matches!((columns, rows), (2..=4, 2..=4)), "a matrix has 2 to 4 columns and rows");
         let align = Self::vector(scalar, rows).align;
-        Self { size: align * columns, align, kind: Kind::Matrix { scalar, columns, rows } }
+        Self::new(align * columns, align, Kind::Matrix { scalar, columns, rows })
     }
 
     /// `array<element, len>`, or `array<element>`.
@@ -94,24 +123,35 @@ impl Layout {
             Some(len) => len * element.stride(),
             None => 0,
         };
-        Self { size, align: element.align, kind: Kind::Array { element, len } }
+        Self::new(size, element.align, Kind::Array { element, len })
     }
 
     /// A struct whose members have been through [`Member::place`].
     pub const fn structure(name: &'static str, members: &'static [Member]) -> Self {
-        let (mut align, mut index) = (1, 0);
-        while index < members.len() {
-            if members[index].align > align {
-                align = members[index].align;
+        let mut align = 1;
+        let mut rest = members;
+        while let [member, others @ ..] = rest {
+            if member.align > align {
+                align = member.align;
             }
-            index += 1;
+            rest = others;
         }
         let last = &members[members.len() - 1];
         let size = match last.layout.tail_stride() {
             Some(_) => last.offset,
             None => (last.offset + last.size).next_multiple_of(align),
         };
-        Self { size, align, kind: Kind::Struct { name, members } }
+        Self::sized_structure(name, members, size, align)
+    }
+
+    /// A struct that naga has laid out.
+    pub const fn sized_structure(
+        name: &'static str,
+        members: &'static [Member],
+        size: usize,
+        align: usize,
+    ) -> Self {
+        Self::new(size, align, Kind::Struct { name, members })
     }
 
     /// The distance between elements of an array of this type.
@@ -121,9 +161,13 @@ impl Layout {
 
     /// The stride of the runtime-sized array in which this type ends, if it does.
     pub const fn tail_stride(&self) -> Option<usize> {
-        match self.kind {
+        // A struct that ends in such an array cannot be a member, so one step reaches it.
+        let tail = match self.kind {
+            Kind::Struct { members: [.., last], .. } => last.layout,
+            _ => self,
+        };
+        match tail.kind {
             Kind::Array { element, len: None } => Some(element.stride()),
-            Kind::Struct { members, .. } => members[members.len() - 1].layout.tail_stride(),
             _ => None,
         }
     }
@@ -136,6 +180,22 @@ impl Layout {
         }
     }
 
+    /// Whether a Rust struct of this size and these fields has the same bytes as this struct, with
+    /// no padding among them.
+    pub const fn is_same_in_rust(&self, size: usize, fields: &[RustField]) -> bool {
+        let mut filled = 0;
+        let mut position = 0;
+        while position < fields.len() {
+            let field = fields[position];
+            if !field.is_plain || field.offset != self.offset(position) {
+                return false;
+            }
+            filled += field.size;
+            position += 1;
+        }
+        size == self.size && filled == self.size
+    }
+
     /// The fewest bytes that WebGPU binds as this type.
     pub(crate) const fn min_binding_size(&self) -> usize {
         match self.tail_stride() {
@@ -146,42 +206,49 @@ impl Layout {
 }
 
 impl Member {
-    /// A member that is yet to be placed.
+    /// A Rust struct's member, which is yet to be placed.
     pub const fn new(
-        [name, alias]: [&'static str; 2],
+        name: &'static str,
         layout: &'static Layout,
         align: Option<usize>,
         size: Option<usize>,
     ) -> Self {
-        let align = match align {
-            Some(align) => align,
-            None => layout.align,
-        };
-        let size = match size {
-            Some(size) => size,
-            None => layout.size,
-        };
-        if align < layout.align || size < layout.size {
-            let mut text = super::Message::new();
-            super::message!(text, "`", name, "` needs an alignment of at least "[layout.align]);
-            super::message!(
-                text,
-                " and a size of at least "[layout.size],
-                ", but is given "[align]
-            );
-            super::message!(text, " and "[size]);
+        let mut member = Self::at(0, name, name, layout);
+        if let Some(align) = align {
+            member.align = align;
+        }
+        if let Some(size) = size {
+            member.size = size;
+        }
+        if member.align < layout.align || member.size < layout.size {
+            let mut text = Message::new();
+            message!(text, "`", name, "` needs an alignment of at least "[layout.align]);
+            message!(text, " and a size of at least "[layout.size]);
+            message!(text, ", but is given "[member.align], " and "[member.size]);
             text.fail();
         }
-        Self { name, alias, layout, offset: 0, align, size }
+        member
+    }
+
+    /// A member whose offset is known.
+    pub const fn at(
+        offset: usize,
+        name: &'static str,
+        alias: &'static str,
+        layout: &'static Layout,
+    ) -> Self {
+        Self { name, alias, layout, offset, align: layout.align, size: layout.size }
     }
 
     /// Gives each member the offset that WGSL would.
     pub const fn place<const N: usize>(mut members: [Self; N]) -> [Self; N] {
-        let (mut end, mut index) = (0usize, 0);
-        while index < N {
-            members[index].offset = end.next_multiple_of(members[index].align);
-            end = members[index].offset + members[index].size;
-            index += 1;
+        let mut end = 0usize;
+        let mut position = 0;
+        while position < N {
+            let member = &mut members[position];
+            member.offset = end.next_multiple_of(member.align);
+            end = member.offset + member.size;
+            position += 1;
         }
         members
     }

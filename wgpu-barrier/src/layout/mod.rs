@@ -3,17 +3,20 @@
 mod compare;
 mod contents;
 mod describe;
+mod fingerprint;
 #[cfg(feature = "glam")]
 mod glam;
 mod matrix;
 mod message;
+#[cfg(test)]
+mod tests;
 mod vector;
 mod wgsl_type;
 
-pub(crate) use compare::{Path, compare, same_text};
+pub(crate) use compare::{compare, same_text};
 pub use contents::{Contents, read_array, write_array};
 pub(crate) use contents::{bytes_of, elements_in_place};
-pub use describe::{Kind, Layout, Member, Scalar};
+pub use describe::{Kind, Layout, Member, RustField, Scalar};
 pub use matrix::{Mat2, Mat3, Mat4, Matrix};
 pub(crate) use message::{Message, message};
 pub use vector::{Vec2, Vec3, Vec4};

@@ -15,7 +15,7 @@ use crate::resource::{Access, Region};
 /// A kernel and its arguments, with the types erased.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
-    pub(crate) kernel: &'static Descriptor,
+    pub(crate) kernel: &'a Descriptor,
     pub(crate) arguments: &'a [Argument<'a>],
     pub(crate) overrides: &'a [f64],
 }
@@ -42,14 +42,14 @@ pub(crate) struct Group {
 
 impl<'a> Call<'a> {
     #[inline]
-    pub(crate) fn tokens(self) -> impl Iterator<Item = (&'static Binding, Access, Region<'a>)> {
-        std::iter::zip(self.kernel.bindings, self.arguments).filter_map(|(binding, it)| {
+    pub(crate) fn tokens(self) -> impl Iterator<Item = (&'a Binding, Access, Region<'a>)> {
+        std::iter::zip(self.kernel.bindings.iter(), self.arguments).filter_map(|(binding, it)| {
             it.token().map(|(access, region)| (binding, access, region))
         })
     }
 
     /// The first field that binds some of `region`'s buffer as writable.
-    pub(crate) fn writer_of(self, region: Region<'_>) -> Option<&'static Binding> {
+    pub(crate) fn writer_of(self, region: Region<'_>) -> Option<&'a Binding> {
         self.tokens().find_map(|(binding, _, other)| {
             (binding.is_writable_buffer() && other.shares_resource(region)).then_some(binding)
         })
@@ -78,7 +78,7 @@ impl<'a> Call<'a> {
                 _ => Ok(false),
             }
         };
-        std::iter::zip(self.kernel.bindings, self.arguments).map(widen).collect()
+        std::iter::zip(self.kernel.bindings.iter(), self.arguments).map(widen).collect()
     }
 
     fn check_overlaps(self) -> Result<()> {
@@ -211,7 +211,7 @@ impl Runtime {
         index: u32,
         layout: &wgpu::BindGroupLayout,
     ) -> Group {
-        let members = std::iter::zip(call.kernel.bindings, call.arguments).enumerate();
+        let members = std::iter::zip(call.kernel.bindings.iter(), call.arguments).enumerate();
         let members: Vec<_> = members
             .filter(|(_, (it, _))| {
                 it.group == index && !matches!(it.kind, BindingKind::Immediate(_))

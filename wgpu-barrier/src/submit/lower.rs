@@ -140,7 +140,7 @@ impl<'a> Lowerer<'a> {
                 }
                 Command::Dispatch { bound, uniforms, launch } => {
                     if self.timestamps.is_some() {
-                        self.begin_pass(pass_label, Some(bound.pipeline.kernel.name));
+                        self.begin_pass(pass_label, Some(bound.pipeline.name));
                     }
                     self.dispatch(bound, *uniforms, launch, part.values());
                 }

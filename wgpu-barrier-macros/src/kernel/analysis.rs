@@ -1,0 +1,36 @@
+//! Asks the shader crate for all that the derive needs to know.
+
+use syn::Result;
+use wgpu_barrier_shader::find::{Findings, find};
+use wgpu_barrier_shader::reflect::{Description, Shader, Stack};
+use wgpu_barrier_shader::report::Diagnostic;
+use wgpu_barrier_shader::source::Source;
+use wgpu_barrier_shader::transform::browser::Rewrites;
+
+use super::model::Declaration;
+
+pub(super) struct Analysis {
+    pub(super) source: Source,
+    pub(super) stack: Stack,
+    pub(super) description: Description,
+    pub(super) findings: Findings,
+    pub(super) browser: Rewrites,
+}
+
+impl Analysis {
+    pub(super) fn run(declaration: &Declaration<'_>) -> Result<Self> {
+        let source = declaration.attributes.read_source()?;
+        let explain = |error: Diagnostic| declaration.shader_error(error.to_plain_text(&source));
+        // The analysis runs on another thread, where no token of the compiler's may go.
+        let entry_name = declaration.attributes.entry.as_deref();
+        let one_workgroup = declaration.attributes.one_workgroup;
+
+        let stack = Stack::for_source(&source).map_err(explain)?;
+        let outcome = Shader::analyse_on(stack, &source, |shader| {
+            let entry = shader.entry_point(entry_name)?;
+            Ok((entry.describe(), find(&entry, one_workgroup), Rewrites::new(&entry)))
+        });
+        let (description, findings, browser) = outcome.flatten().map_err(explain)?;
+        Ok(Self { source, stack, description, findings, browser })
+    }
+}

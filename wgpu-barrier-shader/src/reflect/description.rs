@@ -1,0 +1,84 @@
+//! All that a host must know to run an entry point.
+
+use naga::proc::Layouter;
+
+use super::types::TypesBuilder;
+use super::usage::usages;
+use super::{Binding, EntryPoint, Scalar, Types, Usage, Workgroup};
+
+/// What an entry point needs and does. It owns its data and has none of naga's handles, so it
+/// outlives the shader and can be compared with another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    /// The name of the entry point.
+    pub entry: String,
+    /// Every resource that the shader declares, whether or not this entry point uses it.
+    pub bindings: Vec<Binding>,
+    /// Likewise every override.
+    pub overrides: Vec<Override>,
+    /// The types of the bindings.
+    pub types: Types,
+    /// The workgroup's size and memory.
+    pub workgroup: Workgroup,
+    /// The names of the wgpu features without which wgpu refuses the shader.
+    pub features: Vec<&'static str>,
+}
+
+/// An `override` that the shader declares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Override {
+    /// Its name in WGSL.
+    pub name: String,
+    /// What a pipeline calls it: its `@id` if it has one, and otherwise its name.
+    pub key: String,
+    /// The file, line and text of its declaration.
+    pub quote: String,
+    /// Its type.
+    pub scalar: Scalar,
+    /// Whether the entry point uses it and it has no default.
+    pub is_required: bool,
+}
+
+impl EntryPoint<'_> {
+    /// Describes the entry point.
+    pub fn describe(&self) -> Description {
+        let layouter = self.layouter();
+        let mut types = TypesBuilder::new(self.module, &layouter);
+        let mut usages = usages(self);
+        let bindings = self.module.global_variables.iter().filter_map(|(handle, _)| {
+            let usage = usages.remove(&handle).unwrap_or(Usage::Reads);
+            Binding::new(self, handle, usage, &mut types)
+        });
+        Description {
+            entry: self.name().into(),
+            bindings: bindings.collect(),
+            overrides: self.overrides(),
+            types: types.finish(),
+            workgroup: Workgroup::new(self, &layouter),
+            features: self.features.to_vec(),
+        }
+    }
+
+    /// The size and alignment of each of the module's types.
+    pub(crate) fn layouter(&self) -> Layouter {
+        let mut layouter = Layouter::default();
+        layouter.update(self.module.to_ctx()).expect("the validator has laid out these types");
+        layouter
+    }
+
+    fn overrides(&self) -> Vec<Override> {
+        let used = self.used_overrides();
+        // naga makes a nameless override of an array length such as `2 * N`.
+        let named = self.module.overrides.iter().filter_map(|(handle, declared)| {
+            let name = declared.name.clone()?;
+            Some(Override {
+                key: declared.id.map_or_else(|| name.clone(), |id| id.to_string()),
+                name,
+                quote: self.source.quote(self.module.overrides.get_span(handle)),
+                scalar: Scalar::new(self.module.types[declared.ty].inner.scalar()?),
+                is_required: declared.init.is_none() && used.contains(&handle),
+            })
+        });
+        named.collect()
+    }
+}

@@ -1,0 +1,304 @@
+//! The rewrites for a browser, as edits of the shader's text that need no naga to apply.
+//!
+//! naga's IR decides what to change, and the lexer finds the bytes. The text is edited, and not
+//! written anew from the IR, because naga's writer drops `@size`, `@align`, diagnostic filters and
+//! the overrides in `@workgroup_size`.
+//!
+//! Besides widening and padding, a browser needs one more rewrite. WGSL gives a struct the largest
+//! `@align` of its members, and naga ignores those once the members are placed. So the two can put
+//! a nested struct at different offsets. The host's bytes follow naga, so such a struct is restated
+//! with no `@align`, and with the `@size`s that keep each member where it was.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use naga::{
+    AddressSpace, Expression, GlobalVariable, Handle, Module, Span, StorageAccess, StructMember,
+    Type, TypeInner,
+};
+
+use crate::reflect::{EntryPoint, bindings_that_must_be_uniform, functions, pointer_global};
+use crate::source::{Token, tokens};
+
+/// All that a browser may need done to one entry point's shader. For most shaders it is little.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rewrites {
+    /// In the order of the text. No two overlap.
+    pub edits: Vec<Edit>,
+    /// The bindings that a browser would refuse to have widened.
+    pub unwidenable: Vec<Unwidenable>,
+}
+
+/// A replacement of some bytes of [`Source::text`](crate::source::Source::text).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    /// When to make it.
+    pub condition: Condition,
+    /// The bytes to replace. There may be none.
+    pub range: Range<usize>,
+    /// What to put there.
+    pub text: String,
+}
+
+/// When an edit is made. A binding is given by its name in WGSL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Condition {
+    Always,
+    Widened(String),
+    Padded(String),
+}
+
+/// A binding whose contents decide whether a barrier or a subgroup operation is reached.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unwidenable {
+    /// Its name in WGSL.
+    pub binding: String,
+    /// The file, line and text of that barrier or operation.
+    pub quote: String,
+}
+
+impl Rewrites {
+    /// Works them out for the bindings that `entry` uses.
+    pub fn new(entry: &EntryPoint<'_>) -> Self {
+        let mut editor = Editor { entry, text: entry.source.text(), rewrites: Self::default() };
+        editor.widen();
+        editor.shorten_lengths();
+        editor.restate_structs();
+        // The sort is stable, and an insertion goes before a replacement that starts with it.
+        editor.rewrites.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        editor.rewrites
+    }
+}
+
+struct Editor<'a> {
+    entry: &'a EntryPoint<'a>,
+    text: &'a str,
+    rewrites: Rewrites,
+}
+
+impl<'a> Editor<'a> {
+    fn edit(&mut self, condition: Condition, range: Range<usize>, text: impl Into<String>) {
+        self.rewrites.edits.push(Edit { condition, range, text: text.into() });
+    }
+
+    /// The tokens from the start of `span` to the end of the text.
+    fn tokens_from(&self, span: Span) -> impl Iterator<Item = Token<'a>> + use<'a> {
+        tokens(self.text, span.to_range().map_or(self.text.len(), |range| range.start))
+    }
+
+    fn name(&self, global: Handle<GlobalVariable>) -> String {
+        self.entry.module.global_variables[global].name.clone().unwrap_or_default()
+    }
+
+    fn widen(&mut self) {
+        let mut read_only = Vec::new();
+        let mut has_writable = false;
+        for (handle, global) in self.entry.used_globals() {
+            match global.space {
+                AddressSpace::Storage { access: StorageAccess::LOAD } => read_only.push(handle),
+                AddressSpace::Storage { .. } => has_writable = true,
+                _ => {}
+            }
+        }
+        if read_only.is_empty() || !has_writable {
+            return;
+        }
+        let must_be_uniform = bindings_that_must_be_uniform(self.entry);
+        for handle in read_only {
+            let binding = self.name(handle);
+            if let Some(&span) = must_be_uniform.get(&handle) {
+                let quote = self.entry.source.quote(span);
+                self.rewrites.unwidenable.push(Unwidenable { binding, quote });
+                continue;
+            }
+            let mut rest = self.tokens_from(self.entry.module.global_variables.get_span(handle));
+            if let Some(space) = rest.find(|token| token.text == "storage")
+                && let Some(closing) = rest.find(|token| token.text == ">")
+            {
+                self.edit(Condition::Widened(binding), space.end()..closing.start, ", read_write");
+            }
+        }
+        self.drop_pointer_types();
+    }
+
+    /// The type of a pointer names its access mode, which widening would make wrong. The only
+    /// pointers into buffers that can be given a type are `let`s, and those need none.
+    fn drop_pointer_types(&mut self) {
+        if !self.text.contains("ptr") {
+            return;
+        }
+        let all: Vec<_> = tokens(self.text, 0).collect();
+        let pointer_types = pointer_type_names(&all);
+        for position in 0..all.len() {
+            if let [Token { text: "let", .. }, _, colon @ Token { text: ":", .. }, ty, rest @ ..] =
+                &all[position..]
+                && pointer_types.contains(ty.text)
+                && let Some(equals) = find_outside_parentheses(rest.iter().copied(), "=")
+            {
+                self.edit(Condition::Always, colon.start..equals.start, " ");
+            }
+        }
+    }
+
+    fn shorten_lengths(&mut self) {
+        let module = self.entry.module;
+        let paddable: BTreeSet<_> = (self.entry.used_globals())
+            .filter(|(_, global)| tail_stride(module, global.ty) == Some(2))
+            .map(|(handle, _)| handle)
+            .collect();
+        if paddable.is_empty() {
+            return;
+        }
+        for (_, function) in functions(module) {
+            for (handle, expression) in function.expressions.iter() {
+                if let Expression::ArrayLength(array) = *expression
+                    && let Some(global) = pointer_global(function, array)
+                    && paddable.contains(&global)
+                {
+                    self.shorten_length(global, function.expressions.get_span(handle));
+                }
+            }
+        }
+    }
+
+    fn shorten_length(&mut self, global: Handle<GlobalVariable>, call: Span) {
+        let mut rest = self.tokens_from(call);
+        if let Some(callee) = rest.find(|token| token.text == "arrayLength")
+            && let Some(closing) = closing_parenthesis(&mut rest)
+        {
+            let condition = Condition::Padded(self.name(global));
+            self.edit(condition.clone(), callee.start..callee.start, "(");
+            self.edit(condition, closing.end()..closing.end(), " - 1u)");
+        }
+    }
+
+    fn restate_structs(&mut self) {
+        if !self.text.contains("align") {
+            return;
+        }
+        let module = self.entry.module;
+        for ty in structs_whose_alignment_matters(self.entry) {
+            if let TypeInner::Struct { ref members, span: size } = module.types[ty].inner {
+                self.restate_struct(module.types.get_span(ty), members, size);
+            }
+        }
+    }
+
+    fn restate_struct(&mut self, declaration: Span, members: &[StructMember], size: u32) {
+        let body: Vec<_> =
+            self.tokens_from(declaration).take_while(|token| token.text != "}").collect();
+        if !body.windows(2).any(|pair| pair[0].text == "@" && pair[1].text == "align") {
+            return;
+        }
+        let module = self.entry.module;
+        let ends = members.iter().skip(1).map(|next| next.offset).chain([size]);
+        let mut members_and_ends = members.iter().zip(ends);
+        for position in 0..body.len() {
+            match &body[position..] {
+                [at @ Token { text: "@", .. }, Token { text: "align" | "size", .. }, rest @ ..] => {
+                    if let Some(closing) = closing_parenthesis(rest.iter().copied()) {
+                        self.edit(Condition::Always, at.start..closing.end(), "");
+                    }
+                }
+                [name, Token { text: ":", .. }, ..] => {
+                    if let Some((member, end)) = members_and_ends.next()
+                        && !module.types[member.ty].inner.is_dynamically_sized(&module.types)
+                    {
+                        let attribute = format!("@size({}) ", end - member.offset);
+                        self.edit(Condition::Always, name.start..name.start, attribute);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The structs in the entry point's buffers that are inside another struct, where their alignment
+/// decides offsets, or that end in a runtime-sized array, where it decides the least size to bind.
+fn structs_whose_alignment_matters(entry: &EntryPoint<'_>) -> BTreeSet<Handle<Type>> {
+    let types = &entry.module.types;
+    let mut pending = Vec::new();
+    for (_, global) in entry.used_globals().filter(|(_, global)| global.binding.is_some()) {
+        let mut outermost = global.ty;
+        while let TypeInner::Array { base, .. } = types[outermost].inner {
+            outermost = base;
+        }
+        match &types[outermost].inner {
+            inner if inner.is_dynamically_sized(types) => pending.push(outermost),
+            TypeInner::Struct { members, .. } => {
+                pending.extend(members.iter().map(|member| member.ty));
+            }
+            _ => {}
+        }
+    }
+    let mut seen = BTreeSet::new();
+    while let Some(ty) = pending.pop() {
+        if seen.insert(ty) {
+            match &types[ty].inner {
+                TypeInner::Array { base, .. } => pending.push(*base),
+                TypeInner::Struct { members, .. } => {
+                    pending.extend(members.iter().map(|member| member.ty));
+                }
+                _ => {}
+            }
+        }
+    }
+    seen.retain(|&ty| matches!(types[ty].inner, TypeInner::Struct { .. }));
+    seen
+}
+
+/// The stride of the runtime-sized array that a type is, or that it ends in.
+fn tail_stride(module: &Module, ty: Handle<Type>) -> Option<u32> {
+    let tail = match &module.types[ty].inner {
+        TypeInner::Struct { members, .. } => members.last()?.ty,
+        _ => ty,
+    };
+    match module.types[tail].inner {
+        TypeInner::Array { size: naga::ArraySize::Dynamic, stride, .. } => Some(stride),
+        _ => None,
+    }
+}
+
+/// `ptr`, and every alias that leads to it.
+fn pointer_type_names<'a>(all: &[Token<'a>]) -> BTreeSet<&'a str> {
+    let mut aliases_of = BTreeMap::<&str, Vec<&str>>::new();
+    for window in all.windows(4) {
+        if let [Token { text: "alias", .. }, alias, _, target] = window {
+            if alias.text == "ptr" {
+                // The shader has hidden the built-in name, and so can spell no pointer type.
+                return BTreeSet::new();
+            }
+            aliases_of.entry(target.text).or_default().push(alias.text);
+        }
+    }
+    let mut names = BTreeSet::new();
+    let mut pending = vec!["ptr"];
+    while let Some(name) = pending.pop() {
+        names.insert(name);
+        pending.extend(aliases_of.remove(name).unwrap_or_default());
+    }
+    names
+}
+
+/// The `)` that closes the `(` with which `rest` starts.
+fn closing_parenthesis<'a>(rest: impl Iterator<Item = Token<'a>>) -> Option<Token<'a>> {
+    find_outside_parentheses(rest.skip(1), ")")
+}
+
+fn find_outside_parentheses<'a>(
+    mut rest: impl Iterator<Item = Token<'a>>,
+    wanted: &str,
+) -> Option<Token<'a>> {
+    let mut depth = 0;
+    rest.find(|token| {
+        let is_found = depth == 0 && token.text == wanted;
+        match token.text {
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            _ => {}
+        }
+        is_found
+    })
+}

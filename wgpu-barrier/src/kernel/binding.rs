@@ -1,0 +1,68 @@
+//! A resource that a kernel's shader declares.
+
+#![allow(missing_docs, reason = "public only for generated code")]
+
+use crate::layout::Layout;
+use crate::resource::{Operation, SampleKind, Shape};
+
+/// A resource that the shader declares.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The name of its field in Rust.
+    pub field: &'static str,
+    /// Its name in WGSL.
+    pub name: &'static str,
+    /// The file and line of the declaration.
+    pub origin: &'static str,
+    pub group: u32,
+    pub number: u32,
+    pub kind: BindingKind,
+    pub usage: Usage,
+}
+
+/// What a binding is declared as.
+#[derive(Clone, Copy, Debug)]
+pub enum BindingKind {
+    Uniform(&'static Layout),
+    Immediate(&'static Layout),
+    Storage {
+        layout: &'static Layout,
+        /// Whether it is declared `read_write`.
+        is_writable: bool,
+        /// Whether the entry point asks for its `arrayLength`.
+        is_measured: bool,
+    },
+    Sampled {
+        shape: Shape,
+        kind: SampleKind,
+    },
+    StorageTexture {
+        shape: Shape,
+        format: &'static str,
+        access: wgpu::StorageTextureAccess,
+    },
+    Sampler {
+        comparison: bool,
+    },
+}
+
+/// The most that the entry point does to a binding, with a quotation that shows it.
+#[derive(Clone, Copy, Debug)]
+pub enum Usage {
+    Reads,
+    Atomic(Operation, &'static str),
+    Writes(&'static str),
+}
+
+impl Binding {
+    /// Whether the shader declares this as a storage buffer that it may write.
+    pub(crate) fn is_writable_buffer(&self) -> bool {
+        matches!(self.kind, BindingKind::Storage { is_writable: true, .. })
+    }
+
+    /// Whether this is a storage buffer whose length the entry point asks for.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn is_measured(&self) -> bool {
+        matches!(self.kind, BindingKind::Storage { is_measured: true, .. })
+    }
+}

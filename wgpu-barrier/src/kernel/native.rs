@@ -1,0 +1,46 @@
+//! A kernel's shader for a native device, where wgpu compiles it with naga.
+
+use std::borrow::Cow;
+use std::panic::resume_unwind;
+
+use wgpu_barrier_shader::reflect::Stack;
+use wgpu_barrier_shader::transform::{Changes, rewrite};
+
+use super::{Descriptor, Variant};
+use crate::error::{Error, Result};
+
+impl Descriptor {
+    /// Runs `compile` on a stack that is deep enough for naga to compile this kernel, which that
+    /// of the caller's thread may not be.
+    ///
+    /// It runs on another thread, so it must open its own error scopes.
+    pub(crate) fn with_compiler_stack<T: Send>(
+        &self,
+        compile: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        let outcome = Stack { bytes: self.stack_bytes }.run(compile).map_err(|error| {
+            self.not_compiled(format!("no thread could be started to compile it: {error}"))
+        })?;
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// The text as it is, unless the variant changes what it means.
+    pub(super) fn shader_source(&self, variant: &Variant) -> Result<wgpu::ShaderSource<'_>> {
+        let binding = |&position: &usize| &self.bindings[position];
+        let measured = variant.padded.iter().map(binding).filter(|binding| binding.is_measured());
+        let changes = Changes {
+            widened: variant.widened.iter().map(binding).map(|binding| binding.name).collect(),
+            padded: measured.map(|binding| binding.name).collect(),
+        };
+        if changes.widened.is_empty() && changes.padded.is_empty() {
+            return Ok(wgpu::ShaderSource::Wgsl(Cow::Borrowed(&self.source)));
+        }
+        let module =
+            rewrite(&self.source, &changes).map_err(|error| self.not_compiled(error.message))?;
+        Ok(wgpu::ShaderSource::Naga(Cow::Owned(module)))
+    }
+
+    fn not_compiled(&self, message: String) -> Error {
+        Error::Validation { what: format!("kernel `{}`", self.name), message }
+    }
+}
