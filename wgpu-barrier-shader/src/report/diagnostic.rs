@@ -43,7 +43,7 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// What is wrong, in a sentence that can stand without the labels.
     pub message: String,
-    /// Where it is wrong. The first is the main one, and there may be none.
+    /// Where it is wrong. There may be none.
     pub labels: Vec<SpanLabel>,
     /// Further facts.
     pub notes: Vec<String>,
@@ -67,6 +67,15 @@ impl Diagnostic {
     /// A warning with no labels, notes or help yet.
     pub fn warning(rule: Rule, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(rule, message) }
+    }
+
+    /// The label to point at, where only one can be.
+    pub fn main_label(&self) -> Option<&SpanLabel> {
+        match self.rule {
+            // naga's validator names the whole function first, and the fault within it last.
+            Rule::Validation => self.labels.last(),
+            _ => self.labels.first(),
+        }
     }
 
     /// Adds a label, unless naga does not know where `span` is.
