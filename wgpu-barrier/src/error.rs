@@ -91,6 +91,17 @@ pub enum Error {
         after: Duration,
     },
 
+    /// A wgpu callback ran inside another thread's submission and did not return, so this
+    /// submission could not have its turn. None of its commands ran.
+    #[error(
+        "a wgpu callback on another thread has held up the queue for {after:?}; a callback must not wait for a thread that submits"
+    )]
+    #[non_exhaustive]
+    Stalled {
+        /// How long this submission waited.
+        after: Duration,
+    },
+
     /// A size or count is past one of the device's limits.
     #[error("{what} is {value}, but `{name}` is {limit}; {remedy}")]
     #[non_exhaustive]
@@ -265,6 +276,10 @@ pub enum Error {
         label: String,
     },
 
+    /// [`wrap`](crate::ContextBuilder::wrap) was given a device and another device's queue.
+    #[error("the queue belongs to another device; wrap the pair that `request_device` gave")]
+    ForeignQueue,
+
     /// An encoder with a download was turned into a plan.
     #[error("a plan cannot hold a download; record the download after each replay")]
     DownloadInPlan,
@@ -276,6 +291,13 @@ pub enum Error {
         /// The line or file at fault.
         reason: String,
     },
+}
+
+impl Error {
+    /// wgpu's messages span several lines, and ours are one line each.
+    pub(crate) fn validation(what: String, message: &str) -> Self {
+        Self::Validation { what, message: message.split_whitespace().collect::<Vec<_>>().join(" ") }
+    }
 }
 
 /// One of the device's limits, with what to do when it is passed.

@@ -12,11 +12,13 @@ use crate::resource::{Cell, Read, Region, Variable};
 /// let one_per_tile = Grid::workgroups([16, 9]);
 /// ```
 #[derive(Clone, Debug)]
-pub struct Grid<'p>(pub(crate) Form<'p>);
+pub struct Grid<'p> {
+    pub(crate) form: Form<'p>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Form<'p> {
-    Direct(Unit, Sides),
+    Direct { unit: Unit, sides: Sides },
     Indirect(Region<'p>),
     Count { count: Region<'p>, capacity: usize },
 }
@@ -37,40 +39,54 @@ pub(crate) enum Sides {
 /// One, two or three sides: a `usize`, an array or tuple of them, or a reference to a
 /// [`Variable`] of `u32`, `[u32; 2]` or `[u32; 3]`.
 #[derive(Clone, Debug)]
-pub struct Extent(Sides);
+pub struct Extent {
+    sides: Sides,
+}
 
 impl<'p> Grid<'p> {
     /// At least this many invocations: each side is divided by the workgroup's and rounded up, so
     /// the shader must check its bounds.
     #[inline]
     pub fn threads(extent: impl Into<Extent>) -> Self {
-        Self(Form::Direct(Unit::Threads, extent.into().0))
+        Self { form: Form::Direct { unit: Unit::Threads, sides: extent.into().sides } }
     }
 
     /// This many workgroups.
     #[inline]
     pub fn workgroups(extent: impl Into<Extent>) -> Self {
-        Self(Form::Direct(Unit::Workgroups, extent.into().0))
+        Self { form: Form::Direct { unit: Unit::Workgroups, sides: extent.into().sides } }
     }
 
-    /// As many workgroups as the buffer says when the dispatch runs.
+    /// As many workgroups as the buffer says when the dispatch runs. For one grid of an array,
+    /// take its [`element`](Read::element).
     ///
     /// WebGPU silently skips the dispatch if a side is past the device's limit;
     /// [`count`](Self::count) cannot be.
     pub fn indirect(workgroups: Read<'p, [u32; 3]>) -> Self {
-        Self(Form::Indirect(workgroups.region))
+        Self { form: Form::Indirect(workgroups.region) }
     }
 
     /// At least as many invocations along x as the buffer says when the dispatch runs, with the
     /// count clamped to `capacity`.
     pub fn count(threads: Read<'p, u32>, capacity: usize) -> Self {
-        Self(Form::Count { count: threads.region, capacity })
+        Self { form: Form::Count { count: threads.region, capacity } }
+    }
+
+    /// Whether it has no invocations, now and in every replay.
+    #[inline]
+    pub(crate) fn is_always_empty(&self) -> bool {
+        match &self.form {
+            Form::Direct { sides: Sides::Fixed(sides), .. } => sides.contains(&0),
+            Form::Direct { sides: Sides::Variable(_), .. } | Form::Indirect(_) => false,
+            Form::Count { capacity, .. } => *capacity == 0,
+        }
     }
 
     /// The memory that the grid reads.
+    #[inline]
     pub(crate) fn region(&self) -> Option<Region<'p>> {
-        match self.0 {
-            Form::Direct(..) => None,
+        match self.form {
+            Form::Direct { .. } => None,
             Form::Indirect(region) | Form::Count { count: region, .. } => Some(region),
         }
     }
@@ -82,7 +98,7 @@ impl Sides {
         match self {
             Self::Fixed(sides) => *sides,
             Self::Variable(cell) => {
-                let bytes = cell.0.lock();
+                let bytes = cell.bytes.lock();
                 let mut words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
                 std::array::from_fn(|_| words.next().unwrap_or(1) as usize)
             }
@@ -92,7 +108,7 @@ impl Sides {
 
 impl Extent {
     pub(crate) fn sides(self) -> [usize; 3] {
-        self.0.now()
+        self.sides.now()
     }
 }
 
@@ -101,7 +117,7 @@ macro_rules! extents {
         impl From<$from> for Extent {
             #[inline]
             fn from($pattern: $from) -> Self {
-                Self($sides)
+                Self { sides: $sides }
             }
         }
     )*};

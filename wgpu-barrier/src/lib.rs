@@ -12,6 +12,8 @@ mod error;
 
 mod layout;
 
+mod adapter;
+
 mod device;
 
 mod resource;
@@ -22,9 +24,15 @@ mod kernel;
 
 mod bind;
 
+mod record;
+
 mod submit;
 
 mod readback;
+
+mod profile;
+
+mod runtime;
 
 mod encode;
 
@@ -32,7 +40,7 @@ mod context;
 
 mod probe;
 
-mod builder;
+mod open;
 
 pub use half::f16;
 pub use wgpu;
@@ -82,20 +90,21 @@ pub use wgpu_barrier_macros::Kernel;
 ///
 pub use wgpu_barrier_macros::WgslType;
 
-pub use builder::ContextBuilder;
-pub use context::{AdapterId, Context, Outcome, PendingVerdict, ResourceBuilder, Verdict};
+#[cfg(not(target_family = "wasm"))]
+pub use adapter::FileStore;
+#[cfg(target_family = "wasm")]
+pub use adapter::LocalStorage;
+pub use adapter::{AdapterId, Blocklist, BlocklistStore, Outcome, Verdict};
+pub use context::{Context, PendingVerdict, ResourceBuilder};
 pub use device::Stats;
 pub use encode::{Encoder, Pass, Plan};
 pub use error::{Error, Result};
 pub use grid::{Extent, Grid};
 pub use kernel::Kernel;
 pub use layout::{Contents, Mat2, Mat3, Mat4, Matrix, Vec2, Vec3, Vec4, WgslScalar, WgslType};
-#[cfg(not(target_family = "wasm"))]
-pub use probe::FileStore;
-#[cfg(target_family = "wasm")]
-pub use probe::LocalStorage;
-pub use probe::{Blocklist, BlocklistStore};
-pub use readback::{Completion, Download, DownloadStream, Mapped, Profile, Span};
+pub use open::ContextBuilder;
+pub use profile::{Profile, Span};
+pub use readback::{Completion, Download, DownloadStream, Mapped};
 pub use resource::{
     Atomic, Buffer, Read, Sampler, Shared, Texture, Variable, Write, dimension, format, op,
 };

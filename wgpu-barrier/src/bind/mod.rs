@@ -1,6 +1,23 @@
-//! Checks a dispatch, and finds its pipeline.
+//! The first step of a dispatch: every check that it must pass at run time, and the pipeline and
+//! bind groups that it runs with. Nothing after this step can refuse a dispatch.
+//!
+//! [`Binder::bind`] is the way in, and lists the checks in their order.
 
+mod arguments;
+mod binder;
+mod call;
+mod claims;
+mod effect;
+mod groups;
+mod launch;
+mod opengl;
 mod pipeline;
+mod pipelines;
 mod requirements;
+mod specialisation;
 
-pub(crate) use pipeline::{Pipeline, Pipelines};
+pub(crate) use binder::{Binder, Dispatch, PassState};
+pub(crate) use call::Call;
+pub(crate) use groups::{Bound, RING_BYTES};
+pub(crate) use launch::{Launch, VariableGrid};
+pub(crate) use pipeline::Pipeline;

@@ -6,7 +6,10 @@ use crate::error::{Error, Limit, Result, limit};
 use crate::kernel::{BindingKind, Descriptor, Workgroup};
 
 pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
-    let missing = kernel.missing_features(device);
+    let lacks = |name: &&str| {
+        wgpu::Features::from_name(name).is_none_or(|feature| !device.contains(feature))
+    };
+    let missing: Vec<_> = kernel.features.iter().copied().filter(lacks).collect();
     if !missing.is_empty() {
         let what = format!("kernel `{}`", kernel.name);
         return Err(Error::MissingFeature { what, feature: missing.join(" and ") });
@@ -16,7 +19,7 @@ pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Res
 
 pub(super) fn check_bindings(
     kernel: &Descriptor,
-    types: &[BindingType],
+    types: &[Option<BindingType>],
     limits: &wgpu::Limits,
 ) -> Result<()> {
     let check = |limit: Limit, what: &str, value: u64| {
@@ -24,7 +27,7 @@ pub(super) fn check_bindings(
     };
     macro_rules! count {
         ($name:ident, $what:literal, $pattern:pat) => {
-            let count = types.iter().filter(|ty| matches!(ty, $pattern)).count() as u64;
+            let count = types.iter().flatten().filter(|ty| matches!(ty, $pattern)).count() as u64;
             check(limit!(limits, $name, "merge bindings or split the kernel"), $what, count)?;
         };
     }
@@ -91,21 +94,16 @@ pub(super) fn check_workgroup(
         let reason = format!("its workgroup size is {size:?}, but each side must be at least 1");
         return Err(Error::BadGrid { kernel: kernel.name, reason });
     }
+    let check = |limit: Limit, what: &str, value: f64| {
+        limit.check(value as u64, || format!("the workgroup {what} of kernel `{}`", kernel.name))
+    };
     let remedy = "use a smaller workgroup";
-    let checks = [
-        (limit!(limits, max_compute_workgroup_size_x, remedy), "width", size[0]),
-        (limit!(limits, max_compute_workgroup_size_y, remedy), "height", size[1]),
-        (limit!(limits, max_compute_workgroup_size_z, remedy), "depth", size[2]),
-        (
-            limit!(limits, max_compute_invocations_per_workgroup, remedy),
-            "size",
-            size.iter().product(),
-        ),
-        (limit!(limits, max_compute_workgroup_storage_size, remedy), "memory in bytes", memory),
-    ];
-    for (limit, what, value) in checks {
-        limit
-            .check(value as u64, || format!("the workgroup {what} of kernel `{}`", kernel.name))?;
-    }
+    let [width, height, depth] = size;
+    let invocations = width * height * depth;
+    check(limit!(limits, max_compute_workgroup_size_x, remedy), "width", width)?;
+    check(limit!(limits, max_compute_workgroup_size_y, remedy), "height", height)?;
+    check(limit!(limits, max_compute_workgroup_size_z, remedy), "depth", depth)?;
+    check(limit!(limits, max_compute_invocations_per_workgroup, remedy), "size", invocations)?;
+    check(limit!(limits, max_compute_workgroup_storage_size, remedy), "memory in bytes", memory)?;
     Ok(size.map(|side| side as u32))
 }

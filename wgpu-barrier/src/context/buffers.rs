@@ -1,13 +1,13 @@
 //! Creating and importing buffers.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::Context;
-use crate::device::{Label, Purpose, Raw, STORAGE_USAGES};
-use crate::error::{Error, Result, limit};
+use crate::device::{Label, Memory, Purpose, Raw, STORAGE_USAGES, WORD};
+use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType, bytes_of};
 use crate::resource::{Buffer, Region, Shared, check_size};
-use crate::submit::Recording;
 
 /// Creates a buffer or texture with a label, and with options. From [`Context::labelled`].
 ///
@@ -97,38 +97,57 @@ impl ResourceBuilder<'_> {
     /// If its size is not a whole `T` and a whole number of words, or it has no usage that this
     /// library could put it to.
     pub fn import<T: Contents + ?Sized>(self, buffer: &wgpu::Buffer) -> Result<Shared<T>> {
-        let (label, offset, alignment) =
-            (self.label.to_string(), buffer.size(), wgpu::COPY_BUFFER_ALIGNMENT);
-        check_size::<T>(buffer.size(), &label)?;
-        if offset % alignment != 0 {
-            return Err(Error::Misaligned { what: "the end", label, offset, alignment });
+        let label = self.label.to_string();
+        let size = buffer.size();
+        check_size::<T>(size, &label)?;
+        if !size.is_multiple_of(WORD) {
+            return Err(Error::Misaligned {
+                what: "the end",
+                label,
+                offset: size,
+                alignment: WORD,
+            });
         }
         if buffer.usage().intersection(STORAGE_USAGES).is_empty() {
             return Err(Error::MissingUsage { label, usage: "STORAGE".into() });
         }
-        let memory = self.context.runtime.pool.adopt(Raw::Buffer(buffer.clone()), self.label);
-        Ok(Shared::new(memory, buffer.size()))
+        Ok(Shared::new(self.context.runtime.pool.adopt(Raw::Buffer(buffer.clone()), self.label)))
     }
 
+    /// A buffer that holds `data`, or else zeros.
     fn create<T: ?Sized>(self, bytes: u64, data: Option<&[u8]>) -> Result<Buffer<T>> {
-        let (runtime, label) = (&self.context.runtime, &self.label);
-        limit!(runtime.pool.limits, max_buffer_size, "use several buffers")
-            .check(bytes, || format!("the size in bytes of `{label}`"))?;
-        let size = bytes.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT);
+        let Self { context, label, lendable, .. } = &self;
+        let allocator = &context.runtime.allocator;
+        context.runtime.pool.check_buffer_size(bytes, label)?;
         let usages = STORAGE_USAGES | self.buffer_usages;
-        let memory = match self.lendable || usages != STORAGE_USAGES {
-            true => runtime
-                .allocate(|| runtime.pool.create_exact(size, usages, self.lendable, label))?,
-            false => runtime.acquire(Purpose::Storage, size, label)?,
+        let memory = if *lendable || usages != STORAGE_USAGES {
+            allocator.allocate(|pool| pool.create_exact(bytes, usages, *lendable, label))?
+        } else {
+            allocator.acquire(Purpose::Storage, bytes, label)?
         };
-        let (mut recording, region) = (Recording::default(), Region::whole(&memory, bytes));
-        match data {
-            Some(data) => runtime.upload(&mut recording, region, data)?,
-            None if memory.block.recycled => recording.clear(region),
-            None => return Ok(Buffer::new(memory, bytes)),
+        // wgpu gives a new buffer zeros by itself.
+        if bytes > 0 && (data.is_some() || memory.is_recycled()) {
+            self.initialise(&memory, data)?;
         }
+        Ok(Buffer::new(memory))
+    }
+
+    fn initialise(&self, memory: &Arc<Memory>, data: Option<&[u8]>) -> Result<()> {
+        let runtime = &self.context.runtime;
+        let whole = Region::whole(memory);
+        let mut recording = runtime.recording();
+        match data {
+            None => recording.clear(whole),
+            // A browser reports late that it could not make a buffer. In the prelude, such a buffer
+            // would keep all the others from getting their contents.
+            Some(data) if cfg!(target_family = "wasm") => {
+                let size = whole.words().size() as usize;
+                return runtime.queue.write(memory.buffer(), size, [(0, data)]);
+            }
+            Some(data) => runtime.allocator.upload(&mut recording, whole, data)?,
+        }
+        runtime.queue.initialise(recording.take(), memory.len)?;
         // Whoever borrows the buffer submits without us.
-        runtime.initialise(recording, bytes, self.lendable)?;
-        Ok(Buffer::new(memory, bytes))
+        if self.lendable { runtime.queue.flush() } else { Ok(()) }
     }
 }

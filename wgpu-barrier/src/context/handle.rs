@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{AdapterId, PendingVerdict, ProbeHandle};
+use super::{PendingVerdict, ProbeHandle};
+use crate::adapter::AdapterId;
 use crate::device::Stats;
 use crate::encode::Encoder;
 use crate::readback::Completion;
 use crate::resource::Buffer;
-use crate::submit::{Lowering, Runtime};
+use crate::runtime::Runtime;
+use crate::submit::{Lowering, Ticket};
 
 /// A device, its queue, and the memory and pipelines made on it. Clones share all of that.
 ///
@@ -36,7 +38,7 @@ impl Context {
     /// The end of all the work submitted so far. When it has come, the memory of every dropped
     /// buffer that no encoder or plan names has been pooled or freed.
     pub fn sync(&self) -> Completion {
-        Completion::new(&self.runtime, self.runtime.mark())
+        Completion::new(&self.runtime.poller, Ticket::sent(self.runtime.queue.mark()))
     }
 
     /// Gives up a buffer, whose memory goes once the work that uses it is done. This is what
@@ -47,33 +49,32 @@ impl Context {
 
     /// Gives the pool's idle memory back to the device.
     pub fn trim(&self) {
-        self.runtime.pool.trim();
-        self.runtime.tidy(usize::MAX);
+        self.runtime.queue.trim();
     }
 
     /// Counts of memory and work.
     pub fn stats(&self) -> Stats {
-        self.runtime.counters.complete(self.runtime.pool.stats())
+        self.runtime.pool.stats()
     }
 
     /// What the compatibility probe finds, or `None` if it is off.
     pub fn verdict(&self) -> Option<PendingVerdict> {
-        self.probe.clone().map(PendingVerdict)
+        self.probe.clone().map(PendingVerdict::new)
     }
 
     /// A view must start at a multiple of this many bytes. It is at most 256.
     pub fn view_alignment(&self) -> usize {
-        self.runtime.pool.view_alignment() as usize
+        self.runtime.device.view_alignment() as usize
     }
 
     /// The device's limits.
     pub fn limits(&self) -> &wgpu::Limits {
-        &self.runtime.pool.limits
+        &self.runtime.device.limits
     }
 
     /// The device's features.
     pub fn features(&self) -> wgpu::Features {
-        self.device().features()
+        self.runtime.device.features
     }
 
     /// The adapter's name, driver and back end.
@@ -83,12 +84,12 @@ impl Context {
 
     /// The wgpu device.
     pub fn device(&self) -> &wgpu::Device {
-        &self.runtime.pool.device
+        &self.runtime.device.raw
     }
 
     /// The wgpu queue.
     pub fn queue(&self) -> &wgpu::Queue {
-        &self.runtime.timeline.queue
+        self.runtime.queue.raw()
     }
 }
 

@@ -7,5 +7,5 @@ mod verdict;
 
 pub use buffers::ResourceBuilder;
 pub use handle::Context;
+pub use verdict::PendingVerdict;
 pub(crate) use verdict::ProbeHandle;
-pub use verdict::{AdapterId, Outcome, PendingVerdict, Verdict};

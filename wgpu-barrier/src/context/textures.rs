@@ -52,7 +52,7 @@ impl ResourceBuilder<'_> {
         self,
         size: impl Into<Extent>,
     ) -> Result<Texture<F, D>> {
-        let (runtime, features) = (&self.context.runtime, self.context.features());
+        let features = self.context.features();
         if let Some((feature, _)) =
             F::FORMAT.required_features().difference(features).iter_names().next()
         {
@@ -62,29 +62,37 @@ impl ResourceBuilder<'_> {
         let size = self.check_sides(size.into().sides(), D::SHAPE)?;
         let dimension = D::SHAPE.view().compatible_texture_dimension();
         self.check_shape(size, dimension, 1, D::SHAPE)?;
-        if !(1..=size.max_mips(dimension)).contains(&self.mip_levels) {
-            let most = size.max_mips(dimension);
-            return Err(
-                self.bad(format!("it can have 1 to {most} mip levels, not {}", self.mip_levels))
-            );
+        let most = size.max_mips(dimension);
+        if !(1..=most).contains(&self.mip_levels) {
+            let reason = format!("it can have 1 to {most} mip levels, not {}", self.mip_levels);
+            return Err(self.bad(reason));
         }
-        let wanted = Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST;
-        let storage = Usages::STORAGE_BINDING | Usages::STORAGE_ATOMIC;
-        let storage = storage & F::FORMAT.guaranteed_format_features(features).allowed_usages;
-        let descriptor = wgpu::TextureDescriptor {
-            label: Some(&self.label),
-            size,
-            mip_level_count: self.mip_levels,
-            sample_count: 1,
-            dimension,
-            format: F::FORMAT,
-            usage: wanted | storage | self.texture_usages,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
+        let create = |usage| {
+            let descriptor = wgpu::TextureDescriptor {
+                label: Some(&self.label),
+                size,
+                mip_level_count: self.mip_levels,
+                sample_count: 1,
+                dimension,
+                format: F::FORMAT,
+                usage,
+                view_formats: &[],
+                // OpenGL fixes this at creation, and would take an array of one layer for no array.
+                texture_binding_view_dimension: Some(D::SHAPE.view()),
+            };
+            let allocator = &self.context.runtime.allocator;
+            allocator.allocate(|pool| pool.create_texture(&descriptor, self.lendable, &self.label))
         };
-        runtime
-            .allocate(|| runtime.pool.create_texture(&descriptor, self.lendable, &self.label))
-            .map(Texture::new)
+        let needed =
+            Usages::TEXTURE_BINDING | Usages::COPY_SRC | Usages::COPY_DST | self.texture_usages;
+        let guaranteed = F::FORMAT.guaranteed_format_features(features).allowed_usages;
+        let storage = (Usages::STORAGE_BINDING | Usages::STORAGE_ATOMIC) & guaranteed;
+        let memory = match create(needed | storage) {
+            // OpenGL can store to fewer formats than WebGPU, and a device does not say to which.
+            Err(Error::Validation { .. }) => create(needed),
+            result => result,
+        };
+        memory.map(Texture::new)
     }
 
     /// Takes in a texture that was made with wgpu on this context's device.
@@ -110,7 +118,8 @@ impl ResourceBuilder<'_> {
                 self.bad(format!("its size is {sides:?}, but each side must be at least 1"))
             );
         }
-        let (limits, remedy) = (self.context.limits(), "use several textures");
+        let limits = self.context.limits();
+        let remedy = "use several textures";
         let flat = limit!(limits, max_texture_dimension_2d, remedy);
         let limits = match shape {
             Shape::D1 => [limit!(limits, max_texture_dimension_1d, remedy); 3],

@@ -1,12 +1,12 @@
 //! Turns what wgpu reports through scopes and callbacks into [`Error`]s.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 
-/// The faults of one device.
+/// The faults that outlast the call that caused them.
 #[derive(Debug, Default)]
 pub(crate) struct Faults {
     lost: OnceLock<String>,
@@ -20,73 +20,38 @@ impl Faults {
         Error::DeviceLost { reason: self.lost.get_or_init(|| reason.into()).clone() }
     }
 
+    #[inline]
     pub(crate) fn check_alive(&self) -> Result<()> {
-        self.lost.get().map_or(Ok(()), |reason| Err(self.lose(reason)))
+        match self.lost.get() {
+            None => Ok(()),
+            Some(reason) => Err(Error::DeviceLost { reason: reason.clone() }),
+        }
     }
 
+    /// Keeps a fault for the next wait to report, and gives the one that it will report. That is
+    /// the earliest, since the later ones are usually its effects.
     #[cfg(target_family = "wasm")]
-    pub(crate) fn report_late(&self, error: Error) {
-        self.late.lock().get_or_insert(error);
+    pub(crate) fn report_late(&self, error: Error) -> Error {
+        self.late.lock().get_or_insert(error).clone()
     }
 
     /// Reports, once, the first fault that came too late for its call.
     pub(crate) fn take_late(&self) -> Result<()> {
         self.late.lock().take().map_or(Ok(()), Err)
     }
-
-    /// Runs wgpu calls inside error scopes. `what` names them in the error.
-    ///
-    /// In a browser the verdict comes later, through [`Self::take_late`].
-    pub(crate) fn capture<T>(
-        self: &Arc<Self>,
-        device: &wgpu::Device,
-        what: impl FnOnce() -> String,
-        calls: impl FnOnce() -> T,
-    ) -> Result<T> {
-        let scopes = Scopes::push(device);
-        let (value, verdict) = (calls(), scopes.pop());
-
-        #[cfg(not(target_family = "wasm"))]
-        if let Some(error) = pollster::block_on(verdict) {
-            self.check_alive()?;
-            return Err(Self::translate(error, what()));
-        }
-
-        #[cfg(target_family = "wasm")]
-        {
-            let (faults, what) = (self.clone(), what());
-            wasm_bindgen_futures::spawn_local(async move {
-                if let Some(error) = verdict.await {
-                    faults.report_late(Self::translate(error, what));
-                }
-            });
-        }
-
-        self.check_alive().map(|()| value)
-    }
-
-    pub(crate) fn translate(error: wgpu::Error, what: String) -> Error {
-        match error {
-            wgpu::Error::OutOfMemory { .. } => Error::OutOfMemory { what },
-            wgpu::Error::Validation { description, .. }
-            | wgpu::Error::Internal { description, .. } => {
-                let message = description.split_whitespace().collect::<Vec<_>>().join(" ");
-                Error::Validation { what, message }
-            }
-        }
-    }
 }
 
-/// Scopes belong to a thread and nest, so the callbacks of a borrowed device stay its owner's.
-pub(super) struct Scopes {
-    // In the order in which they must be popped, also when a panic drops them.
+/// An open error scope of each kind. Scopes belong to a thread and nest, so the error handler of a
+/// wrapped device stays its owner's.
+pub(crate) struct Scopes {
+    // These are in the order in which they must be popped, also when a panic drops them.
     memory: wgpu::ErrorScopeGuard,
     internal: wgpu::ErrorScopeGuard,
     validation: wgpu::ErrorScopeGuard,
 }
 
 impl Scopes {
-    pub(super) fn push(device: &wgpu::Device) -> Self {
+    pub(crate) fn push(device: &wgpu::Device) -> Self {
         Self {
             validation: device.push_error_scope(wgpu::ErrorFilter::Validation),
             internal: device.push_error_scope(wgpu::ErrorFilter::Internal),
@@ -94,10 +59,21 @@ impl Scopes {
         }
     }
 
-    pub(super) fn pop(self) -> impl Future<Output = Option<wgpu::Error>> {
-        let (memory, internal, validation) =
-            (self.memory.pop(), self.internal.pop(), self.validation.pop());
-        // The other two make a resource invalid, so a validation error beside them is an effect.
-        async { memory.await.or(internal.await).or(validation.await) }
+    /// Closes the scopes at once. The future gives what they caught, as an error about `what`.
+    pub(crate) fn pop(self, what: impl FnOnce() -> String) -> impl Future<Output = Result<()>> {
+        let memory = self.memory.pop();
+        let internal = self.internal.pop();
+        let validation = self.validation.pop();
+        async {
+            // The first two leave a resource invalid, so a validation error beside them is an effect.
+            match memory.await.or(internal.await).or(validation.await) {
+                None => Ok(()),
+                Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::OutOfMemory { what: what() }),
+                Some(
+                    wgpu::Error::Validation { description, .. }
+                    | wgpu::Error::Internal { description, .. },
+                ) => Err(Error::validation(what(), &description)),
+            }
+        }
     }
 }

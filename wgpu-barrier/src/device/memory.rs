@@ -4,16 +4,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::pool::{Block, Pool};
+use super::Pool;
 use crate::error::{Error, Result};
 
 pub(crate) type Label = Cow<'static, str>;
-
-/// A number that nothing else in the process has, and that is never 0.
-pub(crate) fn unique_id() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Relaxed)
-}
 
 /// Equal only to another handle of the same resource.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,34 +16,86 @@ pub(crate) enum Raw {
     Texture(wgpu::Texture),
 }
 
-/// Its owner, recorded commands and unfinished work each hold an `Arc` of this; the last to let go
-/// hands the resource back to the pool. That is all there is to deferred destruction.
+/// What a pooled buffer is for. It is reused only for the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Purpose {
+    Storage,
+    /// The host maps it to write, and the GPU copies from it. A browser has none.
+    #[cfg(not(target_family = "wasm"))]
+    Upload,
+    /// The GPU copies to it, and the host maps it to read.
+    Download,
+}
+
+/// What becomes of a resource when its last owner lets go.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Fate {
+    Pooled(Purpose),
+    Freed,
+    /// It was imported or is lendable. Others may still hold it, so it is only dropped.
+    Exposed,
+}
+
+/// A resource as the pool sees it, from its creation until it is freed.
+#[derive(Clone, Debug)]
+pub(super) struct Block {
+    /// This lasts across reuse, so that the bind groups of a pooled buffer do too.
+    pub(super) id: u64,
+    pub(super) raw: Raw,
+    /// The bytes that count against the context's limit.
+    pub(super) bytes: u64,
+    pub(super) fate: Fate,
+    /// Whether it has had an earlier owner.
+    pub(super) recycled: bool,
+}
+
+/// One owner's use of a resource.
+///
+/// The owner, recorded commands and unfinished work each hold an `Arc` of this, and the last to let
+/// go hands the resource back to the pool. That is all there is to deferred destruction.
 #[derive(Debug)]
 pub(crate) struct Memory {
-    pub(crate) block: Block,
+    block: Block,
+    /// What the owner asked for: bytes of a buffer, which may have more, or mip levels of a texture.
+    pub(crate) len: u64,
     pub(crate) label: Label,
     pub(crate) pool: Arc<Pool>,
     /// Whether tokens can exist that the borrow checker does not relate to each other.
     aliased: AtomicBool,
-    /// The recording that last took a reference, so that it need not take another.
+    /// The segment that last took a reference, so that it need not take another.
     last_holder: AtomicU64,
 }
 
 impl Memory {
-    pub(super) fn new(pool: &Arc<Pool>, block: Block, label: Label) -> Arc<Self> {
-        let aliased = AtomicBool::new(block.is_exposed());
-        Arc::new(Self { block, label, pool: pool.clone(), aliased, last_holder: 0.into() })
+    pub(super) fn new(pool: &Arc<Pool>, block: Block, len: u64, label: Label) -> Arc<Self> {
+        Arc::new(Self {
+            aliased: AtomicBool::new(matches!(block.fate, Fate::Exposed)),
+            block,
+            len,
+            label,
+            pool: pool.clone(),
+            last_holder: AtomicU64::new(0),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> u64 {
+        self.block.id
+    }
+
+    pub(crate) fn raw(&self) -> &Raw {
+        &self.block.raw
     }
 
     pub(crate) fn buffer(&self) -> &wgpu::Buffer {
-        match &self.block.raw {
+        match self.raw() {
             Raw::Buffer(buffer) => buffer,
             Raw::Texture(_) => unreachable!("a token's type tells buffers from textures"),
         }
     }
 
     pub(crate) fn texture(&self) -> &wgpu::Texture {
-        match &self.block.raw {
+        match self.raw() {
             Raw::Texture(texture) => texture,
             Raw::Buffer(_) => unreachable!("a token's type tells textures from buffers"),
         }
@@ -57,6 +103,16 @@ impl Memory {
 
     pub(crate) fn name(&self) -> String {
         self.label.to_string()
+    }
+
+    /// Whether it may hold an earlier owner's bytes.
+    pub(crate) fn is_recycled(&self) -> bool {
+        self.block.recycled
+    }
+
+    /// Whether the program can reach it through wgpu.
+    pub(crate) fn is_exposed(&self) -> bool {
+        matches!(self.block.fate, Fate::Exposed)
     }
 
     #[inline]
@@ -68,7 +124,8 @@ impl Memory {
         self.aliased.store(true, Relaxed);
     }
 
-    /// Whether `holder` has yet to take a reference. A race between holders only takes a spare.
+    /// Whether `holder` has yet to take a reference. If two holders take turns, each takes spare
+    /// ones, which does no harm.
     #[inline]
     pub(crate) fn is_new_to(&self, holder: u64) -> bool {
         let new = self.last_holder.load(Relaxed) != holder;
@@ -86,24 +143,27 @@ impl Memory {
     }
 
     pub(crate) fn check_lendable(&self) -> Result<()> {
-        if !self.block.is_exposed() {
+        if !self.is_exposed() {
             return Err(Error::NotLendable { label: self.name() });
         }
         Ok(())
     }
 
     pub(crate) fn check_buffer_usage(&self, usage: wgpu::BufferUsages) -> Result<()> {
-        self.check_usage(usage.difference(self.buffer().usage()).iter_names().next())
+        self.refuse_missing(usage.difference(self.buffer().usage()).iter_names())
     }
 
     pub(crate) fn check_texture_usage(&self, usage: wgpu::TextureUsages) -> Result<()> {
-        self.check_usage(usage.difference(self.texture().usage()).iter_names().next())
+        self.refuse_missing(usage.difference(self.texture().usage()).iter_names())
     }
 
-    fn check_usage<F>(&self, missing: Option<(&str, F)>) -> Result<()> {
-        missing.map_or(Ok(()), |(usage, _)| {
-            Err(Error::MissingUsage { label: self.name(), usage: usage.into() })
-        })
+    fn refuse_missing<F>(&self, mut usages: impl Iterator<Item = (&'static str, F)>) -> Result<()> {
+        match usages.next() {
+            None => Ok(()),
+            Some((usage, _)) => {
+                Err(Error::MissingUsage { label: self.name(), usage: usage.into() })
+            }
+        }
     }
 }
 

@@ -1,22 +1,27 @@
-//! The device beneath a context: its memory, its queue and its faults.
+//! The device beneath a context: its faults, its memory and its statistics.
 
 mod faults;
+mod handle;
+mod idle;
 mod memory;
-#[cfg(not(target_family = "wasm"))]
-mod poller;
 mod pool;
 mod signal;
 mod stats;
-mod ticket;
-mod timeline;
-mod timer;
 
-pub(crate) use faults::Faults;
-pub(crate) use memory::{Label, Memory, Raw, unique_id};
-pub(crate) use pool::{Pool, PoolOptions, Purpose, STORAGE_USAGES};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+pub(crate) use faults::{Faults, Scopes};
+pub(crate) use handle::Device;
+pub(crate) use memory::{Label, Memory, Purpose, Raw};
+pub(crate) use pool::{Pool, PoolOptions, STORAGE_USAGES};
 pub(crate) use signal::{Promise, Signal};
-pub(crate) use stats::Counters;
 pub use stats::Stats;
-pub(crate) use ticket::{Stage, Ticket};
-pub(crate) use timeline::Timeline;
-pub(crate) use timer::Timer;
+
+/// Copies, clears and bindings start and end at multiples of this many bytes.
+pub(crate) const WORD: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
+
+/// A number that nothing else in the process has, and that is never 0.
+pub(crate) fn unique_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}

@@ -1,12 +1,13 @@
-//! Creates resources, and keeps dropped buffers for reuse.
+//! Creates resources, counts their bytes, and keeps dropped buffers for reuse.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages as Usages;
 
-use super::{Faults, Label, Memory, Raw, Signal, Stats, unique_id};
+use super::idle::Idle;
+use super::memory::{Block, Fate};
+use super::{Device, Label, Memory, Purpose, Raw, Stats, WORD, unique_id};
 use crate::error::{Error, Result, limit};
 
 /// Every buffer can do all that this library might ask of it.
@@ -16,166 +17,103 @@ pub(crate) const STORAGE_USAGES: Usages = Usages::STORAGE
     .union(Usages::COPY_SRC)
     .union(Usages::COPY_DST);
 
+const SMALLEST_BUFFER: u64 = 256;
 /// Small buffers grow to a power of two and larger ones to a multiple of this, so that sizes recur.
 const GRAIN: u64 = 64 << 10;
-/// Bounds the host's share of the pool, which the cap on bytes does not.
+/// This bounds the host's share of the pool, which the cap on bytes does not.
 const MAX_IDLE_BUFFERS: usize = 4096;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PoolOptions {
+    /// The most bytes to keep idle.
     pub(crate) cap: u64,
+    /// The most bytes to hold, live and idle together.
     pub(crate) memory_limit: u64,
 }
 
-/// What a pooled buffer is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Purpose {
-    Storage,
-    /// Handed out mapped, except in a browser.
-    Upload,
-    /// Handed out unmapped.
-    Download,
-}
-
-impl Purpose {
-    fn is_kept_mapped(self) -> bool {
-        self == Self::Upload && cfg!(not(target_family = "wasm"))
-    }
-}
-
-/// What becomes of a resource when it is dropped.
-#[derive(Clone, Copy, Debug)]
-enum Fate {
-    Pooled(Purpose),
-    Freed,
-    /// Imported or lendable: others may hold it, so it is only let go of.
-    Exposed,
-}
-
-/// A resource, whose identity lasts across reuse so that its bind groups do too.
-#[derive(Clone, Debug)]
-pub(crate) struct Block {
-    pub(crate) id: u64,
-    pub(crate) raw: Raw,
-    /// Whether it may hold an earlier owner's bytes.
-    pub(crate) recycled: bool,
-    /// Whether a staging buffer's latest mapping succeeded.
-    pub(crate) mapped: Arc<Signal<bool>>,
-    bytes: u64,
-    fate: Fate,
-}
-
-impl Block {
-    pub(super) fn is_exposed(&self) -> bool {
-        matches!(self.fate, Fate::Exposed)
-    }
-}
-
-/// Purpose, size and age: the order in which to look for a fit.
-type Key = (Purpose, u64, u64);
-
-#[derive(Debug, Default)]
-struct State {
-    idle: BTreeMap<Key, Block>,
-    by_age: BTreeMap<u64, Key>,
-    /// Ids that caches have yet to forget.
-    freed: Vec<u64>,
-    stats: Stats,
-}
-
-impl State {
-    fn remove(&mut self, key: Key) -> Option<Block> {
-        self.by_age.remove(&key.2);
-        self.idle.remove(&key).inspect(|block| self.stats.pooled_bytes -= block.bytes)
-    }
-
-    fn free(&mut self, block: Block) {
-        self.freed.push(block.id);
-        // Natively the last handle frees it, and `destroy` would block behind any waiting thread.
-        if cfg!(target_family = "wasm") && !block.is_exposed() {
-            match &block.raw {
-                Raw::Buffer(buffer) => buffer.destroy(),
-                Raw::Texture(texture) => texture.destroy(),
-            }
-        }
-    }
-
-    /// Frees the buffers that have been idle longest.
-    fn shrink_to(&mut self, cap: u64) {
-        while (self.stats.pooled_bytes > cap || self.idle.len() > MAX_IDLE_BUFFERS)
-            && let Some((_, &oldest)) = self.by_age.first_key_value()
-            && let Some(block) = self.remove(oldest)
-        {
-            self.free(block);
-        }
-    }
-}
-
-/// All the memory of one context.
+/// All the memory of one context. A resource belongs to the context whose pool it names.
 #[derive(Debug)]
 pub(crate) struct Pool {
-    pub(crate) device: wgpu::Device,
-    pub(crate) limits: wgpu::Limits,
-    pub(crate) faults: Arc<Faults>,
+    pub(crate) device: Arc<Device>,
     options: PoolOptions,
     state: Mutex<State>,
 }
 
+#[derive(Debug, Default)]
+struct State {
+    idle: Idle,
+    /// The ids of freed resources that bind groups may still keep alive.
+    freed: Vec<u64>,
+    live_bytes: u64,
+    peak_bytes: u64,
+    allocations: u64,
+}
+
+impl State {
+    fn held_bytes(&self) -> u64 {
+        self.live_bytes + self.idle.bytes()
+    }
+}
+
 impl Pool {
-    pub(crate) fn new(device: wgpu::Device, faults: Arc<Faults>, options: PoolOptions) -> Self {
-        Self { limits: device.limits(), device, faults, options, state: Mutex::default() }
+    pub(crate) fn new(device: Arc<Device>, options: PoolOptions) -> Self {
+        Self { device, options, state: Mutex::default() }
     }
 
-    /// A view may be bound as storage or as a uniform, so it obeys both alignments.
-    pub(crate) fn view_alignment(&self) -> u64 {
-        let storage = self.limits.min_storage_buffer_offset_alignment;
-        storage.max(self.limits.min_uniform_buffer_offset_alignment).into()
-    }
-
-    /// An idle buffer of at least `size` bytes and not many more, if one is ready.
+    /// An idle buffer of at least `len` bytes and not many more. It is as its last owner left it.
     pub(crate) fn reuse(
         self: &Arc<Self>,
         purpose: Purpose,
-        size: u64,
+        len: u64,
         label: &Label,
     ) -> Option<Arc<Memory>> {
-        let size = self.size_class(size);
-        let fits = (purpose, size, 0)..=(purpose, size.saturating_add(size / 4), u64::MAX);
+        let size = self.size_class(len);
         let mut state = self.state.lock();
-        let (&key, _) = state
-            .idle
-            .range(fits)
-            .find(|(_, block)| !purpose.is_kept_mapped() || block.mapped.get() == Some(true))?;
-        let block = state.remove(key)?;
-        state.stats.live_bytes += block.bytes;
-        Some(Memory::new(self, block, label.clone()))
+        let block = state.idle.take_fit(purpose, size..=size.saturating_add(size / 4))?;
+        state.live_bytes += block.bytes;
+        Some(Memory::new(self, block, len, label.clone()))
     }
 
-    /// A new buffer of at least `size` bytes, which will be pooled when dropped.
+    /// A new buffer of at least `len` bytes, which is pooled when dropped. An upload buffer starts
+    /// mapped.
     pub(crate) fn create(
         self: &Arc<Self>,
         purpose: Purpose,
-        size: u64,
+        len: u64,
         label: &Label,
     ) -> Result<Arc<Memory>> {
         let usage = match purpose {
             Purpose::Storage => STORAGE_USAGES,
-            Purpose::Upload if purpose.is_kept_mapped() => Usages::MAP_WRITE | Usages::COPY_SRC,
-            Purpose::Upload => Usages::COPY_DST | Usages::COPY_SRC,
+            #[cfg(not(target_family = "wasm"))]
+            Purpose::Upload => Usages::MAP_WRITE | Usages::COPY_SRC,
             Purpose::Download => Usages::MAP_READ | Usages::COPY_DST,
         };
-        self.create_buffer(self.size_class(size), usage, Fate::Pooled(purpose), label)
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size: self.size_class(len),
+            usage,
+            mapped_at_creation: usage.contains(Usages::MAP_WRITE),
+        };
+        let block = self.create_buffer(&descriptor, Fate::Pooled(purpose))?;
+        Ok(Memory::new(self, block, len, label.clone()))
     }
 
-    /// A new buffer of just `size` bytes, which is never pooled.
+    /// A new buffer of just the words that hold `len` bytes, which is never pooled.
     pub(crate) fn create_exact(
         self: &Arc<Self>,
-        size: u64,
+        len: u64,
         usage: Usages,
         lendable: bool,
         label: &Label,
     ) -> Result<Arc<Memory>> {
-        self.create_buffer(size, usage, if lendable { Fate::Exposed } else { Fate::Freed }, label)
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size: len.next_multiple_of(WORD),
+            usage,
+            mapped_at_creation: false,
+        };
+        let block = self.create_buffer(&descriptor, unpooled(lendable))?;
+        Ok(Memory::new(self, block, len, label.clone()))
     }
 
     pub(crate) fn create_texture(
@@ -184,129 +122,146 @@ impl Pool {
         lendable: bool,
         label: &Label,
     ) -> Result<Arc<Memory>> {
-        let bytes = (0..descriptor.mip_level_count)
+        let levels = descriptor.mip_level_count;
+        let bytes = (0..levels)
             .filter_map(|level| descriptor.mip_level_size(level))
             .map(|size| descriptor.format.theoretical_memory_footprint(size))
             .sum();
-        let fate = if lendable { Fate::Exposed } else { Fate::Freed };
-        self.allocate(bytes, fate, label, || Raw::Texture(self.device.create_texture(descriptor)))
+        let create = || Raw::Texture(self.device.raw.create_texture(descriptor));
+        let block = self.allocate(bytes, unpooled(lendable), label, create)?;
+        Ok(Memory::new(self, block, levels.into(), label.clone()))
     }
 
-    /// Wraps a resource that someone else made.
+    /// Takes in a resource that someone else made, and whose bytes are not counted.
     pub(crate) fn adopt(self: &Arc<Self>, raw: Raw, label: Label) -> Arc<Memory> {
-        self.wrap(raw, 0, Fate::Exposed, label)
+        let len = match &raw {
+            Raw::Buffer(buffer) => buffer.size(),
+            Raw::Texture(texture) => texture.mip_level_count().into(),
+        };
+        let block = Block { id: unique_id(), raw, bytes: 0, fate: Fate::Exposed, recycled: false };
+        Memory::new(self, block, len, label)
     }
 
     /// Frees every idle buffer.
     pub(crate) fn trim(&self) {
-        self.state.lock().shrink_to(0);
+        self.shrink_to(0);
     }
 
-    /// The ids of the resources freed since the last call.
+    /// The ids of the resources that were freed since the last call, and that could be bound.
     pub(crate) fn take_freed(&self) -> Vec<u64> {
         std::mem::take(&mut self.state.lock().freed)
     }
 
     pub(crate) fn stats(&self) -> Stats {
-        self.state.lock().stats
+        let state = self.state.lock();
+        Stats {
+            live_bytes: state.live_bytes,
+            pooled_bytes: state.idle.bytes(),
+            peak_bytes: state.peak_bytes,
+            allocations: state.allocations,
+            ..self.device.counters.stats()
+        }
     }
 
-    pub(super) fn give_back(&self, mut block: Block) {
-        let reusable = match block.fate {
-            Fate::Pooled(purpose) if block.bytes <= self.options.cap => {
-                self.prepare_for_reuse(purpose, &mut block).then_some(purpose)
-            }
-            _ => None,
-        };
+    pub(super) fn give_back(&self, block: Block) {
         let mut state = self.state.lock();
-        state.stats.live_bytes -= block.bytes;
-        let Some(purpose) = reusable else { return state.free(block) };
-        let key = (purpose, block.bytes, unique_id());
-        state.stats.pooled_bytes += block.bytes;
-        state.by_age.insert(key.2, key);
-        state.idle.insert(key, block);
-        state.shrink_to(self.options.cap);
-    }
-
-    fn prepare_for_reuse(&self, purpose: Purpose, block: &mut Block) -> bool {
-        block.recycled = true;
-        let Raw::Buffer(buffer) = &block.raw else { return false };
-        if purpose != Purpose::Download && !purpose.is_kept_mapped() {
-            return true;
-        }
-        // One whose mapping failed or never came is in no known state.
-        if std::mem::take(&mut block.mapped).get() != Some(true) {
-            return false;
-        }
-        let mapped = block.mapped.clone();
-        let remap = || match purpose {
-            Purpose::Upload => {
-                buffer
-                    .map_async(wgpu::MapMode::Write, .., move |result| mapped.set(result.is_ok()));
+        state.live_bytes -= block.bytes;
+        match block.fate {
+            Fate::Pooled(purpose) if block.bytes <= self.options.cap => {
+                state.idle.insert(purpose, Block { recycled: true, ..block });
+                drop(state);
+                self.shrink_to(self.options.cap);
             }
-            _ => buffer.unmap(),
-        };
-        self.faults.capture(&self.device, || "staging memory".into(), remap).is_ok()
+            _ => {
+                drop(state);
+                self.free(block);
+            }
+        }
     }
 
-    fn size_class(&self, size: u64) -> u64 {
-        let rounded = match size {
-            ..=GRAIN => Some(size.next_power_of_two().max(256)),
-            _ => size.checked_next_multiple_of(GRAIN),
+    /// Frees the buffers that have been idle longest, until the rest fit in `cap` bytes.
+    fn shrink_to(&self, cap: u64) {
+        let take_excess = || {
+            let idle = &mut self.state.lock().idle;
+            let fits = idle.bytes() <= cap && idle.count() <= MAX_IDLE_BUFFERS;
+            if fits { None } else { idle.take_oldest() }
         };
-        rounded.filter(|&rounded| rounded <= self.limits.max_buffer_size).unwrap_or(size)
+        while let Some(block) = take_excess() {
+            self.free(block);
+        }
     }
 
-    fn create_buffer(
-        self: &Arc<Self>,
-        size: u64,
-        usage: Usages,
-        fate: Fate,
-        label: &Label,
-    ) -> Result<Arc<Memory>> {
-        limit!(self.limits, max_buffer_size, "use several buffers")
-            .check(size, || format!("the size in bytes of `{label}`"))?;
-        let mapped_at_creation = matches!(fate, Fate::Pooled(it) if it.is_kept_mapped());
-        let descriptor =
-            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation };
-        self.allocate(size, fate, label, || Raw::Buffer(self.device.create_buffer(&descriptor)))
+    fn free(&self, block: Block) {
+        let is_staging = matches!(block.fate, Fate::Pooled(purpose) if purpose != Purpose::Storage);
+        if !is_staging {
+            self.state.lock().freed.push(block.id);
+        }
+        // A browser would wait for its garbage collector. Natively the last handle frees the
+        // resource, and `destroy` would block behind any thread that waits for the GPU.
+        if cfg!(target_family = "wasm") && !matches!(block.fate, Fate::Exposed) {
+            match &block.raw {
+                Raw::Buffer(buffer) => buffer.destroy(),
+                Raw::Texture(texture) => texture.destroy(),
+            }
+        }
+    }
+
+    /// The size of the buffer that serves a request for `len` bytes.
+    fn size_class(&self, len: u64) -> u64 {
+        let rounded = match len {
+            ..=GRAIN => Some(len.next_power_of_two().max(SMALLEST_BUFFER)),
+            _ => len.checked_next_multiple_of(GRAIN),
+        };
+        let allowed = rounded.filter(|&size| size <= self.device.limits.max_buffer_size);
+        allowed.unwrap_or_else(|| len.next_multiple_of(WORD))
+    }
+
+    fn create_buffer(&self, descriptor: &wgpu::BufferDescriptor<'_>, fate: Fate) -> Result<Block> {
+        let label = descriptor.label.unwrap_or_default();
+        self.check_buffer_size(descriptor.size, label)?;
+        let create = || Raw::Buffer(self.device.create_buffer(descriptor));
+        self.allocate(descriptor.size, fate, label, create)
+    }
+
+    pub(crate) fn check_buffer_size(&self, bytes: u64, label: &str) -> Result<()> {
+        limit!(self.device.limits, max_buffer_size, "use several buffers")
+            .check(bytes, || format!("the size in bytes of `{label}`"))
     }
 
     fn allocate(
-        self: &Arc<Self>,
+        &self,
         bytes: u64,
         fate: Fate,
-        label: &Label,
+        label: &str,
         create: impl FnOnce() -> Raw,
-    ) -> Result<Arc<Memory>> {
-        // Counted first, so that threads cannot pass the limit together.
-        {
-            let stats = &mut self.state.lock().stats;
-            let (held, limit) = (stats.live_bytes + stats.pooled_bytes, self.options.memory_limit);
-            if held.saturating_add(bytes) > limit {
-                let what = format!(
-                    "`{label}` ({bytes} bytes): {held} bytes are in use, and the context's limit is {limit}"
-                );
-                return Err(Error::OutOfMemory { what });
-            }
-            stats.live_bytes += bytes;
-        }
-        let raw =
-            self.faults.capture(&self.device, || format!("`{label}` ({bytes} bytes)"), create);
-        let stats = &mut self.state.lock().stats;
-        let raw = raw.inspect_err(|_| stats.live_bytes -= bytes)?;
-        stats.allocations += 1;
-        stats.peak_bytes = stats.peak_bytes.max(stats.live_bytes + stats.pooled_bytes);
-        Ok(self.wrap(raw, bytes, fate, label.clone()))
+    ) -> Result<Block> {
+        let what = || format!("`{label}` ({bytes} bytes)");
+        self.reserve(bytes, what)?;
+        let created = self.device.capture(what, create);
+        let mut state = self.state.lock();
+        let raw = created.inspect_err(|_| state.live_bytes -= bytes)?;
+        state.allocations += 1;
+        state.peak_bytes = state.peak_bytes.max(state.held_bytes());
+        Ok(Block { id: unique_id(), raw, bytes, fate, recycled: false })
     }
 
-    fn wrap(self: &Arc<Self>, raw: Raw, bytes: u64, fate: Fate, label: Label) -> Arc<Memory> {
-        let (id, mapped) = (unique_id(), Arc::<Signal<bool>>::default());
-        if matches!(fate, Fate::Pooled(it) if it.is_kept_mapped()) {
-            mapped.set(true);
+    /// Bytes are counted before they are allocated, so that threads cannot pass the limit together.
+    fn reserve(&self, bytes: u64, what: impl Fn() -> String) -> Result<()> {
+        let mut state = self.state.lock();
+        let held = state.held_bytes();
+        let limit = self.options.memory_limit;
+        if held.saturating_add(bytes) > limit {
+            let what =
+                format!("{}: {held} bytes are in use, and the context's limit is {limit}", what());
+            return Err(Error::OutOfMemory { what });
         }
-        Memory::new(self, Block { id, raw, recycled: false, mapped, bytes, fate }, label)
+        state.live_bytes += bytes;
+        Ok(())
     }
+}
+
+fn unpooled(lendable: bool) -> Fate {
+    if lendable { Fate::Exposed } else { Fate::Freed }
 }
 
 impl Drop for Pool {

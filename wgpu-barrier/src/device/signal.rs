@@ -8,42 +8,50 @@ use parking_lot::{Condvar, Mutex};
 /// The first value set is the one that every waiter sees.
 #[derive(Debug)]
 pub(crate) struct Signal<T> {
-    state: Mutex<(Option<T>, Vec<Waker>)>,
+    state: Mutex<State<T>>,
     changed: Condvar,
+}
+
+#[derive(Debug)]
+struct State<T> {
+    value: Option<T>,
+    wakers: Vec<Waker>,
 }
 
 impl<T> Default for Signal<T> {
     fn default() -> Self {
-        Self { state: Mutex::new((None, Vec::new())), changed: Condvar::new() }
+        let state = State { value: None, wakers: Vec::new() };
+        Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 }
 
 impl<T: Clone> Signal<T> {
+    /// This wakes tasks, which runs an executor's code, so the caller must hold no lock.
     pub(crate) fn set(&self, value: T) {
         let wakers = {
-            let (slot, wakers) = &mut *self.state.lock();
-            slot.get_or_insert(value);
-            std::mem::take(wakers)
+            let mut state = self.state.lock();
+            state.value.get_or_insert(value);
+            std::mem::take(&mut state.wakers)
         };
         self.changed.notify_all();
         wakers.into_iter().for_each(Waker::wake);
     }
 
     pub(crate) fn get(&self) -> Option<T> {
-        self.state.lock().0.clone()
+        self.state.lock().value.clone()
     }
 
     pub(crate) fn is_set(&self) -> bool {
-        self.state.lock().0.is_some()
+        self.state.lock().value.is_some()
     }
 
     pub(crate) fn poll(&self, context: &Context<'_>) -> Poll<T> {
-        let (slot, wakers) = &mut *self.state.lock();
-        if let Some(value) = slot {
+        let mut state = self.state.lock();
+        if let Some(value) = &state.value {
             return Poll::Ready(value.clone());
         }
-        if !wakers.iter().any(|waker| waker.will_wake(context.waker())) {
-            wakers.push(context.waker().clone());
+        if !state.wakers.iter().any(|waker| waker.will_wake(context.waker())) {
+            state.wakers.push(context.waker().clone());
         }
         Poll::Pending
     }
@@ -52,8 +60,8 @@ impl<T: Clone> Signal<T> {
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn wait(&self, timeout: std::time::Duration) -> Option<T> {
         let mut state = self.state.lock();
-        self.changed.wait_while_for(&mut state, |(slot, _)| slot.is_none(), timeout);
-        state.0.clone()
+        self.changed.wait_while_for(&mut state, |state| state.value.is_none(), timeout);
+        state.value.clone()
     }
 }
 

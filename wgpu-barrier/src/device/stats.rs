@@ -28,7 +28,7 @@ pub struct Stats {
     pub dispatches: u64,
 }
 
-/// The counts of work; the pool keeps those of memory under its own lock.
+/// The counts of work. The pool keeps those of memory, under its own lock.
 #[derive(Debug, Default)]
 pub(crate) struct Counters {
     pub(crate) pipelines: AtomicU64,
@@ -39,14 +39,14 @@ pub(crate) struct Counters {
 }
 
 impl Counters {
-    pub(crate) fn complete(&self, memory: Stats) -> Stats {
+    pub(super) fn stats(&self) -> Stats {
         Stats {
             pipelines: self.pipelines.load(Relaxed),
             bind_groups: self.bind_groups.load(Relaxed),
             submissions: self.submissions.load(Relaxed),
             passes: self.passes.load(Relaxed),
             dispatches: self.dispatches.load(Relaxed),
-            ..memory
+            ..Stats::default()
         }
     }
 }

@@ -4,14 +4,16 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Pass;
-use super::overlap::Overlaps;
-use crate::device::{Stage, Ticket};
-use crate::error::{Error, Result};
-use crate::grid::Grid;
+use crate::bind::{Call, Dispatch, Launch, PassState};
+use crate::error::Result;
+use crate::grid::{Form, Grid};
 use crate::kernel::Kernel;
-use crate::layout::read_array;
-use crate::readback::{Completion, Download, Landing, Profile};
-use crate::submit::{Call, Lowering, Part, Recording, Runtime, Timestamps};
+use crate::profile::Profile;
+use crate::readback::{Completion, Download};
+use crate::record::{Landed, Recording, Spot};
+use crate::resource::Region;
+use crate::runtime::Runtime;
+use crate::submit::{Lowering, Ticket};
 
 /// A list of passes and transfers, which run in the order written. Encoders run in the order in
 /// which they are submitted.
@@ -34,9 +36,7 @@ use crate::submit::{Call, Lowering, Part, Recording, Runtime, Timestamps};
 pub struct Encoder {
     pub(super) runtime: Arc<Runtime>,
     pub(super) recording: Recording,
-    pub(super) overlaps: Overlaps,
-    /// Scratch space for the bind cache.
-    pub(super) key: Vec<u64>,
+    pub(super) pass: PassState,
     pub(super) has_download: bool,
     ticket: Arc<Ticket>,
     lowering: Lowering,
@@ -46,9 +46,8 @@ impl Encoder {
     pub(crate) fn new(runtime: &Arc<Runtime>, lowering: Lowering) -> Self {
         Self {
             runtime: runtime.clone(),
-            recording: Recording::default(),
-            overlaps: Overlaps::default(),
-            key: Vec::new(),
+            recording: runtime.recording(),
+            pass: PassState::default(),
             has_download: false,
             ticket: Arc::default(),
             lowering,
@@ -63,7 +62,7 @@ impl Encoder {
 
     /// The device's limits, for code that splits its work by them.
     pub fn limits(&self) -> &wgpu::Limits {
-        &self.runtime.pool.limits
+        &self.runtime.device.limits
     }
 
     /// Starts a pass: a wave of dispatches, none of which depends on another.
@@ -82,8 +81,26 @@ impl Encoder {
     }
 
     fn begin_pass(&mut self, label: Cow<'static, str>) {
-        self.overlaps.clear();
+        self.pass.end();
         self.recording.begin_pass(label, self.lowering == Lowering::Merged);
+    }
+
+    /// Binds a dispatch, which is where it can be refused, and then records it.
+    pub(super) fn dispatch(&mut self, call: Call<'_>, grid: Grid<'_>) -> Result<()> {
+        if grid.is_always_empty() {
+            return Ok(());
+        }
+        let dispatch = self.runtime.binder.bind(call, &grid, &mut self.pass)?;
+        if let Form::Count { count, capacity } = grid.form {
+            let [width, ..] = dispatch.bound.pipeline.workgroup_size;
+            let workgroups = self.count_workgroups(count, capacity, width)?;
+            let launch = Launch::Indirect(Region::whole(&workgroups));
+            self.recording.dispatch(Dispatch { launch, ..dispatch });
+        } else {
+            self.recording.dispatch(dispatch);
+        }
+        self.pass.add(call, &grid);
+        Ok(())
     }
 
     /// Keeps what `record` records only if it succeeds, so that an operation of several commands
@@ -98,9 +115,8 @@ impl Encoder {
         // `record` could have swapped in another context's encoder, which is then abandoned.
         if Arc::ptr_eq(&inner.runtime, &self.runtime) {
             self.has_download |= inner.has_download;
-            let recorded = std::mem::take(&mut inner.recording);
-            self.recording.absorb(recorded, self.runtime.uniform_alignment());
-            std::mem::take(&mut inner.ticket).follow(&self.ticket);
+            self.recording.append(inner.recording.take());
+            inner.ticket.move_to(&self.ticket);
         }
         Ok(value)
     }
@@ -110,11 +126,11 @@ impl Encoder {
     ///
     /// # Errors
     ///
-    /// If the device is lost, is out of memory or refuses the commands. The encoder's downloads
-    /// then fail with the same error.
+    /// If the device is lost, is out of memory or refuses the commands. Unless it is lost, none of
+    /// them has run. The encoder's downloads fail with the same error.
     pub fn submit(mut self) -> Result<()> {
-        let parts = self.take_parts();
-        self.settle(self.runtime.submit(parts, &self.ticket, None))
+        let result = self.runtime.allocator.submit(self.recording.take(), None, &self.ticket);
+        self.share_failure(result)
     }
 
     /// As [`submit`](Self::submit), and measures each dispatch with timestamp queries. To that
@@ -124,18 +140,22 @@ impl Encoder {
     ///
     /// Also if the device lacks [`wgpu::Features::TIMESTAMP_QUERY`].
     pub fn submit_profiled(mut self) -> Result<Download<Profile>> {
-        self.settle(Timestamps::check_supported(&self.runtime))?;
-        let mut parts = self.take_parts();
-        let mut timestamps = self.settle(Timestamps::new(&self.runtime, &parts))?;
-        parts.extend(timestamps.staging.as_ref().map(Part::holding));
-        self.settle(self.runtime.submit(parts, &self.ticket, Some(&mut timestamps)))?;
+        let result = self.try_submit_profiled();
+        self.share_failure(result)
+    }
 
-        let period = self.runtime.timeline.queue.get_timestamp_period();
-        let landing = Landing { bytes: 0..timestamps.size() as usize, staging: timestamps.staging };
-        let names = timestamps.names;
-        Ok(Download::new(self.completion(), landing, move |landed| {
-            Profile::new(names, &read_array(landed.bytes()), period)
-        }))
+    fn try_submit_profiled(&mut self) -> Result<Download<Profile>> {
+        let runtime = self.runtime.clone();
+        let measurement = runtime.profiler.measure(&runtime.pool, &mut self.recording)?;
+        let results =
+            self.download_with(measurement.results(), |landed| landed.bytes().to_vec())?;
+        runtime.allocator.submit(
+            self.recording.take(),
+            Some(measurement.timestamps()),
+            &self.ticket,
+        )?;
+        let decode = measurement.into_decoder(runtime.queue.raw().get_timestamp_period());
+        Ok(results.map(|results| decode(&results)))
     }
 
     /// The commands as one wgpu command buffer, for a program that owns the submission.
@@ -143,29 +163,29 @@ impl Encoder {
     /// Submit it to this context's queue before waiting for its downloads. Its buffers stay alive
     /// until it has run or is dropped. Fails as [`submit`](Self::submit).
     pub fn finish(mut self) -> Result<wgpu::CommandBuffer> {
-        let parts = self.take_parts();
-        self.settle(self.runtime.hand_over(parts, &self.ticket))
+        let result = self.runtime.allocator.hand_over(&mut self.recording, &self.ticket);
+        self.share_failure(result)
     }
 
-    pub(super) fn take_parts(&mut self) -> Vec<Part> {
-        std::mem::take(&mut self.recording).into_parts()
+    /// A download of what this encoder's commands bring to `spot`.
+    pub(super) fn new_download<R: 'static>(
+        &mut self,
+        spot: Option<Spot>,
+        decode: impl FnOnce(Landed) -> R + Send + Sync + 'static,
+    ) -> Download<R> {
+        self.has_download = true;
+        Download::new(Completion::new(&self.runtime.poller, self.ticket.clone()), spot, decode)
     }
 
-    pub(super) fn completion(&self) -> Completion {
-        Completion::new(&self.runtime, Ok(self.ticket.clone()))
-    }
-
-    /// Shows a failure to the downloads too.
-    fn settle<T>(&self, result: Result<T>) -> Result<T> {
-        result.inspect_err(|error| self.ticket.outcome.set(Err(error.clone())))
+    /// Makes the downloads fail too, if `result` is a failure.
+    fn share_failure<T>(&self, result: Result<T>) -> Result<T> {
+        result.inspect_err(|error| self.ticket.fail(error.clone()))
     }
 }
 
 impl Drop for Encoder {
     fn drop(&mut self) {
-        if matches!(self.ticket.stage(), Stage::Recording) {
-            self.ticket.outcome.set(Err(Error::Abandoned));
-        }
+        self.ticket.abandon();
     }
 }
 

@@ -1,8 +1,8 @@
-//! Recording through the typed API.
+//! The typed API for recording: encoders, passes and plans.
 
-mod dispatch;
+mod counted_grid;
 mod encoder;
-mod overlap;
+mod halves;
 mod pass;
 mod plan;
 mod texture_transfer;

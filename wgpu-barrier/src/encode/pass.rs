@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use super::Encoder;
+use crate::bind::Call;
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::kernel::Kernel;
-use crate::submit::Call;
 
 /// A wave of independent dispatches.
 ///
@@ -45,19 +45,22 @@ pub struct Pass<'e, 'p> {
     tokens: PhantomData<fn(&'p ()) -> &'p ()>,
 }
 
-/// Has the destructor, where it cannot name `'p`: a pass may take buffers declared after it.
+/// The destructor is here, where it cannot name `'p`, so that a pass may take buffers that are
+/// declared after it.
 #[derive(Debug)]
-struct Open<'e>(&'e mut Encoder);
+struct Open<'e> {
+    encoder: &'e mut Encoder,
+}
 
 impl Drop for Open<'_> {
     fn drop(&mut self) {
-        self.0.overlaps.clear();
+        self.encoder.pass.end();
     }
 }
 
 impl<'e, 'p> Pass<'e, 'p> {
     pub(super) fn new(encoder: &'e mut Encoder) -> Self {
-        Self { open: Open(encoder), tokens: PhantomData }
+        Self { open: Open { encoder }, tokens: PhantomData }
     }
 
     /// Records a dispatch. One with an empty grid records nothing.
@@ -70,7 +73,7 @@ impl<'e, 'p> Pass<'e, 'p> {
     #[inline]
     pub fn dispatch(&mut self, kernel: impl Kernel<'p>, grid: Grid<'p>) -> Result<()> {
         kernel.with_arguments(|kernel, arguments, overrides| {
-            self.open.0.dispatch(Call { kernel, arguments, overrides }, grid)
+            self.open.encoder.dispatch(Call { kernel, arguments, overrides }, grid)
         })
     }
 

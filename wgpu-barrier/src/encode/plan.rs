@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Encoder;
 use crate::device::Pool;
 use crate::error::{Error, Result};
-use crate::submit::{Part, Segment};
+use crate::record::{Run, Segment};
 
 /// Recorded commands that can be replayed, with no checks to repeat and no bind group to look up.
 ///
@@ -50,7 +50,7 @@ impl Encoder {
         if self.has_download {
             return Err(Error::DownloadInPlan);
         }
-        let segments = self.take_parts().into_iter().map(|part| part.segment).collect();
+        let segments = self.recording.take().into_iter().map(|run| run.segment).collect();
         Ok(Plan { segments, pool: self.runtime.pool.clone() })
     }
 
@@ -63,8 +63,7 @@ impl Encoder {
         if !Arc::ptr_eq(&plan.pool, &self.runtime.pool) {
             return Err(Error::WrongContext { label: "plan".into() });
         }
-        let parts = plan.segments.iter().map(|segment| Part::replayed(segment, &plan.pool.limits));
-        self.recording.append(parts.collect::<Result<Vec<_>>>()?);
+        self.recording.append(plan.segments.iter().map(Run::replayed).collect::<Result<_>>()?);
         Ok(())
     }
 }

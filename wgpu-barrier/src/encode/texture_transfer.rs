@@ -1,12 +1,11 @@
 //! Uploads and downloads of textures, whose rows WebGPU pads.
 
 use super::Encoder;
-use crate::device::{Memory, Purpose};
+use crate::device::Purpose;
 use crate::error::{Error, Result};
-use crate::readback::{Download, Landing};
+use crate::readback::Download;
 use crate::resource::format::Format;
 use crate::resource::{Read, Region, Texture, Write};
-use crate::submit::{Command, TextureCopy};
 
 /// The rows of a view's first mip level.
 #[derive(Clone, Copy)]
@@ -28,7 +27,8 @@ impl Encoder {
         texels: &[F::Texel],
     ) -> Result<()> {
         let rows = self.rows::<F>(to.region, wgpu::TextureUsages::COPY_DST)?;
-        let (expected, found) = (to.size().iter().product::<usize>() as u64, texels.len() as u64);
+        let expected = to.size().iter().product::<usize>() as u64;
+        let found = texels.len() as u64;
         if expected != found {
             return Err(Error::SizeMismatch {
                 label: to.label().into(),
@@ -43,9 +43,8 @@ impl Encoder {
         }
         let pieces =
             (0..).step_by(rows.padded_bytes).zip(bytemuck::cast_slice(texels).chunks(rows.bytes));
-        let staging = self.runtime.stage(rows.count * rows.padded_bytes, pieces)?;
-        let copy = self.texture_copy(to.region, &staging, rows);
-        self.recording.push(Command::ToTexture(copy));
+        let staging = self.runtime.allocator.stage(rows.count * rows.padded_bytes, pieces)?;
+        self.recording.upload_texture(to.region, &staging, rows.padded_bytes as u32);
         Ok(())
     }
 
@@ -59,15 +58,11 @@ impl Encoder {
         from: Read<'_, Texture<F, D>>,
     ) -> Result<Download<Vec<F::Texel>>> {
         let rows = self.rows::<F>(from.region, wgpu::TextureUsages::COPY_SRC)?;
-        let size = rows.count * rows.padded_bytes;
-        let staging =
-            self.runtime.acquire(Purpose::Download, size as u64, &from.region.memory.label)?;
-        let copy = self.texture_copy(from.region, &staging, rows);
-        self.recording.push(Command::FromTexture(copy));
-        self.recording.push(Command::Map { staging: staging.clone(), size: size as u64 });
-        self.has_download = true;
-        let landing = Landing { staging: Some(staging), bytes: 0..size };
-        Ok(Download::new(self.completion(), landing, move |landed| {
+        let size = (rows.count * rows.padded_bytes) as u64;
+        let label = &from.region.memory.label;
+        let staging = self.runtime.allocator.acquire(Purpose::Download, size, label)?;
+        let spot = self.recording.download_texture(from.region, &staging, rows.padded_bytes as u32);
+        Ok(self.new_download(Some(spot), move |landed| {
             let rows = landed.bytes().chunks(rows.padded_bytes).map(|row| &row[..rows.bytes]);
             rows.flat_map(|row| row.chunks(size_of::<F::Texel>()))
                 .map(bytemuck::pod_read_unaligned)
@@ -88,23 +83,6 @@ impl Encoder {
             count: size.height as usize * size.depth_or_array_layers as usize,
             bytes,
             padded_bytes: bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize),
-        })
-    }
-
-    fn texture_copy(
-        &mut self,
-        region: Region<'_>,
-        staging: &std::sync::Arc<Memory>,
-        rows: Rows,
-    ) -> Box<TextureCopy> {
-        self.recording.hold(region.memory);
-        self.recording.hold(staging);
-        Box::new(TextureCopy {
-            texture: region.memory.texture().clone(),
-            level: region.start as u32,
-            size: region.extent(),
-            staging: staging.buffer().clone(),
-            bytes_per_row: rows.padded_bytes as u32,
         })
     }
 }

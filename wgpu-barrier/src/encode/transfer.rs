@@ -1,25 +1,38 @@
 //! Uploads, clears, copies and downloads of buffers.
 
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
-use wgpu::{BufferUsages as Usages, COPY_BUFFER_ALIGNMENT as WORD};
+use wgpu::BufferUsages as Usages;
 
 use super::Encoder;
-use crate::device::Purpose;
+use crate::device::{Memory, Purpose, WORD};
 use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType, bytes_of, read_array};
-use crate::readback::{Download, Landing, Mapped};
+use crate::readback::{Download, Mapped};
+use crate::record::Landed;
 use crate::resource::{Read, Region, Variable, Write};
-use crate::submit::Command;
+
+/// Up to this size, an upload travels with the uniforms and needs no staging buffer of its own.
+const INLINE_UPLOAD_BYTES: usize = 16 << 10;
 
 /// Transfers fail if the sizes differ, a range is out of bounds, an imported buffer lacks the
-/// usage, or a buffer is another context's. Ranges that are written must start and end at a
-/// multiple of four bytes, or with the buffer.
+/// usage, or a buffer is another context's.
+///
+/// A range may start and end at any element. Writing one that shares four bytes with a neighbour,
+/// as an odd range of `f16` does, takes a dispatch and three copies.
 impl Encoder {
     /// Overwrites all of `to` with `value`.
     pub fn upload<T: Contents + ?Sized>(&mut self, to: Write<'_, T>, value: &T) -> Result<()> {
         self.check_destination::<T>(to.region, value.byte_len() as u64)?;
-        self.runtime.upload(&mut self.recording, to.region, &bytes_of(value))
+        let data = bytes_of(value);
+        self.overwrite(to.region, |encoder, to| {
+            if data.len() > INLINE_UPLOAD_BYTES {
+                return encoder.runtime.allocator.upload(&mut encoder.recording, to, &data);
+            }
+            encoder.recording.upload(to, &data);
+            Ok(())
+        })
     }
 
     /// Overwrites the elements of `to` from `start` on with `values`.
@@ -30,7 +43,7 @@ impl Encoder {
         values: &[T],
     ) -> Result<()> {
         let range = start..start.saturating_add(values.len());
-        self.upload(Write::new(to.region.aligned_part(range, T::LAYOUT.stride(), WORD)?), values)
+        self.upload(Write::new(to.region.part(range, T::LAYOUT.stride())?), values)
     }
 
     /// Overwrites all of `to` with the variable's value, which a plan reads anew at each replay.
@@ -39,20 +52,21 @@ impl Encoder {
         to: Write<'_, T>,
         variable: &Variable<T>,
     ) -> Result<()> {
-        let bytes = variable.cell.0.lock();
-        self.check_destination::<T>(to.region, bytes.len() as u64)?;
-        if !bytes.is_empty() {
-            let offset = self.recording.upload_inline(to.region, &bytes);
-            self.recording.open.variables.push((offset, variable.cell.clone()));
-        }
-        Ok(())
+        let bytes = variable.cell.bytes.lock().len();
+        self.check_destination::<T>(to.region, bytes as u64)?;
+        self.overwrite(to.region, |encoder, to| {
+            encoder.recording.upload_variable(to, &variable.cell);
+            Ok(())
+        })
     }
 
     /// Sets every byte to zero.
     pub fn clear<T: Contents + ?Sized>(&mut self, buffer: Write<'_, T>) -> Result<()> {
         self.check_buffer(buffer.region, Usages::COPY_DST)?;
-        self.recording.clear(buffer.region);
-        Ok(())
+        self.overwrite(buffer.region, |encoder, to| {
+            encoder.recording.clear(to);
+            Ok(())
+        })
     }
 
     /// Overwrites all of `to` with `from`.
@@ -61,19 +75,23 @@ impl Encoder {
         from: Read<'_, T>,
         to: Write<'_, T>,
     ) -> Result<()> {
-        let (from, to, size) = (from.region, to.region, to.region.padded_size());
-        self.check_buffer(from, Usages::COPY_SRC)?;
-        self.check_destination::<T>(to, from.size())?;
-        if size > 0 && from.shares_resource(to) {
-            // WebGPU refuses a copy within one buffer.
-            let memory = self.runtime.acquire(Purpose::Storage, size, &"copy".into())?;
-            let between = Region::whole(&memory, size);
-            self.recording.copy(from, between, size);
-            self.recording.copy(between, to, size);
-        } else if size > 0 {
-            self.recording.copy(from, to, size);
+        self.check_buffer(from.region, Usages::COPY_SRC)?;
+        self.check_destination::<T>(to.region, from.region.size())?;
+        let from = from.region;
+        let to = to.region;
+        if to.size() == 0 {
+            return Ok(());
         }
-        Ok(())
+        if !from.shares_resource(to) {
+            return self.copy_between_buffers(from, to);
+        }
+        // WebGPU refuses a copy within one buffer.
+        let between = self.scratch(from.words().size())?;
+        self.all_or_nothing(|encoder| {
+            let words = Region::whole(&between);
+            encoder.recording.copy(from, words);
+            encoder.copy_between_buffers(words.bytes(from.start % WORD, from.size()), to)
+        })
     }
 
     /// Copies the elements in `range` of `from` to `to`, from `start` on.
@@ -84,9 +102,9 @@ impl Encoder {
         to: Write<'_, [T]>,
         start: usize,
     ) -> Result<()> {
-        let from = Read::<[T]>::new(from.region.aligned_part(range, T::LAYOUT.stride(), WORD)?);
+        let from = Read::<[T]>::new(from.region.part(range, T::LAYOUT.stride())?);
         let range = start..start.saturating_add(from.len());
-        self.copy(from, Write::new(to.region.aligned_part(range, T::LAYOUT.stride(), WORD)?))
+        self.copy(from, Write::new(to.region.part(range, T::LAYOUT.stride())?))
     }
 
     /// The contents at this point of the timeline: a `Vec<T>` for `[T]`, and otherwise a `T`.
@@ -94,18 +112,17 @@ impl Encoder {
         &mut self,
         from: Read<'_, T>,
     ) -> Result<Download<T::Owned>> {
-        let landing = self.land(from.region)?;
-        Ok(Download::new(self.completion(), landing, |landed| T::decode(landed.bytes())))
+        self.download_with(from.region, |landed| T::decode(landed.bytes()))
     }
 
-    /// The elements in `range`, which may start and end anywhere.
+    /// The elements in `range`.
     pub fn download_range<T: WgslType>(
         &mut self,
         from: Read<'_, [T]>,
         range: impl RangeBounds<usize>,
     ) -> Result<Download<Vec<T>>> {
-        let landing = self.land(from.region.part(range, T::LAYOUT.stride())?)?;
-        Ok(Download::new(self.completion(), landing, |landed| read_array(landed.bytes())))
+        let from = from.region.part(range, T::LAYOUT.stride())?;
+        self.download_with(from, |landed| read_array(landed.bytes()))
     }
 
     /// As [`download`](Self::download), without the copy out of staging memory, which is most of
@@ -114,31 +131,55 @@ impl Encoder {
         &mut self,
         from: Read<'_, [T]>,
     ) -> Result<Download<Mapped<T>>> {
-        let landing = self.land(from.region)?;
-        Ok(Download::new(self.completion(), landing, Mapped::new))
+        self.download_with(from.region, Mapped::new)
     }
 
-    /// Records a copy of the words that cover `from` to a staging buffer.
-    fn land(&mut self, from: Region<'_>) -> Result<Landing> {
+    pub(super) fn download_with<R: 'static>(
+        &mut self,
+        from: Region<'_>,
+        decode: impl FnOnce(Landed) -> R + Send + Sync + 'static,
+    ) -> Result<Download<R>> {
         self.check_buffer(from, Usages::COPY_SRC)?;
-        if from.size() == 0 {
-            self.has_download = true;
-            return Ok(Landing::default());
+        let acquire =
+            |size| self.runtime.allocator.acquire(Purpose::Download, size, &from.memory.label);
+        let spot = (from.size() > 0).then(|| self.recording.download(from, acquire)).transpose()?;
+        Ok(self.new_download(spot, decode))
+    }
+
+    /// Has `write`, which may spill into the rest of a word, fill `to` and nothing beside it.
+    fn overwrite(
+        &mut self,
+        to: Region<'_>,
+        write: impl FnOnce(&mut Self, Region<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if to.size() == 0 {
+            return Ok(());
         }
-        let words = Region { start: from.start - from.start % WORD, ..from };
-        let size = words.padded_size();
-        let staging = self.runtime.acquire(Purpose::Download, size, &from.memory.label)?;
-        self.recording.copy(words, Region::whole(&staging, size), size);
-        self.recording.push(Command::Map { staging: staging.clone(), size });
-        self.has_download = true;
-        Ok(Landing {
-            staging: Some(staging),
-            bytes: (from.start % WORD) as usize..words.size() as usize,
+        if !to.shares_a_word() {
+            return write(self, to);
+        }
+        let scratch = self.scratch(to.size())?;
+        self.all_or_nothing(|encoder| {
+            write(encoder, Region::whole(&scratch))?;
+            encoder.copy_halves(Region::whole(&scratch), to)
         })
     }
 
+    fn copy_between_buffers(&mut self, from: Region<'_>, to: Region<'_>) -> Result<()> {
+        if to.shares_a_word() || !from.start.is_multiple_of(WORD) {
+            return self.copy_halves(from, to);
+        }
+        self.recording.copy(from, to);
+        Ok(())
+    }
+
+    /// A buffer for the steps of a transfer, which may hold an earlier owner's bytes.
+    pub(super) fn scratch(&self, size: u64) -> Result<Arc<Memory>> {
+        self.runtime.allocator.acquire(Purpose::Storage, size, &"copy".into())
+    }
+
     fn check_buffer(&self, region: Region<'_>, usage: Usages) -> Result<()> {
-        self.runtime.pool.faults.check_alive()?;
+        self.runtime.device.faults.check_alive()?;
         region.memory.check_owner(&self.runtime.pool)?;
         region.memory.check_buffer_usage(usage)
     }
@@ -148,9 +189,14 @@ impl Encoder {
         if to.size() == bytes {
             return Ok(());
         }
-        let (head, stride) =
-            (T::CONTENTS.size as u64, T::CONTENTS.tail_stride().unwrap_or(1) as u64);
-        let [expected, found] = [to.size(), bytes].map(|bytes| bytes.saturating_sub(head) / stride);
-        Err(Error::SizeMismatch { label: to.memory.name(), unit: "elements", expected, found })
+        let head = T::CONTENTS.size as u64;
+        let stride = T::CONTENTS.tail_stride().unwrap_or(1) as u64;
+        let elements = |bytes: u64| bytes.saturating_sub(head) / stride;
+        Err(Error::SizeMismatch {
+            label: to.memory.name(),
+            unit: "elements",
+            expected: elements(to.size()),
+            found: elements(bytes),
+        })
     }
 }

@@ -4,8 +4,9 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Blocklist, BlocklistStore, checks};
-use crate::context::{AdapterId, Context, Outcome, ProbeHandle, Verdict};
+use super::checks;
+use crate::adapter::{AdapterId, Blocklist, BlocklistStore, Outcome, Verdict};
+use crate::context::{Context, ProbeHandle};
 use crate::device::Promise;
 use crate::error::Result;
 
@@ -35,25 +36,33 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
-    /// `gpu` is a context of the probe's own, so that its work shows in no one's statistics.
     pub(crate) fn start(self, gpu: Context) -> ProbeHandle {
+        #[cfg_attr(target_family = "wasm", expect(unused_mut))]
         let mut handle = ProbeHandle::default();
         let adapter = AdapterId::from(&gpu.adapter_info());
         let outcome = Outcome::Inconclusive { reason: "the probe did not run to its end".into() };
         let unfinished = Verdict { adapter: adapter.clone(), outcome, store_error: None };
-        let (verdict, cancelled) =
-            (Promise::new(&handle.verdict, unfinished), handle.cancelled.clone());
+        let verdict = Promise::new(&handle.verdict, unfinished);
+        let cancelled = handle.cancelled.clone();
         let task = move || async move {
             let outcome = self.judge(&gpu, &cancelled).await;
+            // Dropping the context is the probe's last use of the driver.
+            drop(gpu);
             let store = self.store.filter(|_| matches!(outcome, Outcome::Failed { .. }));
             let store_error = store.and_then(|store| Blocklist::record(&*store, &adapter).err());
-            verdict.keep(Verdict {
-                adapter,
-                outcome,
-                store_error: store_error.map(|it| it.to_string()),
-            });
+            let store_error = store_error.map(|error| error.to_string());
+            verdict.keep(Verdict { adapter, outcome, store_error });
         };
-        handle.spawn(task);
+
+        #[cfg(unix)]
+        super::exit::stop_before_exit(&handle);
+        #[cfg(not(target_family = "wasm"))]
+        {
+            let thread = std::thread::Builder::new().name("wgpu-barrier probe".into());
+            handle.thread = thread.spawn(move || pollster::block_on(task())).ok();
+        }
+        #[cfg(target_family = "wasm")]
+        wasm_bindgen_futures::spawn_local(task());
         handle
     }
 
@@ -61,7 +70,9 @@ impl Probe {
         let mut outcome = Outcome::Passed;
         for Check { name, run } in self.checks.iter().chain(&checks::built_in()) {
             if cancelled.load(Relaxed) {
-                return Outcome::Inconclusive { reason: "the context was dropped".into() };
+                return Outcome::Inconclusive {
+                    reason: "the context was dropped, or the process is exiting".into(),
+                };
             }
             match run(gpu.clone()).await {
                 Ok(true) => {}
@@ -72,18 +83,5 @@ impl Probe {
             }
         }
         outcome
-    }
-}
-
-impl ProbeHandle {
-    #[cfg(not(target_family = "wasm"))]
-    fn spawn<F: Future<Output = ()>>(&mut self, task: impl FnOnce() -> F + Send + 'static) {
-        let thread = std::thread::Builder::new().name("wgpu-barrier probe".into());
-        self.thread = thread.spawn(move || pollster::block_on(task())).ok();
-    }
-
-    #[cfg(target_family = "wasm")]
-    fn spawn<F: Future<Output = ()> + 'static>(&mut self, task: impl FnOnce() -> F) {
-        wasm_bindgen_futures::spawn_local(task());
     }
 }

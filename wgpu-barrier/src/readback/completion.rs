@@ -1,39 +1,46 @@
 //! Waiting for the GPU, by blocking or by awaiting.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use crate::device::{Signal, Stage, Ticket, Timer};
-use crate::error::{Error, Result};
-use crate::submit::Runtime;
+use futures_timer::Delay;
 
-/// How long a callback that another thread has picked up may take to be run.
-const CALLBACK_GRACE: Duration = Duration::from_millis(200);
+use super::poller::{Attempt, Poller};
+use crate::error::{Error, Result};
+use crate::submit::{Goal, Ticket};
+
+/// A browser's timers overflow beyond this, which is almost 25 days. A longer timeout never passes.
+const LONGEST_TIMER: Duration = Duration::from_millis(i32::MAX as u64);
 
 /// The end of some work on the GPU, from [`Context::sync`](crate::Context::sync). Await it under
 /// any executor, or, outside a browser, `wait` for it.
 #[must_use = "nothing is waited for until this is awaited or `wait` is called"]
 pub struct Completion {
-    runtime: Arc<Runtime>,
-    ticket: Result<Arc<Ticket>>,
+    poller: Arc<Poller>,
+    ticket: Arc<Ticket>,
     timeout: Option<Duration>,
-    timer: Option<Timer>,
-    /// The ticket that the polling thread was asked to finish.
-    driven: Option<Arc<Ticket>>,
-    grace: Option<Timer>,
+    timer: Option<Delay>,
+    /// The poller's wait on behalf of this, once there is one.
+    attempt: OnceLock<Attempt>,
+}
+
+/// How far the work is, as far as can be told with no call to wgpu.
+enum Progress {
+    NotSubmitted,
+    Running(Goal),
+    Ended,
 }
 
 impl Completion {
-    pub(crate) fn new(runtime: &Arc<Runtime>, ticket: Result<Arc<Ticket>>) -> Self {
+    pub(crate) fn new(poller: &Arc<Poller>, ticket: Arc<Ticket>) -> Self {
         Self {
-            runtime: runtime.clone(),
+            poller: poller.clone(),
             ticket,
             timeout: None,
             timer: None,
-            driven: None,
-            grace: None,
+            attempt: OnceLock::new(),
         }
     }
 
@@ -45,11 +52,15 @@ impl Completion {
 
     /// Whether the work has ended, well or badly. Does not block.
     pub fn is_ready(&self) -> bool {
-        let ended = || self.ticket().map_or(true, |ticket| ticket.outcome.is_set());
-        if !ended() {
-            self.runtime.timeline.poll();
+        if let Progress::Running(goal) = self.progress() {
+            if goal.signal().is_some() {
+                self.poller.queue.glance();
+            } else {
+                self.attempt(goal);
+            }
         }
-        ended() || self.runtime.pool.faults.check_alive().is_err()
+        matches!(self.progress(), Progress::Ended)
+            || self.poller.queue.device.faults.check_alive().is_err()
     }
 
     /// Blocks until the work has ended.
@@ -59,61 +70,81 @@ impl Completion {
     /// If the work failed, the device was lost or the timeout passed.
     #[cfg(not(target_family = "wasm"))]
     pub fn wait(self) -> Result<()> {
-        self.block()
+        self.block(Duration::ZERO)
     }
 
+    /// `elapsed` is how much of the timeout other waits have used.
     #[cfg(not(target_family = "wasm"))]
-    pub(super) fn block(&self) -> Result<()> {
-        let ticket = self.ticket()?;
-        if !ticket.outcome.is_set() {
-            let queued = self.queued(ticket)?;
-            self.runtime.timeline.wait(&queued, self.timeout);
-            queued.outcome.get().ok_or_else(|| self.timed_out())??;
+    pub(super) fn block(&self, elapsed: Duration) -> Result<()> {
+        let waited = match (self.progress(), self.timeout) {
+            (Progress::NotSubmitted, _) => return Err(Error::NotSubmitted),
+            (Progress::Ended, _) => Ok(()),
+            (Progress::Running(goal), None) => self.poller.queue.wait_for(&goal),
+            (Progress::Running(goal), Some(timeout)) => {
+                let ended = self.block_for(goal, timeout.saturating_sub(elapsed));
+                ended.ok_or(Error::Timeout { after: timeout })?
+            }
+        };
+        self.conclude(waited)
+    }
+
+    /// The result of the wait, unless `patience` runs out first.
+    #[cfg(not(target_family = "wasm"))]
+    fn block_for(&self, goal: Goal, patience: Duration) -> Option<Result<()>> {
+        let attempt = self.attempt(goal.clone());
+        let ended = match &goal {
+            // The poller may be busy with later work, and reaches this fence on its way there.
+            Goal::Fence(fence) => fence.reached.wait(patience).map(Ok),
+            Goal::HandedOver(_) | Goal::Everything => attempt.wait(patience),
+        };
+        // With little patience, the poller may not even have looked yet.
+        ended.or_else(|| {
+            self.poller.queue.glance();
+            goal.is_reached().then_some(Ok(()))
+        })
+    }
+
+    fn progress(&self) -> Progress {
+        self.poller.queue.end_interrupted_turn();
+        let attempt_succeeded =
+            || self.attempt.get().and_then(|attempt| attempt.get()) == Some(Ok(()));
+        match self.ticket.goal() {
+            Ok(None) => Progress::NotSubmitted,
+            Ok(Some(goal)) if !goal.is_reached() && !attempt_succeeded() => Progress::Running(goal),
+            Ok(Some(_)) | Err(_) => Progress::Ended,
         }
-        self.conclude(ticket, ticket.outcome.wait(CALLBACK_GRACE))
     }
 
-    fn ticket(&self) -> Result<&Arc<Ticket>> {
-        self.ticket.as_ref().map(Ticket::current).map_err(Error::clone)
+    fn attempt(&self, goal: Goal) -> &Attempt {
+        self.attempt.get_or_init(|| self.poller.start(goal))
     }
 
-    pub(super) fn has_failed(&self) -> bool {
-        let outcome = self.ticket().and_then(|ticket| ticket.outcome.get().transpose());
-        outcome.and(self.runtime.pool.faults.check_alive()).is_err()
+    /// The outcome of work that has ended. `waited` is the result of the wait itself.
+    fn conclude(&self, waited: Result<()>) -> Result<()> {
+        let queue = &self.poller.queue;
+        queue.tidy();
+        queue.device.confirm_alive()?;
+        let late = queue.device.faults.take_late();
+        self.ticket.goal().and(waited).and(late)
     }
 
-    /// A ticket on the queue that ends no sooner than `ticket`, if that has been submitted.
-    fn queued(&self, ticket: &Arc<Ticket>) -> Result<Arc<Ticket>> {
-        match ticket.stage() {
-            Stage::Recording => Err(Error::NotSubmitted),
-            Stage::HandedOver => self.runtime.mark(),
-            Stage::Queued(_) => Ok(ticket.clone()),
+    /// The error for bytes that are not mapped although their commands have run.
+    pub(super) fn lose_device(&self) -> Error {
+        self.poller.queue.device.faults.lose("a download could not be mapped")
+    }
+
+    /// Makes the timeout count from now, unless it is counting already.
+    pub(super) fn start_timer(&mut self) {
+        if let Some(timeout) = self.timeout.filter(|&timeout| timeout <= LONGEST_TIMER) {
+            self.timer.get_or_insert_with(|| Delay::new(timeout));
         }
     }
 
-    fn timed_out(&self) -> Error {
-        Error::Timeout { after: self.timeout.unwrap_or_default() }
-    }
-
-    fn conclude(&self, ticket: &Ticket, outcome: Option<Result<()>>) -> Result<()> {
-        self.runtime.tidy(usize::MAX);
-        self.runtime.pool.faults.check_alive()?;
-        let late = self.runtime.pool.faults.take_late();
-        ticket.check_earlier().and(outcome.unwrap_or(Err(Error::NotSubmitted))).and(late)
-    }
-
-    /// Waits for `signal`, but not past the timeout.
-    pub(super) fn poll_signal<T: Clone>(
-        &mut self,
-        signal: &Signal<T>,
-        context: &Context<'_>,
-    ) -> Poll<Result<T>> {
-        if let Poll::Ready(value) = signal.poll(context) {
-            return Poll::Ready(Ok(value));
-        }
-        let Some(timeout) = self.timeout else { return Poll::Pending };
-        ready!(self.timer.get_or_insert_with(|| Timer::after(timeout)).poll(context));
-        Poll::Ready(Err(self.timed_out()))
+    fn poll_timeout(&mut self, context: &mut Context<'_>) -> Poll<Error> {
+        self.start_timer();
+        let Some(timer) = &mut self.timer else { return Poll::Pending };
+        ready!(Pin::new(timer).poll(context));
+        Poll::Ready(Error::Timeout { after: self.timeout.unwrap_or_default() })
     }
 }
 
@@ -121,25 +152,18 @@ impl Future for Completion {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        let ticket = self.ticket()?.clone();
-        if ticket.outcome.poll(context).is_pending() {
-            let queued = match self.driven.clone() {
-                Some(queued) => queued,
-                None => {
-                    let queued = self.queued(&ticket)?;
-                    self.runtime.timeline.drive(&queued);
-                    self.driven.insert(queued).clone()
-                }
-            };
-            let ended = ready!(self.poll_signal(&queued.outcome, context))?;
-            if !ticket.outcome.is_set() {
-                ended?;
-                ready!(
-                    self.grace.get_or_insert_with(|| Timer::after(CALLBACK_GRACE)).poll(context)
-                );
-            }
+        let waited = match self.progress() {
+            Progress::NotSubmitted => return Poll::Ready(Err(Error::NotSubmitted)),
+            Progress::Ended => Poll::Ready(Ok(())),
+            Progress::Running(goal) => match goal.signal().map(|signal| signal.poll(context)) {
+                Some(Poll::Ready(())) => Poll::Ready(Ok(())),
+                Some(Poll::Pending) | None => self.attempt(goal).poll(context),
+            },
+        };
+        match waited {
+            Poll::Ready(waited) => Poll::Ready(self.conclude(waited)),
+            Poll::Pending => self.poll_timeout(context).map(Err),
         }
-        Poll::Ready(self.conclude(&ticket, ticket.outcome.get()))
     }
 }
 

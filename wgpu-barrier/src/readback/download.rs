@@ -5,8 +5,8 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use super::Completion;
-use super::transfer::{Landed, Landing, Transfer};
 use crate::error::{Error, Result};
+use crate::record::{Landed, Spot};
 
 /// A value that is on its way from the GPU.
 ///
@@ -28,17 +28,34 @@ pub struct Download<R> {
     decode: Option<Decode<R>>,
 }
 
+/// One copy to the host. A zipped download has several.
+struct Transfer {
+    completion: Completion,
+    /// An empty download has no bytes to land.
+    spot: Option<Spot>,
+}
+
+impl Transfer {
+    /// The bytes, once the completion has come.
+    fn read(self) -> Result<Landed> {
+        match &self.spot {
+            None => Ok(Landed::default()),
+            Some(spot) => spot.read().ok_or_else(|| self.completion.lose_device()),
+        }
+    }
+}
+
 /// Makes the value from the bytes of the transfers, taking each of its own in order.
 type Decode<R> = Box<dyn FnOnce(&mut std::vec::IntoIter<Transfer>) -> Result<R> + Send + Sync>;
 
 impl<R: 'static> Download<R> {
     pub(crate) fn new(
         completion: Completion,
-        landing: Landing,
+        spot: Option<Spot>,
         decode: impl FnOnce(Landed) -> R + Send + Sync + 'static,
     ) -> Self {
-        Self::of(vec![Transfer::new(completion, landing)], |transfers| {
-            transfers.next().ok_or(Error::AlreadyTaken)?.land().map(decode)
+        Self::of(vec![Transfer { completion, spot }], |transfers| {
+            transfers.next().ok_or(Error::AlreadyTaken)?.read().map(decode)
         })
     }
 
@@ -75,14 +92,17 @@ impl<R: 'static> Download<R> {
 impl<R> Download<R> {
     /// Gives up with [`Error::Timeout`] when a wait has lasted this long.
     pub fn timeout(self, timeout: Duration) -> Self {
-        let transfers = self.transfers.into_iter().map(|it| it.timeout(timeout)).collect();
-        Self { transfers, ..self }
+        let limit = |Transfer { completion, spot }| Transfer {
+            completion: completion.timeout(timeout),
+            spot,
+        };
+        Self { transfers: self.transfers.into_iter().map(limit).collect(), ..self }
     }
 
     /// Whether a wait would end at once, with the value or with the work's error. Does not block,
     /// and is false until the encoder is submitted.
     pub fn is_ready(&self) -> bool {
-        self.transfers.iter().all(Transfer::is_ready)
+        self.transfers.iter().all(|transfer| transfer.completion.is_ready())
     }
 
     /// Blocks until the value is here.
@@ -93,7 +113,10 @@ impl<R> Download<R> {
     /// the device was lost or the timeout passed.
     #[cfg(not(target_family = "wasm"))]
     pub fn wait(mut self) -> Result<R> {
-        self.transfers.iter_mut().try_for_each(Transfer::wait)?;
+        let started = std::time::Instant::now();
+        for transfer in &self.transfers {
+            transfer.completion.block(started.elapsed())?;
+        }
         self.take()
     }
 
@@ -107,8 +130,12 @@ impl<R> Future for Download<R> {
     type Output = Result<R>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<R>> {
+        // A timeout is for the whole wait, and not for each transfer in its turn.
+        for transfer in self.transfers.iter_mut().skip(1) {
+            transfer.completion.start_timer();
+        }
         for transfer in &mut self.transfers {
-            ready!(transfer.poll(context))?;
+            ready!(Pin::new(&mut transfer.completion).poll(context))?;
         }
         Poll::Ready(self.take())
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
-use super::transfer::Landed;
 use crate::layout::{WgslType, elements_in_place, read_array};
+use crate::record::Landed;
 
 /// Downloaded elements, still in their staging memory, which is reused when this is dropped.
 ///

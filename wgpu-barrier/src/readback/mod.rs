@@ -3,13 +3,13 @@
 mod completion;
 mod download;
 mod mapped;
-mod profile;
+mod poller;
 mod stream;
-mod transfer;
+#[cfg(not(target_family = "wasm"))]
+mod worker;
 
 pub use completion::Completion;
 pub use download::Download;
 pub use mapped::Mapped;
-pub use profile::{Profile, Span};
+pub(crate) use poller::Poller;
 pub use stream::DownloadStream;
-pub(crate) use transfer::Landing;

@@ -25,26 +25,25 @@ use crate::layout::WgslType;
 /// # Ok::<(), wgpu_barrier::Error>(())
 /// ```
 pub struct Buffer<T: ?Sized> {
-    pub(super) memory: Arc<Memory>,
-    pub(super) bytes: u64,
+    memory: Arc<Memory>,
     contents: PhantomData<fn() -> Box<T>>,
 }
 
 impl<T: ?Sized> Buffer<T> {
-    pub(crate) fn new(memory: Arc<Memory>, bytes: u64) -> Self {
-        Self { memory, bytes, contents: PhantomData }
+    pub(crate) fn new(memory: Arc<Memory>) -> Self {
+        Self { memory, contents: PhantomData }
     }
 
     /// A token to read with.
     #[inline]
     pub fn read(&self) -> Read<'_, T> {
-        Read::new(Region::whole(&self.memory, self.bytes))
+        Read::new(Region::whole(&self.memory))
     }
 
     /// A token to read and write with.
     #[inline]
     pub fn write(&mut self) -> Write<'_, T> {
-        Write::new(Region::whole(&self.memory, self.bytes))
+        Write::new(Region::whole(&self.memory))
     }
 
     /// A token to apply `Op` with.
@@ -55,7 +54,7 @@ impl<T: ?Sized> Buffer<T> {
 
     /// Trades compile-time checks for a handle that can be cloned.
     pub fn into_shared(self) -> Shared<T> {
-        Shared::new(self.memory, self.bytes)
+        Shared::new(self.memory)
     }
 
     /// The wgpu buffer, to draw from or to use in your own commands.
@@ -76,7 +75,7 @@ impl<T: WgslType> Buffer<[T]> {
 
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
-        self.bytes == 0
+        self.memory.len == 0
     }
 }
 

@@ -1,10 +1,10 @@
 //! The untyped part of a token.
 
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use super::Operation;
-use crate::device::Memory;
+use crate::device::{Memory, WORD};
 use crate::error::{Error, Result};
 use crate::layout::Contents;
 
@@ -26,8 +26,8 @@ pub struct Region<'p> {
 
 impl<'p> Region<'p> {
     #[inline]
-    pub(crate) fn whole(memory: &'p Arc<Memory>, end: u64) -> Self {
-        Self { memory, start: 0, end }
+    pub(crate) fn whole(memory: &'p Arc<Memory>) -> Self {
+        Self { memory, start: 0, end: memory.len }
     }
 
     #[inline]
@@ -35,10 +35,27 @@ impl<'p> Region<'p> {
         self.end - self.start
     }
 
-    /// Bindings and copies come in words. Only a buffer's own end can fall inside one, and the
-    /// rest of that word belongs to nobody.
-    pub(crate) fn padded_size(self) -> u64 {
-        self.size().next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
+    /// The whole words that this region touches, which is what WebGPU can bind and copy.
+    pub(crate) fn words(self) -> Self {
+        Self { start: self.start - self.start % WORD, end: self.end.next_multiple_of(WORD), ..self }
+    }
+
+    /// Whether its [`words`](Self::words) hold part of a neighbour, as those of an odd range of
+    /// 16-bit values do. The rest of a buffer's last word belongs to nobody.
+    pub(crate) fn shares_a_word(self) -> bool {
+        let ends_cleanly = self.end.is_multiple_of(WORD) || self.end == self.memory.len;
+        !(self.start.is_multiple_of(WORD) && ends_cleanly)
+    }
+
+    /// The `size` bytes from `offset` on, which the caller knows to be there.
+    pub(crate) fn bytes(self, offset: u64, size: u64) -> Self {
+        Self { start: self.start + offset, end: self.start + offset + size, ..self }
+    }
+
+    /// The size of a texture view's first level.
+    pub(crate) fn extent(self) -> wgpu::Extent3d {
+        let texture = self.memory.texture();
+        texture.size().mip_level_size(self.start as u32, texture.dimension())
     }
 
     pub(crate) fn overlaps(self, other: Region<'_>) -> bool {
@@ -46,16 +63,13 @@ impl<'p> Region<'p> {
     }
 
     pub(crate) fn shares_resource(self, other: Region<'_>) -> bool {
-        self.memory.block.raw == other.memory.block.raw
+        self.memory.raw() == other.memory.raw()
     }
 
-    /// `range` with both ends spelled out, if it lies within this region's elements.
-    pub(crate) fn resolve(
-        self,
-        range: impl RangeBounds<usize>,
-        stride: usize,
-    ) -> Result<Range<usize>> {
-        let len = (self.size() / stride as u64) as usize;
+    /// The elements in `range`, wherever they start.
+    pub(crate) fn part(self, range: impl RangeBounds<usize>, stride: usize) -> Result<Self> {
+        let stride = stride as u64;
+        let len = (self.size() / stride) as usize;
         let start = match range.start_bound() {
             Bound::Included(&start) => start,
             Bound::Excluded(&start) => start.saturating_add(1),
@@ -69,35 +83,20 @@ impl<'p> Region<'p> {
         if start > end || end > len {
             return Err(Error::OutOfRange { label: self.memory.name(), start, end, len });
         }
-        Ok(start..end)
+        Ok(self.bytes(start as u64 * stride, (end - start) as u64 * stride))
     }
 
-    /// The elements in `range`, wherever they start.
-    pub(crate) fn part(self, range: impl RangeBounds<usize>, stride: usize) -> Result<Self> {
-        let Range { start, end } = self.resolve(range, stride)?;
-        let offset = |index: usize| self.start + index as u64 * stride as u64;
-        Ok(Self { start: offset(start), end: offset(end), ..self })
-    }
-
-    /// The elements in `range`, which must start at a multiple of `alignment` and end with a word.
-    pub(crate) fn aligned_part(
-        self,
-        range: impl RangeBounds<usize>,
-        stride: usize,
-        alignment: u64,
-    ) -> Result<Self> {
-        let part = self.part(range, stride)?;
-        let check = |what, offset: u64, alignment| match offset % alignment {
-            0 => Ok(()),
-            _ => Err(Error::Misaligned { what, label: self.memory.name(), offset, alignment }),
-        };
-        if part.size() > 0 {
-            check("the start of a range", part.start, alignment)?;
-            if part.end != self.end {
-                check("the end of a range", part.end, wgpu::COPY_BUFFER_ALIGNMENT)?;
-            }
+    /// Checks that it starts at a multiple of `alignment` bytes, unless it is empty.
+    pub(crate) fn check_start(self, alignment: u64) -> Result<()> {
+        if self.size() > 0 && !self.start.is_multiple_of(alignment) {
+            return Err(Error::Misaligned {
+                what: "the start of a range",
+                label: self.memory.name(),
+                offset: self.start,
+                alignment,
+            });
         }
-        Ok(part)
+        Ok(())
     }
 }
 

@@ -18,8 +18,7 @@ pub struct Sampler {
 impl Sampler {
     pub(crate) fn new(pool: &Arc<Pool>, descriptor: &wgpu::SamplerDescriptor<'_>) -> Result<Self> {
         let what = || format!("sampler `{}`", descriptor.label.unwrap_or_default());
-        let raw =
-            pool.faults.capture(&pool.device, what, || pool.device.create_sampler(descriptor))?;
+        let raw = pool.device.capture(what, || pool.device.raw.create_sampler(descriptor))?;
         let filters = [descriptor.min_filter, descriptor.mag_filter]
             .contains(&wgpu::FilterMode::Linear)
             || descriptor.mipmap_filter == wgpu::MipmapFilterMode::Linear;

@@ -23,14 +23,13 @@ use crate::layout::WgslType;
 /// ```
 pub struct Shared<T: ?Sized> {
     memory: Arc<Memory>,
-    end: u64,
     contents: PhantomData<fn() -> Box<T>>,
 }
 
 impl<T: ?Sized> Shared<T> {
-    pub(crate) fn new(memory: Arc<Memory>, end: u64) -> Self {
+    pub(crate) fn new(memory: Arc<Memory>) -> Self {
         memory.mark_aliased();
-        Self { memory, end, contents: PhantomData }
+        Self { memory, contents: PhantomData }
     }
 
     /// A token to read with.
@@ -40,7 +39,7 @@ impl<T: ?Sized> Shared<T> {
 
     /// A token to read and write with.
     pub fn write(&self) -> Write<'_, T> {
-        Write::new(Region::whole(&self.memory, self.end))
+        Write::new(Region::whole(&self.memory))
     }
 
     /// A token to apply `Op` with.
@@ -57,13 +56,13 @@ impl<T: WgslType> Shared<[T]> {
 
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
-        self.end == 0
+        self.memory.len == 0
     }
 }
 
 impl<T: ?Sized> Clone for Shared<T> {
     fn clone(&self) -> Self {
-        Self::new(self.memory.clone(), self.end)
+        Self::new(self.memory.clone())
     }
 }
 

@@ -34,18 +34,14 @@ impl<F, D> Texture<F, D> {
         Self { memory, kind: PhantomData }
     }
 
-    fn region(&self) -> Region<'_> {
-        Region::whole(&self.memory, self.memory.texture().mip_level_count().into())
-    }
-
     /// A token to sample or load with.
     pub fn read(&self) -> Read<'_, Self> {
-        Read::new(self.region())
+        Read::new(Region::whole(&self.memory))
     }
 
     /// A token to load and store with.
     pub fn write(&mut self) -> Write<'_, Self> {
-        Write::new(self.region())
+        Write::new(Region::whole(&self.memory))
     }
 
     /// Width, height, and depth or layers.
@@ -55,8 +51,7 @@ impl<F, D> Texture<F, D> {
 
     /// Trades compile-time checks for a handle that can be cloned.
     pub fn into_shared(self) -> Shared<Self> {
-        let levels = self.region().end;
-        Shared::new(self.memory, levels)
+        Shared::new(self.memory)
     }
 
     /// The wgpu texture.
@@ -72,14 +67,6 @@ impl<F, D> Texture<F, D> {
 impl<F, D> std::fmt::Debug for Texture<F, D> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Texture").field(&self.memory.label).field(&self.size()).finish()
-    }
-}
-
-impl Region<'_> {
-    /// The size of a texture view's first level.
-    pub(crate) fn extent(self) -> wgpu::Extent3d {
-        let texture = self.memory.texture();
-        texture.size().mip_level_size(self.start as u32, texture.dimension())
     }
 }
 
@@ -107,7 +94,8 @@ macro_rules! levels {
             ///
             /// If there are fewer levels.
             pub fn split_mips(self, level: usize) -> Result<(Self, Self)> {
-                let (head, tail) = (self.region.part(..level, 1)?, self.region.part(level.., 1)?);
+                let head = self.region.part(..level, 1)?;
+                let tail = self.region.part(level.., 1)?;
                 Ok((Self::new(head), Self::new(tail)))
             }
         }

@@ -10,7 +10,9 @@ use crate::layout::{Contents, WgslType, bytes_of};
 
 /// A value's WGSL bytes, whose length never changes.
 #[derive(Debug)]
-pub struct Cell(pub(crate) Mutex<Box<[u8]>>);
+pub struct Cell {
+    pub(crate) bytes: Mutex<Box<[u8]>>,
+}
 
 /// A value that may differ between the replays of a [`Plan`](crate::Plan).
 ///
@@ -24,12 +26,13 @@ pub struct Variable<T: ?Sized> {
 
 impl<T: Contents + ?Sized> Variable<T> {
     fn holding(value: &T) -> Self {
-        Self { cell: Arc::new(Cell(Mutex::new(bytes_of(value).into()))), contents: PhantomData }
+        let cell = Cell { bytes: Mutex::new(bytes_of(value).into()) };
+        Self { cell: Arc::new(cell), contents: PhantomData }
     }
 
     /// The current value.
     pub fn get(&self) -> T::Owned {
-        T::decode(&self.cell.0.lock())
+        T::decode(&self.cell.bytes.lock())
     }
 }
 
@@ -41,7 +44,7 @@ impl<T: WgslType> Variable<T> {
 
     /// Changes the value for what is recorded or replayed from now on.
     pub fn set(&self, value: T) {
-        value.write(&mut self.cell.0.lock());
+        value.write(&mut self.cell.bytes.lock());
     }
 }
 
@@ -57,11 +60,16 @@ impl<T: WgslType> Variable<[T]> {
     ///
     /// If their number differs.
     pub fn copy_from_slice(&self, values: &[T]) -> Result<()> {
-        let mut bytes = self.cell.0.lock();
-        let (expected, found) = ((bytes.len() / T::LAYOUT.stride()) as u64, values.len() as u64);
+        let mut bytes = self.cell.bytes.lock();
+        let expected = (bytes.len() / T::LAYOUT.stride()) as u64;
+        let found = values.len() as u64;
         if expected != found {
-            let (label, unit) = ("variable".into(), "elements");
-            return Err(Error::SizeMismatch { label, unit, expected, found });
+            return Err(Error::SizeMismatch {
+                label: "variable".into(),
+                unit: "elements",
+                expected,
+                found,
+            });
         }
         values.encode(&mut bytes);
         Ok(())

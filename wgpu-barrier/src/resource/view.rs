@@ -7,12 +7,14 @@ use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType};
 
 fn view<'p, T: WgslType>(of: Region<'p>, range: impl RangeBounds<usize>) -> Result<Region<'p>> {
-    of.aligned_part(range, T::LAYOUT.stride(), of.memory.pool.view_alignment())
+    let view = of.part(range, T::LAYOUT.stride())?;
+    view.check_start(of.memory.pool.device.view_alignment())?;
+    Ok(view)
 }
 
 macro_rules! slices {
     ($name:ident $(, $op:ident)?) => {
-        impl<T: WgslType $(, $op)?> $name<'_, [T] $(, $op)?> {
+        impl<'p, T: WgslType $(, $op)?> $name<'p, [T] $(, $op)?> {
             /// The number of elements.
             pub fn len(&self) -> usize {
                 (self.region.size() / T::LAYOUT.stride() as u64) as usize
@@ -33,9 +35,21 @@ macro_rules! slices {
                 view::<T>(self.region, range).map(Self::new)
             }
 
+            /// A token for one element, such as one grid of an array for
+            /// [`Grid::indirect`](crate::Grid::indirect). Any element can be a grid or take part in
+            /// a transfer. A kernel can bind one only where a [`slice`](Self::slice) could start.
+            ///
+            /// # Errors
+            ///
+            /// If the index is out of bounds.
+            pub fn element(self, index: usize) -> Result<$name<'p, T $(, $op)?>> {
+                self.region.part(index..=index, T::LAYOUT.stride()).map($name::new)
+            }
+
             /// Views of the elements before `mid` and from it on. Fails as [`slice`](Self::slice).
             pub fn split_at(self, mid: usize) -> Result<(Self, Self)> {
-                let (head, tail) = (view::<T>(self.region, ..mid)?, view::<T>(self.region, mid..)?);
+                let head = view::<T>(self.region, ..mid)?;
+                let tail = view::<T>(self.region, mid..)?;
                 Ok((Self::new(head), Self::new(tail)))
             }
 
@@ -95,9 +109,14 @@ impl<T: WgslType> Write<'_, [T]> {
 fn disjoint<'p, T: WgslType>(of: Region<'p>, ranges: &[Range<usize>]) -> Result<Vec<Region<'p>>> {
     let mut sorted: Vec<_> = ranges.iter().filter(|range| !range.is_empty()).collect();
     sorted.sort_unstable_by_key(|range| range.start);
-    if let Some(pair) = sorted.windows(2).find(|pair| pair[1].start < pair[0].end) {
-        let (first, second) = (pair[0].clone(), pair[1].clone());
-        return Err(Error::OverlappingViews { label: of.memory.name(), first, second });
+    for &[first, second] in sorted.array_windows() {
+        if second.start < first.end {
+            return Err(Error::OverlappingViews {
+                label: of.memory.name(),
+                first: first.clone(),
+                second: second.clone(),
+            });
+        }
     }
     ranges.iter().map(|range| view::<T>(of, range.clone())).collect()
 }

@@ -1,25 +1,22 @@
-//! Commands, and their way from a list to the queue.
+//! The last step of a dispatch: from a list of runs to wgpu's queue, and until it has finished.
+//!
+//! The [`Allocator`] cuts the runs into batches and finds all the memory that they need, so that
+//! a list is refused whole or not at all. The [`Queue`] then sends the batches in order, lowering
+//! each to one command buffer. The timeline keeps a batch until the GPU is done with it, and the
+//! encoder's [`Ticket`] tells its downloads what to wait for.
 
-mod bind;
-mod bind_cache;
-mod command;
-mod hand_over;
+mod allocator;
+mod batch;
+mod fence;
 mod lower;
-mod recording;
-mod runtime;
-mod staging;
-mod timestamps;
+mod outbox;
+mod queue;
+mod receipt;
+mod ticket;
+mod timeline;
 
-pub(crate) use bind::{Bound, Call};
-pub(crate) use command::{Command, Launch, Part, Place, Segment, TextureCopy, VariableGrid};
+pub(crate) use allocator::Allocator;
+pub(crate) use batch::Timestamps;
 pub use lower::Lowering;
-pub(crate) use recording::Recording;
-pub(crate) use runtime::Runtime;
-pub(crate) use timestamps::Timestamps;
-
-/// The size of the buffer from which uniforms are read, and so the most bytes that a segment has.
-pub(crate) const RING_BYTES: usize = 512 << 10;
-/// Each pass costs native command buffers, and some drivers freeze on many hundreds at once.
-const PASSES_A_SUBMISSION: usize = 256;
-/// Bounds the work that one submission takes to lower, so that the GPU starts early.
-const COMMANDS_A_SUBMISSION: usize = 1024;
+pub(crate) use queue::Queue;
+pub(crate) use ticket::{Goal, Ticket};

@@ -1,0 +1,131 @@
+//! Takes a dispatch through its checks, and remembers those that need not be repeated.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use hashlink::LruCache;
+use parking_lot::Mutex;
+
+use super::claims::Claims;
+use super::pipelines::Pipelines;
+use super::specialisation::Specialisation;
+use super::{Bound, Call, Launch, RING_BYTES, arguments};
+use crate::device::{Memory, Pool};
+use crate::error::Result;
+use crate::grid::Grid;
+use crate::kernel::Argument;
+
+const MAX_CACHED_BINDINGS: usize = 16_384;
+
+/// A context's pipelines and bind groups.
+pub(crate) struct Binder {
+    pool: Arc<Pool>,
+    /// Uniforms that are passed by value are read from here. Each submission refills it first.
+    pub(crate) ring: Arc<Memory>,
+    pipelines: Pipelines,
+    /// The key holds all that the checks on the arguments depend on, so a hit needs none of them.
+    cache: Mutex<LruCache<Box<[u64]>, Arc<Bound>, RandomState>>,
+}
+
+/// What an encoder keeps for the binder between the dispatches of a pass.
+#[derive(Default)]
+pub(crate) struct PassState {
+    claims: Claims,
+    /// Room for the cache's key, so that a hit allocates nothing.
+    key: Vec<u64>,
+}
+
+/// A dispatch that has passed every check.
+pub(crate) struct Dispatch<'a> {
+    pub(crate) call: Call<'a>,
+    pub(crate) bound: Arc<Bound>,
+    pub(crate) launch: Launch<'a>,
+}
+
+impl Binder {
+    pub(crate) fn new(pool: &Arc<Pool>) -> Result<Self> {
+        let usage = wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST;
+        Ok(Self {
+            pool: pool.clone(),
+            ring: pool.create_exact(RING_BYTES as u64, usage, false, &"uniform ring".into())?,
+            pipelines: Pipelines::new(),
+            cache: Mutex::new(LruCache::with_hasher(MAX_CACHED_BINDINGS, RandomState::default())),
+        })
+    }
+
+    /// Checks a dispatch: its arguments, what its kernel asks of the device, its grid, and last its
+    /// place in the pass. Once it is recorded, it must be [added](PassState::add) to the pass.
+    #[inline]
+    pub(crate) fn bind<'a>(
+        &self,
+        call: Call<'a>,
+        grid: &Grid<'a>,
+        pass: &mut PassState,
+    ) -> Result<Dispatch<'a>> {
+        self.pool.device.faults.check_alive()?;
+        write_key(call, &mut pass.key);
+        let cached = self.cache.lock().get(&pass.key[..]).cloned();
+        let bound = match cached {
+            Some(bound) => bound,
+            None => self.bind_anew(call, &pass.key)?,
+        };
+        let launch = Launch::new(call, grid, &bound.pipeline, &self.pool)?;
+        pass.claims.check(call, grid)?;
+        Ok(Dispatch { call, bound, launch })
+    }
+
+    #[cold]
+    fn bind_anew(&self, call: Call<'_>, key: &[u64]) -> Result<Arc<Bound>> {
+        let device = &self.pool.device;
+        arguments::check(call, &self.pool)?;
+        let specialisation = Specialisation::of(call, device.features);
+        let on_eviction = |pipeline| self.forget(&HashSet::from_iter([pipeline]));
+        let pipeline = self.pipelines.get(device, call, specialisation, on_eviction)?;
+        let bound = Arc::new(Bound::new(device, call, pipeline, self.ring.buffer())?);
+        self.cache.lock().insert(key.into(), bound.clone());
+        Ok(bound)
+    }
+
+    /// Drops the bind groups that would keep a freed resource alive.
+    pub(crate) fn forget_freed(&self) {
+        let freed = self.pool.take_freed();
+        if !freed.is_empty() {
+            self.forget(&HashSet::from_iter(freed));
+        }
+    }
+
+    /// Drops every entry that holds one of these resources or pipelines.
+    fn forget(&self, ids: &HashSet<u64>) {
+        self.cache.lock().retain(|_, bound| !bound.keeps_alive.iter().any(|id| ids.contains(id)));
+    }
+}
+
+#[inline]
+fn write_key(call: Call<'_>, key: &mut Vec<u64>) {
+    key.clear();
+    key.push(call.kernel.id());
+    key.extend(call.overrides.iter().map(|value| value.to_bits()));
+    for argument in call.arguments {
+        match argument {
+            Argument::Buffer(_, region) | Argument::Texture(_, region) => {
+                key.extend([region.memory.id(), region.start, region.end]);
+            }
+            Argument::Sampler(sampler) => key.push(sampler.id),
+            Argument::Value(_) | Argument::Variable(_) => {}
+        }
+    }
+}
+
+impl PassState {
+    /// Makes the later dispatches of the pass keep clear of this one.
+    #[inline]
+    pub(crate) fn add(&mut self, call: Call<'_>, grid: &Grid<'_>) {
+        self.claims.insert(call, grid);
+    }
+
+    #[inline]
+    pub(crate) fn end(&mut self) {
+        self.claims.clear();
+    }
+}

@@ -1,0 +1,177 @@
+//! Makes bind groups of a call's arguments, and gives each of its values a slot.
+
+use std::num::NonZeroU64;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Call, Pipeline};
+use crate::device::{Device, WORD};
+use crate::error::{Limit, Result};
+use crate::kernel::{Argument, Binding, BindingKind};
+use crate::resource::Region;
+
+/// The size of the buffer from which uniforms are read.
+pub(crate) const RING_BYTES: usize = 512 << 10;
+
+/// A pipeline and bind groups for one call's resources, whatever values are passed with them.
+///
+/// The values of a dispatch are one run of bytes, which will be somewhere in the ring. Every offset
+/// here counts from the start of that run.
+pub(crate) struct Bound {
+    pub(crate) pipeline: Arc<Pipeline>,
+    pub(crate) groups: Vec<Group>,
+    pub(crate) slots: Vec<Slot>,
+    /// The length of the run.
+    pub(crate) value_bytes: usize,
+    /// The slot of the `var<immediate>`, which is in no bind group.
+    pub(crate) immediate: Option<Range<usize>>,
+    /// The ids of the pipeline and of the resources in the groups.
+    pub(super) keeps_alive: Vec<u64>,
+}
+
+pub(crate) struct Group {
+    pub(crate) index: u32,
+    pub(crate) raw: wgpu::BindGroup,
+    /// Where the slots of its uniforms start.
+    pub(crate) offsets: Vec<u32>,
+}
+
+/// The place of an argument that is passed by value.
+pub(crate) struct Slot {
+    /// Its position in the call.
+    pub(crate) argument: usize,
+    pub(crate) bytes: Range<usize>,
+}
+
+/// An entry of a bind group that is about to be made.
+struct Entry<'a> {
+    binding: &'a Binding,
+    resource: Resource<'a>,
+}
+
+enum Resource<'a> {
+    Buffer(Region<'a>),
+    Texture(wgpu::TextureView),
+    Sampler(&'a wgpu::Sampler),
+    Ring(Range<usize>),
+}
+
+impl Bound {
+    pub(super) fn new(
+        device: &Device,
+        call: Call<'_>,
+        pipeline: Arc<Pipeline>,
+        ring: &wgpu::Buffer,
+    ) -> Result<Self> {
+        let kernel = call.kernel;
+        let slots = slots(call, device.uniform_alignment());
+        let value_bytes = slots.last().map_or(0, |slot| slot.bytes.end);
+        let ring_size = Limit {
+            name: "the uniform ring's size",
+            limit: RING_BYTES as u64,
+            remedy: "pass a `Read` instead",
+        };
+        ring_size.check(value_bytes as u64, || {
+            format!("the size in bytes of `{}`'s values", kernel.name)
+        })?;
+
+        let what = || format!("the bindings of kernel `{}`", kernel.name);
+        let groups: Vec<_> = device.capture(what, || {
+            let entries = entries(call, &slots);
+            let group =
+                |(index, layout)| Group::new(device, kernel.name, index, layout, &entries, ring);
+            pipeline.group_layouts().map(group).collect()
+        })?;
+        device.counters.bind_groups.fetch_add(groups.len() as u64, Relaxed);
+
+        let is_immediate = |slot: &&Slot| is_immediate(&kernel.bindings[slot.argument]);
+        let immediate = slots.iter().find(is_immediate).map(|slot| slot.bytes.clone());
+        let resources = call.tokens().map(|token| token.region.memory.id());
+        let keeps_alive = resources.chain([pipeline.id]).collect();
+        Ok(Self { pipeline, groups, slots, value_bytes, immediate, keeps_alive })
+    }
+}
+
+fn is_immediate(binding: &Binding) -> bool {
+    matches!(binding.kind, BindingKind::Immediate(..))
+}
+
+fn slots(call: Call<'_>, alignment: usize) -> Vec<Slot> {
+    let mut slots = Vec::<Slot>::new();
+    for (position, (binding, argument)) in call.fields().enumerate() {
+        if let BindingKind::Uniform(layout) | BindingKind::Immediate(layout) = binding.kind
+            && argument.token().is_none()
+        {
+            let start = slots.last().map_or(0, |slot| slot.bytes.end.next_multiple_of(alignment));
+            let end = start + layout.size.next_multiple_of(WORD as usize);
+            slots.push(Slot { argument: position, bytes: start..end });
+        }
+    }
+    slots
+}
+
+fn entries<'a>(call: Call<'a>, slots: &[Slot]) -> Vec<Entry<'a>> {
+    let mut slots = slots.iter();
+    let entry = |(binding, &argument): (&'a Binding, &Argument<'a>)| {
+        let resource = match argument {
+            Argument::Buffer(_, region) => Resource::Buffer(region.words()),
+            Argument::Texture(_, region) => Resource::Texture(texture_view(binding, region)),
+            Argument::Sampler(sampler) => Resource::Sampler(&sampler.raw),
+            Argument::Value(_) | Argument::Variable(_) => {
+                Resource::Ring(slots.next()?.bytes.clone())
+            }
+        };
+        (!is_immediate(binding)).then_some(Entry { binding, resource })
+    };
+    call.fields().filter_map(entry).collect()
+}
+
+fn texture_view(binding: &Binding, levels: Region<'_>) -> wgpu::TextureView {
+    let dimension = match binding.kind {
+        BindingKind::Sampled { shape, .. } | BindingKind::StorageTexture { shape, .. } => {
+            Some(shape.view())
+        }
+        _ => None,
+    };
+    levels.memory.texture().create_view(&wgpu::TextureViewDescriptor {
+        dimension,
+        base_mip_level: levels.start as u32,
+        mip_level_count: Some(levels.size() as u32),
+        ..Default::default()
+    })
+}
+
+impl Group {
+    /// The group of those of `entries` that belong to the group `index`.
+    fn new(
+        device: &Device,
+        label: &str,
+        index: u32,
+        layout: &wgpu::BindGroupLayout,
+        entries: &[Entry<'_>],
+        ring: &wgpu::Buffer,
+    ) -> Self {
+        let range = |buffer, offset, size| {
+            let size = NonZeroU64::new(size);
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
+        };
+        let mut offsets = Vec::new();
+        let mut members = Vec::new();
+        for entry in entries.iter().filter(|entry| entry.binding.group == index) {
+            let resource = match &entry.resource {
+                Resource::Buffer(words) => range(words.memory.buffer(), words.start, words.size()),
+                Resource::Texture(view) => wgpu::BindingResource::TextureView(view),
+                Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+                Resource::Ring(slot) => {
+                    offsets.push(slot.start as u32);
+                    range(ring, 0, slot.len() as u64)
+                }
+            };
+            members.push(wgpu::BindGroupEntry { binding: entry.binding.number, resource });
+        }
+        let descriptor =
+            wgpu::BindGroupDescriptor { label: Some(label), layout, entries: &members };
+        Self { index, raw: device.raw.create_bind_group(&descriptor), offsets }
+    }
+}

@@ -1,0 +1,85 @@
+//! Checks a grid against its kernel, and turns it into workgroups.
+
+use std::sync::Arc;
+
+use super::{Call, Pipeline};
+use crate::device::{Pool, WORD};
+use crate::error::{Error, Result};
+use crate::grid::{Form, Grid, Sides, Unit};
+use crate::resource::{Access, Region};
+
+/// Where a dispatch gets its number of workgroups.
+pub(crate) enum Launch<'a> {
+    Direct([u32; 3]),
+    /// The workgroups for now. A replay works them out again.
+    Variable([u32; 3], VariableGrid),
+    Indirect(Region<'a>),
+}
+
+/// A grid whose sides are a [`Variable`](crate::Variable).
+pub(crate) struct VariableGrid {
+    pipeline: Arc<Pipeline>,
+    unit: Unit,
+    sides: Sides,
+}
+
+impl<'a> Launch<'a> {
+    #[inline]
+    pub(super) fn new(
+        call: Call<'_>,
+        grid: &Grid<'a>,
+        pipeline: &Arc<Pipeline>,
+        pool: &Arc<Pool>,
+    ) -> Result<Self> {
+        match grid.form {
+            Form::Direct { unit, sides: Sides::Fixed(sides) } => {
+                pipeline.workgroups(unit, sides).map(Self::Direct)
+            }
+            Form::Direct { unit, ref sides } => {
+                let grid = VariableGrid { pipeline: pipeline.clone(), unit, sides: sides.clone() };
+                Ok(Self::Variable(grid.workgroups()?, grid))
+            }
+            Form::Indirect(workgroups) => {
+                check_grid_buffer(call, workgroups, pool)?;
+                check_indirect(call, workgroups)?;
+                Ok(Self::Indirect(workgroups))
+            }
+            Form::Count { count, capacity } => {
+                check_grid_buffer(call, count, pool)?;
+                pipeline.workgroups(Unit::Threads, [capacity, 1, 1])?;
+                // The encoder puts an indirect grid in its place, which it has the GPU work out.
+                Ok(Self::Direct([0; 3]))
+            }
+        }
+    }
+}
+
+impl VariableGrid {
+    /// The workgroups that cover the variable's current value, if the kernel may have so many.
+    pub(crate) fn workgroups(&self) -> Result<[u32; 3]> {
+        self.pipeline.workgroups(self.unit, self.sides.now())
+    }
+}
+
+fn check_grid_buffer(call: Call<'_>, grid: Region<'_>, pool: &Arc<Pool>) -> Result<()> {
+    grid.memory.check_owner(pool)?;
+    grid.check_start(WORD)?;
+    match call.tokens().find(|token| token.access != Access::Read && token.region.overlaps(grid)) {
+        Some(writer) => Err(call.hazard(writer.binding.field, "grid", grid)),
+        None => Ok(()),
+    }
+}
+
+fn check_indirect(call: Call<'_>, grid: Region<'_>) -> Result<()> {
+    let refuse = |reason| Err(Error::BadGrid { kernel: call.kernel.name, reason });
+    if call.kernel.one_workgroup {
+        let reason = "it is declared `one_workgroup`, which an indirect grid cannot promise";
+        return refuse(reason.into());
+    }
+    if let Some(writer) = call.writer_of(grid) {
+        let reason =
+            format!("its indirect grid lies in the buffer that `{writer}` binds as writable");
+        return refuse(reason);
+    }
+    grid.memory.check_buffer_usage(wgpu::BufferUsages::INDIRECT)
+}

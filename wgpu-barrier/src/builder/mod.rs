@@ -1,6 +1,0 @@
-//! Opening a context.
-
-mod adapters;
-mod options;
-
-pub use options::ContextBuilder;

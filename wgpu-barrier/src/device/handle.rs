@@ -1,0 +1,121 @@
+//! A wgpu device whose failures are results.
+
+use std::sync::Arc;
+
+use super::stats::Counters;
+use super::{Faults, Scopes};
+use crate::error::Result;
+
+/// A wgpu device, with what one context knows about it.
+#[derive(Debug)]
+pub(crate) struct Device {
+    pub(crate) raw: wgpu::Device,
+    pub(crate) limits: wgpu::Limits,
+    pub(crate) features: wgpu::Features,
+    pub(crate) backend: wgpu::Backend,
+    pub(crate) faults: Arc<Faults>,
+    pub(crate) counters: Counters,
+}
+
+impl Device {
+    pub(crate) fn new(raw: wgpu::Device, faults: Arc<Faults>) -> Self {
+        Self {
+            limits: raw.limits(),
+            features: raw.features(),
+            backend: raw.adapter_info().backend,
+            raw,
+            faults,
+            counters: Counters::default(),
+        }
+    }
+
+    /// A view may be bound as storage or as a uniform, so it obeys both alignments.
+    pub(crate) fn view_alignment(&self) -> u64 {
+        let storage = self.limits.min_storage_buffer_offset_alignment;
+        storage.max(self.limits.min_uniform_buffer_offset_alignment).into()
+    }
+
+    #[inline]
+    pub(crate) fn uniform_alignment(&self) -> usize {
+        self.limits.min_uniform_buffer_offset_alignment as usize
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Device {
+    /// Runs wgpu calls inside error scopes. `what` names them in the error.
+    pub(crate) fn capture<T>(
+        &self,
+        what: impl FnOnce() -> String,
+        calls: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let scopes = Scopes::push(&self.raw);
+        let value = calls();
+        let verdict = pollster::block_on(scopes.pop(what));
+        self.faults.check_alive().and(verdict).map(|()| value)
+    }
+
+    /// Each handle of a device lists the buffers that it made, to unmap them on `destroy`, and wgpu
+    /// scans that list whenever one is dropped. So a buffer that cannot be mapped is made through a
+    /// handle of its own.
+    pub(super) fn create_buffer(&self, descriptor: &wgpu::BufferDescriptor<'_>) -> wgpu::Buffer {
+        let mappable = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::MAP_WRITE;
+        match self.raw.as_core() {
+            Some(core) if !descriptor.usage.intersects(mappable) => {
+                wgpu::Device::from_core(core).create_buffer(descriptor)
+            }
+            _ => self.raw.create_buffer(descriptor),
+        }
+    }
+
+    /// Asks wgpu whether the device is still there. A wrapped device tells only its owner.
+    pub(crate) fn confirm_alive(&self) -> Result<()> {
+        if self.raw.as_core().is_some_and(|device| !device.is_valid()) {
+            return Err(self.faults.lose("it was destroyed, or its driver failed"));
+        }
+        self.faults.check_alive()
+    }
+
+    /// Whether `queue` belongs to another device.
+    pub(crate) fn is_foreign(&self, queue: &wgpu::Queue) -> bool {
+        let own = self.raw.as_core().and_then(|device| device.get_queue());
+        own.as_ref().map(Arc::as_ptr) != queue.as_core().as_ref().map(Arc::as_ptr)
+    }
+}
+
+#[cfg(target_family = "wasm")]
+impl Device {
+    /// Runs wgpu calls inside error scopes. A browser's verdict comes after they have returned, so
+    /// it fails the next wait.
+    pub(crate) fn capture<T>(
+        &self,
+        what: impl FnOnce() -> String,
+        calls: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let scopes = Scopes::push(&self.raw);
+        let value = calls();
+        let what = what();
+        let verdict = scopes.pop(|| what);
+        let faults = self.faults.clone();
+        wasm_bindgen_futures::spawn_local(async move {
+            if let Err(error) = verdict.await {
+                faults.report_late(error);
+            }
+        });
+        self.faults.check_alive().map(|()| value)
+    }
+
+    pub(super) fn create_buffer(&self, descriptor: &wgpu::BufferDescriptor<'_>) -> wgpu::Buffer {
+        self.raw.create_buffer(descriptor)
+    }
+
+    /// A browser has no way to ask, so this knows only what has been reported.
+    pub(crate) fn confirm_alive(&self) -> Result<()> {
+        self.faults.check_alive()
+    }
+
+    /// Whether `queue` belongs to another device.
+    pub(crate) fn is_foreign(&self, queue: &wgpu::Queue) -> bool {
+        self.raw.as_webgpu().map(|device| device.queue()).as_ref() != queue.as_webgpu()
+    }
+}

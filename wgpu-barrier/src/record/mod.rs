@@ -1,0 +1,16 @@
+//! The second step of a dispatch: a list of commands that have passed their checks.
+//!
+//! A [`Recording`] cuts its commands into [`Segment`]s, each of which is small enough for one
+//! submission and never changes once it is closed. A plan keeps segments, and a [`Run`] is one use
+//! of a segment, with the values that its variables had then.
+
+mod command;
+mod landing;
+mod open_segment;
+mod recording;
+mod segment;
+
+pub(crate) use command::{Command, Place, TextureCopy, Workgroups};
+pub(crate) use landing::{Landed, Landing, Spot};
+pub(crate) use recording::Recording;
+pub(crate) use segment::{Load, Run, Segment, Values};

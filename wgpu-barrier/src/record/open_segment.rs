@@ -1,0 +1,138 @@
+//! Finds room in a segment for the values, resources and downloads of its commands.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::segment::VariableSlot;
+use super::{Command, Landing, Place, Segment, Spot};
+use crate::device::{Memory, unique_id};
+use crate::error::Result;
+use crate::resource::{Cell, Region};
+
+/// Every download starts at a multiple of this, so that it can be read as any type where it lies.
+const SPOT_ALIGNMENT: u64 = 16;
+const SMALLEST_LANDING: u64 = 256;
+
+/// The segment that commands are added to.
+pub(super) struct OpenSegment {
+    pub(super) segment: Segment,
+    /// Tells a resource that this segment already holds it.
+    id: u64,
+    /// The index of its latest pass among its commands.
+    pub(super) pass: usize,
+    /// The latest values of a dispatch that no variable will change.
+    constants: Range<usize>,
+    /// The unused part of its latest landing.
+    spare_landing: Range<u64>,
+}
+
+impl Default for OpenSegment {
+    fn default() -> Self {
+        Self {
+            segment: Segment::default(),
+            id: unique_id(),
+            pass: 0,
+            constants: 0..0,
+            spare_landing: 0..0,
+        }
+    }
+}
+
+impl OpenSegment {
+    pub(super) fn push(&mut self, command: Command) {
+        self.segment.commands.push(command);
+    }
+
+    #[inline]
+    pub(super) fn hold(&mut self, memory: &Arc<Memory>) {
+        if memory.is_new_to(self.id) {
+            self.segment.held.push(memory.clone());
+        }
+    }
+
+    /// Holds a region's buffer, and gives the place of its first word.
+    pub(super) fn place(&mut self, region: Region<'_>) -> Place {
+        self.hold(region.memory);
+        Place { buffer: region.memory.buffer().clone(), offset: region.words().start }
+    }
+
+    pub(super) fn copy(&mut self, from: Region<'_>, to: Region<'_>) {
+        let size = from.words().size();
+        let from = self.place(from);
+        let to = self.place(to);
+        self.push(Command::Copy { from, to, size });
+    }
+
+    #[inline]
+    pub(super) fn next_offset(&self, alignment: usize) -> usize {
+        self.segment.values.bytes.len().next_multiple_of(alignment)
+    }
+
+    /// Adds `size` zeros to the values' bytes, and gives their offset.
+    #[inline]
+    pub(super) fn reserve(&mut self, size: usize, alignment: usize) -> usize {
+        let offset = self.next_offset(alignment);
+        self.segment.values.bytes.resize(offset + size, 0);
+        offset
+    }
+
+    pub(super) fn add_variable(&mut self, offset: usize, cell: &Arc<Cell>) {
+        let slot = VariableSlot { offset, cell: cell.clone() };
+        slot.fill(&mut self.segment.values);
+        self.segment.variables.push(slot);
+    }
+
+    /// Gives the offset at which to find the values that were just written at `start`. The
+    /// dispatches of a pass often all have the same, and then share one copy.
+    #[inline]
+    pub(super) fn share_constants(&mut self, start: usize) -> usize {
+        let bytes = &mut self.segment.values.bytes;
+        if bytes[self.constants.clone()] == bytes[start..] {
+            bytes.truncate(start);
+        } else {
+            self.constants = start..bytes.len();
+        }
+        self.constants.start
+    }
+
+    pub(super) fn download(
+        &mut self,
+        from: Region<'_>,
+        acquire: impl FnOnce(u64) -> Result<Arc<Memory>>,
+    ) -> Result<Spot> {
+        let words = from.words();
+        let (landing, staging) = self.landing_with_room(words.size(), acquire)?;
+        let to = Region::whole(&staging).bytes(self.spare_landing.start, words.size());
+        self.spare_landing.start = to.end.next_multiple_of(SPOT_ALIGNMENT);
+        self.copy(words, to);
+        let start = (to.start + from.start - words.start) as usize;
+        Ok(Spot { landing, bytes: start..start + from.size() as usize })
+    }
+
+    /// A landing whose spare part has at least `size` bytes, and its buffer.
+    fn landing_with_room(
+        &mut self,
+        size: u64,
+        acquire: impl FnOnce(u64) -> Result<Arc<Memory>>,
+    ) -> Result<(Arc<Landing>, Arc<Memory>)> {
+        if self.spare_landing.start + size <= self.spare_landing.end
+            && let Some(landing) = self.segment.landings.last()
+            && let Some(staging) = landing.staging()
+        {
+            return Ok((landing.clone(), staging));
+        }
+        // Each is twice as large as the last, so that many small downloads need few.
+        let doubled =
+            (2 * self.spare_landing.end).clamp(SMALLEST_LANDING, Landing::MOST_SHARED_BYTES);
+        let staging = acquire(size.max(doubled))?;
+        let landing = self.add_landing(&staging);
+        self.spare_landing = 0..staging.len;
+        Ok((landing, staging))
+    }
+
+    /// Adds a landing that has nothing to spare.
+    pub(super) fn add_landing(&mut self, staging: &Arc<Memory>) -> Arc<Landing> {
+        self.spare_landing = 0..0;
+        self.segment.landings.push_mut(Landing::new(staging.clone())).clone()
+    }
+}

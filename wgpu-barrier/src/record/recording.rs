@@ -1,0 +1,218 @@
+//! A growing list of commands.
+
+use std::sync::Arc;
+
+use super::open_segment::OpenSegment;
+use super::{Command, Load, Run, Spot, TextureCopy, Workgroups};
+use crate::bind::{Bound, Call, Dispatch, Launch};
+use crate::device::{Label, Memory, WORD};
+use crate::error::Result;
+use crate::kernel::Argument;
+use crate::resource::{Cell, Region};
+
+/// Each method adds whole commands, and only [`download`](Self::download) can fail. A transfer
+/// covers the whole words of its regions.
+pub(crate) struct Recording {
+    closed: Vec<Run>,
+    open: OpenSegment,
+    /// The device's alignment of uniforms.
+    alignment: usize,
+}
+
+impl Recording {
+    pub(crate) fn new(uniform_alignment: usize) -> Self {
+        Self { closed: Vec::new(), open: OpenSegment::default(), alignment: uniform_alignment }
+    }
+
+    /// Takes all that has been recorded.
+    pub(crate) fn take(&mut self) -> Vec<Run> {
+        self.close_segment();
+        std::mem::take(&mut self.closed)
+    }
+
+    pub(crate) fn append(&mut self, runs: Vec<Run>) {
+        self.close_segment();
+        self.closed.extend(runs);
+    }
+
+    pub(crate) fn begin_pass(&mut self, label: Label, may_merge: bool) {
+        // A segment that closes early leaves room for most passes to stay whole.
+        self.make_room(Load { passes: 1, commands: 1, bytes: Load::MOST.bytes / 2 });
+        let OpenSegment { segment, pass, .. } = &mut self.open;
+        *pass = segment.commands.len();
+        segment.passes += 1;
+        segment.commands.push(Command::Pass { label, dispatches: 0, may_merge });
+    }
+
+    /// Adds a dispatch to the pass that was begun last.
+    #[inline]
+    pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>) {
+        let Dispatch { call, bound, launch } = dispatch;
+        let values = self.write_values(call, &bound);
+        let open = &mut self.open;
+        for token in call.tokens() {
+            open.hold(token.region.memory);
+        }
+        let workgroups = match launch {
+            Launch::Direct(workgroups) => Workgroups::Direct(workgroups),
+            Launch::Variable(workgroups, grid) => {
+                open.segment.variable_grids.push(grid);
+                open.segment.values.grids.push(workgroups);
+                Workgroups::Variable(open.segment.values.grids.len() - 1)
+            }
+            Launch::Indirect(region) => Workgroups::Indirect(Box::new(open.place(region))),
+        };
+        if let Command::Pass { dispatches, .. } = &mut open.segment.commands[open.pass] {
+            *dispatches += 1;
+        }
+        open.segment.dispatches += 1;
+        open.segment.commands.push(Command::Dispatch { bound, values: values as u32, workgroups });
+    }
+
+    /// Stores the arguments that a call passes by value, and gives their offset.
+    #[inline]
+    fn write_values(&mut self, call: Call<'_>, bound: &Bound) -> usize {
+        if bound.value_bytes == 0 {
+            return 0;
+        }
+        if self.open.next_offset(self.alignment) + bound.value_bytes > Load::MOST.bytes {
+            self.split_pass();
+        }
+        let open = &mut self.open;
+        open.segment.uses_ring = true;
+        let start = open.reserve(bound.value_bytes, self.alignment);
+        let mut has_variable = false;
+        for slot in &bound.slots {
+            match call.arguments[slot.argument] {
+                Argument::Value(value) => {
+                    value.write_to(&mut open.segment.values.bytes[start..][slot.bytes.clone()]);
+                }
+                Argument::Variable(cell) => {
+                    open.add_variable(start + slot.bytes.start, cell);
+                    has_variable = true;
+                }
+                Argument::Buffer(..) | Argument::Texture(..) | Argument::Sampler(_) => {}
+            }
+        }
+        if has_variable { start } else { open.share_constants(start) }
+    }
+
+    /// Goes on with the current pass in a new segment, since the ring is refilled only between
+    /// real passes.
+    #[cold]
+    fn split_pass(&mut self) {
+        let OpenSegment { segment, pass, .. } = &self.open;
+        if let Command::Pass { label, may_merge, .. } = &segment.commands[*pass] {
+            let label = label.clone();
+            let may_merge = *may_merge;
+            self.close_segment();
+            self.begin_pass(label, may_merge);
+        }
+    }
+
+    /// Records an upload whose data travels with the segment's values.
+    pub(crate) fn upload(&mut self, to: Region<'_>, data: &[u8]) {
+        let offset = self.begin_upload(to);
+        self.open.segment.values.bytes[offset..][..data.len()].copy_from_slice(data);
+    }
+
+    pub(crate) fn upload_variable(&mut self, to: Region<'_>, cell: &Arc<Cell>) {
+        let offset = self.begin_upload(to);
+        self.open.add_variable(offset, cell);
+    }
+
+    /// Records an upload of zeros, and gives their offset in the segment's bytes.
+    fn begin_upload(&mut self, to: Region<'_>) -> usize {
+        let size = to.words().size();
+        self.make_room(Load { passes: 0, commands: 1, bytes: size as usize });
+        let from = self.open.reserve(size as usize, WORD as usize);
+        let to = self.open.place(to);
+        self.open.push(Command::Upload { from, to, size });
+        from
+    }
+
+    pub(crate) fn copy(&mut self, from: Region<'_>, to: Region<'_>) {
+        self.make_room_for_a_transfer();
+        self.open.copy(from, to);
+    }
+
+    pub(crate) fn clear(&mut self, region: Region<'_>) {
+        self.make_room_for_a_transfer();
+        let at = self.open.place(region);
+        self.open.push(Command::Clear { at, size: region.words().size() });
+    }
+
+    /// Records a copy to a landing. If a new one is needed, `acquire` gets its size.
+    pub(crate) fn download(
+        &mut self,
+        from: Region<'_>,
+        acquire: impl FnOnce(u64) -> Result<Arc<Memory>>,
+    ) -> Result<Spot> {
+        self.make_room_for_a_transfer();
+        self.open.download(from, acquire)
+    }
+
+    /// Records a copy of rows that are `bytes_per_row` apart to the first of `levels`.
+    pub(crate) fn upload_texture(
+        &mut self,
+        levels: Region<'_>,
+        staging: &Arc<Memory>,
+        bytes_per_row: u32,
+    ) {
+        let copy = self.texture_copy(levels, staging, bytes_per_row);
+        self.open.push(Command::ToTexture(copy));
+    }
+
+    /// Records a copy of the first of `levels` to `staging`, which becomes its landing.
+    pub(crate) fn download_texture(
+        &mut self,
+        levels: Region<'_>,
+        staging: &Arc<Memory>,
+        bytes_per_row: u32,
+    ) -> Spot {
+        let copy = self.texture_copy(levels, staging, bytes_per_row);
+        self.open.push(Command::FromTexture(copy));
+        Spot { landing: self.open.add_landing(staging), bytes: 0..staging.len as usize }
+    }
+
+    fn texture_copy(
+        &mut self,
+        levels: Region<'_>,
+        staging: &Arc<Memory>,
+        bytes_per_row: u32,
+    ) -> Box<TextureCopy> {
+        self.make_room_for_a_transfer();
+        self.open.hold(levels.memory);
+        self.open.hold(staging);
+        Box::new(TextureCopy {
+            texture: levels.memory.texture().clone(),
+            level: levels.start as u32,
+            size: levels.extent(),
+            staging: staging.buffer().clone(),
+            bytes_per_row,
+        })
+    }
+
+    pub(crate) fn resolve_queries(&mut self, set: &wgpu::QuerySet, count: u32, to: Region<'_>) {
+        self.make_room_for_a_transfer();
+        let to = self.open.place(to);
+        self.open.push(Command::Resolve { set: set.clone(), count, to });
+    }
+
+    fn make_room_for_a_transfer(&mut self) {
+        self.make_room(Load { passes: 0, commands: 1, bytes: 0 });
+    }
+
+    /// Closes the segment unless it can take this much more.
+    fn make_room(&mut self, more: Load) {
+        if !self.open.segment.load().plus(more).fits() {
+            self.close_segment();
+        }
+    }
+
+    fn close_segment(&mut self) {
+        if !self.open.segment.commands.is_empty() {
+            self.closed.push(Run::recorded(std::mem::take(&mut self.open).segment));
+        }
+    }
+}

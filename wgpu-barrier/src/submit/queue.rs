@@ -1,0 +1,283 @@
+//! Sends batches to the GPU in order, from any number of threads.
+//!
+//! Batches wait in the *outbox*, those of one encoder side by side. A thread that has added some
+//! sends the oldest, whoever's it is, again and again until its own are gone. It has the timeline's
+//! turn for one batch at a time, and waits for the GPU only between turns. So one encoder's batches
+//! are never parted, and yet nobody waits for a thread that is itself waiting.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::batch::{Batch, Staging};
+use super::lower::lower;
+use super::outbox::{Outbox, Waiting};
+use super::receipt::Receipt;
+use super::timeline::{Timeline, Turn};
+use super::{Goal, Ticket};
+use crate::bind::Binder;
+use crate::device::{Device, Pool, Raw};
+use crate::error::Result;
+use crate::record::Run;
+
+/// A thread that would have more submissions unfinished than this is held back.
+const MOST_UNFINISHED: usize = 16;
+
+pub(crate) struct Queue {
+    pub(crate) device: Arc<Device>,
+    pool: Arc<Pool>,
+    binder: Arc<Binder>,
+    timeline: Timeline,
+    outbox: Mutex<Outbox>,
+}
+
+impl Queue {
+    pub(crate) fn new(raw: wgpu::Queue, pool: Arc<Pool>, binder: Arc<Binder>) -> Self {
+        let device = pool.device.clone();
+        let timeline = Timeline::new(device.clone(), raw);
+        let outbox = Mutex::new(Outbox::new(device.uniform_alignment()));
+        Self { device, pool, binder, timeline, outbox }
+    }
+
+    pub(crate) fn raw(&self) -> &wgpu::Queue {
+        &self.timeline.queue
+    }
+
+    /// Adds to the prelude the commands that fill a new buffer of `bytes` bytes.
+    pub(crate) fn initialise(&self, runs: Vec<Run>, bytes: u64) -> Result<()> {
+        let is_full = self.outbox.lock().extend_prelude(runs, bytes);
+        if is_full {
+            self.flush()?;
+            // Each full prelude holds much staging memory, so only one may be unfinished.
+            self.timeline.hold_back(1);
+            self.tidy();
+        }
+        Ok(())
+    }
+
+    /// Sends the prelude, and all that is ahead of it.
+    pub(crate) fn flush(&self) -> Result<()> {
+        let serial = self.outbox.lock().add_prelude();
+        self.send_up_to(serial)?;
+        self.device.faults.check_alive()
+    }
+
+    /// Sends one encoder's batches. If this fails, none of them has run or the device is lost.
+    pub(super) fn submit(&self, batches: Vec<Batch>, ticket: &Arc<Ticket>) -> Result<()> {
+        let precondition = self.precondition(&batches)?;
+        let serials = self.outbox.lock().add(batches, ticket, precondition);
+        while let Err(stalled) = self.send_up_to(*serials.end()) {
+            // The batches can be taken back until the first is sent. After that they must all go.
+            let outbox = self.outbox.lock();
+            if outbox.has_any_up_to(*serials.start()) {
+                ticket.fail(stalled);
+                break;
+            }
+        }
+        self.tidy();
+        ticket.goal().map(drop)
+    }
+
+    /// Only a resource that the program can reach through wgpu can make a batch invalid, by being
+    /// destroyed or mapped. This names those of the later batches, so that the first fails for them.
+    fn precondition(&self, batches: &[Batch]) -> Result<Option<wgpu::CommandBuffer>> {
+        let later = batches.iter().skip(1).flat_map(Batch::resources);
+        let exposed: Vec<_> = later.filter(|memory| memory.is_exposed()).collect();
+        if exposed.is_empty() {
+            return Ok(None);
+        }
+        let name_each = || {
+            let mut buffers = Vec::new();
+            for memory in exposed {
+                match memory.raw() {
+                    Raw::Buffer(buffer) => {
+                        buffers.push(wgpu::BufferTransition {
+                            buffer,
+                            state: wgpu::BufferUses::COPY_SRC,
+                        });
+                    }
+                    Raw::Texture(texture) => drop(texture.create_view(&Default::default())),
+                }
+            }
+            let mut encoder = self.device.raw.create_command_encoder(&Default::default());
+            encoder.transition_resources(buffers.into_iter(), std::iter::empty());
+            encoder.finish()
+        };
+        self.device.capture(|| batches[0].describe(), name_each).map(Some)
+    }
+
+    /// Returns when every batch up to this one has been sent or has failed.
+    fn send_up_to(&self, serial: u64) -> Result<()> {
+        loop {
+            if self.outbox.lock().has_any_up_to(serial) {
+                self.timeline.hold_back(MOST_UNFINISHED - 1);
+            }
+            // Another thread may be sending the last of them, so even with none left this waits.
+            let turn = self.timeline.turn()?;
+            let oldest = self.outbox.lock().take_oldest_up_to(serial);
+            let Some(oldest) = oldest else { return Ok(()) };
+            let was_last = oldest.serial == serial;
+            self.send(turn, oldest);
+            if was_last {
+                return Ok(());
+            }
+        }
+    }
+
+    fn send(&self, turn: Turn<'_>, waiting: Waiting) {
+        let Waiting { submission, precondition, .. } = waiting;
+        // The batches after a failed one are dropped.
+        if submission.ticket.goal().is_err() {
+            return;
+        }
+        let batch = &submission.batch;
+        let written = match &batch.staging {
+            Some(Staging::Shared(staging)) => {
+                self.write(staging.buffer(), batch.value_bytes(), batch.values())
+            }
+            Some(Staging::Filled(_)) | None => Ok(()),
+        };
+        match written {
+            Err(error) => submission.ticket.fail(error),
+            Ok(()) => turn.submit(submission, |batch| {
+                let commands = self.lower(std::slice::from_ref(batch)).finish();
+                precondition.into_iter().chain([commands]).collect()
+            }),
+        }
+    }
+
+    fn lower(&self, batches: &[Batch]) -> wgpu::CommandEncoder {
+        lower(&self.device, self.binder.ring.buffer(), batches)
+    }
+
+    /// Has the first `size` bytes of `buffer` written ahead of the next submission, with each of
+    /// `pieces` at its offset.
+    pub(crate) fn write<'a>(
+        &self,
+        buffer: &wgpu::Buffer,
+        size: usize,
+        pieces: impl IntoIterator<Item = (usize, &'a [u8])>,
+    ) -> Result<()> {
+        let mut whole = vec![0; size];
+        for (offset, bytes) in pieces {
+            whole[offset..][..bytes.len()].copy_from_slice(bytes);
+        }
+        self.device.capture(|| "an upload".into(), || self.raw().write_buffer(buffer, 0, &whole))
+    }
+
+    pub(super) fn hand_over(
+        &self,
+        batches: Vec<Batch>,
+        receipt: Arc<Receipt>,
+        ticket: &Ticket,
+    ) -> Result<wgpu::CommandBuffer> {
+        self.flush()?;
+        self.tidy();
+        let what = batches[0].describe();
+        let finish = || {
+            let encoder = self.lower(&batches);
+            receipt.attach(&encoder, batches);
+            encoder.finish()
+        };
+        let commands = self.device.capture(|| what, finish)?;
+        ticket.send(Goal::HandedOver(receipt));
+        Ok(commands)
+    }
+
+    /// Lets go of what finished submissions held. Does not block.
+    pub(crate) fn tidy(&self) {
+        self.timeline.retire();
+        self.binder.forget_freed();
+    }
+
+    /// Notices what has finished, unless that might block.
+    pub(crate) fn glance(&self) {
+        self.timeline.glance();
+    }
+
+    /// Frees the memory that is idle, and that of the work that has been seen to finish.
+    pub(crate) fn trim(&self) {
+        self.timeline.retire();
+        self.pool.trim();
+        self.binder.forget_freed();
+    }
+
+    /// Gives the device back all the memory that nothing needs, waiting for the GPU if it can.
+    pub(super) fn reclaim(&self) -> Result<()> {
+        self.flush()?;
+        self.timeline.hold_back(0);
+        self.trim();
+        self.glance();
+        Ok(())
+    }
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Queue {
+    /// Has wgpu notice what has finished. This can block behind another thread's submission.
+    pub(super) fn poll(&self) {
+        self.timeline.poll();
+    }
+
+    /// The end of all that has been submitted so far. Does not block.
+    pub(crate) fn mark(&self) -> Goal {
+        let has_prelude = self.outbox.lock().has_prelude();
+        match self.timeline.try_turn() {
+            Some(turn) if !has_prelude => Goal::Fence(turn.mark()),
+            _ => Goal::Everything,
+        }
+    }
+
+    /// Blocks until `goal` has been reached.
+    pub(crate) fn wait_for(&self, goal: &Goal) -> Result<()> {
+        match goal {
+            Goal::Fence(fence) => self.timeline.wait(fence),
+            Goal::HandedOver(receipt) => {
+                self.wait_for(&Goal::Everything)?;
+                receipt.collect()?;
+            }
+            Goal::Everything => {
+                self.flush()?;
+                let fence = self.timeline.turn()?.mark();
+                self.timeline.wait(&fence);
+            }
+        }
+        Ok(())
+    }
+
+    /// To be called before a wait. If that is in a callback that runs inside this thread's own
+    /// submission, it lets other threads go on.
+    pub(crate) fn end_interrupted_turn(&self) {
+        self.timeline.end_interrupted_turn();
+    }
+}
+
+#[cfg(target_family = "wasm")]
+impl Queue {
+    /// The end of all that has been submitted so far.
+    pub(crate) fn mark(&self) -> Goal {
+        Goal::Fence(self.fence())
+    }
+
+    fn fence(&self) -> Arc<super::fence::Fence> {
+        // Only a lost device fails this, and the wait reports that.
+        let _ = self.flush();
+        self.timeline.mark()
+    }
+
+    /// A browser runs no callback inside a submission.
+    pub(crate) fn end_interrupted_turn(&self) {}
+
+    /// Ends when `goal` has been reached.
+    pub(crate) async fn wait_for(&self, goal: &Goal) -> Result<()> {
+        let fence = match goal {
+            Goal::Fence(fence) => fence.clone(),
+            Goal::HandedOver(_) => self.fence(),
+        };
+        std::future::poll_fn(|context| fence.reached.poll(context)).await;
+        match goal {
+            Goal::Fence(_) => Ok(()),
+            Goal::HandedOver(receipt) => receipt.collect(),
+        }
+    }
+}

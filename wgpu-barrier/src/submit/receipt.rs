@@ -1,0 +1,91 @@
+//! Learns the fate of a command buffer that another part of the program submits.
+//!
+//! The buffer ends by writing a number that is used once to a landing, the *receipt*. wgpu maps that
+//! when the buffer is submitted, even if the submission fails. So a receipt that is not mapped has
+//! not been submitted, and one that is mapped shows by its contents whether the commands ran.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use super::batch::Batch;
+use crate::device::{Memory, Signal, unique_id};
+use crate::error::{Error, Result};
+use crate::record::{Landing, Recording};
+use crate::resource::Region;
+
+pub(crate) struct Receipt {
+    landing: Arc<Memory>,
+    nonce: [u8; Receipt::BYTES],
+    outcome: OnceLock<Result<()>>,
+    /// This is set after `outcome`.
+    pub(super) settled: Signal<()>,
+}
+
+/// Keeps the commands' memory for as long as wgpu has a callback of theirs, and then settles the
+/// receipt. wgpu drops the callbacks with the command buffer if that is never submitted.
+struct Outstanding {
+    batches: Vec<Batch>,
+    receipt: Arc<Receipt>,
+    was_submitted: AtomicBool,
+}
+
+impl Receipt {
+    pub(super) const BYTES: usize = size_of::<u64>();
+
+    /// Records the writing of a new receipt to `landing`.
+    pub(super) fn record(recording: &mut Recording, landing: Arc<Memory>) -> Arc<Self> {
+        let nonce = unique_id().to_le_bytes();
+        recording.upload(Region::whole(&landing), &nonce);
+        Arc::new(Self { landing, nonce, outcome: OnceLock::new(), settled: Signal::default() })
+    }
+
+    /// Has `encoder`, which holds `batches`, map their landings and this receipt on submission.
+    pub(super) fn attach(self: &Arc<Self>, encoder: &wgpu::CommandEncoder, batches: Vec<Batch>) {
+        // The receipt comes last, so that once it is mapped the downloads are too.
+        let landings = batches.iter().flat_map(Batch::buffers_to_map);
+        let buffers: Vec<_> = landings.chain([self.landing.clone()]).collect();
+        let was_submitted = AtomicBool::new(false);
+        let outstanding = Arc::new(Outstanding { batches, receipt: self.clone(), was_submitted });
+        for staging in buffers {
+            let outstanding = outstanding.clone();
+            let on_mapped = move |_| outstanding.was_submitted.store(true, Relaxed);
+            let range = Landing::mapped_range(&staging);
+            encoder.map_buffer_on_submit(staging.buffer(), wgpu::MapMode::Read, range, on_mapped);
+        }
+    }
+
+    pub(super) fn failure(&self) -> Option<Error> {
+        self.outcome.get()?.clone().err()
+    }
+
+    /// Settles the receipt if the commands were submitted. All that is on the queue must have run.
+    ///
+    /// This looks for itself, because another thread may be slow to run the callbacks.
+    pub(super) fn collect(&self) -> Result<()> {
+        if let Some(outcome) = self.read() {
+            self.settle(outcome);
+        }
+        self.outcome.get().cloned().unwrap_or(Err(Error::NotSubmitted))
+    }
+
+    /// Whether the commands ran, if the receipt is mapped.
+    fn read(&self) -> Option<Result<()>> {
+        let range = Landing::mapped_range(&self.landing);
+        let written = self.landing.buffer().get_mapped_range(range).ok()?;
+        Some(if *written == self.nonce { Ok(()) } else { Err(Error::SubmissionFailed) })
+    }
+
+    fn settle(&self, outcome: Result<()>) {
+        self.outcome.get_or_init(|| outcome);
+        self.settled.set(());
+    }
+}
+
+impl Drop for Outstanding {
+    fn drop(&mut self) {
+        self.batches.clear();
+        let unmapped =
+            if *self.was_submitted.get_mut() { Error::SubmissionFailed } else { Error::Abandoned };
+        self.receipt.settle(self.receipt.read().unwrap_or(Err(unmapped)));
+    }
+}

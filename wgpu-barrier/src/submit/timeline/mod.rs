@@ -1,0 +1,31 @@
+//! wgpu's queue, and the submissions on it that have not been seen to finish.
+//!
+//! Natively a thread must poll the device to learn that work has finished, and may block on it. A
+//! browser polls by itself and cannot block. Each has a `Timeline` of its own, with the same methods
+//! for submitting.
+
+#[cfg(not(target_family = "wasm"))]
+mod native;
+mod running;
+#[cfg(not(target_family = "wasm"))]
+mod turn;
+#[cfg(target_family = "wasm")]
+mod web;
+
+use std::sync::Arc;
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use native::{Timeline, Turn};
+#[cfg(target_family = "wasm")]
+pub(crate) use web::{Timeline, Turn};
+
+use super::Ticket;
+use super::batch::Batch;
+
+/// A batch, and whom to tell how it fared.
+pub(crate) struct Submission {
+    pub(super) batch: Batch,
+    pub(super) ticket: Arc<Ticket>,
+    /// Whether the ticket's commands end with this batch.
+    pub(super) is_last: bool,
+}

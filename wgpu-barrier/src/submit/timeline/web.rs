@@ -1,0 +1,99 @@
+//! The timeline in a browser, which has one thread, runs callbacks only between tasks, and reports
+//! a fault after the call that caused it has returned.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+
+use super::Submission;
+use super::running::Running;
+use crate::device::{Device, Promise, Scopes};
+use crate::error::Result;
+use crate::submit::batch::Batch;
+use crate::submit::fence::Fence;
+
+pub(crate) struct Timeline {
+    pub(crate) queue: wgpu::Queue,
+    device: Arc<Device>,
+    running: Arc<Running>,
+}
+
+/// The right to add the next thing to the queue, which nobody else can be waiting for.
+pub(crate) struct Turn<'a> {
+    timeline: &'a Timeline,
+}
+
+impl Timeline {
+    pub(crate) fn new(device: Arc<Device>, queue: wgpu::Queue) -> Self {
+        Self { queue, device, running: Arc::default() }
+    }
+
+    pub(crate) fn turn(&self) -> Result<Turn<'_>> {
+        Ok(Turn { timeline: self })
+    }
+
+    pub(crate) fn retire(&self) {
+        self.running.retire();
+    }
+
+    pub(crate) fn hold_back(&self, _count: usize) {}
+
+    pub(crate) fn glance(&self) {}
+
+    /// A fence behind all that is on the queue, whoever submitted it.
+    pub(crate) fn mark(&self) -> Arc<Fence> {
+        self.list(None, async {})
+    }
+
+    /// Lists a fence that is reached only after `verdict` has ended and the fence before it is
+    /// reached. So whoever waits for it sees every fault of the work before it.
+    fn list(
+        &self,
+        submission: Option<Submission>,
+        verdict: impl Future<Output = ()> + 'static,
+    ) -> Arc<Fence> {
+        let previous = self.running.before_the_last(0);
+        let fence = Arc::new(Fence::default());
+        let promise = Arc::new(Promise::new(&fence.reached, ()));
+        self.running.add(&self.queue, &fence, promise.clone(), submission);
+        let running = self.running.clone();
+        let reached = fence.reached.clone();
+        wasm_bindgen_futures::spawn_local(async move {
+            verdict.await;
+            if let Some(previous) = previous {
+                poll_fn(|context| previous.reached.poll(context)).await;
+            }
+            drop(promise);
+            poll_fn(|context| reached.poll(context)).await;
+            running.retire();
+        });
+        fence
+    }
+}
+
+impl Turn<'_> {
+    /// Submits the commands that `lower` makes of a batch, and tells its ticket how that went.
+    pub(crate) fn submit(
+        self,
+        submission: Submission,
+        lower: impl FnOnce(&Batch) -> Vec<wgpu::CommandBuffer>,
+    ) {
+        let Timeline { device, queue, .. } = self.timeline;
+        let ticket = submission.ticket.clone();
+        if let Err(lost) = device.faults.check_alive() {
+            return ticket.fail(lost);
+        }
+        let what = submission.batch.describe();
+        let scopes = Scopes::push(&device.raw);
+        queue.submit(lower(&submission.batch));
+        let verdict = scopes.pop(|| what);
+        let faults = device.faults.clone();
+        let report = async move {
+            if let Err(error) = verdict.await {
+                ticket.fail(faults.report_late(error));
+            }
+        };
+        // Mapping fails if the submission did, and that is the cause to report.
+        let _ignored = Scopes::push(&device.raw);
+        self.timeline.list(Some(submission), report);
+    }
+}
