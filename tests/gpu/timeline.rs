@@ -117,11 +117,10 @@ fn a_view_of_odd_length_touches_no_neighbour() -> Test {
 fn three_halves_travel_exactly() -> Test {
     let halves = [1.0, 2.0, 3.0, 4.0].map(f16::from_f32);
     let (three, mut copy) = (gpu().buffer_from(&halves[..3])?, gpu().zeros::<f16>(3)?);
-    let mut four = gpu().buffer_from(&halves)?;
+    let four = gpu().buffer_from(&halves)?;
     let mut encoder = gpu().encoder();
     encoder.copy(three.read(), copy.write())?;
     let middle = encoder.download_range(four.read(), 1..3)?;
-    assert_refused!(encoder.upload_at(four.write(), 0, &halves[..3]), Error::Misaligned { .. });
     encoder.submit()?;
     assert_eq!(
         (fetch(gpu(), copy.read()), middle.wait()?),

@@ -81,7 +81,7 @@ impl Binder {
         arguments::check(call, &self.pool)?;
         let specialisation = Specialisation::of(call, device.features);
         let on_eviction = |pipeline| self.forget(&HashSet::from_iter([pipeline]));
-        let pipeline = self.pipelines.get(device, call, specialisation, on_eviction)?;
+        let pipeline = self.pipelines.get(device, call.kernel, specialisation, on_eviction)?;
         let bound = Arc::new(Bound::new(device, call, pipeline, self.ring.buffer())?);
         self.cache.lock().insert(key.into(), bound.clone());
         Ok(bound)

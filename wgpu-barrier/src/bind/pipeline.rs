@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::specialisation::Specialisation;
-use super::{Call, opengl, requirements};
+use super::{opengl, requirements};
 use crate::device::{Device, WORD};
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
@@ -27,10 +27,10 @@ impl Pipeline {
     pub(super) fn compile(
         id: u64,
         device: &Device,
-        call: Call<'_>,
+        kernel: &Descriptor,
         specialisation: &Specialisation,
     ) -> Result<Self> {
-        let Call { kernel, overrides, .. } = call;
+        let overrides = &specialisation.overrides();
         requirements::check_features(kernel, device.features)?;
         requirements::check_bindings(kernel, &specialisation.types, &device.limits)?;
         let workgroup_size = requirements::check_workgroup(kernel, overrides, &device.limits)?;

@@ -6,10 +6,11 @@ use foldhash::fast::RandomState;
 use hashlink::LruCache;
 use parking_lot::Mutex;
 
+use super::Pipeline;
 use super::specialisation::Specialisation;
-use super::{Call, Pipeline};
 use crate::device::{Device, unique_id};
 use crate::error::Result;
+use crate::kernel::Descriptor;
 
 /// Only an override that keeps changing can reach this.
 const MAX_PIPELINES: usize = 1024;
@@ -33,12 +34,13 @@ impl Pipelines {
     pub(super) fn get(
         &self,
         device: &Device,
-        call: Call<'_>,
+        kernel: &Descriptor,
         specialisation: Specialisation,
         on_eviction: impl FnOnce(u64),
     ) -> Result<Arc<Pipeline>> {
         let entry = self.entry(&specialisation);
-        let compile = || Pipeline::compile(entry.id, device, call, &specialisation).map(Arc::new);
+        let compile = || Pipeline::compile(entry.id, device, kernel, &specialisation);
+        let compile = || kernel.with_compiler_stack(compile).map(Arc::new);
         let pipeline = entry.pipeline.get_or_init(compile).clone();
         // A failure may have been for want of memory, so the next call tries again.
         let pipeline = pipeline.inspect_err(|_| drop(self.cache.lock().remove(&specialisation)))?;

@@ -6,10 +6,7 @@ use crate::error::{Error, Limit, Result, limit};
 use crate::kernel::{BindingKind, Descriptor, Workgroup};
 
 pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
-    let lacks = |name: &&str| {
-        wgpu::Features::from_name(name).is_none_or(|feature| !device.contains(feature))
-    };
-    let missing: Vec<_> = kernel.features.iter().copied().filter(lacks).collect();
+    let missing = kernel.missing_features(device);
     if !missing.is_empty() {
         let what = format!("kernel `{}`", kernel.name);
         return Err(Error::MissingFeature { what, feature: missing.join(" and ") });

@@ -42,6 +42,10 @@ impl Specialisation {
         let overrides = call.overrides.iter().map(|value| value.to_bits()).collect();
         Self { kernel: call.kernel.id(), overrides, variant, types }
     }
+
+    pub(super) fn overrides(&self) -> Vec<f64> {
+        self.overrides.iter().copied().map(f64::from_bits).collect()
+    }
 }
 
 /// Whether binding whole words makes room for one more element.
