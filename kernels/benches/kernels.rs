@@ -79,7 +79,8 @@ fn flat_step(gpu: &Context, row: &str, lens: &[usize], values: &Buffer<[f32]>) -
     gpu.trim();
     let before = gpu.stats().live_bytes;
     let mut weights = Arena::zeros(gpu, named(lens))?;
-    let (mut gradients, mut optimiser) = (weights.zeros_like()?, optimiser().build(&weights)?);
+    let mut gradients = weights.zeros_like()?;
+    let mut optimiser = optimiser().build(&weights)?;
     let mut encoder = gpu.encoder();
     for tensor in (&mut weights).into_iter().chain(&mut gradients) {
         encoder.copy(values.read().slice(..tensor.len())?, tensor)?;
@@ -96,9 +97,10 @@ fn flat_step(gpu: &Context, row: &str, lens: &[usize], values: &Buffer<[f32]>) -
 
 fn separate_buffers(gpu: &Context, lens: &[usize]) -> Outcome {
     let buffers = || lens.iter().map(|&len| noise(gpu, len)).collect::<Outcome<Vec<_>>>();
-    let (mut weights, gradients) = (buffers()?, buffers()?);
-    let (mut optimiser, mut norm) =
-        (optimiser().build_separate(gpu, named(lens))?, GradNorm::new(gpu, Norm::Two)?);
+    let mut weights = buffers()?;
+    let gradients = buffers()?;
+    let mut optimiser = optimiser().build_separate(gpu, named(lens))?;
+    let mut norm = GradNorm::new(gpu, Norm::Two)?;
     let gradients = || gradients.iter().map(Buffer::read);
     measure(gpu, "step, separate buffers", |it| {
         Ok(optimiser.step(it, weights.iter_mut().map(Buffer::write), gradients())?)
@@ -107,7 +109,8 @@ fn separate_buffers(gpu: &Context, lens: &[usize]) -> Outcome {
 }
 
 fn main() -> Outcome {
-    let (gpu, lens) = (&timing::open(Lowering::Merged)?, gpt2_small());
+    let gpu = &timing::open(Lowering::Merged)?;
+    let lens = gpt2_small();
     let values = noise(gpu, lens.iter().sum())?;
     let mut out = gpu.zeros(values.len())?;
 
@@ -123,10 +126,11 @@ fn main() -> Outcome {
 
     let mut norm = GradNorm::new(gpu, Norm::Two)?;
     measure(gpu, "norm", |encoder| Ok(norm.measure(encoder, [values.read()])?))?;
-    let (rows, stride) = (values.len() / 2304, 2304);
+    let rows = values.len() / 2304;
+    let stride = 2304;
     for (row, offset, width) in [("slice, aligned", 768, 768), ("slice, odd", 769, 767)] {
-        let (columns, matrix) =
-            (Columns { rows, stride, offset, width }, values.read().slice(..rows * stride)?);
+        let columns = Columns { rows, stride, offset, width };
+        let matrix = values.read().slice(..rows * stride)?;
         measure(gpu, row, |encoder| {
             Ok(columns.slice(encoder, matrix, out.write().slice(..rows * width)?)?)
         })?;

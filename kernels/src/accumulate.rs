@@ -3,7 +3,7 @@
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, Write};
 
 use crate::error::{Result, Rule, check_length};
-use crate::tiling::{TILE, span};
+use crate::tiling::{TILE, floats_a_dispatch};
 
 #[derive(Kernel)]
 #[kernel(wgsl = "src/accumulate.wgsl")]
@@ -18,7 +18,8 @@ struct Accumulate<'p> {
 ///
 /// ```
 /// # let gpu = wgpu_barrier::Context::blocking()?;
-/// let (part, mut total) = (gpu.buffer_from(&[2.0, 4.0])?, gpu.buffer_from(&[1.0, 1.0])?);
+/// let part = gpu.buffer_from(&[2.0, 4.0])?;
+/// let mut total = gpu.buffer_from(&[1.0, 1.0])?;
 /// let mut encoder = gpu.encoder();
 /// wgpu_barrier_kernels::accumulate(&mut encoder, 0.5, part.read(), total.write())?;
 /// let total = encoder.download(total.read())?;
@@ -38,10 +39,10 @@ pub fn accumulate(
 ) -> Result<()> {
     Rule::FINITE.check("`factor`", factor.into())?;
     check_length(|| format!("the part `{}`", part.label()), total.len(), part.len())?;
-    let span = span(encoder, TILE);
+    let piece_len = floats_a_dispatch(encoder, TILE);
     encoder.all_or_nothing(|encoder| {
         let mut pass = encoder.pass("accumulate");
-        for (part, total) in part.chunks(span)?.into_iter().zip(total.chunks(span)?) {
+        for (part, total) in part.chunks(piece_len)?.into_iter().zip(total.chunks(piece_len)?) {
             let grid = Grid::workgroups(part.len().div_ceil(TILE));
             pass.dispatch(Accumulate { factor, part, total }, grid)?;
         }

@@ -1,3 +1,5 @@
+// total += factor * part. A workgroup takes one tile.
+
 @group(0) @binding(0) var<uniform> factor: f32;
 @group(0) @binding(1) var<storage, read> part: array<f32>;
 @group(0) @binding(2) var<storage, read_write> total: array<f32>;

@@ -109,6 +109,17 @@ pub enum Error {
         reason: String,
     },
 
+    /// Work that was submitted during a save changed what had yet to be written. The checkpoint was
+    /// left unfinished, since it would have mixed two states of the run.
+    #[error(
+        "`{key}` changed while it was being saved; replay no plan that writes it until the save has ended"
+    )]
+    #[non_exhaustive]
+    ChangedWhileSaving {
+        /// The tensor, as the checkpoint names it.
+        key: String,
+    },
+
     /// A checkpoint could not be read or written.
     #[error("cannot {action}: {cause}")]
     #[non_exhaustive]
@@ -131,31 +142,42 @@ pub(crate) fn check_length(
     Ok(())
 }
 
-pub(crate) fn check_limit(
-    what: impl FnOnce() -> String,
-    value: u64,
-    (name, limit): (&'static str, u64),
-) -> Result<()> {
-    if value > limit {
-        return Err(Error::TooLarge { what: what(), value, name, limit });
-    }
-    Ok(())
+/// The most that a size or count may be.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub(crate) name: &'static str,
+    pub(crate) most: u64,
 }
 
-/// The values that a setting may have, as a test and in words.
+impl Limit {
+    pub(crate) fn check(self, value: u64, what: impl FnOnce() -> String) -> Result<()> {
+        if value > self.most {
+            return Err(Error::TooLarge { what: what(), value, name: self.name, limit: self.most });
+        }
+        Ok(())
+    }
+}
+
+/// The values that a setting may have.
 #[derive(Clone, Copy)]
-pub(crate) struct Rule(pub(crate) fn(f64) -> bool, pub(crate) &'static str);
+pub(crate) struct Rule {
+    pub(crate) allows: fn(f64) -> bool,
+    pub(crate) in_words: &'static str,
+}
 
 impl Rule {
-    pub(crate) const FINITE: Self = Self(|x| (x as f32).is_finite(), "finite as an f32");
-    pub(crate) const NOT_NEGATIVE: Self =
-        Self(|x| x >= 0.0 && (x as f32).is_finite(), "at least 0 and finite as an f32");
+    pub(crate) const FINITE: Self =
+        Self { allows: |value| (value as f32).is_finite(), in_words: "finite as an f32" };
+    pub(crate) const NOT_NEGATIVE: Self = Self {
+        allows: |value| value >= 0.0 && (value as f32).is_finite(),
+        in_words: "at least 0 and finite as an f32",
+    };
     /// For a bound, which infinity turns off.
-    pub(crate) const BOUND: Self = Self(|x| x >= 0.0, "at least 0");
+    pub(crate) const BOUND: Self = Self { allows: |value| value >= 0.0, in_words: "at least 0" };
 
     pub(crate) fn check(self, name: impl std::fmt::Display, value: f64) -> Result<()> {
-        if !self.0(value) {
-            return Err(Error::BadSetting { name: name.to_string(), value, rule: self.1 });
+        if !(self.allows)(value) {
+            return Err(Error::BadSetting { name: name.to_string(), value, rule: self.in_words });
         }
         Ok(())
     }

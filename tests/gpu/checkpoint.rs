@@ -1,7 +1,11 @@
+//! What a checkpoint holds, and which files are loaded.
+
 use std::fs;
 use std::io::Cursor;
 
-use safetensors::SafeTensors;
+use pollster::block_on;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
 use wgpu_barrier_kernels::{
     AdamW, AdamWBuilder, Arena, Error, LossScaling, Norm, Notes, Settings, read_notes,
 };
@@ -23,16 +27,48 @@ fn train(run: &mut Run, steps: std::ops::Range<usize>) {
 }
 
 fn replaced(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
-    let at = bytes.windows(old.len()).position(|it| it == old.as_bytes()).unwrap();
+    let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
     [&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()
+}
+
+/// A tensor of a file, for a test to change.
+struct Stored {
+    key: String,
+    dtype: Dtype,
+    shape: Vec<usize>,
+    data: Vec<u8>,
+}
+
+/// The file with its tensors changed and its metadata kept.
+fn edited(bytes: &[u8], edit: impl FnOnce(&mut Vec<Stored>)) -> Vec<u8> {
+    let mut tensors = Vec::new();
+    for (key, view) in SafeTensors::deserialize(bytes).unwrap().tensors() {
+        let shape = view.shape().into();
+        tensors.push(Stored { key, dtype: view.dtype(), shape, data: view.data().into() });
+    }
+    edit(&mut tensors);
+    let views = tensors.iter().map(|Stored { key, dtype, shape, data }| {
+        (key, TensorView::new(*dtype, shape.clone(), data).unwrap())
+    });
+    let (_, header) = SafeTensors::read_metadata(bytes).unwrap();
+    safetensors::serialize(views, header.metadata().clone()).unwrap()
+}
+
+fn with_tensor(bytes: &[u8], key: &str, edit: impl FnOnce(&mut Stored)) -> Vec<u8> {
+    edited(bytes, |tensors| edit(tensors.iter_mut().find(|tensor| tensor.key == key).unwrap()))
+}
+
+pub(crate) fn with_first_value(bytes: &[u8], key: &str, value: f32) -> Vec<u8> {
+    with_tensor(bytes, key, |tensor| tensor.data[..4].copy_from_slice(&value.to_le_bytes()))
 }
 
 #[test]
 fn a_resumed_run_equals_an_unbroken_one_to_the_bit() -> Test {
     let folder = tempfile::tempdir()?;
-    let (path, notes) =
-        (folder.path().join("run"), Notes::from([("épo\"ch".into(), "1\n".into())]));
-    let (mut unbroken, mut resumed) = (Run::new(full()), Run::new(full()));
+    let path = folder.path().join("run");
+    let notes = Notes::from([("épo\"ch".into(), "1\n".into())]);
+    let mut unbroken = Run::new(full());
+    let mut resumed = Run::new(full());
     train(&mut unbroken, 0..4);
     unbroken.optimiser.save(&path, &unbroken.weights, &notes)?;
     assert_eq!(read_notes(fs::File::open(&path)?)?, notes);
@@ -48,20 +84,24 @@ fn separate_buffers_and_an_arena_share_one_format() -> Test {
     let mut run = Run::new(full());
     train(&mut run, 0..2);
     let mut separate = full().build_separate(gpu(), [("a", vec![2, 3]), ("b", vec![5])])?;
-    let (mut a, mut b, mut bytes) = (gpu().zeros(6)?, gpu().zeros(5)?, Vec::new());
+    let mut a = gpu().zeros(6)?;
+    let mut b = gpu().zeros(5)?;
+    let mut bytes = Vec::new();
     separate.load_from(Cursor::new(run.checkpoint()), [a.write(), b.write()])?;
-    pollster::block_on(separate.save_to(&mut bytes, [a.read(), b.read()], &Notes::new()))?;
+    block_on(separate.save_to(&mut bytes, [a.read(), b.read()], &Notes::new()))?;
     assert!(bytes == run.checkpoint());
     Ok(())
 }
 
 #[test]
 fn a_checkpoint_of_version_1_opens_whole() -> Test {
-    let (mut run, stored) = (Run::new(full()), fs::read(fixture("checkpoint-v1.safetensors"))?);
+    let mut run = Run::new(full());
+    let stored = fs::read(fixture("checkpoint-v1.safetensors"))?;
     let notes = run.optimiser.load(fixture("checkpoint-v1.safetensors"), &mut run.weights)?;
     assert_eq!(notes, Notes::from([("epoch".into(), "1".into())]));
     let saved = run.checkpoint();
-    let (stored, saved) = (SafeTensors::deserialize(&stored)?, SafeTensors::deserialize(&saved)?);
+    let stored = SafeTensors::deserialize(&stored)?;
+    let saved = SafeTensors::deserialize(&saved)?;
     assert_eq!(stored.len(), 12);
     for (name, tensor) in stored.iter() {
         assert_eq!(saved.tensor(name)?, tensor, "{name}");
@@ -73,9 +113,11 @@ fn a_checkpoint_of_version_1_opens_whole() -> Test {
 
 #[test]
 fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
-    let (mut source, mut run) = (Run::new(full()), Run::new(full()));
+    let mut source = Run::new(full());
+    let mut run = Run::new(full());
     train(&mut source, 0..2);
-    let (good, before) = (source.checkpoint(), run.checkpoint());
+    let good = source.checkpoint();
+    let before = run.checkpoint();
     let mut load = |bytes: &[u8]| run.optimiser.load_from(Cursor::new(bytes), &mut run.weights);
 
     for len in 0..good.len() {
@@ -105,10 +147,10 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
         Error::DifferentTensors { .. },
         "state.b.step"
     );
-    let (mut negative, data) =
-        (good.clone(), 8 + u64::from_le_bytes(good[..8].try_into()?) as usize);
-    negative[data..][..4].copy_from_slice(&(-1f32).to_le_bytes());
-    assert_refused!(load(&negative), Error::BadCheckpoint { .. }, "state.a.step", "-1");
+    for key in ["state.a.step", "state.b.exp_avg_sq", "state.b.max_exp_avg_sq"] {
+        let negative = with_first_value(&good, key, -1.0);
+        assert_refused!(load(&negative), Error::BadCheckpoint { .. }, key, "-1");
+    }
     assert_refused!(
         run.optimiser.load("no/such/file", &mut run.weights),
         Error::Io { .. },
@@ -126,27 +168,93 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
 }
 
 #[test]
-fn a_failed_save_leaves_the_old_file_and_nothing_else() -> Test {
-    let (folder, run) = (tempfile::tempdir()?, Run::new(full()));
-    let path = folder.path().join("run");
-    fs::write(&path, "old")?;
-    // The second tensor fails after the first has been written.
-    let foreign = cramped().zeros(5)?;
-    assert_refused!(
-        run.optimiser.save(&path, [run.weights.read("a")?, foreign.read()], &Notes::new()),
-        Error::Gpu(_)
-    );
-    assert_eq!((fs::read_to_string(&path)?, fs::read_dir(&folder)?.count()), ("old".into(), 1));
+fn an_arena_of_other_tensors_is_neither_saved_nor_loaded_into() -> Test {
+    let arena =
+        |names: [&str; 2], shape: [usize; 2]| Arena::zeros(gpu(), names.map(|x| (x, shape)));
+    let weights = arena(["q", "k"], [2, 3])?;
+    let mut flat = full().build(&weights)?;
+    let mut separate = full().build_separate(gpu(), [("q", [2, 3]), ("k", [2, 3])])?;
+    let notes = Notes::new();
+    let mut bytes = Vec::new();
+    block_on(flat.save_to(&mut bytes, &weights, &notes))?;
+
+    let mut swapped = arena(["k", "q"], [2, 3])?;
+    let mut unrelated = arena(["x", "y"], [2, 3])?;
+    let mut transposed = arena(["q", "k"], [3, 2])?;
+    for other in [&mut swapped, &mut unrelated, &mut transposed] {
+        let saved = block_on(flat.save_to(Vec::new(), &*other, &notes));
+        assert_refused!(saved, Error::DifferentTensors { .. }, "`q` of shape [2, 3]");
+        let loaded = flat.load_from(Cursor::new(&bytes), other);
+        assert_refused!(loaded, Error::DifferentTensors { .. }, "`q` of shape [2, 3]");
+    }
+
+    // Separate tensors may lie anywhere, but not under each other's names.
+    let loaded = separate.load_from(Cursor::new(&bytes), &mut swapped);
+    assert_refused!(loaded, Error::DifferentTensors { .. }, "`q`", "`k`");
+    separate.load_from(Cursor::new(&bytes), &mut unrelated)?;
+    // A list that the program puts together is taken in its order.
+    flat.load_from(Cursor::new(&bytes), swapped.disjoint(["q", "k"])?)?;
     Ok(())
 }
 
 #[test]
-fn saving_streams() -> Test {
-    let gpu = own_gpu();
-    let weights = Arena::zeros(&gpu, [("a", [6 << 20]), ("b", [6 << 20]), ("empty", [0])])?;
-    let optimiser = AdamW::builder(Settings::new()).build(&weights)?;
-    let before = gpu.stats().peak_bytes;
-    pollster::block_on(optimiser.save_to(std::io::sink(), &weights, &Notes::new()))?;
-    assert!(gpu.stats().peak_bytes - before <= 25 << 20, "{:?}", gpu.stats());
+fn a_count_is_read_from_each_type_that_pytorch_gives_it() -> Test {
+    let mut run = Run::new(full());
+    let good = run.checkpoint();
+    let expected = with_first_value(&good, "state.a.step", 7.0);
+    let with_count = |dtype, shape: &[usize], data: &[u8]| {
+        let key = String::from("state.a.step");
+        let count = Stored { key: key.clone(), dtype, shape: shape.into(), data: data.into() };
+        Cursor::new(with_tensor(&good, &key, |tensor| *tensor = count))
+    };
+    for file in [
+        with_count(Dtype::I64, &[], &7i64.to_le_bytes()),
+        with_count(Dtype::U64, &[], &7u64.to_le_bytes()),
+        with_count(Dtype::I32, &[], &7i32.to_le_bytes()),
+        with_count(Dtype::F64, &[], &7f64.to_le_bytes()),
+        with_count(Dtype::I64, &[1], &7i64.to_le_bytes()),
+    ] {
+        run.optimiser.load_from(Cursor::new(&good), &mut run.weights)?;
+        run.optimiser.load_from(file, &mut run.weights)?;
+        assert!(edited(&run.checkpoint(), |_| ()) == expected);
+    }
+    let too_large = with_count(Dtype::I64, &[], &(1i64 << 32).to_le_bytes());
+    let refused = run.optimiser.load_from(too_large, &mut run.weights);
+    assert_refused!(refused, Error::BadCheckpoint { .. }, "4294967296");
+    Ok(())
+}
+
+#[test]
+fn a_file_of_another_kind_is_refused_with_the_cause_and_the_remedy() -> Test {
+    let mut run = Run::new(full());
+    let good = run.checkpoint();
+    let mut load = |bytes: &[u8]| run.optimiser.load_from(Cursor::new(bytes), &mut run.weights);
+
+    for (prefix, wrapper) in [("_orig_mod.", "torch.compile"), ("module.", "DataParallel")] {
+        let wrapped = edited(&good, |tensors| {
+            for tensor in tensors {
+                tensor.key = tensor.key.replacen('.', &format!(".{prefix}"), 1);
+            }
+        });
+        assert_refused!(load(&wrapped), Error::DifferentTensors { .. }, prefix, wrapper);
+    }
+
+    let weights_only = edited(&good, |tensors| tensors.retain(|x| x.key.starts_with("model.")));
+    assert_refused!(load(&weights_only), Error::DifferentTensors { .. }, "only weights", "upload");
+    let from_the_hub = replaced(&weights_only, "version", "variant");
+    assert_refused!(load(&from_the_hub), Error::BadCheckpoint { .. }, "only weights", "upload");
+
+    let zip = b"PK\x03\x04\x00\x00\x08\x08\x00\x00 run/data.pkl";
+    let pickle = b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19.";
+    for file in [&zip[..], pickle] {
+        assert_refused!(load(file), Error::BadCheckpoint { .. }, "torch.save", "torch_checkpoint");
+    }
+    let pointer = b"version https://git-lfs.github.com/spec/v1\n";
+    assert_refused!(load(pointer), Error::BadCheckpoint { .. }, "git lfs pull");
+
+    let mut plain = Run::new(AdamW::builder(Settings::new()).loss_scaling(LossScaling::new()));
+    assert_refused!(load(&plain.checkpoint()), Error::DifferentTensors { .. }, "`amsgrad`");
+    let refused = plain.optimiser.load_from(Cursor::new(good), &mut plain.weights);
+    assert_refused!(refused, Error::DifferentTensors { .. }, "`amsgrad`");
     Ok(())
 }

@@ -25,10 +25,8 @@ fn gradients_match(
 ) -> Test {
     let mut tensors = 0..;
     let model = Gpt::from_fn(gpu, config, |tensor| {
-        let (number, is_gain) = (
-            tensors.next().unwrap(),
-            tensor.name().contains("ln_") && tensor.name().ends_with("weight"),
-        );
+        let number = tensors.next().unwrap();
+        let is_gain = tensor.name().contains("ln_") && tensor.name().ends_with("weight");
         Ok::<_, Error>(
             (0..tensor.len())
                 .map(|index| f32::from(is_gain) + value(0, number, index) / 8.0)
@@ -114,7 +112,8 @@ fn train(gpu: &Context, seed: u64, steps: u64) -> (Trainer, Vec<Progress>) {
 fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
     let [separate, merged] =
         [Lowering::Separate, Lowering::Merged].map(|it| builder().lowering(it).blocking().unwrap());
-    let (first, second) = (train(&separate, 1, 30), train(&merged, 1, 30));
+    let first = train(&separate, 1, 30);
+    let second = train(&merged, 1, 30);
     assert!(first.1[29].loss < first.1[0].loss - 2.0, "{:?}", first.1);
     assert_eq!(first.1, second.1);
     assert!(
@@ -128,7 +127,8 @@ fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
 fn a_steady_replay_allocates_nothing_and_creates_no_bind_group() -> Test {
     let gpu = own_gpu();
     let (mut trainer, _) = train(&gpu, 1, 5);
-    let (before, batch) = (gpu.stats(), Corpus::new(DEFAULT_TEXT.bytes(), 16)?.batch(4, 0, 0));
+    let before = gpu.stats();
+    let batch = Corpus::new(DEFAULT_TEXT.bytes(), 16)?.batch(4, 0, 0);
     (6..26).for_each(|n| _ = step(&gpu, &mut trainer, n, &batch));
     let after = gpu.stats();
     assert_eq!(

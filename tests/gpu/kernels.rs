@@ -47,7 +47,8 @@ proptest! {
             let scale = 10f32.powi(exponent + rng.i32(-2..=2));
             noise(&mut rng, len, scale)
         };
-        let (kind, tensors) = (if by_peak { Norm::Infinity } else { Norm::Two }, Vec::from_iter(lens.iter().map(&mut tensor)));
+        let kind = if by_peak { Norm::Infinity } else { Norm::Two };
+        let tensors = Vec::from_iter(lens.iter().map(&mut tensor));
         block_on(check::norm_and_clip(context(is_cramped), kind, &tensors));
     }
 
@@ -74,7 +75,8 @@ fn large_tensors_pass_the_default_grid_and_binding_limits() {
 
 fn measure(tensors: &[Vec<f32>]) -> NormReport {
     let buffers: Vec<_> = tensors.iter().map(|values| gpu().buffer_from(values).unwrap()).collect();
-    let (mut norm, mut encoder) = (GradNorm::new(gpu(), Norm::Two).unwrap(), gpu().encoder());
+    let mut norm = GradNorm::new(gpu(), Norm::Two).unwrap();
+    let mut encoder = gpu().encoder();
     norm.measure(&mut encoder, buffers.iter().map(Buffer::read)).unwrap();
     let report = norm.report(&mut encoder).unwrap();
     encoder.submit().unwrap();
@@ -109,7 +111,8 @@ fn the_norm_is_right_where_its_squares_are_not_floats() {
 fn a_value_that_is_not_finite_is_reported_and_nothing_is_clipped() -> Test {
     let mut norm = GradNorm::new(gpu(), Norm::Two)?;
     for bad in [f32::NAN, -f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
-        let (mut gradient, mut encoder) = (gpu().buffer_from(&[5.0, bad, 5.0])?, gpu().encoder());
+        let mut gradient = gpu().buffer_from(&[5.0, bad, 5.0])?;
+        let mut encoder = gpu().encoder();
         norm.clip(&mut encoder, [gradient.write()], 1.0)?;
         let report = norm.report(&mut encoder)?;
         norm.measure(&mut encoder, [gradient.read().slice(..1)?])?;
@@ -124,7 +127,8 @@ fn a_value_that_is_not_finite_is_reported_and_nothing_is_clipped() -> Test {
 
 #[test]
 fn wrong_shapes_and_settings_are_refused_by_name() -> Test {
-    let (matrix, mut part) = (gpu().labelled("qkv").zeros(12)?, gpu().labelled("q").zeros(4)?);
+    let matrix = gpu().labelled("qkv").zeros(12)?;
+    let mut part = gpu().labelled("q").zeros(4)?;
     let mut encoder = gpu().encoder();
     let mut slice = |rows, stride, offset, width| {
         Columns { rows, stride, offset, width }.slice(&mut encoder, matrix.read(), part.write())

@@ -13,11 +13,14 @@ mod layout;
 mod memory;
 mod model;
 mod optimiser;
+mod overflow;
 mod plans;
 mod probe;
 mod promise;
 mod pytorch;
 mod readback;
+#[cfg(unix)]
+mod saving;
 mod shaders;
 mod textures;
 mod timeline;

@@ -70,7 +70,8 @@ fn a_gradient_that_is_not_finite_skips_the_step_and_harms_nothing() {
 
 #[test]
 fn huge_gradients_are_clipped_before_they_are_squared_and_never_rewritten() {
-    let (mut huge, mut plain) = (Run::new(clipped()), Run::new(clipped()));
+    let mut huge = Run::new(clipped());
+    let mut plain = Run::new(clipped());
     assert_close("norm", &[huge.step(|_, _| 1e25).norm], &[1e25 * 11f64.sqrt()], 1e-6);
     plain.step(|_, _| 100.0);
     assert_close("weights", &huge.weights().concat(), &plain.weights().concat(), 1e-7);
@@ -106,12 +107,13 @@ fn an_eps_of_zero_leaves_zero_gradients_and_the_padding_finite() {
 #[test]
 fn the_loss_scale_halves_on_a_skip_and_doubles_after_a_run_of_good_steps() {
     let mut scaled = Run::new(clipped().loss_scaling(LossScaling::new().growth_interval(3)));
-    let (mut plain, mut scales) = (Run::new(clipped()), Vec::new());
+    let mut plain = Run::new(clipped());
+    let mut scales = Vec::new();
     for step in 0..8 {
         let scale = fetch(gpu(), scaled.optimiser.loss_scale());
         let gradient = |_, index| if step == 2 { f32::INFINITY } else { (step + index) as f32 };
-        let (ours, theirs) =
-            (scaled.step(|tensor, index| scale * gradient(tensor, index)), plain.step(gradient));
+        let ours = scaled.step(|tensor, index| scale * gradient(tensor, index));
+        let theirs = plain.step(gradient);
         assert_eq!(
             (ours.loss_scale, ours.skipped, theirs.loss_scale),
             (scale, theirs.skipped, 1.0)
@@ -138,7 +140,8 @@ fn gradients_are_accumulated_and_zeroed() -> Test {
 #[test]
 fn disjoint_tokens_follow_their_names_across_buffers() -> Test {
     let lens = [("a", [3]), ("empty", [0]), ("b", [5]), ("fills a buffer", [1 << 17]), ("c", [2])];
-    let (mut arena, mut encoder) = (Arena::zeros(cramped(), lens)?, cramped().encoder());
+    let mut arena = Arena::zeros(cramped(), lens)?;
+    let mut encoder = cramped().encoder();
     for (to, value) in arena.disjoint(["c", "b", "empty", "a"])?.into_iter().zip(1u8..) {
         let values = vec![f32::from(value); to.len()];
         encoder.upload(to, &values)?;
@@ -158,10 +161,8 @@ fn shards_that_share_a_sum_of_squares_step_as_one_model() -> Test {
 
         // One shard is an arena, and the other has a buffer of its own.
         let mut first = Run::new(clipped().frozen(["b"]));
-        let (mut b, mut second) = (
-            gpu().buffer_from(&first.weights()[1])?,
-            clipped().build_separate(gpu(), [("b", [5])])?,
-        );
+        let mut b = gpu().buffer_from(&first.weights()[1])?;
+        let mut second = clipped().build_separate(gpu(), [("b", [5])])?;
         let mut encoder = gpu().encoder();
         fill(&mut encoder, &mut first.gradients, gradient);
         let b_gradient = [first.gradients.read("b")?];
@@ -171,7 +172,8 @@ fn shards_that_share_a_sum_of_squares_step_as_one_model() -> Test {
             .zip(second.sum_of_squares(&mut encoder, b_gradient)?);
         encoder.submit()?;
 
-        let (total, mut encoder) = (sums.map(|(a, b)| a + b).wait()?, gpu().encoder());
+        let total = sums.map(|(a, b)| a + b).wait()?;
+        let mut encoder = gpu().encoder();
         first.optimiser.step_sharded(&mut encoder, &mut first.weights, &first.gradients, total)?;
         second.step_sharded(&mut encoder, [b.write()], b_gradient, total)?;
         let report = second.report(&mut encoder)?;
@@ -187,11 +189,13 @@ fn shards_that_share_a_sum_of_squares_step_as_one_model() -> Test {
 
 #[test]
 fn a_replayed_step_follows_the_setters() -> Test {
-    let (mut replayed, mut recorded) = (Run::new(clipped()), Run::new(clipped()));
+    let mut replayed = Run::new(clipped());
+    let mut recorded = Run::new(clipped());
     let mut recorder = gpu().encoder();
     fill(&mut recorder, &mut replayed.gradients, |_, index| index as f32);
     replayed.optimiser.step(&mut recorder, &mut replayed.weights, &replayed.gradients)?;
-    let (plan, mut encoder) = (recorder.into_plan()?, gpu().encoder());
+    let plan = recorder.into_plan()?;
+    let mut encoder = gpu().encoder();
     for (factor, without) in [(1.0, None), (5.0, Some("a")), (0.5, None)] {
         for run in [&mut replayed, &mut recorded] {
             run.optimiser.set_lr_factor(factor)?;
@@ -211,7 +215,8 @@ fn a_step_is_three_dispatches_and_under_a_mebibyte_whatever_the_tensor_count() -
     let gpu: Context = own_gpu();
     let mut weights = Arena::zeros(&gpu, (0..2000).map(|index| (index.to_string(), [4096])))?;
     let gradients = weights.zeros_like()?;
-    let (mut optimiser, mut encoder) = (clipped().build(&weights)?, gpu.encoder());
+    let mut optimiser = clipped().build(&weights)?;
+    let mut encoder = gpu.encoder();
     optimiser.step(&mut encoder, &mut weights, &gradients)?;
     encoder.submit()?;
     assert_eq!(gpu.stats().dispatches, 3);
@@ -279,7 +284,8 @@ fn bad_settings_and_names_are_refused_by_name() -> Test {
         "max_buffer_size"
     );
 
-    let (mut encoder, other) = (gpu().encoder(), Arena::zeros(gpu(), [("a", [3, 2])])?);
+    let mut encoder = gpu().encoder();
+    let other = Arena::zeros(gpu(), [("a", [3, 2])])?;
     assert_refused!(
         optimiser.step(&mut encoder, &mut weights, &other),
         Error::DifferentTensors { .. },

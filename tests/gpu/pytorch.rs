@@ -27,8 +27,10 @@ pub(crate) fn expected(key: &str) -> Vec<f32> {
 
 fn thousand_steps(case: &str, builder: AdamWBuilder) -> Test {
     let mut weights = Arena::zeros(gpu(), TENSORS.map(|(name, len)| (name, [len])))?;
-    let (mut gradients, mut optimiser) = (weights.zeros_like()?, builder.build(&weights)?);
-    let (mut encoder, mut scale) = (gpu().encoder(), 1.0);
+    let mut gradients = weights.zeros_like()?;
+    let mut optimiser = builder.build(&weights)?;
+    let mut encoder = gpu().encoder();
+    let mut scale = 1.0;
     fill(&mut encoder, &mut weights, |tensor, index| value(0, tensor, index));
     for step in 1..=1000 {
         match case {
@@ -101,8 +103,10 @@ fn clipping_and_the_slice_match() -> Test {
             (0..TENSORS[tensor].1).map(|index| value(0, tensor, index)),
         ))
     };
-    let (mut gradients, mut part) = ([tensor(0)?, tensor(1)?, tensor(2)?], gpu().zeros(15)?);
-    let (mut norm, mut encoder) = (GradNorm::new(gpu(), Norm::Two)?, gpu().encoder());
+    let mut gradients = [tensor(0)?, tensor(1)?, tensor(2)?];
+    let mut part = gpu().zeros(15)?;
+    let mut norm = GradNorm::new(gpu(), Norm::Two)?;
+    let mut encoder = gpu().encoder();
     Columns { rows: 5, stride: 7, offset: 2, width: 3 }.slice(
         &mut encoder,
         gradients[0].read(),

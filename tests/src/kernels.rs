@@ -16,8 +16,8 @@ pub async fn columns(gpu: &Context, columns: Columns) {
     let Columns { rows, stride, offset, width } = columns;
     // Small integers are subnormal as floats, which only a copy of the bits keeps.
     let bits: Vec<u32> = (2..).take(rows * stride).collect();
-    let (matrix, mut part) =
-        (gpu.buffer_from(&bits).unwrap(), gpu.zeros::<u32>(rows * width).unwrap());
+    let matrix = gpu.buffer_from(&bits).unwrap();
+    let mut part = gpu.zeros::<u32>(rows * width).unwrap();
     let mut joined = gpu.buffer_from(&vec![1u32; bits.len()]).unwrap();
 
     let mut encoder = gpu.encoder();
@@ -39,7 +39,8 @@ pub async fn columns(gpu: &Context, columns: Columns) {
 
 /// Measures the norm twice, the second time clipping to a third of it.
 pub async fn norm_and_clip(gpu: &Context, kind: Norm, tensors: &[Vec<f32>]) {
-    let (mut gradients, mut norm) = (buffers(gpu, tensors), GradNorm::new(gpu, kind).unwrap());
+    let mut gradients = buffers(gpu, tensors);
+    let mut norm = GradNorm::new(gpu, kind).unwrap();
     let expected = reference::norm(kind, tensors);
 
     let mut encoder = gpu.encoder();
@@ -69,8 +70,8 @@ pub async fn norm_and_clip(gpu: &Context, kind: Norm, tensors: &[Vec<f32>]) {
 /// Adds a multiple of one tensor to another.
 pub async fn accumulation(gpu: &Context, len: usize) {
     let part: Vec<_> = (0..len).map(|index| (index % 1001) as f32).collect();
-    let (buffer, mut total) =
-        (gpu.buffer_from(&part).unwrap(), gpu.buffer_from(&vec![1.0; len]).unwrap());
+    let buffer = gpu.buffer_from(&part).unwrap();
+    let mut total = gpu.buffer_from(&vec![1.0; len]).unwrap();
     let mut encoder = gpu.encoder();
     accumulate(&mut encoder, 0.5, buffer.read(), total.write()).unwrap();
     encoder.submit().unwrap();
@@ -83,13 +84,15 @@ pub async fn adamw(gpu: &Context, lens: &[usize], amsgrad: bool, steps: usize, s
     let mut rng = Rng::with_seed(seed);
     let names: Vec<_> = (0..lens.len()).map(|index| index.to_string()).collect();
     let shapes = || names.iter().zip(lens.iter().map(|&len| [len]));
-    let (rates, settings) = ([0.01, 0.03], Settings::new().amsgrad(amsgrad));
+    let rates = [0.01, 0.03];
+    let settings = Settings::new().amsgrad(amsgrad);
     let builder = AdamW::builder(settings.lr(rates[0]))
         .group("odd", settings.lr(rates[1]), names.iter().skip(1).step_by(2))
         .clip(Norm::Two, 1.0);
 
     let first: Vec<_> = lens.iter().map(|&len| noise(&mut rng, len, 1.0)).collect();
-    let (mut arena, mut loose) = (Arena::zeros(gpu, shapes()).unwrap(), buffers(gpu, &first));
+    let mut arena = Arena::zeros(gpu, shapes()).unwrap();
+    let mut loose = buffers(gpu, &first);
     let mut arena_gradients = arena.zeros_like().unwrap();
     let mut flat = builder.clone().build(&arena).unwrap();
     let mut separate = builder.build_separate(gpu, shapes()).unwrap();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wgpu_barrier::{Context, Variable};
 
 use super::prepare::{Group, INACTIVE, Tables};
+use super::settings::NamedGroup;
 use super::update::Moments;
 use super::{AdamW, Flat, LossScaling, Separate, Settings};
 use crate::arena::{Arena, Layout, Packing};
@@ -15,19 +16,30 @@ use crate::norm::{Clipping, Norm};
 #[derive(Clone, Debug)]
 #[must_use = "there is no optimiser until it is built"]
 pub struct AdamWBuilder {
-    groups: Vec<(String, Settings)>,
+    groups: Vec<NamedGroup>,
     /// The tensors that are not in the default group.
-    members: Vec<(String, u32)>,
-    clipping: (Norm, f64),
+    members: Vec<Member>,
+    norm: Norm,
+    max_norm: f64,
     loss_scaling: Option<LossScaling>,
 }
+
+#[derive(Clone, Debug)]
+struct Member {
+    tensor: String,
+    /// The index of its group, or `INACTIVE` if it is frozen.
+    group: u32,
+}
+
+const DEFAULT_GROUP: u32 = 0;
 
 impl AdamWBuilder {
     pub(super) fn new(settings: Settings) -> Self {
         Self {
-            groups: vec![("default".into(), settings)],
+            groups: vec![NamedGroup { name: "default".into(), settings }],
             members: Vec::new(),
-            clipping: (Norm::Two, f64::INFINITY),
+            norm: Norm::Two,
+            max_norm: f64::INFINITY,
             loss_scaling: None,
         }
     }
@@ -40,20 +52,24 @@ impl AdamWBuilder {
         tensors: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let group = self.groups.len() as u32;
-        self.groups.push((name.into(), settings));
-        self.members.extend(tensors.into_iter().map(|tensor| (tensor.into(), group)));
+        self.groups.push(NamedGroup { name: name.into(), settings });
+        self.members
+            .extend(tensors.into_iter().map(|tensor| Member { tensor: tensor.into(), group }));
         self
     }
 
     /// Never updates the named tensors, and leaves their gradients out of the norm.
     pub fn frozen(mut self, tensors: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.members.extend(tensors.into_iter().map(|tensor| (tensor.into(), INACTIVE)));
+        self.members.extend(
+            tensors.into_iter().map(|tensor| Member { tensor: tensor.into(), group: INACTIVE }),
+        );
         self
     }
 
     /// Steps as though every gradient were multiplied by `min(1, max_norm / (norm + 1e-6))`.
     pub fn clip(mut self, norm: Norm, max_norm: f64) -> Self {
-        self.clipping = (norm, max_norm);
+        self.norm = norm;
+        self.max_norm = max_norm;
         self
     }
 
@@ -79,7 +95,8 @@ impl AdamWBuilder {
         gpu: &Context,
         tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
     ) -> Result<AdamW<Separate>> {
-        self.assemble(gpu, &Arc::new(Layout::new(gpu, tensors, Packing::Separate)?), |_| Separate)
+        let layout = Arc::new(Layout::new(gpu, tensors, Packing::Separate)?);
+        self.assemble(gpu, &layout, |_| Separate)
     }
 
     fn assemble<Storage>(
@@ -89,30 +106,33 @@ impl AdamWBuilder {
         storage: impl FnOnce(&[u32]) -> Storage,
     ) -> Result<AdamW<Storage>> {
         let mut names = std::collections::HashSet::new();
-        for (name, settings) in &self.groups {
+        for NamedGroup { name, settings } in &self.groups {
             settings.check(name, 1.0)?;
             if !names.insert(name) {
                 return Err(Error::DuplicateName { kind: "group", name: name.clone() });
             }
         }
-        let clipping = Clipping::new(self.clipping.0, self.clipping.1)?;
+        let clipping = Clipping::new(self.norm, self.max_norm)?;
         let scaling = self.loss_scaling.unwrap_or(LossScaling::OFF);
         scaling.check()?;
 
-        let mut group_of = vec![0; layout.tensors.len().max(1)];
-        for (name, group) in self.members {
-            if std::mem::replace(&mut group_of[layout.index_of(&name)?], group) != 0 {
-                return Err(Error::DuplicateName { kind: "tensor", name });
+        let mut group_of = vec![DEFAULT_GROUP; layout.tensors.len().max(1)];
+        for Member { tensor, group } in self.members {
+            let index = layout.index_of(&tensor)?;
+            if group_of[index] != DEFAULT_GROUP {
+                return Err(Error::DuplicateName { kind: "tensor", name: tensor });
             }
+            group_of[index] = group;
         }
-        let settings = || self.groups.iter().map(|(_, settings)| settings);
-        let values = Vec::from_iter(settings().map(|settings| Group::new(settings, 1.0)));
+        let values =
+            Vec::from_iter(self.groups.iter().map(|group| Group::new(&group.settings, 1.0)));
+        let any_amsgrad = self.groups.iter().any(|group| group.settings.amsgrad);
         Ok(AdamW {
             lr_factor: 1.0,
             group_values: Variable::from_slice(&values),
             scales_loss: self.loss_scaling.is_some(),
-            tables: Tables::new(gpu, (values.len(), group_of.len()), clipping, scaling)?,
-            moments: Moments::zeros(gpu, layout, settings().any(|it| it.amsgrad))?,
+            tables: Tables::new(gpu, values.len(), group_of.len(), clipping, scaling)?,
+            moments: Moments::zeros(gpu, layout, any_amsgrad)?,
             storage: storage(&group_of),
             groups: self.groups,
             group_of,

@@ -3,18 +3,19 @@
 use wgpu_barrier::{Atomic, Download, Encoder, Grid, Kernel, Read, Variable, Vec4, op};
 
 use super::AdamW;
-use super::prepare::INACTIVE;
+use super::prepare::{INACTIVE, Scope};
 use super::update::Operands;
-use crate::arena::{Arena, Span};
+use crate::arena::{Arena, Origin};
 use crate::error::Result;
 use crate::norm::SQUARES_A_WORKGROUP;
-use crate::tiling::{TILE, span};
+use crate::tiling::{TILE, floats_a_dispatch};
 
 /// Marks an [`AdamW`] whose weights and gradients are each an [`Arena`].
 #[derive(Debug)]
 pub struct Flat {
     /// Each tensor's group, or `INACTIVE` if it is frozen or has no gradient.
     group_of: Variable<[u32]>,
+    /// Where this is 0, the sum of squares need not find each tile's tensor.
     any_inactive: Variable<u32>,
 }
 
@@ -27,7 +28,7 @@ pub struct Flat {
     "src/adamw/flat.wgsl",
 ])]
 struct SumArenaSquares<'p> {
-    span: Span,
+    origin: Origin,
     tile_index: Read<'p, [u32]>,
     tensor_ends: Read<'p, [u32]>,
     any_inactive: &'p Variable<u32>,
@@ -60,7 +61,7 @@ impl AdamW<Flat> {
             let operands = self.operands(weights, gradients)?;
             self.upload_settings(encoder)?;
             self.add_squares(encoder, gradients)?;
-            self.finish_step(encoder, operands)
+            self.finish_step(encoder, operands, Scope::ThisDevice)
         })
     }
 
@@ -120,7 +121,7 @@ impl AdamW<Flat> {
             self.upload_settings(encoder)?;
             encoder.upload_variable(self.tables.group_of.write(), &self.storage.group_of)?;
             self.tables.totals.put(encoder, sum_of_squares)?;
-            self.finish_step(encoder, operands)
+            self.finish_step(encoder, operands, Scope::AllDevices)
         })
     }
 
@@ -131,20 +132,26 @@ impl AdamW<Flat> {
     ) -> Result<Vec<Operands<'p>>> {
         self.layout().check_same("the weights", &weights.layout)?;
         self.layout().check_same("the gradients", &gradients.layout)?;
-        let shards = std::iter::zip(&mut weights.shards, &gradients.shards);
-        Ok(shards.map(|(weights, gradients)| (weights.write(), Some(gradients.read()))).collect())
+        let pairs = weights.buffers.iter_mut().zip(&gradients.buffers);
+        let operands = pairs.map(|(weights, gradients)| Operands {
+            weights: weights.write(),
+            gradients: Some(gradients.read()),
+        });
+        Ok(operands.collect())
     }
 
     fn add_squares(&mut self, encoder: &mut Encoder, gradients: &Arena) -> Result<()> {
         encoder.upload_variable(self.tables.group_of.write(), &self.storage.group_of)?;
-        let (span, index) = (span(encoder, 4 * SQUARES_A_WORKGROUP), &self.moments.index);
+        let piece_len = floats_a_dispatch(encoder, 4 * SQUARES_A_WORKGROUP);
+        let index = &self.moments.index;
         let mut accumulator = self.tables.totals.accumulator()?;
         let mut pass = encoder.pass("sum of squares");
-        for (shard, buffer) in std::iter::zip(&gradients.layout.shards, &gradients.shards) {
-            let first_tiles = (shard.first_tile..).step_by(span / TILE);
-            for (piece, first_tile) in buffer.read().chunks(span)?.into_iter().zip(first_tiles) {
+        for (buffer, contents) in gradients.buffers.iter().zip(&gradients.layout.buffers) {
+            let first_tiles = (contents.first_tile..).step_by(piece_len / TILE);
+            for (piece, first_tile) in buffer.read().chunks(piece_len)?.into_iter().zip(first_tiles)
+            {
                 let kernel = SumArenaSquares {
-                    span: index.span(first_tile),
+                    origin: index.origin(first_tile),
                     tile_index: index.entries.read(),
                     tensor_ends: index.tensor_ends.read(),
                     any_inactive: &self.storage.any_inactive,

@@ -10,17 +10,18 @@ fn is_active(tile: u32) -> bool {
 
 fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
     let wanted = (workgroup * TURNS + turn) * 4u + vec4u(0, 1, 2, 3);
+    // A tile past the end is loaded as the last one and then dropped, so that no load has a branch.
     let tiles = min(wanted, vec4(arrayLength(&gradients) / 256u - 1u));
     let i = tiles * 256u + lane;
     let x = array(gradients[i.x], gradients[i.y], gradients[i.z], gradients[i.w]);
-    var counts = tiles == wanted;
+    var is_counted = tiles == wanted;
     if any_inactive != 0u {
-        counts &= vec4(is_active(tiles.x), is_active(tiles.y), is_active(tiles.z), is_active(tiles.w));
+        is_counted &= vec4(is_active(tiles.x), is_active(tiles.y), is_active(tiles.z), is_active(tiles.w));
     }
     return array(
-        select(vec4f(), x[0], counts.x),
-        select(vec4f(), x[1], counts.y),
-        select(vec4f(), x[2], counts.z),
-        select(vec4f(), x[3], counts.w),
+        select(vec4f(), x[0], is_counted.x),
+        select(vec4f(), x[1], is_counted.y),
+        select(vec4f(), x[2], is_counted.z),
+        select(vec4f(), x[3], is_counted.w),
     );
 }

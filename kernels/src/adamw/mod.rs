@@ -1,4 +1,9 @@
-//! The fused step: sum the squares, prepare each tensor's coefficients, update.
+//! The fused step. It is three passes, and the host reads nothing back between them:
+//!
+//! 1. The squares of the gradients are added to the totals (`flat`, `separate`).
+//! 2. One workgroup turns the totals into the norm and the clip factor, decides whether to skip the
+//!    step, and writes each tensor's coefficients (`prepare`).
+//! 3. Each element looks up its tensor's coefficients, and applies AdamW (`update`).
 
 mod builder;
 mod flat;
@@ -12,6 +17,6 @@ pub use builder::AdamWBuilder;
 pub use flat::Flat;
 pub use optimiser::{AdamW, StepReport};
 #[cfg(feature = "checkpoint")]
-pub(crate) use prepare::Scaler;
+pub(crate) use prepare::{History, Scaler};
 pub use separate::Separate;
 pub use settings::{LossScaling, Settings};

@@ -2,7 +2,8 @@
 
 use wgpu_barrier::{Download, Encoder, Read, Variable};
 
-use super::prepare::{Group, Outcome, Tables};
+use super::prepare::{Group, Outcome, Scope, Tables};
+use super::settings::NamedGroup;
 use super::update::{Moments, Operands};
 use super::{AdamWBuilder, Flat, Settings};
 use crate::arena::{Layout, Tensor};
@@ -11,8 +12,9 @@ use crate::norm::Norm;
 
 /// AdamW as PyTorch computes it, fused with the gradient norm, clipping and loss scaling.
 ///
-/// A step reads nothing back and never rewrites the gradients. If one of them is NaN or infinite,
-/// the device skips the step and leaves weights, moments and counts as they were.
+/// A step reads nothing back and never rewrites the gradients. If one of them is NaN, infinite or
+/// too large for a moment to hold, the device skips the step. Weights, moments and counts then stay
+/// as they were.
 ///
 /// `AdamW` steps an [`Arena`](crate::Arena), in three passes whatever the number of tensors.
 /// `AdamW<`[`Separate`](crate::Separate)`>` steps buffers of your own. A step can be part of a
@@ -39,7 +41,7 @@ use crate::norm::Norm;
 /// ```
 #[derive(Debug)]
 pub struct AdamW<Storage = Flat> {
-    pub(super) groups: Vec<(String, Settings)>,
+    pub(super) groups: Vec<NamedGroup>,
     pub(super) lr_factor: f64,
     pub(super) group_values: Variable<[Group]>,
     /// Each tensor's group, or `INACTIVE` if it is frozen. A binding cannot be empty, so with no
@@ -60,7 +62,8 @@ pub struct StepReport {
     pub norm: f32,
     /// What clipping multiplied the gradients by.
     pub clip_factor: f32,
-    /// Whether a gradient was NaN or infinite, so that nothing was updated.
+    /// Whether nothing was updated, because a gradient was NaN or infinite or would have made a
+    /// moment so.
     pub skipped: bool,
     /// The scale that the gradients were taken to have.
     pub loss_scale: f32,
@@ -88,7 +91,9 @@ impl<Storage> AdamW<Storage> {
     /// If the factor is negative or not finite.
     pub fn set_lr_factor(&mut self, factor: f64) -> Result<()> {
         Rule::NOT_NEGATIVE.check("the factor of `lr`", factor)?;
-        self.groups.iter().try_for_each(|(name, settings)| settings.check(name, factor))?;
+        for group in &self.groups {
+            group.settings.check(&group.name, factor)?;
+        }
         self.lr_factor = factor;
         self.publish_settings()
     }
@@ -101,13 +106,13 @@ impl<Storage> AdamW<Storage> {
     /// group at the start.
     pub fn set_settings(&mut self, group: &str, settings: Settings) -> Result<()> {
         let unknown = || Error::UnknownName { kind: "group", name: group.into() };
-        let (_, ours) = self.groups.iter_mut().find(|it| it.0 == group).ok_or_else(unknown)?;
+        let named = self.groups.iter_mut().find(|named| named.name == group).ok_or_else(unknown)?;
         settings.check(group, self.lr_factor)?;
         if settings.amsgrad && self.moments.max_exp_avg_sq.is_none() {
             let what = format!("`amsgrad` in group `{group}`");
             return Err(Error::NotBuiltFor { what, needs: "`amsgrad` in some group" });
         }
-        *ours = settings;
+        named.settings = settings;
         self.publish_settings()
     }
 
@@ -132,11 +137,17 @@ impl<Storage> AdamW<Storage> {
         }))
     }
 
+    #[cfg(feature = "checkpoint")]
+    pub(crate) fn gpu(&self) -> &wgpu_barrier::Context {
+        &self.moments.exp_avg.gpu
+    }
+
     pub(crate) fn layout(&self) -> &Layout {
         &self.moments.exp_avg.layout
     }
 
-    /// Checks that there is a `kind` for each tensor, and that those given are as long as it.
+    /// Checks that a list of weights or gradients, as `kind` calls them, has an entry for each
+    /// tensor. Each that is not `None` must be its tensor's length.
     pub(crate) fn check_lengths(
         &self,
         kind: &str,
@@ -150,7 +161,7 @@ impl<Storage> AdamW<Storage> {
     }
 
     fn publish_settings(&self) -> Result<()> {
-        let values = self.groups.iter().map(|(_, settings)| Group::new(settings, self.lr_factor));
+        let values = self.groups.iter().map(|group| Group::new(&group.settings, self.lr_factor));
         Ok(self.group_values.copy_from_slice(&Vec::from_iter(values))?)
     }
 
@@ -171,8 +182,9 @@ impl<Storage> AdamW<Storage> {
         &'p mut self,
         encoder: &mut Encoder,
         operands: impl IntoIterator<Item = Operands<'p>>,
+        scope: Scope,
     ) -> Result<()> {
-        self.tables.prepare(encoder)?;
+        self.tables.prepare(encoder, scope)?;
         self.moments.update(encoder, self.tables.coefficients.read(), operands)
     }
 }

@@ -1,10 +1,10 @@
-//! The step's one-workgroup middle, and the tables that it works on.
+//! The second pass of a step, and the tables that it works on. The shaders explain each field.
 
 use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Read, WgslType, Write};
 
 use super::{LossScaling, Settings};
 use crate::error::Result;
-use crate::norm::{Clipping, Totals};
+use crate::norm::{Clipping, Totals, TotalsMut};
 
 /// As in `tables.wgsl`.
 pub(super) const INACTIVE: u32 = u32::MAX;
@@ -19,7 +19,7 @@ pub(super) struct Group {
     ln_beta1: f32,
     ln_beta2: f32,
     eps: f32,
-    max_delta: f32,
+    max_delta_bits: u32,
     direction: f32,
     amsgrad: u32,
 }
@@ -37,7 +37,7 @@ pub(super) struct Coefficients {
     step_size: f32,
     inverse_root_correction: f32,
     eps: f32,
-    max_delta: f32,
+    max_delta_bits: u32,
 }
 
 #[derive(Clone, Copy, Debug, WgslType)]
@@ -51,6 +51,21 @@ struct Scaling {
 pub(crate) struct Scaler {
     pub(crate) scale: f32,
     pub(crate) good_steps: u32,
+}
+
+/// What the optimiser remembers of one tensor, besides its moments.
+#[derive(WgslType)]
+pub(crate) struct History {
+    pub(crate) steps: u32,
+    /// No finite second moment of the tensor is larger. In units of 2^128.
+    moment_bound: f32,
+}
+
+/// Whose gradients the totals are of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    ThisDevice,
+    AllDevices,
 }
 
 #[derive(WgslType)]
@@ -71,13 +86,14 @@ pub(super) struct Outcome {
 struct PrepareStep<'p> {
     clipping: Clipping,
     scaling: Scaling,
+    is_sharded: u32,
     bins: Write<'p, [u32]>,
     peak: Write<'p, u32>,
     groups: Read<'p, [Group]>,
     group_of: Read<'p, [u32]>,
     scaler: Write<'p, Scaler>,
     outcome: Write<'p, Outcome>,
-    steps: Write<'p, [u32]>,
+    histories: Write<'p, [History]>,
     coefficients: Write<'p, [Coefficients]>,
 }
 
@@ -91,13 +107,15 @@ pub(crate) struct Tables {
     pub(super) group_of: Buffer<[u32]>,
     pub(crate) scaler: Buffer<Scaler>,
     pub(super) outcome: Buffer<Outcome>,
-    pub(crate) steps: Buffer<[u32]>,
+    pub(crate) histories: Buffer<[History]>,
     pub(super) coefficients: Buffer<[Coefficients]>,
 }
 
 impl Group {
     pub(super) fn new(settings: &Settings, lr_factor: f64) -> Self {
-        let (lr, (beta1, beta2)) = (settings.lr * lr_factor, settings.betas);
+        let Settings { beta1, beta2, .. } = *settings;
+        let lr = settings.lr * lr_factor;
+        // The floor keeps the logarithm of a beta of 0 finite.
         let ln = |beta: f64| beta.ln().max(-80.0) as f32;
         Self {
             lr: lr as f32,
@@ -108,17 +126,25 @@ impl Group {
             ln_beta1: ln(beta1),
             ln_beta2: ln(beta2),
             eps: settings.eps as f32,
-            max_delta: (settings.max_delta as f32).min(f32::MAX),
+            max_delta_bits: (settings.max_delta as f32).abs().to_bits(),
             direction: if settings.maximize { -1.0 } else { 1.0 },
             amsgrad: settings.amsgrad.into(),
         }
     }
 }
 
+#[cfg(feature = "checkpoint")]
+impl History {
+    pub(crate) fn new(steps: u32, largest_moment: f32) -> Self {
+        Self { steps, moment_bound: (f64::from(largest_moment) / 2f64.powi(128)) as f32 }
+    }
+}
+
 impl Tables {
     pub(super) fn new(
         gpu: &Context,
-        (groups, slots): (usize, usize),
+        groups: usize,
+        tensors: usize,
         clipping: Clipping,
         scaling: LossScaling,
     ) -> Result<Self> {
@@ -133,26 +159,27 @@ impl Tables {
             },
             totals: Totals::new(gpu)?,
             groups: gpu.labelled("groups").zeros(groups)?,
-            group_of: gpu.labelled("group of each tensor").zeros(slots)?,
+            group_of: gpu.labelled("group of each tensor").zeros(tensors)?,
             scaler: gpu.labelled("loss scale").buffer_with(&Scaler { scale, good_steps: 0 })?,
             outcome: gpu.labelled("step report").buffer_with(&no_step)?,
-            steps: gpu.labelled("step counts").zeros(slots)?,
-            coefficients: gpu.labelled("coefficients").zeros(slots)?,
+            histories: gpu.labelled("step counts").zeros(tensors)?,
+            coefficients: gpu.labelled("coefficients").zeros(tensors)?,
         })
     }
 
-    pub(super) fn prepare(&mut self, encoder: &mut Encoder) -> Result<()> {
-        let (bins, peak) = self.totals.write()?;
+    pub(super) fn prepare(&mut self, encoder: &mut Encoder, scope: Scope) -> Result<()> {
+        let TotalsMut { bins, peak } = self.totals.write()?;
         let kernel = PrepareStep {
             clipping: self.clipping,
             scaling: self.scaling,
+            is_sharded: (scope == Scope::AllDevices).into(),
             bins,
             peak,
             groups: self.groups.read(),
             group_of: self.group_of.read(),
             scaler: self.scaler.write(),
             outcome: self.outcome.write(),
-            steps: self.steps.write(),
+            histories: self.histories.write(),
             coefficients: self.coefficients.write(),
         };
         Ok(encoder.run(kernel, Grid::workgroups(1))?)

@@ -3,7 +3,7 @@
 use wgpu_barrier::{Download, Encoder, Read, Write};
 
 use super::AdamW;
-use super::prepare::INACTIVE;
+use super::prepare::{INACTIVE, Scope};
 use super::update::Operands;
 use crate::error::Result;
 use crate::norm::add_squares;
@@ -14,7 +14,8 @@ use crate::norm::add_squares;
 /// ```
 /// # use wgpu_barrier_kernels::{AdamW, Settings};
 /// # let gpu = wgpu_barrier::Context::blocking()?;
-/// let (mut weight, gradient) = (gpu.zeros(3)?, gpu.buffer_from(&[1.0, 0.0, -1.0])?);
+/// let mut weight = gpu.zeros(3)?;
+/// let gradient = gpu.buffer_from(&[1.0, 0.0, -1.0])?;
 /// let mut optimiser = AdamW::builder(Settings::new().lr(0.5)).build_separate(&gpu, [("w", [3])])?;
 ///
 /// let mut encoder = gpu.encoder();
@@ -47,7 +48,7 @@ impl AdamW<Separate> {
         encoder.all_or_nothing(|encoder| {
             let operands = self.begin_step(encoder, weights, &gradients)?;
             add_squares(encoder, gradients.into_iter().flatten(), &mut self.tables.totals)?;
-            self.finish_step(encoder, operands)
+            self.finish_step(encoder, operands, Scope::ThisDevice)
         })
     }
 
@@ -78,7 +79,7 @@ impl AdamW<Separate> {
         encoder.all_or_nothing(|encoder| {
             let operands = self.begin_step(encoder, weights, &gradients)?;
             self.tables.totals.put(encoder, sum_of_squares)?;
-            self.finish_step(encoder, operands)
+            self.finish_step(encoder, operands, Scope::AllDevices)
         })
     }
 
@@ -88,9 +89,14 @@ impl AdamW<Separate> {
         gradients: impl IntoIterator<Item = impl Into<Gradient<'t>>>,
     ) -> Result<Vec<Gradient<'t>>> {
         let mut gradients: Vec<_> = gradients.into_iter().map(Into::into).collect();
-        self.check_lengths("gradient", gradients.iter().map(|it| it.map(|it| it.len())))?;
+        self.check_lengths(
+            "gradient",
+            gradients.iter().map(|gradient| gradient.as_ref().map(Read::len)),
+        )?;
         for (gradient, &group) in gradients.iter_mut().zip(&self.group_of) {
-            gradient.take_if(|_| group == INACTIVE);
+            if group == INACTIVE {
+                *gradient = None;
+            }
         }
         Ok(gradients)
     }
@@ -102,13 +108,16 @@ impl AdamW<Separate> {
         gradients: &[Gradient<'t>],
     ) -> Result<Vec<Operands<'t>>> {
         let weights = Vec::from_iter(weights);
-        self.check_lengths("weight", weights.iter().map(|it| Some(it.len())))?;
+        self.check_lengths("weight", weights.iter().map(|weight| Some(weight.len())))?;
         let mut group_of = self.group_of.clone();
-        for (group, _) in group_of.iter_mut().zip(gradients).filter(|it| it.1.is_none()) {
-            *group = INACTIVE;
+        for (group, gradient) in group_of.iter_mut().zip(gradients) {
+            if gradient.is_none() {
+                *group = INACTIVE;
+            }
         }
         self.upload_settings(encoder)?;
         encoder.upload(self.tables.group_of.write(), &group_of)?;
-        Ok(weights.into_iter().zip(gradients.iter().copied()).collect())
+        let pairs = weights.into_iter().zip(gradients);
+        Ok(pairs.map(|(weights, &gradients)| Operands { weights, gradients }).collect())
     }
 }

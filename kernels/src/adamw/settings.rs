@@ -2,6 +2,14 @@
 
 use crate::error::{Result, Rule};
 
+const BETA: Rule =
+    Rule { allows: |beta| (0.0..1.0).contains(&beta), in_words: "at least 0 and less than 1" };
+const GROWTH: Rule =
+    Rule { allows: |factor| (1.0..=128.0).contains(&factor), in_words: "from 1 to 128" };
+const BACKOFF: Rule =
+    Rule { allows: |factor| factor > 0.0 && factor <= 1.0, in_words: "above 0 and at most 1" };
+const INTERVAL: Rule = Rule { allows: |steps| steps >= 1.0, in_words: "at least 1" };
+
 /// The settings of one group of tensors. Names, defaults and meanings are PyTorch's.
 ///
 /// ```
@@ -11,12 +19,19 @@ use crate::error::{Result, Rule};
 #[must_use]
 pub struct Settings {
     pub(super) lr: f64,
-    pub(super) betas: (f64, f64),
+    pub(super) beta1: f64,
+    pub(super) beta2: f64,
     pub(super) eps: f64,
     pub(super) weight_decay: f64,
     pub(super) amsgrad: bool,
     pub(super) maximize: bool,
     pub(super) max_delta: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct NamedGroup {
+    pub(super) name: String,
+    pub(super) settings: Settings,
 }
 
 impl Default for Settings {
@@ -30,7 +45,8 @@ impl Settings {
     pub const fn new() -> Self {
         Self {
             lr: 1e-3,
-            betas: (0.9, 0.999),
+            beta1: 0.9,
+            beta2: 0.999,
             eps: 1e-8,
             weight_decay: 1e-2,
             amsgrad: false,
@@ -46,7 +62,7 @@ impl Settings {
 
     /// How much of each moment a step keeps; 0.9 and 0.999 by default.
     pub const fn betas(self, beta1: f64, beta2: f64) -> Self {
-        Self { betas: (beta1, beta2), ..self }
+        Self { beta1, beta2, ..self }
     }
 
     /// What is added to the denominator; 1e-8 by default.
@@ -76,21 +92,20 @@ impl Settings {
     }
 
     pub(super) fn check(&self, group: &str, lr_factor: f64) -> Result<()> {
-        let beta = Rule(|beta| (0.0..1.0).contains(&beta), "at least 0 and less than 1");
-        [
-            ("`lr`", self.lr, Rule::NOT_NEGATIVE),
-            ("`beta1`", self.betas.0, beta),
-            ("`beta2`", self.betas.1, beta),
-            ("`eps`", self.eps, Rule::NOT_NEGATIVE),
-            ("`weight_decay`", self.weight_decay, Rule::NOT_NEGATIVE),
-            ("`max_delta`", self.max_delta, Rule::BOUND),
-            ("the scheduled `lr`", self.lr * lr_factor, Rule::NOT_NEGATIVE),
-            ("`lr * weight_decay`", self.lr * lr_factor * self.weight_decay, Rule::NOT_NEGATIVE),
-        ]
-        .into_iter()
-        .try_for_each(|(name, value, rule)| {
-            rule.check(format_args!("{name} of group `{group}`"), value)
-        })
+        let check =
+            |name, value, rule: Rule| rule.check(format_args!("{name} of group `{group}`"), value);
+        check("`lr`", self.lr, Rule::NOT_NEGATIVE)?;
+        check("`beta1`", self.beta1, BETA)?;
+        check("`beta2`", self.beta2, BETA)?;
+        check("`eps`", self.eps, Rule::NOT_NEGATIVE)?;
+        check("`weight_decay`", self.weight_decay, Rule::NOT_NEGATIVE)?;
+        check("`max_delta`", self.max_delta, Rule::BOUND)?;
+
+        // The device works with these too.
+        let lr = self.lr * lr_factor;
+        check("the scheduled `lr`", lr, Rule::NOT_NEGATIVE)?;
+        check("`lr * weight_decay`", lr * self.weight_decay, Rule::NOT_NEGATIVE)?;
+        check("`lr / (1 - beta1)`", lr / (1.0 - self.beta1), Rule::NOT_NEGATIVE)
     }
 }
 
@@ -120,8 +135,10 @@ impl LossScaling {
         Self { init_scale: 1.0, growth_factor: 1.0, backoff_factor: 1.0, growth_interval: 1 };
 
     /// The range that `prepare.wgsl` keeps the scale in, so that it always has an inverse.
-    pub(crate) const SCALE: Rule =
-        Rule(|scale| (2f64.powi(-120)..=2f64.powi(120)).contains(&scale), "from 2^-120 to 2^120");
+    pub(crate) const SCALE: Rule = Rule {
+        allows: |scale| (2f64.powi(-120)..=2f64.powi(120)).contains(&scale),
+        in_words: "from 2^-120 to 2^120",
+    };
 
     /// The defaults.
     pub const fn new() -> Self {
@@ -150,10 +167,8 @@ impl LossScaling {
 
     pub(super) fn check(&self) -> Result<()> {
         Self::SCALE.check("`init_scale`", self.init_scale)?;
-        Rule(|x| (1.0..=128.0).contains(&x), "from 1 to 128")
-            .check("`growth_factor`", self.growth_factor)?;
-        Rule(|x| x > 0.0 && x <= 1.0, "above 0 and at most 1")
-            .check("`backoff_factor`", self.backoff_factor)?;
-        Rule(|x| x >= 1.0, "at least 1").check("`growth_interval`", self.growth_interval.into())
+        GROWTH.check("`growth_factor`", self.growth_factor)?;
+        BACKOFF.check("`backoff_factor`", self.backoff_factor)?;
+        INTERVAL.check("`growth_interval`", self.growth_interval.into())
     }
 }

@@ -14,7 +14,8 @@ struct Group {
     ln_beta1: f32,
     ln_beta2: f32,
     eps: f32,
-    max_delta: f32,
+    // The bits of an f32, because it may be infinite.
+    max_delta_bits: u32,
     // -1 to maximize
     direction: f32,
     amsgrad: u32,
@@ -22,6 +23,7 @@ struct Group {
 
 // All that this step's update of one tensor needs.
 struct Coefficients {
+    // 0 if the tensor is left as it is, and then the other members are stale.
     live: u32,
     amsgrad: u32,
     // The direction over the loss scale.
@@ -31,8 +33,10 @@ struct Coefficients {
     one_minus_beta1: f32,
     beta2: f32,
     one_minus_beta2: f32,
+    // lr / (1 - beta1^steps)
     step_size: f32,
+    // 1 / sqrt(1 - beta2^steps)
     inverse_root_correction: f32,
     eps: f32,
-    max_delta: f32,
+    max_delta_bits: u32,
 }

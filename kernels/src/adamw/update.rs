@@ -5,9 +5,9 @@ use std::sync::Arc;
 use wgpu_barrier::{Context, Encoder, Grid, Kernel, Pass, Read, Vec4, Write};
 
 use super::prepare::Coefficients;
-use crate::arena::{Arena, Layout, Span, TileIndex};
+use crate::arena::{Arena, Layout, Origin, TileIndex};
 use crate::error::Result;
-use crate::tiling::{LANES, TILE, span};
+use crate::tiling::{LANES, TILE, floats_a_dispatch};
 
 /// The optimiser's large state, laid out as the weights are.
 #[derive(Debug)]
@@ -19,7 +19,17 @@ pub(crate) struct Moments {
 }
 
 /// The weights and the gradient that belong to one buffer of the moments.
-pub(super) type Operands<'p> = (Write<'p, [f32]>, Option<Read<'p, [f32]>>);
+pub(super) struct Operands<'p> {
+    pub(super) weights: Write<'p, [f32]>,
+    pub(super) gradients: Option<Read<'p, [f32]>>,
+}
+
+/// What an element needs to find its tensor's coefficients.
+#[derive(Clone, Copy)]
+struct Lookup<'p> {
+    index: &'p TileIndex,
+    coefficients: Read<'p, [Coefficients]>,
+}
 
 /// What one dispatch updates.
 struct Piece<'p> {
@@ -28,19 +38,21 @@ struct Piece<'p> {
     weights: Write<'p, [f32]>,
     exp_avg: Write<'p, [f32]>,
     exp_avg_sq: Write<'p, [f32]>,
+    max_exp_avg_sq: Option<Write<'p, [f32]>>,
 }
 
 macro_rules! update_kernel {
-    ($name:ident, $element:ty, $prelude:literal, $entry:literal $(, $max:ident)?) => {
+    ($name:ident, $element:ty, $element_file:literal, $entry:literal $(, $max:ident)?) => {
         #[derive(Kernel)]
         #[kernel(entry = $entry, wgsl = [
-            $prelude,
+            $element_file,
+            "src/norm/totals.wgsl",
             "src/arena/tile_index.wgsl",
             "src/adamw/tables.wgsl",
             "src/adamw/update.wgsl",
         ])]
         struct $name<'p> {
-            span: Span,
+            origin: Origin,
             tile_index: Read<'p, [u32]>,
             tensor_ends: Read<'p, [u32]>,
             coefficients: Read<'p, [Coefficients]>,
@@ -54,15 +66,15 @@ macro_rules! update_kernel {
         impl<'p> $name<'p> {
             fn dispatch(
                 pass: &mut Pass<'_, 'p>,
-                (index, coefficients): (&'p TileIndex, Read<'p, [Coefficients]>),
+                lookup: Lookup<'p>,
                 piece: Piece<'p>,
                 $($max: Write<'p, [f32]>,)?
             ) -> Result<()> {
                 let kernel = Self {
-                    span: index.span(piece.first_tile),
-                    tile_index: index.entries.read(),
-                    tensor_ends: index.tensor_ends.read(),
-                    coefficients,
+                    origin: lookup.index.origin(piece.first_tile),
+                    tile_index: lookup.index.entries.read(),
+                    tensor_ends: lookup.index.tensor_ends.read(),
+                    coefficients: lookup.coefficients,
                     gradients: piece.gradients.cast()?,
                     weights: piece.weights.cast()?,
                     exp_avg: piece.exp_avg.cast()?,
@@ -99,45 +111,72 @@ impl Moments {
         coefficients: Read<'p, [Coefficients]>,
         operands: impl IntoIterator<Item = Operands<'p>>,
     ) -> Result<()> {
-        let (vector_span, scalar_span) = (span(encoder, TILE), span(encoder, LANES));
-        let tables = (&self.index, coefficients);
-        let mut maxima = self.max_exp_avg_sq.iter_mut().flat_map(|arena| &mut arena.shards);
-        let moments = std::iter::zip(&mut self.exp_avg.shards, &mut self.exp_avg_sq.shards);
-        let shards = self.exp_avg.layout.shards.iter().zip(moments);
+        let most_as_vectors = floats_a_dispatch(encoder, TILE);
+        let most_as_scalars = floats_a_dispatch(encoder, LANES);
+        let lookup = Lookup { index: &self.index, coefficients };
+        let mut maxima = self.max_exp_avg_sq.iter_mut().flat_map(|arena| &mut arena.buffers);
+        let moments = self.exp_avg.buffers.iter_mut().zip(&mut self.exp_avg_sq.buffers);
+        let buffers = self.exp_avg.layout.buffers.iter().zip(operands);
 
         let mut pass = encoder.pass("adamw");
-        for ((shard, (exp_avg, exp_avg_sq)), (weights, gradients)) in shards.zip(operands) {
-            let mut max = maxima.next().map(|buffer| buffer.write());
-            let Some(gradients) = gradients else { continue };
-            let (exp_avg, exp_avg_sq) = (exp_avg.write(), exp_avg_sq.write());
-            let mut rest =
-                Piece { first_tile: shard.first_tile, gradients, weights, exp_avg, exp_avg_sq };
-            let vectors = shard.len % 4 == 0;
+        for ((contents, operands), (exp_avg, exp_avg_sq)) in buffers.zip(moments) {
+            let max_exp_avg_sq = maxima.next().map(|buffer| buffer.write());
+            let Some(gradients) = operands.gradients else { continue };
+            let mut rest = Piece {
+                first_tile: contents.first_tile,
+                gradients,
+                weights: operands.weights,
+                exp_avg: exp_avg.write(),
+                exp_avg_sq: exp_avg_sq.write(),
+                max_exp_avg_sq,
+            };
+            let as_vectors = contents.len % 4 == 0;
+            let most = if as_vectors { most_as_vectors } else { most_as_scalars };
             while !rest.weights.is_empty() {
-                let len = rest.weights.len().min(if vectors { vector_span } else { scalar_span });
-                let (piece, our_max);
-                (piece, rest) = rest.split_at(len)?;
-                (our_max, max) = max.map(|max| max.split_at(len)).transpose()?.unzip();
-                match (vectors, our_max) {
-                    (true, None) => UpdateVec4::dispatch(&mut pass, tables, piece),
-                    (false, None) => Update::dispatch(&mut pass, tables, piece),
-                    (true, Some(max)) => AmsgradVec4::dispatch(&mut pass, tables, piece, max),
-                    (false, Some(max)) => Amsgrad::dispatch(&mut pass, tables, piece, max),
-                }?;
+                let (piece, tail) = rest.split_off(most)?;
+                piece.dispatch(&mut pass, lookup, as_vectors)?;
+                rest = tail;
             }
         }
         Ok(())
     }
 }
 
-impl Piece<'_> {
-    fn split_at(self, len: usize) -> Result<(Self, Self)> {
-        let (g, w) = (self.gradients.split_at(len)?, self.weights.split_at(len)?);
-        let (m, v) = (self.exp_avg.split_at(len)?, self.exp_avg_sq.split_at(len)?);
-        let (head, tail) = (self.first_tile, self.first_tile + len / TILE);
-        Ok((
-            Self { first_tile: head, gradients: g.0, weights: w.0, exp_avg: m.0, exp_avg_sq: v.0 },
-            Self { first_tile: tail, gradients: g.1, weights: w.1, exp_avg: m.1, exp_avg_sq: v.1 },
-        ))
+impl<'p> Piece<'p> {
+    /// The first `most` floats, or all if there are fewer, and then the rest.
+    fn split_off(self, most: usize) -> Result<(Self, Self)> {
+        let len = self.weights.len().min(most);
+        let (gradients, later_gradients) = self.gradients.split_at(len)?;
+        let (weights, later_weights) = self.weights.split_at(len)?;
+        let (exp_avg, later_exp_avg) = self.exp_avg.split_at(len)?;
+        let (exp_avg_sq, later_exp_avg_sq) = self.exp_avg_sq.split_at(len)?;
+        let maxima = self.max_exp_avg_sq.map(|maxima| maxima.split_at(len)).transpose()?;
+        let (max_exp_avg_sq, later_max_exp_avg_sq) = maxima.unzip();
+
+        let first_tile = self.first_tile;
+        let head = Self { first_tile, gradients, weights, exp_avg, exp_avg_sq, max_exp_avg_sq };
+        let tail = Self {
+            first_tile: first_tile + len / TILE,
+            gradients: later_gradients,
+            weights: later_weights,
+            exp_avg: later_exp_avg,
+            exp_avg_sq: later_exp_avg_sq,
+            max_exp_avg_sq: later_max_exp_avg_sq,
+        };
+        Ok((head, tail))
+    }
+
+    fn dispatch(
+        mut self,
+        pass: &mut Pass<'_, 'p>,
+        lookup: Lookup<'p>,
+        as_vectors: bool,
+    ) -> Result<()> {
+        match self.max_exp_avg_sq.take() {
+            None if as_vectors => UpdateVec4::dispatch(pass, lookup, self),
+            None => Update::dispatch(pass, lookup, self),
+            Some(maxima) if as_vectors => AmsgradVec4::dispatch(pass, lookup, self, maxima),
+            Some(maxima) => Amsgrad::dispatch(pass, lookup, self, maxima),
+        }
     }
 }

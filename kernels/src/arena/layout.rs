@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use wgpu_barrier::Context;
 
-use crate::error::{Error, Result, check_limit};
+use crate::error::{Error, Limit, Result};
 use crate::tiling::TILE;
 
 /// The name and shape of one of an [`Arena`](crate::Arena)'s tensors.
@@ -13,8 +13,9 @@ use crate::tiling::TILE;
 pub struct Tensor {
     name: String,
     shape: Vec<usize>,
-    /// The index of its buffer, and its floats there.
-    pub(super) shard: usize,
+    /// The index of its buffer.
+    pub(super) buffer: usize,
+    /// Where it lies in that buffer.
     pub(super) floats: Range<usize>,
 }
 
@@ -46,7 +47,7 @@ impl std::fmt::Display for Tensor {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Packing {
     /// As few buffers as the device allows, with each tensor padded to whole tiles.
     Flat,
@@ -54,18 +55,22 @@ pub(crate) enum Packing {
     Separate,
 }
 
-/// One buffer. Tiles are numbered through all of them.
+/// What one buffer holds.
 #[derive(Debug)]
-pub(crate) struct Shard {
+pub(crate) struct BufferLayout {
+    /// Tiles are numbered through all of a layout's buffers.
     pub(crate) first_tile: usize,
+    /// In floats, with the padding.
     pub(crate) len: usize,
+    /// The indices of its tensors.
     pub(super) tensors: Range<usize>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Layout {
+    pub(crate) packing: Packing,
     pub(crate) tensors: Vec<Tensor>,
-    pub(crate) shards: Vec<Shard>,
+    pub(crate) buffers: Vec<BufferLayout>,
     by_name: HashMap<String, usize>,
 }
 
@@ -75,31 +80,44 @@ impl Layout {
         tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
         packing: Packing,
     ) -> Result<Self> {
-        let most_bytes = gpu.limits().max_buffer_size.min(isize::MAX as u64);
-        let (mut layout, mut tiles) = (Self::default(), 0);
-        for (index, (name, shape)) in tensors.into_iter().enumerate() {
-            let (name, shape): (String, Vec<usize>) = (name.into(), shape.into());
-            if layout.by_name.insert(name.clone(), index).is_some() {
-                return Err(Error::DuplicateName { kind: "tensor", name });
-            }
-            let len = shape.iter().fold(1u64, |len, &side| len.saturating_mul(side as u64));
-            let step = if packing == Packing::Flat { TILE as u64 } else { 1 };
-            let bytes = len.div_ceil(step).saturating_mul(4 * step);
-            let what = || format!("the size in bytes of the tensor `{name}`");
-            check_limit(what, bytes, ("`max_buffer_size`", most_bytes))?;
-
-            let has_room = |shard: &Shard| 4 * shard.len as u64 + bytes <= most_bytes;
-            if packing == Packing::Separate || !layout.shards.last().is_some_and(has_room) {
-                layout.shards.push(Shard { first_tile: tiles, len: 0, tensors: index..index });
-            }
-            let (len, shard) = (len as usize, layout.shards.len() - 1);
-            let Shard { len: end, tensors, .. } = &mut layout.shards[shard];
-            layout.tensors.push(Tensor { name, shape, shard, floats: *end..*end + len });
-            *end += (bytes / 4) as usize;
-            tensors.end += 1;
-            tiles += len.div_ceil(TILE);
+        let most = gpu.limits().max_buffer_size.min(isize::MAX as u64);
+        let buffer_size = Limit { name: "`max_buffer_size`", most };
+        let mut layout =
+            Self { packing, tensors: Vec::new(), buffers: Vec::new(), by_name: HashMap::new() };
+        for (name, shape) in tensors {
+            layout.push(name.into(), shape.into(), buffer_size)?;
         }
         Ok(layout)
+    }
+
+    /// Places a tensor after the others, in a new buffer if the last cannot take it.
+    fn push(&mut self, name: String, shape: Vec<usize>, buffer_size: Limit) -> Result<()> {
+        let index = self.tensors.len();
+        if self.by_name.insert(name.clone(), index).is_some() {
+            return Err(Error::DuplicateName { kind: "tensor", name });
+        }
+        let len = shape.iter().fold(1u64, |len, &side| len.saturating_mul(side as u64));
+        let padded_to = if self.packing == Packing::Flat { TILE as u64 } else { 1 };
+        let bytes = len.div_ceil(padded_to).saturating_mul(4 * padded_to);
+        buffer_size.check(bytes, || format!("the size in bytes of the tensor `{name}`"))?;
+
+        let last = self.buffers.last();
+        let has_room = |last: &BufferLayout| 4 * last.len as u64 + bytes <= buffer_size.most;
+        if self.packing == Packing::Separate || !last.is_some_and(has_room) {
+            let first_tile = last.map_or(0, |last| last.first_tile + last.len.div_ceil(TILE));
+            self.buffers.push(BufferLayout { first_tile, len: 0, tensors: index..index });
+        }
+        let buffer = self.buffers.len() - 1;
+        let last = &mut self.buffers[buffer];
+        self.tensors.push(Tensor {
+            name,
+            shape,
+            buffer,
+            floats: last.len..last.len + len as usize,
+        });
+        last.len += (bytes / 4) as usize;
+        last.tensors.end += 1;
+        Ok(())
     }
 
     pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
@@ -111,12 +129,17 @@ impl Layout {
         if std::ptr::eq(self, other) {
             return Ok(());
         }
-        let describe = |it: Option<&Tensor>| it.map_or("no more tensors".into(), Tensor::to_string);
+        let describe =
+            |tensor: Option<&Tensor>| tensor.map_or("no more tensors".into(), Tensor::to_string);
         for index in 0..self.tensors.len().max(other.tensors.len()) {
-            let (expected, found) = (self.tensors.get(index), other.tensors.get(index));
+            let expected = self.tensors.get(index);
+            let found = other.tensors.get(index);
             if expected != found {
-                let (expected, found) = (describe(expected), describe(found));
-                return Err(Error::DifferentTensors { what, expected, found });
+                return Err(Error::DifferentTensors {
+                    what,
+                    expected: describe(expected),
+                    found: describe(found),
+                });
             }
         }
         Ok(())

@@ -1,10 +1,13 @@
 //! Named tensors in flat memory.
 
 mod layout;
+mod listing;
 mod storage;
 mod tile_index;
 
 pub use layout::Tensor;
 pub(crate) use layout::{Layout, Packing};
+#[cfg(feature = "checkpoint")]
+pub(crate) use listing::Listing;
 pub use storage::Arena;
-pub(crate) use tile_index::{Span, TileIndex};
+pub(crate) use tile_index::{Origin, TileIndex};

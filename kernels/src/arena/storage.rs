@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wgpu_barrier::{Buffer, Context, Encoder, Read, Write};
 
-use super::{Layout, Packing, Tensor};
+use super::{Layout, Packing, Tensor, listing};
 use crate::accumulate::accumulate;
 use crate::error::{Error, Result};
 
@@ -29,7 +29,7 @@ pub struct Arena {
     pub(crate) gpu: Context,
     pub(crate) layout: Arc<Layout>,
     /// No token for the padding leaves this crate, so kernels can count on its being zero.
-    pub(crate) shards: Vec<Buffer<[f32]>>,
+    pub(crate) buffers: Vec<Buffer<[f32]>>,
 }
 
 impl Arena {
@@ -59,9 +59,9 @@ impl Arena {
         layout: &Arc<Layout>,
         label: &'static str,
     ) -> Result<Self> {
-        let shards = layout.shards.iter().map(|shard| gpu.labelled(label).zeros(shard.len));
-        let shards = shards.collect::<Result<_, _>>()?;
-        Ok(Self { gpu: gpu.clone(), layout: layout.clone(), shards })
+        let zeros = layout.buffers.iter().map(|buffer| gpu.labelled(label).zeros(buffer.len));
+        let buffers = zeros.collect::<Result<_, _>>()?;
+        Ok(Self { gpu: gpu.clone(), layout: layout.clone(), buffers })
     }
 
     /// The names and shapes, in order.
@@ -81,7 +81,7 @@ impl Arena {
     /// A token to write one tensor with. Fails as [`read`](Self::read).
     pub fn write(&mut self, name: &str) -> Result<Write<'_, [f32]>> {
         let tensor = &self.layout.tensors[self.layout.index_of(name)?];
-        Ok(self.shards[tensor.shard].write().slice(tensor.floats.clone())?)
+        Ok(self.buffers[tensor.buffer].write().slice(tensor.floats.clone())?)
     }
 
     /// Tokens to write several tensors with at once. Fails as [`read`](Self::read), or if a name
@@ -95,8 +95,8 @@ impl Arena {
             tensors.push(&self.layout.tensors[self.layout.index_of(name)?]);
         }
         let mut tokens = [const { None }; N];
-        for (shard, buffer) in self.shards.iter_mut().enumerate() {
-            let here = || (0..N).filter(|&at| tensors[at].shard == shard);
+        for (index, buffer) in self.buffers.iter_mut().enumerate() {
+            let here = || (0..N).filter(|&at| tensors[at].buffer == index);
             let ranges = Vec::from_iter(here().map(|at| tensors[at].floats.clone()));
             for (at, token) in here().zip(buffer.write().disjoint_many(&ranges)?) {
                 tokens[at] = Some(token);
@@ -111,7 +111,12 @@ impl Arena {
     ///
     /// If the encoder is another context's.
     pub fn clear(&mut self, encoder: &mut Encoder) -> Result<()> {
-        Ok(self.shards.iter_mut().try_for_each(|shard| encoder.clear(shard.write()))?)
+        encoder.all_or_nothing(|encoder| {
+            for buffer in &mut self.buffers {
+                encoder.clear(buffer.write())?;
+            }
+            Ok(())
+        })
     }
 
     /// Adds `factor` times each tensor of `part` to the same tensor here.
@@ -122,14 +127,14 @@ impl Arena {
     pub fn accumulate(&mut self, encoder: &mut Encoder, factor: f32, part: &Self) -> Result<()> {
         self.layout.check_same("the arena to add", &part.layout)?;
         encoder.all_or_nothing(|encoder| {
-            std::iter::zip(&part.shards, &mut self.shards).try_for_each(|(part, total)| {
+            std::iter::zip(&part.buffers, &mut self.buffers).try_for_each(|(part, total)| {
                 accumulate(encoder, factor, part.read(), total.write())
             })
         })
     }
 
     fn view(&self, tensor: &Tensor) -> Read<'_, [f32]> {
-        self.shards[tensor.shard].read().slice(tensor.floats.clone()).expect(VIEWS_ARE_SOUND)
+        self.buffers[tensor.buffer].read().slice(tensor.floats.clone()).expect(VIEWS_ARE_SOUND)
     }
 }
 
@@ -138,6 +143,7 @@ impl<'a> IntoIterator for &'a Arena {
     type IntoIter = std::vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
+        listing::announce(&self.layout);
         Vec::from_iter(self.tensors().iter().map(|tensor| self.view(tensor))).into_iter()
     }
 }
@@ -147,11 +153,13 @@ impl<'a> IntoIterator for &'a mut Arena {
     type IntoIter = std::vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        let Layout { shards, tensors, .. } = &*self.layout;
-        let views = std::iter::zip(&mut self.shards, shards).flat_map(|(buffer, shard)| {
-            let ranges = tensors[shard.tensors.clone()].iter().map(|tensor| tensor.floats.clone());
-            buffer.write().disjoint_many(&Vec::from_iter(ranges)).expect(VIEWS_ARE_SOUND)
-        });
-        Vec::from_iter(views).into_iter()
+        listing::announce(&self.layout);
+        let mut tokens = Vec::with_capacity(self.layout.tensors.len());
+        for (buffer, contents) in self.buffers.iter_mut().zip(&self.layout.buffers) {
+            let tensors = &self.layout.tensors[contents.tensors.clone()];
+            let ranges = Vec::from_iter(tensors.iter().map(|tensor| tensor.floats.clone()));
+            tokens.extend(buffer.write().disjoint_many(&ranges).expect(VIEWS_ARE_SOUND));
+        }
+        tokens.into_iter()
     }
 }

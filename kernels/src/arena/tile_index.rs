@@ -1,4 +1,8 @@
-//! The table that maps tiles to tensors.
+//! The table that tells a shader which tensor a tile belongs to.
+//!
+//! Every tensor starts a new tile, so a tile has one tensor. An entry for each tile would grow with
+//! the model. So an entry stands for a run of 2^`shift` tiles, and names the tensor of the first.
+//! The shader goes on from there, to the first tensor that ends after its tile.
 
 use wgpu_barrier::{Buffer, Context, WgslType};
 
@@ -6,7 +10,7 @@ use super::Layout;
 use crate::error::Result;
 use crate::tiling::TILE;
 
-/// The table stays at 64 KiB for any model: it gets coarser, and the shader walks the rest.
+/// Keeps the table within 64 KiB for any model.
 const MOST_ENTRIES: u32 = 1 << 14;
 
 #[derive(Debug)]
@@ -18,8 +22,9 @@ pub(crate) struct TileIndex {
     shift: u32,
 }
 
+/// Where one dispatch's bindings start.
 #[derive(WgslType)]
-pub(crate) struct Span {
+pub(crate) struct Origin {
     first_tile: u32,
     index_shift: u32,
 }
@@ -32,17 +37,17 @@ impl TileIndex {
         });
         let ends: Vec<u32> = ends.collect();
         let tiles = ends.last().copied().unwrap_or(0);
-        let step = tiles.div_ceil(MOST_ENTRIES).next_power_of_two();
+        let tiles_an_entry = tiles.div_ceil(MOST_ENTRIES).next_power_of_two();
         let tensor_of = |tile| ends.partition_point(|&end| end <= tile) as u32;
-        let entries: Vec<_> = (0..tiles).step_by(step as usize).map(tensor_of).collect();
+        let entries: Vec<_> = (0..tiles).step_by(tiles_an_entry as usize).map(tensor_of).collect();
         Ok(Self {
             entries: gpu.labelled("tile index").buffer_from(&entries)?,
             tensor_ends: gpu.labelled("tensor ends").buffer_from(&ends)?,
-            shift: step.ilog2(),
+            shift: tiles_an_entry.ilog2(),
         })
     }
 
-    pub(crate) fn span(&self, first_tile: usize) -> Span {
-        Span { first_tile: first_tile as u32, index_shift: self.shift }
+    pub(crate) fn origin(&self, first_tile: usize) -> Origin {
+        Origin { first_tile: first_tile as u32, index_shift: self.shift }
     }
 }

@@ -1,4 +1,4 @@
-//! The names in a checkpoint. `docs/optimiser.md` describes the format.
+//! The names and limits of a checkpoint. `docs/optimiser.md` describes the format.
 
 use std::collections::BTreeMap;
 
@@ -12,12 +12,20 @@ pub(super) const VERSION: u64 = 1;
 pub(super) const VERSION_KEY: &str = "wgpu_barrier.version";
 /// Keeps notes apart from the keys that this crate or another tool adds.
 pub(super) const NOTE_PREFIX: &str = "note.";
+pub(super) const STATE_PREFIX: &str = "state.";
 
 pub(super) const SCALE: &str = "scaler.scale";
 pub(super) const GROWTH_TRACKER: &str = "scaler._growth_tracker";
-pub(super) const MOMENTS: [&str; 3] = ["exp_avg", "exp_avg_sq", "max_exp_avg_sq"];
 
-/// The floats that are moved at a time, so that staging memory stays small.
+/// The fields of each tensor's state.
+pub(super) const STEP: &str = "step";
+pub(super) const EXP_AVG: &str = "exp_avg";
+pub(super) const EXP_AVG_SQ: &str = "exp_avg_sq";
+pub(super) const MAX_EXP_AVG_SQ: &str = "max_exp_avg_sq";
+
+/// The limit that safetensors sets.
+pub(super) const MOST_HEADER_BYTES: u64 = 100_000_000;
+/// The most floats that are moved at a time, so that staging memory stays small.
 pub(super) const CHUNK: usize = 4 << 20;
 
 pub(super) fn weight_key(tensor: &Tensor) -> String {
@@ -25,7 +33,7 @@ pub(super) fn weight_key(tensor: &Tensor) -> String {
 }
 
 pub(super) fn state_key(tensor: &Tensor, field: &str) -> String {
-    format!("state.{}.{field}", tensor.name())
+    format!("{STATE_PREFIX}{}.{field}", tensor.name())
 }
 
 pub(super) fn io_error(action: impl Into<String>) -> impl FnOnce(std::io::Error) -> Error {

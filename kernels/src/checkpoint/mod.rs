@@ -1,8 +1,22 @@
 //! A run's weights and optimiser state as a safetensors file.
 
+// Each module uses only those above it.
 mod format;
-mod read;
-mod write;
+
+mod explain;
+
+mod source;
+
+mod fingerprint;
+
+#[cfg(not(target_family = "wasm"))]
+mod destination;
+
+mod weights;
+
+mod load;
+
+mod save;
 
 pub use format::Notes;
-pub use read::read_notes;
+pub use source::read_notes;

@@ -2,9 +2,9 @@
 
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Grid, Kernel, Read, WgslType, Write};
 
-use super::{Clipping, Norm, Totals, add_squares};
+use super::{Clipping, Norm, Totals, TotalsMut, add_squares};
 use crate::error::Result;
-use crate::tiling::{TILE, span};
+use crate::tiling::{TILE, floats_a_dispatch};
 
 /// The norm of any number of tensors taken together, and clipping by it, with no readback.
 ///
@@ -14,12 +14,14 @@ use crate::tiling::{TILE, span};
 /// ```
 /// # use wgpu_barrier_kernels::{GradNorm, Norm};
 /// # let gpu = wgpu_barrier::Context::blocking()?;
-/// let (mut a, mut b) = (gpu.buffer_from(&[3e20])?, gpu.buffer_from(&[0.0, 4e20])?);
+/// let mut a = gpu.buffer_from(&[3e20])?;
+/// let mut b = gpu.buffer_from(&[0.0, 4e20])?;
 /// let mut norm = GradNorm::new(&gpu, Norm::Two)?;
 ///
 /// let mut encoder = gpu.encoder();
 /// norm.clip(&mut encoder, [a.write(), b.write()], 1.0)?;
-/// let (report, a) = (norm.report(&mut encoder)?, encoder.download(a.read())?);
+/// let report = norm.report(&mut encoder)?;
+/// let a = encoder.download(a.read())?;
 /// encoder.submit()?;
 /// assert!((report.wait()?.norm / 5e20 - 1.0).abs() < 1e-6);
 /// assert!((a.wait()?[0] - 0.6).abs() < 1e-6);
@@ -102,12 +104,14 @@ impl GradNorm {
         gradients: impl IntoIterator<Item = Write<'t, [f32]>>,
         max_norm: f64,
     ) -> Result<()> {
-        let (gradients, span) = (Vec::from_iter(gradients), span(encoder, TILE));
+        let gradients = Vec::from_iter(gradients);
+        let piece_len = floats_a_dispatch(encoder, TILE);
         encoder.all_or_nothing(|encoder| {
             self.record(encoder, gradients.iter().map(Write::read), max_norm)?;
-            let (mut pass, measured) = (encoder.pass("clip"), self.measurement.read());
+            let mut pass = encoder.pass("clip");
+            let measured = self.measurement.read();
             for tensor in gradients {
-                for gradient in tensor.chunks(span)? {
+                for gradient in tensor.chunks(piece_len)? {
                     let grid = Grid::workgroups(gradient.len().div_ceil(TILE));
                     pass.dispatch(Clip { measured, gradient }, grid)?;
                 }
@@ -144,7 +148,7 @@ impl GradNorm {
     ) -> Result<()> {
         let clipping = Clipping::new(self.norm, max_norm)?;
         add_squares(encoder, gradients, &mut self.totals)?;
-        let (bins, peak) = self.totals.write()?;
+        let TotalsMut { bins, peak } = self.totals.write()?;
         let finish = FinishNorm { clipping, bins, peak, measurement: self.measurement.write() };
         Ok(encoder.run(finish, Grid::workgroups(1))?)
     }

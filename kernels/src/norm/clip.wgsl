@@ -1,4 +1,4 @@
-// The last two steps of a norm that is used alone.
+// For a norm without the optimiser: `finish` measures it, and `clip` scales the gradients by it.
 
 @group(0) @binding(3) var<storage, read_write> measurement: Measurement;
 @group(0) @binding(4) var<storage, read_write> gradient: array<f32>;
@@ -7,7 +7,7 @@
 @compute @workgroup_size(128)
 fn finish(@builtin(local_invocation_index) lane: u32) {
     take_bins(lane);
-    if lane == 0u { measurement = measure(1.0); }
+    if lane == 0u { measurement = measure(take_peak(), 1.0); }
 }
 
 @compute @workgroup_size(256)

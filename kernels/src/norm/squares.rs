@@ -4,10 +4,11 @@ use wgpu_barrier::{Atomic, Encoder, Grid, Kernel, Pass, Read, Vec4, WgslType, op
 
 use super::totals::{Accumulator, Totals};
 use crate::error::Result;
-use crate::tiling::{TILE, span};
+use crate::tiling::{TILE, floats_a_dispatch};
 
 /// The elements, scalar or vec4, that a workgroup of `squares.wgsl` takes.
 pub(crate) const SQUARES_A_WORKGROUP: usize = 4 * TILE;
+/// The tensors that one dispatch of `tensors.wgsl` binds.
 const SOURCES: usize = 6;
 
 #[derive(Clone, Copy, Default, WgslType)]
@@ -19,9 +20,9 @@ struct Source {
 }
 
 macro_rules! squares_kernel {
-    ($name:ident, $element:ty, $prelude:literal) => {
+    ($name:ident, $element:ty, $element_file:literal) => {
         #[derive(Kernel)]
-        #[kernel(wgsl = [$prelude, "src/norm/totals.wgsl", "src/norm/squares.wgsl", "src/norm/tensors.wgsl"])]
+        #[kernel(wgsl = [$element_file, "src/norm/totals.wgsl", "src/norm/squares.wgsl", "src/norm/tensors.wgsl"])]
         struct $name<'p> {
             bins: Atomic<'p, [u32], op::Add>,
             peak: Atomic<'p, u32, op::Max>,
@@ -57,7 +58,7 @@ macro_rules! squares_kernel {
 squares_kernel!(SumSquares, f32, "src/tiling/scalar.wgsl");
 squares_kernel!(SumSquaresVec4, Vec4, "src/tiling/vec4.wgsl");
 
-/// What one dispatch binds. Its first piece fills the bindings that are left over.
+/// What one dispatch binds. A binding cannot be empty, so unused ones repeat the first piece.
 struct Batch<'p, T> {
     sources: [Source; SOURCES],
     pieces: [Read<'p, [T]>; SOURCES],
@@ -83,7 +84,9 @@ fn batches<'p, T: WgslType>(
                 first_workgroup: batch.workgroups as u32,
                 end_workgroup: end as u32,
             };
-            (batch.pieces[slot], batch.workgroups, pieces) = (piece, end, rest);
+            batch.pieces[slot] = piece;
+            batch.workgroups = end;
+            pieces = rest;
         }
         Some(batch)
     })
@@ -95,10 +98,11 @@ pub(crate) fn add_squares<'t>(
     tensors: impl IntoIterator<Item = Read<'t, [f32]>>,
     totals: &mut Totals,
 ) -> Result<()> {
-    let span = span(encoder, SQUARES_A_WORKGROUP);
-    let (mut vectors, mut scalars) = (Vec::new(), Vec::new());
+    let piece_len = floats_a_dispatch(encoder, SQUARES_A_WORKGROUP);
+    let mut vectors = Vec::new();
+    let mut scalars = Vec::new();
     for tensor in tensors {
-        for piece in tensor.chunks(span)? {
+        for piece in tensor.chunks(piece_len)? {
             match piece.len() % 4 {
                 0 => vectors.push(piece.cast()?),
                 _ => scalars.push(piece),
@@ -106,7 +110,8 @@ pub(crate) fn add_squares<'t>(
         }
     }
     let most_workgroups = encoder.limits().max_compute_workgroups_per_dimension as usize;
-    let (mut pass, mut accumulator) = (encoder.pass("sum of squares"), totals.accumulator()?);
+    let mut pass = encoder.pass("sum of squares");
+    let mut accumulator = totals.accumulator()?;
     SumSquaresVec4::dispatch(&mut pass, &mut accumulator, &vectors, most_workgroups)?;
     SumSquares::dispatch(&mut pass, &mut accumulator, &scalars, most_workgroups)
 }

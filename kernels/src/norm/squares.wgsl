@@ -2,7 +2,8 @@
 // `load`, where the values come from.
 //
 // Each invocation sums its own values in a fixed order. From there on only integers are added,
-// which is exact and commutes, so the totals do not depend on which invocation runs first.
+// which is exact and commutes, so the totals do not depend on which invocation runs first. `mod.rs`
+// has the method.
 
 @group(0) @binding(0) var<storage, read_write> bins: array<atomic<u32>>;
 @group(0) @binding(1) var<storage, read_write> peak: atomic<u32>;
@@ -10,7 +11,7 @@
 var<workgroup> our_bins: array<atomic<u32>, BINS>;
 var<workgroup> our_peak: atomic<u32>;
 
-// The calls of `load` an invocation.
+// How often each invocation calls `load`.
 const TURNS = 4u;
 // 2^-46 and 2^58. If the largest value lies between, plain f32 squares lose nothing that counts.
 const SMALL = 81u << 23u;
@@ -26,7 +27,7 @@ fn squares(x: Values) -> vec4f {
     return (x[0] * x[0] + x[1] * x[1]) + (x[2] * x[2] + x[3] * x[3]);
 }
 
-// |x| * 2^(150 - top). Works on the bits, because a GPU may take subnormals for zero.
+// |x| * 2^(WHOLE_BIAS - top). Works on the bits, because a GPU may take subnormals for zero.
 fn rescaled(x: vec4f, top: i32) -> vec4f {
     let bits = magnitudes(x);
     let exponent = vec4i(bits >> vec4(23u));
@@ -38,7 +39,7 @@ fn rescaled(x: vec4f, top: i32) -> vec4f {
 // Adds sum * 2^exponent to the workgroup's bins, 8 bits to each.
 fn add_limbs(sum: f32, exponent: i32) {
     let bits = bitcast<u32>(sum);
-    let position = u32(i32(bits >> 23u) - 150 + exponent + BIAS);
+    let position = u32(i32(bits >> 23u) - WHOLE_BIAS + exponent + BIAS);
     let whole = ((bits & FRACTION) | (FRACTION + 1u)) << (position % 8u);
     for (var limb = 0u; limb < 4u; limb++) {
         atomicAdd(&our_bins[position / 8u + limb], extractBits(whole, 8u * limb, 8u));
@@ -61,7 +62,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         var exponent = 0;
         if largest < SMALL || largest > LARGE {
             let top = max(i32(largest >> 23u), 1);
-            exponent = 2 * (top - 150);
+            exponent = 2 * (top - WHOLE_BIAS);
             sums = vec4f();
             for (var turn = 0u; turn < TURNS; turn++) {
                 let x = load(group.x, turn, lane);
@@ -75,7 +76,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
     workgroupBarrier();
 
-    // A bin now has up to 16 bits. Carrying its upper half keeps the totals from wrapping.
+    // 256 invocations have each added up to 255, so a bin has up to 16 bits. Its upper half is
+    // carried to the next bin, so that the totals fill 128 times more slowly.
     if lane > 0u && lane < BINS {
         let limbs = (atomicLoad(&our_bins[lane]) & 255u) + (atomicLoad(&our_bins[lane - 1u]) >> 8u);
         if limbs != 0u { atomicAdd(&bins[lane], limbs); }

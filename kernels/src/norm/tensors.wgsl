@@ -1,5 +1,5 @@
-// Gives `squares.wgsl` the values of up to six tensors. Dispatches that share the totals get a
-// barrier between them, so each binds as many as the default limits allow.
+// Gives `squares.wgsl` the values of up to six tensors. wgpu puts a barrier between dispatches that
+// share the totals, so fewer is faster, and six is what the default limit on bindings leaves.
 
 struct Source {
     len: u32,

@@ -2,15 +2,18 @@
 
 use wgpu_barrier::{Atomic, Buffer, Context, Download, Encoder, WgslType, Write, op};
 
-use crate::error::{Result, Rule, check_limit};
+use crate::error::{Limit, Result, Rule};
 
 /// As in `totals.wgsl`.
 const BINS: usize = 80;
 const BIAS: i32 = 328;
-/// The largest magnitude's bits lie in the same buffer, where a view can start.
+/// The index of the peak. It shares the bins' buffer, at an offset where a view can start.
 const PEAK: usize = 128;
 /// A workgroup adds at most two limbs of 8 bits to a bin.
-const MOST_WORKGROUPS: u64 = u32::MAX as u64 / (2 * 255);
+const WORKGROUPS: Limit =
+    Limit { name: "the most that its sum can hold", most: u32::MAX as u64 / (2 * 255) };
+/// NaN is allowed, because it is how one device tells the others to skip a step.
+const SUM: Rule = Rule { allows: |sum| sum >= 0.0 || sum.is_nan(), in_words: "at least 0" };
 
 /// How the size of all the gradients is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,9 +49,17 @@ impl Clipping {
     }
 }
 
-/// Zero between uses: whatever reads it also resets it.
+/// The bins and the peak. They are zero between uses, because whatever reads them resets them.
 #[derive(Debug)]
-pub(crate) struct Totals(Buffer<[u32]>);
+pub(crate) struct Totals {
+    words: Buffer<[u32]>,
+}
+
+/// Tokens for the dispatch that reads and resets the totals.
+pub(crate) struct TotalsMut<'p> {
+    pub(crate) bins: Write<'p, [u32]>,
+    pub(crate) peak: Write<'p, u32>,
+}
 
 /// Tokens for the dispatches that add to the totals.
 pub(crate) struct Accumulator<'p> {
@@ -59,23 +70,23 @@ pub(crate) struct Accumulator<'p> {
 
 impl Totals {
     pub(crate) fn new(gpu: &Context) -> Result<Self> {
-        Ok(Self(gpu.labelled("sum of squares").zeros(PEAK + 1)?))
+        Ok(Self { words: gpu.labelled("sum of squares").zeros(PEAK + 1)? })
     }
 
-    pub(crate) fn write(&mut self) -> Result<(Write<'_, [u32]>, Write<'_, u32>)> {
-        let [bins, peak] = self.0.write().disjoint([0..BINS, PEAK..PEAK + 1])?;
-        Ok((bins, peak.cast()?))
+    pub(crate) fn write(&mut self) -> Result<TotalsMut<'_>> {
+        let [bins, peak] = self.words.write().disjoint([0..BINS, PEAK..PEAK + 1])?;
+        Ok(TotalsMut { bins, peak: peak.cast()? })
     }
 
     pub(crate) fn accumulator(&mut self) -> Result<Accumulator<'_>> {
-        let (bins, peak) = self.write()?;
+        let TotalsMut { bins, peak } = self.write()?;
         Ok(Accumulator { bins: bins.into_atomic(), peak: peak.into_atomic(), workgroups: 0 })
     }
 
     /// Takes the sum out. It is infinite or NaN if a gradient was.
     pub(crate) fn take(&mut self, encoder: &mut Encoder) -> Result<Download<f64>> {
-        let words = encoder.download(self.0.read())?;
-        encoder.clear(self.0.write())?;
+        let words = encoder.download(self.words.read())?;
+        encoder.clear(self.words.write())?;
         Ok(words.map(|words| match f32::from_bits(words[PEAK]) {
             peak if !peak.is_finite() => peak.into(),
             _ => (0..BINS).map(|bin| f64::from(words[bin]) * unit(bin)).sum(),
@@ -84,16 +95,17 @@ impl Totals {
 
     /// Puts a sum in, as though its squares had been added here.
     pub(crate) fn put(&mut self, encoder: &mut Encoder, sum: f64) -> Result<()> {
-        Rule(|sum| sum >= 0.0 || sum.is_nan(), "at least 0").check("the sum of squares", sum)?;
+        SUM.check("the sum of squares", sum)?;
         let mut words = [0; PEAK + 1];
         if sum < unit(BINS) {
             for (bin, word) in words[..BINS].iter_mut().enumerate() {
                 *word = (sum / unit(bin) % 256.0) as u32;
             }
         } else {
+            // The sum is NaN, or is infinite as an f32.
             words[PEAK] = (sum as f32).abs().to_bits();
         }
-        Ok(encoder.upload(self.0.write(), &words)?)
+        Ok(encoder.upload(self.words.write(), &words)?)
     }
 }
 
@@ -101,11 +113,11 @@ impl Accumulator<'_> {
     /// Makes sure that this many more workgroups cannot wrap a bin.
     pub(crate) fn admit(&mut self, workgroups: usize) -> Result<()> {
         self.workgroups += workgroups as u64;
-        let what = || "the number of workgroups in one norm".into();
-        check_limit(what, self.workgroups, ("the most that its sum can hold", MOST_WORKGROUPS))
+        WORKGROUPS.check(self.workgroups, || "the number of workgroups in one norm".into())
     }
 }
 
+/// What 1 in this bin is worth.
 fn unit(bin: usize) -> f64 {
     2f64.powi(8 * bin as i32 - BIAS)
 }

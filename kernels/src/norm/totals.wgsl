@@ -3,7 +3,10 @@
 const BINS = 80u;
 const BIAS = 328;
 
-// As integers, the bits of a magnitude order it, with infinity and then NaN at the top.
+// The parts of an f32. As integers, the bits of magnitudes are in order, with infinity and then NaN
+// at the top.
 const MAGNITUDE = 0x7fffffffu;
 const INFINITY = 0x7f800000u;
 const FRACTION = 0x007fffffu;
+// An f32 is its 24-bit mantissa, as a whole number, times 2^(its exponent bits - WHOLE_BIAS).
+const WHOLE_BIAS = 150;

@@ -1,5 +1,8 @@
 //! How long arrays are divided among dispatches and workgroups.
 //!
+//! A *tile* is 1,024 floats. An array that is too long for one binding or one grid is cut into
+//! *pieces* of whole tiles, each with a dispatch of its own.
+//!
 //! A shader that is written in terms of `Element` is joined with `vec4.wgsl` or `scalar.wgsl`.
 
 use wgpu_barrier::Encoder;
@@ -12,7 +15,7 @@ pub(crate) const TILE: usize = 4 * LANES;
 pub(crate) const VIEW_STEP: usize = 64;
 
 /// The most floats that one dispatch can take, at `per_workgroup` a workgroup, in whole tiles.
-pub(crate) fn span(encoder: &Encoder, per_workgroup: usize) -> usize {
+pub(crate) fn floats_a_dispatch(encoder: &Encoder, per_workgroup: usize) -> usize {
     let limits = encoder.limits();
     let by_binding = limits.max_storage_buffer_binding_size.min(u32::MAX.into()) / 4;
     let by_grid = u64::from(limits.max_compute_workgroups_per_dimension) * per_workgroup as u64;

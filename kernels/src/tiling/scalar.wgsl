@@ -1,2 +1,3 @@
 alias Element = f32;
+alias ElementBits = u32;
 const FLOATS_AN_ELEMENT = 1u;

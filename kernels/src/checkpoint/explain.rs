@@ -1,0 +1,69 @@
+//! The usual causes of a refused file, each with its remedy. Nothing here decides what is refused.
+
+use std::collections::BTreeSet;
+
+use super::format::{GROWTH_TRACKER, MAX_EXP_AVG_SQ, SCALE, STATE_PREFIX};
+
+/// What PyTorch's wrappers put into the name of each parameter, and which wrapper does.
+const WRAPPERS: [(&str, &str); 2] =
+    [("_orig_mod.", "`torch.compile`"), ("module.", "`DistributedDataParallel` or `DataParallel`")];
+
+const WEIGHTS_ONLY: &str = "it holds only weights, and no optimiser state; to start a run from \
+    them, upload each to its tensor, and do not call `load`";
+
+/// What a file that is not safetensors is, going by its first bytes.
+pub(super) fn other_format(start: [u8; 8]) -> Option<String> {
+    let format = match &start {
+        [b'P', b'K', 3, 4, ..] => "a zip archive",
+        [0x80, 2, 0x8a, 0x0a, ..] => "a pickle",
+        b"version " => return Some("it looks like a Git LFS pointer; run `git lfs pull`".into()),
+        _ => return None,
+    };
+    Some(format!(
+        "it is {format}, such as `torch.save` writes; load it in PyTorch, and save it again with \
+        `scripts/torch_checkpoint.py`"
+    ))
+}
+
+/// Why a safetensors file with these keys has no format version.
+pub(super) fn no_version(keys: &BTreeSet<String>) -> &'static str {
+    if has_state(keys) {
+        return "from PyTorch, save it with `scripts/torch_checkpoint.py`";
+    }
+    WEIGHTS_ONLY
+}
+
+/// Why a file with these keys lacks `wanted`.
+pub(super) fn missing(wanted: &str, keys: &BTreeSet<String>) -> Option<String> {
+    for (prefix, wrapper) in WRAPPERS {
+        let is_wrapped = |key: &&String| key.replace(&format!(".{prefix}"), ".") == wanted;
+        if let Some(key) = keys.iter().find(is_wrapped) {
+            return Some(format!(
+                "it has `{key}`, where {wrapper} added `{prefix}`; save the model that is inside \
+                the wrapper"
+            ));
+        }
+    }
+    if !has_state(keys) {
+        return Some(WEIGHTS_ONLY.into());
+    }
+    let option = option_that_adds(wanted)?;
+    Some(format!("it was saved without {option}; build this optimiser without it too"))
+}
+
+/// Why a file has `key`, which the optimiser has no place for.
+pub(super) fn extra(key: &str) -> Option<String> {
+    let option = option_that_adds(key)?;
+    Some(format!("it was saved with {option}; build this optimiser with it too"))
+}
+
+fn has_state(keys: &BTreeSet<String>) -> bool {
+    keys.iter().any(|key| key.starts_with(STATE_PREFIX))
+}
+
+fn option_that_adds(key: &str) -> Option<&'static str> {
+    if key == SCALE || key == GROWTH_TRACKER {
+        return Some("`loss_scaling`");
+    }
+    key.ends_with(MAX_EXP_AVG_SQ).then_some("`amsgrad`")
+}
