@@ -44,6 +44,44 @@ need_adapter() {
     fi
 }
 
+# OpenGL is tested on Linux only, where Mesa gives it through EGL with no GPU.
+need_opengl() {
+    [[ $(uname) == Linux ]] || return 0
+    local libraries library
+    libraries=$(PATH=$PATH:/sbin ldconfig -p)
+    for library in libEGL.so.1 libEGL_mesa.so.0 libGLESv2.so.2; do
+        if [[ $libraries != *$library* ]]; then
+            install_packages "Mesa's OpenGL" libegl1 libegl-mesa0 libgl1-mesa-dri libgles2
+            return
+        fi
+    done
+}
+
+# Playwright needs Node.js 20, and Debian 12 and Ubuntu 24.04 package 18.
+need_node() {
+    local oldest=20 prefix=$target/node packaged
+    has_node $oldest && return
+    if [[ ! -d $prefix ]] && has micromamba; then
+        echo "Node.js $oldest or later is missing; installing conda-forge's in $prefix" >&2
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "nodejs>=$oldest" >&2
+    fi
+    export PATH=$prefix/bin:$PATH
+    has_node $oldest && return
+    packaged=$(LC_ALL=C apt-cache policy nodejs 2>/dev/null | sed -n 's/^ *Candidate: \([0-9]*\).*/\1/p' || true)
+    if [[ ${packaged:-0} -ge $oldest ]]; then
+        install_packages "Node.js $oldest or later" nodejs
+        # NodeSource's package has npm in it, and conflicts with Debian's.
+        has npm || install_packages npm npm
+    fi
+    has_node $oldest || fail "Node.js $oldest or later is missing, or its npm is;" \
+        "install it from https://nodejs.org, or on Ubuntu with \`sudo snap install node --classic\`"
+}
+
+# has_node OLDEST_MAJOR_VERSION
+has_node() {
+    has node && has npm && [[ $(node --print 'parseInt(process.versions.node)') -ge $1 ]]
+}
+
 # Runs cargo with a toolchain that has the wasm target: yours, or else one from conda-forge.
 wasm_cargo() {
     local wasm=wasm32-unknown-unknown prefix=$target/wasm-toolchain
