@@ -11,7 +11,8 @@ fn main() -> anyhow::Result<()> {
         Context::blocking()?;
     }
     for adapter in adapters {
-        let (info, limits) = (adapter.get_info(), adapter.limits());
+        let info = adapter.get_info();
+        let limits = adapter.limits();
         println!(
             "{} ({}, {:?}, {} {})",
             info.name, info.backend, info.device_type, info.driver, info.driver_info

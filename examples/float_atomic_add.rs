@@ -18,7 +18,8 @@ fn main() -> Result<()> {
     let values: Vec<f32> = (0..20_000u16).map(|i| f32::from(i % 7) / 4.0).collect();
 
     let gpu = Context::blocking()?;
-    let (buffer, mut total) = (gpu.buffer_from(&values)?, gpu.buffer_with(&0f32)?);
+    let buffer = gpu.buffer_from(&values)?;
+    let mut total = gpu.buffer_with(&0f32)?;
     let mut encoder = gpu.encoder();
     let kernel = AddFloats { values: buffer.read(), total: total.write().cast()? };
     encoder.run(kernel, Grid::threads(values.len()))?;

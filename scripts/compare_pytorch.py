@@ -28,7 +28,7 @@ class Twin:
         self.model, self.tokens, self.lr = model.eval().double(), torch.tensor(tokens), lr
         self.weights = list(model.parameters())
         groups = [
-            {"params": [it for it in self.weights if it.dim() == dim], "weight_decay": decay}
+            {"params": [w for w in self.weights if w.dim() == dim], "weight_decay": decay}
             for dim, decay in [(2, 0.1), (1, 0.0)]
         ]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.95), foreach=False)
@@ -57,6 +57,7 @@ class Twin:
 
 def train(program: str, folder: Path, *flags: object) -> list[dict[str, Any]]:
     log = folder / "log"
+    log.unlink(missing_ok=True)
     command = [program, TEXT, "--context", CONTEXT, "--sample", 0, "--log", log, *flags]
     subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
     return [json.loads(line) for line in log.read_text().splitlines()]

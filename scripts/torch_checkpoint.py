@@ -36,8 +36,9 @@ def save(
     if scaler:
         for field in ["scale", "_growth_tracker"]:
             tensors[f"scaler.{field}"] = torch.tensor(scaler.state_dict()[field])
-    tensors = {key: it.detach().float().cpu().contiguous() for key, it in tensors.items()}
-    save_file(tensors, path, VERSION | {f"note.{key}": it for key, it in (notes or {}).items()})
+    tensors = {key: tensor.detach().float().cpu().contiguous() for key, tensor in tensors.items()}
+    metadata = {f"note.{key}": text for key, text in (notes or {}).items()}
+    save_file(tensors, path, VERSION | metadata)
 
 
 def load(

@@ -40,17 +40,18 @@ impl Corpus {
 
     /// A step's batch. It depends on no earlier step, so a resumed run draws the same ones.
     pub fn batch(&self, sequences: usize, seed: u64, step: u64) -> Batch {
-        let mut rng = fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ step);
+        // The seed is scrambled first, or the runs of nearby seeds would share their batches.
+        let scrambled = fastrand::Rng::with_seed(seed).u64(..);
+        let mut rng = fastrand::Rng::with_seed(scrambled ^ step);
         let choices = (self.tokens.len() - self.context) as u64;
         let starts: Vec<_> = (0..sequences).map(|_| rng.u64(..choices) as usize).collect();
-        let from = |offset| {
-            starts
-                .iter()
-                .flat_map(|start| &self.tokens[start + offset..][..self.context])
-                .copied()
-                .collect()
-        };
-        Batch { inputs: from(0), targets: from(1), starts }
+        let mut inputs = Vec::new();
+        let mut targets = Vec::new();
+        for &start in &starts {
+            inputs.extend(&self.tokens[start..][..self.context]);
+            targets.extend(&self.tokens[start + 1..][..self.context]);
+        }
+        Batch { starts, inputs, targets }
     }
 }
 

@@ -27,10 +27,14 @@ impl Sampler {
             let logits = model.predict(recent)?.await?;
             // The largest logit after Gumbel noise is a draw from their softmax.
             let noisy =
-                logits.iter().map(|logit| logit / TEMPERATURE - (-self.rng.f32().ln()).ln());
-            let drawn = noisy.zip(0..).max_by(|a, b| a.0.total_cmp(&b.0));
+                logits.iter().map(|logit| logit / TEMPERATURE + gumbel_noise(&mut self.rng));
+            let drawn = noisy.zip(0..).max_by(|(a, _), (b, _)| a.total_cmp(b));
             self.tokens.extend(drawn.map(|(_, token)| token));
         }
         Ok(&self.tokens)
     }
+}
+
+fn gumbel_noise(rng: &mut fastrand::Rng) -> f32 {
+    -(-rng.f32().ln()).ln()
 }

@@ -78,14 +78,19 @@ impl Trainer {
         let mut rec = Recorder::new(&model.gpu);
         rec.encoder.upload_variable(input_buffer.write(), &inputs)?;
         rec.encoder.upload_variable(target_buffer.write(), &targets)?;
-        let batch = (input_buffer.read(), target_buffer.read());
-        let losses = model.differentiate(&mut rec, batch, length, &mut gradients)?;
+        let losses = model.differentiate(
+            &mut rec,
+            input_buffer.read(),
+            target_buffer.read(),
+            length,
+            &mut gradients,
+        )?;
         optimiser.step(&mut rec.encoder, &mut model.weights, &gradients)?;
         let plan = rec.encoder.into_plan()?;
         Ok(Self { model, gradients, optimiser, plan, inputs, targets, losses })
     }
 
-    /// Replays the step on `batch`.
+    /// Replays the step on `batch`. After an error nothing has been recorded.
     pub fn step(
         &mut self,
         encoder: &mut Encoder,
@@ -97,9 +102,11 @@ impl Trainer {
         self.inputs.copy_from_slice(&Input::linked(&batch.inputs))?;
         self.targets.copy_from_slice(&batch.targets)?;
         self.optimiser.set_lr_factor((step as f64 / WARM_UP_STEPS).min(1.0))?;
-        encoder.replay(&self.plan)?;
-
-        let measured = encoder.download(self.losses.read())?.zip(self.optimiser.report(encoder)?);
+        let measured = encoder.all_or_nothing(|encoder| -> Result<_> {
+            encoder.replay(&self.plan)?;
+            let losses = encoder.download(self.losses.read())?;
+            Ok(losses.zip(self.optimiser.report(encoder)?))
+        })?;
         Ok(measured.map(move |(losses, report)| Progress {
             step,
             loss: losses.iter().copied().map(f64::from).sum::<f64>() / losses.len() as f64,

@@ -4,85 +4,125 @@
 
 mod display;
 mod options;
-#[cfg(feature = "pretrained")]
+mod outputs;
+#[cfg(feature = "model-folder")]
 mod pretrained;
+mod run;
+mod session;
 mod start;
+mod stop;
+mod text;
 
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
 use clap::Parser;
 use gpt::{Corpus, Sampler, Trainer};
-use wgpu_barrier::{Context, DownloadStream, Lowering, Outcome};
+use wgpu_barrier::{Context, Lowering, Outcome};
 
-use display::Display;
-use options::{Options, Run};
+use display::{Display, tell};
+use options::Options;
+use run::Run;
+use session::{Diverged, Session};
 use start::Start;
+use stop::StopRequests;
+use text::Text;
 
 /// How much of the text the sample starts from.
 const PROMPT_TOKENS: usize = 8;
 
 fn main() -> ExitCode {
-    match train(&Options::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    train(&Options::parse()).unwrap_or_else(|error| {
+        tell(&format!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
 }
 
-fn train(options: &Options) -> Result<()> {
-    let (name, text) = options.text()?;
-    let run = Run::new(options)?;
+fn train(options: &Options) -> Result<ExitCode> {
+    let text = Text::read(options.file.as_deref())?;
+    let run = Run::new(options, &text)?;
     let start = Start::new(&run)?;
-    let tokens = start.encode(&text).with_context(|| name.clone())?;
-    let corpus = Corpus::new(tokens, run.training.length).context(name)?;
-    let mut display = Display::new(options, run.steps_done)?;
+    outputs::check(options, start.files())?;
+    let warning = run.check_text(options, &text)?;
+    let tokens = start.encode(&text.bytes).with_context(|| text.name.clone())?;
+    let corpus = Corpus::new(tokens, run.training.length).context(text.name)?;
 
     let gpu = Context::builder().lowering(Lowering::Merged).blocking()?;
     let mut trainer = Trainer::new(start.model(&gpu, &run)?, run.training)?;
     if let Some(path) = &options.resume {
-        trainer.optimiser.load(path, &mut trainer.model.weights)?;
+        let loaded = trainer.optimiser.load(path, &mut trainer.model.weights);
+        loaded.with_context(|| format!("cannot resume from {}", path.display()))?;
     }
-    display.begin(&gpu, &trainer.model)?;
-
-    // The host stays two steps behind, so the GPU never waits for it.
-    let (mut stream, mut profile) = (DownloadStream::new(2), None);
-    for step in (run.steps_done..options.steps).map(|done| done + 1) {
-        let batch = corpus.batch(run.training.sequences, run.seed, step);
-        let mut encoder = gpu.encoder();
-        let progress = trainer.step(&mut encoder, step, &batch)?;
-        if options.profile && step == options.steps {
-            profile = Some(encoder.submit_profiled()?);
-        } else {
-            encoder.submit()?;
-        }
-        if let Some(oldest) = stream.push(progress.map(|progress| (progress, batch))) {
-            display.step(oldest.wait()?)?;
-        }
-    }
-    for rest in stream {
-        display.step(rest.wait()?)?;
+    if let Some(warning) = warning {
+        tell(&format!("warning: {warning}"));
     }
 
-    if let Some(Outcome::Failed { check }) = gpu.verdict().and_then(|it| Some(it.get()?.outcome)) {
-        eprintln!(
-            "warning: this driver failed the check of {check}, so these results may be wrong"
-        );
+    let step = run.resumed_at;
+    let mut session =
+        Session { gpu: &gpu, run: &run, corpus: &corpus, trainer, step, profile: None };
+    if let Some(signal) = train_and_save(options, &mut session)? {
+        // This is how a shell reports a process that a signal ended.
+        return Ok(ExitCode::from(128 + signal));
     }
-    if let Some(path) = &options.save {
-        trainer.optimiser.save(path, &trainer.model.weights, &run.notes(options.steps))?;
-    }
-    if let Some(profile) = profile {
-        display.profile(&profile.wait()?, options.trace.as_deref())?;
+
+    if let Some(profile) = session.profile {
+        display::profile(&profile.wait()?, options.trace.as_deref())?;
     }
     let length = options.sample.unwrap_or(start.sample_length());
     if length > 0 {
         let prompt = &corpus.tokens()[..PROMPT_TOKENS.min(run.training.length)];
         let mut sampler = Sampler::new(prompt, run.training.length, run.seed);
-        display
-            .sample(&start.decode(pollster::block_on(sampler.extend(&trainer.model, length))?)?)?;
+        let tokens = pollster::block_on(sampler.extend(&session.trainer.model, length))?;
+        display::sample(&start.decode(tokens)?)?;
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Saves whatever ends the training, unless the weights are ruined. Gives the signal that did.
+fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option<u8>> {
+    let mut display = Display::new(options, session.step)?;
+    let stop =
+        if options.save.is_some() { StopRequests::catch()? } else { StopRequests::default() };
+    display.begin(session.gpu, &session.trainer.model)?;
+    let trained = session.advance(options, &mut display, &stop);
+    let displayed = display.finish();
+    warn_of_driver(session.gpu);
+    if trained.as_ref().is_err_and(|error| error.is::<Diverged>()) {
+        return trained.map(|()| None);
+    }
+
+    if let Some(path) = &options.save {
+        let is_cut_short = session.step < options.steps;
+        // A run that was cut short before its first step has nothing worth an older checkpoint.
+        if !is_cut_short || session.has_trained() || !path.is_file() {
+            let saved = session.save(path);
+            if let (Err(cause), Err(_)) = (&trained, &saved) {
+                tell(&format!("error: {cause:#}"));
+            }
+            saved?;
+            if is_cut_short {
+                tell(&format!(
+                    "stopped after step {}, and saved to {}",
+                    session.step,
+                    path.display()
+                ));
+            }
+        }
+    }
+    stop.release();
+    trained?;
+    // Ctrl-C also ends the other programs of a pipeline, so a closed output is then no news.
+    if stop.signal().is_none() {
+        displayed?;
+    }
+    Ok(stop.signal())
+}
+
+fn warn_of_driver(gpu: &Context) {
+    let verdict = gpu.verdict().and_then(|pending| pending.get());
+    if let Some(Outcome::Failed { check }) = verdict.map(|verdict| verdict.outcome) {
+        tell(&format!(
+            "warning: this driver failed the check of {check}, so these results may be wrong"
+        ));
+    }
 }

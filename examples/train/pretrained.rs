@@ -4,24 +4,30 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use gpt::{Config, Gpt};
+use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
+use tokenizers::Tokenizer;
 use wgpu_barrier::{Context, f16};
 
 pub(crate) struct Pretrained {
     config: Config,
-    tokenizer: tokenizers::Tokenizer,
+    tokenizer: Tokenizer,
     weights: PathBuf,
+    pub(crate) files: [PathBuf; 3],
 }
 
 impl Pretrained {
     pub(crate) fn open(name: &str) -> Result<Self> {
         let get = |file| fetch(name, file).with_context(|| format!("cannot get {file} of {name}"));
-        let config =
-            read_config(&get("config.json")?).with_context(|| format!("config.json of {name}"))?;
-        let tokenizer = tokenizers::Tokenizer::from_file(get("tokenizer.json")?)
+        let config_file = get("config.json")?;
+        let config = read_config(&config_file).with_context(|| format!("config.json of {name}"))?;
+        let tokenizer_file = get("tokenizer.json")?;
+        let tokenizer = read_tokenizer(&tokenizer_file)
             .map_err(|error| anyhow!("tokenizer.json of {name}: {error}"))?;
-        Ok(Self { config, tokenizer, weights: get("model.safetensors")? })
+        let weights = get("model.safetensors")?;
+        let files = [config_file, tokenizer_file, weights.clone()];
+        Ok(Self { config, tokenizer, weights, files })
     }
 
     pub(crate) fn model(&self, gpu: &Context) -> Result<Gpt> {
@@ -38,31 +44,40 @@ impl Pretrained {
                 "{path} should have {tensor}, not {:?}",
                 found.shape()
             );
-            let halves = found.data().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
-            match found.dtype() {
-                Dtype::F32 => Ok(bytemuck::pod_collect_to_vec(found.data())),
-                Dtype::F16 => Ok(halves.map(|bits| f16::from_bits(bits).into()).collect()),
-                Dtype::BF16 => {
-                    Ok(halves.map(|bits| f32::from_bits(u32::from(bits) << 16)).collect())
-                }
-                other => Err(anyhow!("{path} has {tensor} as {other}, not as F32, F16 or BF16")),
-            }
+            let dtype = found.dtype();
+            floats(&found)
+                .with_context(|| format!("{path} has {tensor} as {dtype}, not as F32, F16 or BF16"))
         })
     }
 
     pub(crate) fn encode(&self, text: &[u8]) -> Result<Vec<u32>> {
         let text = str::from_utf8(text).context("a tokenizer needs UTF-8")?;
-        Ok(self
-            .tokenizer
-            .encode_fast(text, false)
-            .map_err(|error| anyhow!(error))?
-            .get_ids()
-            .into())
+        let encoding = self.tokenizer.encode_fast(text, false).map_err(|error| anyhow!(error))?;
+        Ok(encoding.get_ids().into())
     }
 
     pub(crate) fn decode(&self, tokens: &[u32]) -> Result<Vec<u8>> {
         Ok(self.tokenizer.decode(tokens, false).map_err(|error| anyhow!(error))?.into())
     }
+}
+
+fn floats(tensor: &TensorView<'_>) -> Option<Vec<f32>> {
+    let (pairs, _) = tensor.data().as_chunks();
+    let halves = pairs.iter().map(|&pair| u16::from_le_bytes(pair));
+    match tensor.dtype() {
+        Dtype::F32 => Some(bytemuck::pod_collect_to_vec(tensor.data())),
+        Dtype::F16 => Some(halves.map(|bits| f16::from_bits(bits).into()).collect()),
+        // A BF16 is the upper half of an f32.
+        Dtype::BF16 => Some(halves.map(|bits| f32::from_bits(u32::from(bits) << 16)).collect()),
+        _ => None,
+    }
+}
+
+fn read_tokenizer(path: &Path) -> tokenizers::Result<Tokenizer> {
+    let mut tokenizer = Tokenizer::from_file(path)?;
+    // The file may ask to cut or pad each input to one sequence. Here the input is the whole text.
+    tokenizer.with_truncation(None)?.with_padding(None);
+    Ok(tokenizer)
 }
 
 fn fetch(name: &str, file: &str) -> Result<PathBuf> {
@@ -72,7 +87,17 @@ fn fetch(name: &str, file: &str) -> Result<PathBuf> {
         return Ok(path.join(file).canonicalize()?);
     }
     let (owner, model) = name.split_once('/').context("it is neither a folder nor OWNER/MODEL")?;
+    download(owner, model, file)
+}
+
+#[cfg(feature = "pretrained")]
+fn download(owner: &str, model: &str, file: &str) -> Result<PathBuf> {
     Ok(hf_hub::HFClientSync::new()?.model(owner, model).download_file().filename(file).send()?)
+}
+
+#[cfg(not(feature = "pretrained"))]
+fn download(_owner: &str, _model: &str, _file: &str) -> Result<PathBuf> {
+    anyhow::bail!("the hub needs a build with `--features pretrained`")
 }
 
 fn read_config(path: &Path) -> Result<Config> {

@@ -12,13 +12,14 @@ use wgpu_barrier_kernels::{AdamW, AdamWBuilder, Arena, Columns, GradNorm, Norm, 
 const STEPS_A_WAIT: usize = 10;
 const ROUNDS: usize = 31;
 
+/// The length of each tensor.
 fn gpt2_small() -> Vec<usize> {
+    // Each is given in rows of 768.
+    let embeddings = [50257, 1024];
     let block = [1, 1, 2304, 3, 768, 1, 1, 1, 3072, 4, 3072, 1];
-    [&[50257, 1024][..], &block.repeat(12), &[1, 1]]
-        .concat()
-        .iter()
-        .map(|rows| rows * 768)
-        .collect()
+    let last_norm = [1, 1];
+    let rows = [&embeddings[..], &block.repeat(12), &last_norm].concat();
+    rows.iter().map(|rows| rows * 768).collect()
 }
 
 fn noise(gpu: &Context, len: usize) -> Outcome<Buffer<[f32]>> {
@@ -38,8 +39,8 @@ fn steps(gpu: &Context, mut record: impl FnMut(&mut Encoder) -> Outcome) -> Outc
     })
 }
 
-/// Times a step that is recorded anew each time and one that is replayed, each in a submission
-/// of its own, and one that shares its submission, as part of a longer list of commands does.
+/// Times a step in three ways: replayed many times in one submission, as part of a longer list of
+/// commands would be; recorded anew for each submission; and replayed in each submission.
 fn measure(gpu: &Context, row: &str, mut record: impl FnMut(&mut Encoder) -> Outcome) -> Outcome {
     let mut recorder = gpu.encoder();
     record(&mut recorder)?;
@@ -102,8 +103,8 @@ fn separate_buffers(gpu: &Context, lens: &[usize]) -> Outcome {
     let mut optimiser = optimiser().build_separate(gpu, named(lens))?;
     let mut norm = GradNorm::new(gpu, Norm::Two)?;
     let gradients = || gradients.iter().map(Buffer::read);
-    measure(gpu, "step, separate buffers", |it| {
-        Ok(optimiser.step(it, weights.iter_mut().map(Buffer::write), gradients())?)
+    measure(gpu, "step, separate buffers", |encoder| {
+        Ok(optimiser.step(encoder, weights.iter_mut().map(Buffer::write), gradients())?)
     })?;
     measure(gpu, "norm, separate buffers", |encoder| Ok(norm.measure(encoder, gradients())?))
 }

@@ -21,7 +21,8 @@ fn gradients_match(
     gpu: &Context,
     case: &str,
     config: Config,
-    (sequences, length): (usize, usize),
+    sequences: usize,
+    length: usize,
 ) -> Test {
     let mut tensors = 0..;
     let model = Gpt::from_fn(gpu, config, |tensor| {
@@ -69,7 +70,8 @@ fn gradients_match_pytorchs_at_odd_sizes() -> Test {
         gpu(),
         "odd",
         Config { vocabulary: 37, context: 70, width: 15, heads: 3, layers: 2 },
-        (2, 67),
+        2,
+        67,
     )
 }
 
@@ -79,7 +81,8 @@ fn gradients_match_pytorchs_with_wide_tiles() -> Test {
         gpu(),
         "wide",
         Config { vocabulary: 70, context: 65, width: 68, heads: 1, layers: 1 },
-        (100, 65),
+        100,
+        65,
     )
 }
 
@@ -92,11 +95,17 @@ fn gradients_match_pytorchs_when_the_embedding_exceeds_a_binding() -> Test {
         &gpu,
         "chunked",
         Config { vocabulary: 600, context: 6, width: 32, heads: 4, layers: 1 },
-        (2, 6),
+        2,
+        6,
     )
 }
 
-fn train(gpu: &Context, seed: u64, steps: u64) -> (Trainer, Vec<Progress>) {
+struct Trained {
+    trainer: Trainer,
+    progress: Vec<Progress>,
+}
+
+fn train(gpu: &Context, seed: u64, steps: u64) -> Trained {
     let corpus = Corpus::new(DEFAULT_TEXT.bytes(), 16).unwrap();
     let mut trainer = Trainer::new(
         Gpt::random(gpu, SMALL, seed).unwrap(),
@@ -105,36 +114,38 @@ fn train(gpu: &Context, seed: u64, steps: u64) -> (Trainer, Vec<Progress>) {
     .unwrap();
     let progress =
         (1..=steps).map(|n| step(gpu, &mut trainer, n, &corpus.batch(4, seed, n))).collect();
-    (trainer, progress)
+    Trained { trainer, progress }
 }
 
 #[test]
 fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
-    let [separate, merged] =
-        [Lowering::Separate, Lowering::Merged].map(|it| builder().lowering(it).blocking().unwrap());
+    let [separate, merged] = [Lowering::Separate, Lowering::Merged]
+        .map(|lowering| builder().lowering(lowering).blocking().unwrap());
     let first = train(&separate, 1, 30);
     let second = train(&merged, 1, 30);
-    assert!(first.1[29].loss < first.1[0].loss - 2.0, "{:?}", first.1);
-    assert_eq!(first.1, second.1);
+    assert!(first.progress[29].loss < first.progress[0].loss - 2.0, "{:?}", first.progress);
+    assert_eq!(first.progress, second.progress);
     assert!(
-        fetch_all(&separate, &first.0.model.weights) == fetch_all(&merged, &second.0.model.weights)
+        fetch_all(&separate, &first.trainer.model.weights)
+            == fetch_all(&merged, &second.trainer.model.weights)
     );
-    assert_ne!(train(&merged, 2, 1).1[0], first.1[0]);
+    assert_ne!(train(&merged, 2, 1).progress[0], first.progress[0]);
     Ok(())
 }
 
 #[test]
 fn a_steady_replay_allocates_nothing_and_creates_no_bind_group() -> Test {
     let gpu = own_gpu();
-    let (mut trainer, _) = train(&gpu, 1, 5);
+    let mut trainer = train(&gpu, 1, 5).trainer;
     let before = gpu.stats();
     let batch = Corpus::new(DEFAULT_TEXT.bytes(), 16)?.batch(4, 0, 0);
-    (6..26).for_each(|n| _ = step(&gpu, &mut trainer, n, &batch));
+    for number in 6..26 {
+        step(&gpu, &mut trainer, number, &batch);
+    }
     let after = gpu.stats();
-    assert_eq!(
-        (after.allocations, after.bind_groups, after.pipelines),
-        (before.allocations, before.bind_groups, before.pipelines)
-    );
+    assert_eq!(after.allocations, before.allocations);
+    assert_eq!(after.bind_groups, before.bind_groups);
+    assert_eq!(after.pipelines, before.pipelines);
     assert!(after.dispatches > before.dispatches);
     Ok(())
 }

@@ -99,9 +99,8 @@ cases! {
 #[test]
 fn clipping_and_the_slice_match() -> Test {
     let tensor = |tensor: usize| {
-        gpu().buffer_from(&Vec::from_iter(
-            (0..TENSORS[tensor].1).map(|index| value(0, tensor, index)),
-        ))
+        let (_, len) = TENSORS[tensor];
+        gpu().buffer_from(&Vec::from_iter((0..len).map(|index| value(0, tensor, index))))
     };
     let mut gradients = [tensor(0)?, tensor(1)?, tensor(2)?];
     let mut part = gpu().zeros(15)?;

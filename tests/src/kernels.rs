@@ -30,7 +30,7 @@ pub async fn columns(gpu: &Context, columns: Columns) {
     encoder.submit().unwrap();
 
     let inside = |index: usize| (offset..offset + width).contains(&(index % stride));
-    let sliced = bits.iter().enumerate().filter(|it| inside(it.0)).map(|it| *it.1);
+    let sliced = bits.iter().enumerate().filter_map(|(index, &bits)| inside(index).then_some(bits));
     assert!(fetch(gpu, part.read()).await.into_iter().eq(sliced), "slice of {columns:?}");
     let expected =
         bits.iter().enumerate().map(|(index, &bits)| if inside(index) { bits } else { 1 });
@@ -97,7 +97,7 @@ pub async fn adamw(gpu: &Context, lens: &[usize], amsgrad: bool, steps: usize, s
     let mut flat = builder.clone().build(&arena).unwrap();
     let mut separate = builder.build_separate(gpu, shapes()).unwrap();
     let mut expected: Vec<Vec<_>> =
-        first.iter().map(|it| it.iter().copied().map(Weight::new).collect()).collect();
+        first.iter().map(|values| values.iter().copied().map(Weight::new).collect()).collect();
     let mut encoder = gpu.encoder();
     for (to, values) in (&mut arena).into_iter().zip(&first) {
         encoder.upload(to, values).unwrap();
@@ -120,7 +120,7 @@ pub async fn adamw(gpu: &Context, lens: &[usize], amsgrad: bool, steps: usize, s
         let given = loose_gradients
             .iter()
             .enumerate()
-            .map(|(index, it)| has_gradient(index).then(|| it.read()));
+            .map(|(index, gradient)| has_gradient(index).then(|| gradient.read()));
         separate.step(&mut encoder, loose.iter_mut().map(Buffer::write), given).unwrap();
         let reports =
             flat.report(&mut encoder).unwrap().zip(separate.report(&mut encoder).unwrap());

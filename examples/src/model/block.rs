@@ -1,4 +1,12 @@
-//! One transformer block.
+//! One transformer block:
+//!
+//! ```text
+//! middle = x + projection(attention(layer_norm(x)))
+//! y = middle + projection(gelu(linear(layer_norm(middle))))
+//! ```
+//!
+//! The backward pass takes the same layers in reverse. `d` is the gradient of the loss with respect
+//! to the output of the layer that comes next in it.
 
 use wgpu_barrier::{Read, Write};
 use wgpu_barrier_kernels::Arena;
@@ -27,24 +35,23 @@ pub(super) struct Saved {
 
 impl Block<'_> {
     pub(super) fn forward(&self, rec: &mut Recorder, x: Rows) -> Result<(Rows, Saved)> {
-        let w = |layer| parameters(self.weights, &self.name(layer));
+        let weights = |layer| parameters(self.weights, &self.name(layer));
 
-        let normed_x = layer_norm::forward(rec, &x, w("ln_1")?)?;
-        let qkv = linear::forward(rec, &normed_x, w("attn.c_attn")?)?;
+        let normed_x = layer_norm::forward(rec, &x, weights("ln_1")?)?;
+        let qkv = linear::forward(rec, &normed_x, weights("attn.c_attn")?)?;
         let (attended, attention) = self.attention.forward(rec, &qkv)?;
-        let branch = linear::forward(rec, &attended, w("attn.c_proj")?)?;
+        let branch = linear::forward(rec, &attended, weights("attn.c_proj")?)?;
         let middle = rec.add(&x, branch)?;
 
-        let normed_middle = layer_norm::forward(rec, &middle, w("ln_2")?)?;
-        let hidden = linear::forward(rec, &normed_middle, w("mlp.c_fc")?)?;
+        let normed_middle = layer_norm::forward(rec, &middle, weights("ln_2")?)?;
+        let hidden = linear::forward(rec, &normed_middle, weights("mlp.c_fc")?)?;
         let activated = gelu::forward(rec, &hidden)?;
-        let branch = linear::forward(rec, &activated, w("mlp.c_proj")?)?;
+        let branch = linear::forward(rec, &activated, weights("mlp.c_proj")?)?;
         let y = rec.add(&middle, branch)?;
 
-        Ok((
-            y,
-            Saved { x, normed_x, attention, attended, middle, normed_middle, hidden, activated },
-        ))
+        let saved =
+            Saved { x, normed_x, attention, attended, middle, normed_middle, hidden, activated };
+        Ok((y, saved))
     }
 
     pub(super) fn backward(
@@ -56,12 +63,8 @@ impl Block<'_> {
     ) -> Result<Rows> {
         let mut back = |rec: &mut _, backward: Backward, layer, x: &Rows, dy: &Rows| {
             let name = self.name(layer);
-            backward(
-                rec,
-                (x, dy),
-                parameters(self.weights, &name)?,
-                parameters_mut(gradients, &name)?,
-            )
+            let weights = parameters(self.weights, &name)?;
+            backward(rec, (x, dy), weights, parameters_mut(gradients, &name)?)
         };
 
         let d = back(rec, linear::backward, "mlp.c_proj", &saved.activated, dy)?;

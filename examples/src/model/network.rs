@@ -22,9 +22,15 @@ pub struct Gpt {
 /// The forward pass up to the head.
 struct Trunk<'a> {
     embedding: Embedding,
-    blocks: Vec<(Block<'a>, Saved)>,
+    blocks: Vec<Forwarded<'a>>,
     last: Rows,
     normed: Rows,
+}
+
+/// A block, with what its backward pass needs.
+struct Forwarded<'a> {
+    block: Block<'a>,
+    saved: Saved,
 }
 
 impl Gpt {
@@ -37,7 +43,8 @@ impl Gpt {
         config.check()?;
         let mut weights = Arena::zeros(gpu, config.tensors()).map_err(Error::from)?;
         for (tensor, to) in weights.tensors().to_vec().iter().zip(&mut weights) {
-            let (mut encoder, values) = (gpu.encoder(), values(tensor)?);
+            let mut encoder = gpu.encoder();
+            let values = values(tensor)?;
             encoder.upload(to, &values).and_then(|()| encoder.submit()).map_err(Error::from)?;
         }
         Ok(Self { gpu: gpu.clone(), config, weights })
@@ -47,11 +54,18 @@ impl Gpt {
     pub fn random(gpu: &Context, config: Config, seed: u64) -> Result<Self> {
         let mut rng = fastrand::Rng::with_seed(seed);
         Self::from_fn(gpu, config, |tensor| {
-            let deviation = match (tensor.shape().len(), tensor.name()) {
-                (1, name) => return Ok(vec![name.ends_with("weight").into(); tensor.len()]),
-                (_, name) if name.contains("c_proj") => 0.02 / (2.0 * config.layers as f32).sqrt(),
-                _ => 0.02,
-            };
+            let name = tensor.name();
+            if tensor.shape().len() == 1 {
+                // A layer norm's gain starts at 1, and a bias at 0.
+                let value = if name.ends_with("weight") { 1.0 } else { 0.0 };
+                return Ok(vec![value; tensor.len()]);
+            }
+            let mut deviation = 0.02;
+            if name.contains("c_proj") {
+                // Each block adds two of these to the residual stream, whose spread should not grow.
+                deviation /= (2.0 * config.layers as f32).sqrt();
+            }
+            // A uniform spread of width 1 has a deviation of 1 / sqrt(12).
             Ok((0..tensor.len()).map(|_| (rng.f32() - 0.5) * 12f32.sqrt() * deviation).collect())
         })
     }
@@ -64,8 +78,8 @@ impl Gpt {
     /// The logits of the token that follows `tokens`.
     pub fn predict(&self, tokens: &[u32]) -> Result<Download<Vec<f32>>> {
         self.check_tokens(tokens)?;
-        let (mut rec, inputs) =
-            (Recorder::new(&self.gpu), self.gpu.buffer_from(&Input::linked(tokens))?);
+        let mut rec = Recorder::new(&self.gpu);
+        let inputs = self.gpu.buffer_from(&Input::linked(tokens))?;
         let Trunk { embedding, normed, .. } = self.trunk(&mut rec, inputs.read(), tokens.len())?;
         let table = self.weights.read("wte.weight")?;
         let logits = embedding.head_forward(&mut rec, (&normed, tokens.len() - 1), table)?;
@@ -79,7 +93,8 @@ impl Gpt {
     pub(crate) fn differentiate(
         &self,
         rec: &mut Recorder,
-        (inputs, targets): (Read<'_, [Input]>, Read<'_, [u32]>),
+        inputs: Read<'_, [Input]>,
+        targets: Read<'_, [u32]>,
         length: usize,
         gradients: &mut Arena,
     ) -> Result<Buffer<[f32]>> {
@@ -90,10 +105,10 @@ impl Gpt {
 
         let d =
             embedding.head_backward(rec, (&normed, &d), table, gradients.write("wte.weight")?)?;
-        let (norm, d_norm) =
-            (parameters(&self.weights, "ln_f")?, parameters_mut(gradients, "ln_f")?);
+        let norm = parameters(&self.weights, "ln_f")?;
+        let d_norm = parameters_mut(gradients, "ln_f")?;
         let mut d = layer_norm::backward(rec, (&last, &d), norm, d_norm)?;
-        for (block, saved) in blocks.iter().rev() {
+        for Forwarded { block, saved } in blocks.iter().rev() {
             d = block.backward(rec, saved, &d, gradients)?;
         }
         embedding.backward(rec, (inputs, &d), gradients.disjoint(["wte.weight", "wpe.weight"])?)?;
@@ -113,19 +128,17 @@ impl Gpt {
     ) -> Result<Trunk<'_>> {
         let Config { width, heads, layers, context, .. } = self.config;
         check_size("the length of a sequence", length, context)?;
-        let (weights, embedding) = (&self.weights, Embedding::new(rec, width, length));
+        let weights = &self.weights;
+        let embedding = Embedding::new(rec, width, length);
         let attention = Attention { sequences: inputs.len() / length, length, heads, width };
 
-        let mut x = embedding.forward(
-            rec,
-            inputs,
-            [weights.read("wte.weight")?, weights.read("wpe.weight")?],
-        )?;
+        let tables = [weights.read("wte.weight")?, weights.read("wpe.weight")?];
+        let mut x = embedding.forward(rec, inputs, tables)?;
         let mut blocks = Vec::new();
         for index in 0..layers {
             let block = Block { weights, index, attention };
             let (y, saved) = block.forward(rec, x)?;
-            blocks.push((block, saved));
+            blocks.push(Forwarded { block, saved });
             x = y;
         }
         let normed = layer_norm::forward(rec, &x, parameters(weights, "ln_f")?)?;

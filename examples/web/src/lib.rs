@@ -18,24 +18,24 @@ pub fn default_text() -> String {
 /// The browser's GPU.
 #[wasm_bindgen]
 #[derive(Debug)]
-pub struct Gpu(Context);
+pub struct Gpu {
+    context: Context,
+}
 
 #[wasm_bindgen]
 impl Gpu {
     /// Fails, in plain words, where there is no WebGPU.
     pub async fn open() -> Result<Self, JsError> {
         let store = LocalStorage::new("wgpu-barrier blocklist");
-        Ok(Self(Context::builder().lowering(Lowering::Merged).blocklist_store(store).open().await?))
+        let builder = Context::builder().lowering(Lowering::Merged).blocklist_store(store);
+        Ok(Self { context: builder.open().await? })
     }
 
     /// As much of its name as the browser tells.
     pub fn name(&self) -> String {
-        let info = self.0.adapter_info();
-        format!(
-            "{} ({:?})",
-            if info.name.is_empty() { "WebGPU" } else { &info.name },
-            info.device_type
-        )
+        let info = self.context.adapter_info();
+        let name = if info.name.is_empty() { "WebGPU" } else { &info.name };
+        format!("{name} ({:?})", info.device_type)
     }
 }
 
@@ -69,9 +69,9 @@ impl Run {
     #[wasm_bindgen(constructor)]
     pub fn new(gpu: &Gpu, text: &str) -> Result<Self, JsError> {
         let corpus = Corpus::new(text.bytes(), TRAINING.length)?;
-        let trainer = Trainer::new(Gpt::random(&gpu.0, Config::TINY, 0)?, TRAINING)?;
+        let trainer = Trainer::new(Gpt::random(&gpu.context, Config::TINY, 0)?, TRAINING)?;
         Ok(Self {
-            gpu: gpu.0.clone(),
+            gpu: gpu.context.clone(),
             corpus,
             trainer,
             stream: DownloadStream::new(1),
