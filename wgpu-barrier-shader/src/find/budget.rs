@@ -3,8 +3,9 @@
 //! A *step* is one statement or expression. Most take a constant time, but some go through a list
 //! that is as long as the shader likes: the parts of a struct, the cases of a switch, the
 //! expressions of a function that is called. That is *bulk* work, and is counted apart. Each limit
-//! is a constant plus a multiple of the shader's length, and nothing is allocated that is not
-//! counted, so time and memory are both linear in that length.
+//! is a constant plus a multiple of the shader's length, so time and memory are both linear in that
+//! length. What a run does only once, such as working out a constant, needs no counting, because
+//! the number of runs is bounded.
 
 use std::cell::Cell;
 

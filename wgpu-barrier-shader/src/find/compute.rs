@@ -72,7 +72,6 @@ impl Calculator<'_> {
                 self.part(&operand(base), Number::from_u32(index), shape)
             }
             Expression::Compose { ref components, .. } => {
-                self.budget.count_changes(components.len());
                 compose(components.iter().copied().map(operand), shape)
             }
             Expression::Splat { size, value } => {

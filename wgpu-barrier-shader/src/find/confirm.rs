@@ -31,7 +31,7 @@ pub(super) fn drop_races_of_a_poor_guess(
     first: &Sizes,
     result: &mut SearchResult,
 ) {
-    if result.races.is_empty() {
+    if result.races.is_empty() || first.are_the_shaders_own() {
         return;
     }
     let mut shown_at_every_length = result.races.clone();

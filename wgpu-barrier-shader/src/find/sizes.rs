@@ -31,6 +31,11 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
+    /// Whether nothing was guessed, and the defaults make a valid pipeline.
+    pub(super) fn are_the_shaders_own(&self) -> bool {
+        !self.has_zero && self.overrides.values().all(|&fixed| fixed == Fixed::Default)
+    }
+
     /// How many invocations a workgroup has.
     pub(super) fn invocations(&self) -> u32 {
         self.workgroup.into_iter().fold(1, u32::saturating_mul)

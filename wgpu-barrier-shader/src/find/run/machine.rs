@@ -166,6 +166,9 @@ impl<'a> Machine<'a> {
                 if let Some(leaf) = self.constants.leaf(expression) {
                     return leaf;
                 }
+                if let Expression::Compose { components, .. } = expression {
+                    calculator.budget.count_changes(components.len());
+                }
                 let shape = self.shape(frame, handle);
                 let computed =
                     calculator.compute(expression, shape, |operand| self.value(frame, operand));

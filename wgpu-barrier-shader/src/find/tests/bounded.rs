@@ -147,6 +147,15 @@ fn looking_up_a_long_table_many_times_takes_linear_work() {
 }
 
 #[test]
+fn a_long_table_is_not_paid_for_at_each_store() {
+    let work = |stores: usize| {
+        let table = format!("var<private> table = array({});", "1u, ".repeat(2000));
+        search(&table, &"table[lane] += 1u;".repeat(stores)).work
+    };
+    assert!(work(100).bulk < 2 * work(1).bulk);
+}
+
+#[test]
 fn a_race_before_the_budget_ends_is_still_found() {
     let found = search(&doubling_calls(20, ""), &format!("{RACE} double20();"));
     assert_eq!(rules(&found), [Rule::MissingBarrier]);

@@ -119,8 +119,10 @@ impl Value {
         if let Self::Composite(composite) = self
             && let Some(position) = composite.position(index)
         {
-            // The parts may have to be unshared now, and summarised again later.
-            budget.count_copies(composite.parts.len());
+            if Rc::strong_count(composite) > 1 || composite.summary.get().is_some() {
+                // The parts must be unshared now, or may have to be summarised again later.
+                budget.count_copies(composite.parts.len());
+            }
             let composite = Rc::make_mut(composite);
             composite.summary.take();
             composite.parts[position].store(budget, rest, value);
