@@ -10,11 +10,11 @@ use wgpu_barrier_shader::report::Rule;
 #[command(name = "wgpu-barrier", version)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) task: Task,
 }
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Command {
+pub(crate) enum Task {
     /// Checks each compute entry point for races
     #[command(after_help = "\
 Only races that were seen are reported, so a shader that passes may still have one.

@@ -6,20 +6,20 @@ use wgpu_barrier_shader::report::Diagnostic;
 use wgpu_barrier_shader::source::Source;
 
 use crate::arguments::CheckArguments;
-use crate::files::Input;
+use crate::files::FileText;
 
 pub(crate) struct CheckedFile {
     pub(crate) name: String,
     /// Is empty if the file could not be read.
     pub(crate) source: Source,
     /// One for each entry point that was checked, or one for the file if it is no valid shader.
-    pub(crate) verdicts: Vec<Verdict>,
+    pub(crate) entries: Vec<CheckedEntry>,
     /// The compute entry points that `--entry` left out.
     pub(crate) skipped_entries: Vec<String>,
 }
 
 #[derive(Default)]
-pub(crate) struct Verdict {
+pub(crate) struct CheckedEntry {
     /// `None` if this is about the whole file.
     pub(crate) entry: Option<String>,
     pub(crate) diagnostics: Vec<Diagnostic>,
@@ -29,31 +29,31 @@ pub(crate) struct Verdict {
     pub(crate) flat_axes: [bool; 3],
 }
 
-pub(crate) fn check(Input { name, text }: Input, arguments: &CheckArguments) -> CheckedFile {
+pub(crate) fn check(FileText { name, text }: FileText, arguments: &CheckArguments) -> CheckedFile {
     let source = Source::new(&name, text.as_deref().unwrap_or_default());
-    let mut verdicts = Vec::new();
+    let mut entries = Vec::new();
     let mut skipped_entries = Vec::new();
     let check_entries = |shader: &Shader<'_>| {
         for entry in shader.entry_points() {
             if arguments.selects(entry.name()) {
-                verdicts.push(check_entry(&entry, arguments));
+                entries.push(check_entry(&entry, arguments));
             } else {
                 skipped_entries.push(entry.name().to_owned());
             }
         }
     };
     if let Err(error) = text.and_then(|_| Shader::analyse(&source, check_entries)) {
-        verdicts.push(Verdict { diagnostics: vec![error], ..Verdict::default() });
+        entries.push(CheckedEntry { diagnostics: vec![error], ..CheckedEntry::default() });
     }
-    CheckedFile { name, source, verdicts, skipped_entries }
+    CheckedFile { name, source, entries, skipped_entries }
 }
 
-fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> Verdict {
+fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> CheckedEntry {
     let findings = find(entry, arguments.one_workgroup);
     let mut diagnostics = findings.races;
     let allowed = diagnostics.extract_if(.., |race| arguments.allowed.contains(&race.rule)).count();
     diagnostics.extend(findings.incomplete);
-    Verdict {
+    CheckedEntry {
         entry: Some(entry.name().to_owned()),
         diagnostics,
         allowed,

@@ -10,7 +10,7 @@ use wgpu_barrier_shader::reflect::limits::MAX_BYTES;
 use wgpu_barrier_shader::report::{Diagnostic, Rule};
 
 /// A file's text, or why there is none.
-pub(crate) struct Input {
+pub(crate) struct FileText {
     /// The path, as it is shown.
     pub(crate) name: String,
     pub(crate) text: Result<String, Diagnostic>,
@@ -18,20 +18,20 @@ pub(crate) struct Input {
 
 /// The file at `path`, whatever its name or kind, or each `*.wgsl` below it if it is a folder.
 /// They come in the order of their names. A link to another folder is not followed.
-pub(crate) fn read_all(path: &Path) -> impl Iterator<Item = Input> {
+pub(crate) fn read_all(path: &Path) -> impl Iterator<Item = FileText> {
     WalkDir::new(path).sort_by_file_name().into_iter().filter_map(move |entry| match entry {
-        Ok(entry) if is_shader(&entry) => Some(input(entry.path(), read(entry.path()))),
+        Ok(entry) if is_shader(&entry) => Some(file_text(entry.path(), read(entry.path()))),
         Ok(_) => None,
         Err(error) => {
             let path = error.path().unwrap_or(path);
             let cause: &dyn Display = error.io_error().map_or(&error, |cause| cause);
-            Some(input(path, Err(unreadable(path, cause))))
+            Some(file_text(path, Err(unreadable(path, cause))))
         }
     })
 }
 
-fn input(path: &Path, text: Result<String, Diagnostic>) -> Input {
-    Input { name: path.display().to_string(), text }
+fn file_text(path: &Path, text: Result<String, Diagnostic>) -> FileText {
+    FileText { name: path.display().to_string(), text }
 }
 
 fn is_shader(entry: &DirEntry) -> bool {

@@ -32,14 +32,14 @@ struct Proved {
     loops: bool,
 }
 
-/// A line for each verdict.
+/// A line for each entry point, or one for a file that is no valid shader.
 pub(crate) fn lines(file: &CheckedFile) -> serde_json::Result<String> {
     let mut lines = String::new();
-    for verdict in &file.verdicts {
-        let findings = verdict.diagnostics.iter();
+    for checked in &file.entries {
+        let findings = checked.diagnostics.iter();
         lines += &serde_json::to_string(&JsonLine {
             file: &file.name,
-            entry: verdict.entry.as_deref(),
+            entry: checked.entry.as_deref(),
             findings: findings.map(|diagnostic| finding(diagnostic, &file.source)).collect(),
             // The finder can refute a shader, but never prove one.
             proved: Proved::default(),

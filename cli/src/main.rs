@@ -11,7 +11,7 @@ mod files;
 
 mod check;
 
-mod summary;
+mod tally;
 
 mod json;
 
@@ -22,14 +22,14 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use arguments::{Arguments, CheckArguments, Command};
-use summary::Summary;
+use arguments::{Arguments, CheckArguments, Task};
+use tally::Tally;
 
 /// The status when the command could not do what was asked. clap uses it too.
 const MISUSE: u8 = 2;
 
 fn main() -> ExitCode {
-    let Command::Check(arguments) = Arguments::parse().command;
+    let Task::Check(arguments) = Arguments::parse().task;
     run(&arguments).unwrap_or_else(|error| {
         // If this cannot be written either, the status is all that is left to say it with.
         let _ = print_text(&text::failure(&format!("cannot write the results: {error}")));
@@ -38,10 +38,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &CheckArguments) -> io::Result<ExitCode> {
-    let mut summary = Summary::default();
-    for input in arguments.paths.iter().flat_map(|path| files::read_all(path)) {
-        let file = check::check(input, arguments);
-        summary.add(&file);
+    let mut tally = Tally::default();
+    for file_text in arguments.paths.iter().flat_map(|path| files::read_all(path)) {
+        let file = check::check(file_text, arguments);
+        tally.add(&file);
         if arguments.json {
             print(io::stdout(), &json::lines(&file)?)?;
         } else {
@@ -50,12 +50,12 @@ fn run(arguments: &CheckArguments) -> io::Result<ExitCode> {
         print_text(&text::flat_axes(&file))?;
     }
 
-    if let Some(message) = summary.unknown_entry(&arguments.entries) {
+    if let Some(message) = tally.unknown_entry(&arguments.entries) {
         print_text(&text::failure(&message))?;
         return Ok(ExitCode::from(MISUSE));
     }
-    print_text(&format!("{summary}\n"))?;
-    Ok(if summary.has_errors() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    print_text(&format!("{tally}\n"))?;
+    Ok(if tally.has_errors() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 /// Keeps the colours only on a terminal.

@@ -11,9 +11,9 @@ use crate::check::CheckedFile;
 /// Each diagnostic of the file, with an empty line after it.
 pub(crate) fn diagnostics(file: &CheckedFile) -> String {
     let mut text = String::new();
-    for verdict in &file.verdicts {
-        for diagnostic in &verdict.diagnostics {
-            text += &render(group(file, verdict.entry.as_deref(), diagnostic));
+    for checked in &file.entries {
+        for diagnostic in &checked.diagnostics {
+            text += &render(group(file, checked.entry.as_deref(), diagnostic));
             text.push('\n');
         }
     }
@@ -23,15 +23,15 @@ pub(crate) fn diagnostics(file: &CheckedFile) -> String {
 /// A note for each entry point that needs a flat grid, since nothing holds the user's host to it.
 pub(crate) fn flat_axes(file: &CheckedFile) -> String {
     let mut text = String::new();
-    for verdict in &file.verdicts {
-        let axes = ["x", "y", "z"].into_iter().zip(verdict.flat_axes);
+    for checked in &file.entries {
+        let axes = ["x", "y", "z"].into_iter().zip(checked.flat_axes);
         let flat: Vec<_> = axes.filter_map(|(axis, is_flat)| is_flat.then_some(axis)).collect();
         let axes = match &flat[..] {
             [] => continue,
             [_, _, _] => "every axis".to_owned(),
             some => some.join(" and "),
         };
-        let entry = verdict.entry.as_deref().unwrap_or_default();
+        let entry = checked.entry.as_deref().unwrap_or_default();
         let message = format!(
             "{}: dispatch `{entry}` with only one workgroup along {axes}, or its workgroups may collide",
             file.name

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 
 use naga::{ArraySize, Expression, Handle, Literal, Module, Override, ScalarKind, Type, TypeInner};
 
-use super::compute::{Calculator, Shape};
+use super::compute::{Calculator, ValueKind};
 use super::subject::Subject;
-use super::value::{Fingerprint, Number, Origin, Value};
+use super::value::{Fingerprint, Number, Provenance, Value};
 use crate::reflect::operands;
 
 /// A zeroed array of more elements than this is opaque.
@@ -87,9 +87,11 @@ impl<'a> Constants<'a> {
         if let Some(leaf) = self.leaf(expression) {
             return leaf;
         }
-        let shape = Shape::of(self.subject.info[handle].inner_with(&module.types));
+        let value_kind = ValueKind::of(self.subject.info[handle].inner_with(&module.types));
         let calculator = self.calculator;
-        calculator.compute(expression, shape, |operand| self.value(operand)).unwrap_or(Value::LOST)
+        calculator
+            .compute(expression, value_kind, |operand| self.value(operand))
+            .unwrap_or(Value::LOST)
     }
 
     pub(super) fn override_number(&mut self, handle: Handle<Override>) -> Number {
@@ -107,7 +109,8 @@ impl<'a> Constants<'a> {
             (Some(Fixed::Default), Some(default)) => default,
             (_, Some(default)) if is_formula => default,
             _ => {
-                let unknown = Number::unknown(Origin::Parameter, Fingerprint::of_override(handle));
+                let unknown =
+                    Number::unknown(Provenance::Parameter, Fingerprint::of_override(handle));
                 // A default of 0 is more often a placeholder than a size.
                 let default = default.filter(|number| number.is_true() || kind == ScalarKind::Bool);
                 let sample = default.map(|number| number.sample);

@@ -18,7 +18,7 @@ use std::collections::HashSet;
 
 use naga::BinaryOperator as Op;
 
-use super::scenario::{Pin, Purpose, Scenario};
+use super::scenario::{Pin, PinRole, Scenario};
 use super::value::arithmetic::is_inequality;
 use super::value::{Fingerprint, Ids, Number};
 
@@ -50,7 +50,7 @@ impl Hints {
             self.taken += 1;
             // Other parameters must agree with a stride, so none can be made exact on its own.
             let fixes_a_stride = scenario.pin.is_some_and(|pin| {
-                pin.purpose != Purpose::Mode && self.strides.contains(&pin.parameter)
+                pin.role != PinRole::Mode && self.strides.contains(&pin.parameter)
             });
             if !fixes_a_stride {
                 return Some(scenario);
@@ -66,7 +66,7 @@ impl Hints {
 
     /// Notes a branch whose condition is not exact.
     pub(super) fn note_branch(&mut self, condition: Number) {
-        if !condition.origin.is_predictable() {
+        if !condition.provenance.is_predictable() {
             self.suggest(Scenario { small_data: true, pin: None });
         }
         let opposite = !condition.is_true();
@@ -76,7 +76,7 @@ impl Hints {
     /// Notes that something else would happen if `selector` were `value`.
     pub(super) fn note_mode(&mut self, selector: Number, value: f64) {
         if selector.is_parameter() {
-            self.suggest_pin(selector, value, Purpose::Mode);
+            self.suggest_pin(selector, value, PinRole::Mode);
         }
     }
 
@@ -111,14 +111,14 @@ impl Hints {
 
     fn note_difference(&mut self, left: &Number, right: &Number) {
         if left.is_position() && right.is_parameter() {
-            self.suggest_pin(*right, 1.0, Purpose::Distance);
+            self.suggest_pin(*right, 1.0, PinRole::Distance);
         } else if right.is_position() {
             let ends_at_left = |length: &&Number| {
                 length.fingerprint == left.fingerprint
                     || length.fingerprint - Fingerprint::ONE == left.fingerprint
             };
             if let Some(&length) = self.lengths.iter().find(ends_at_left) {
-                self.suggest_pin(length, SMALL_SIZE, Purpose::Length);
+                self.suggest_pin(length, SMALL_SIZE, PinRole::Length);
             }
         }
     }
@@ -139,8 +139,8 @@ impl Hints {
         }
     }
 
-    fn suggest_pin(&mut self, parameter: Number, value: f64, purpose: Purpose) {
-        let pin = Pin { parameter: parameter.fingerprint, value, purpose };
+    fn suggest_pin(&mut self, parameter: Number, value: f64, role: PinRole) {
+        let pin = Pin { parameter: parameter.fingerprint, value, role };
         self.suggest(Scenario { small_data: false, pin: Some(pin) });
     }
 

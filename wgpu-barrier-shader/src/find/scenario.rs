@@ -5,7 +5,7 @@
 
 use naga::ScalarKind;
 
-use super::value::{Fingerprint, Meaning, Number, Origin};
+use super::value::{Fingerprint, Meaning, Number, Provenance};
 
 /// What an unknown size is taken to be: more than the index of any invocation that is run.
 const LARGE: f64 = 4096.0;
@@ -23,12 +23,12 @@ pub(super) struct Scenario {
 pub(super) struct Pin {
     pub(super) parameter: Fingerprint,
     pub(super) value: f64,
-    pub(super) purpose: Purpose,
+    pub(super) role: PinRole,
 }
 
 /// What a pinned parameter seems to be for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum PinRole {
     /// It selects a branch. Only its sample is pinned, so it stays unknown in an index.
     Mode,
     /// It is the `d` of `data[i - d]`, as in a step of a scan. It becomes exact.
@@ -39,22 +39,22 @@ pub(super) enum Purpose {
 
 impl Scenario {
     pub(super) fn pins_a_length(&self) -> bool {
-        self.pin.is_some_and(|pin| pin.purpose == Purpose::Length)
+        self.pin.is_some_and(|pin| pin.role == PinRole::Length)
     }
 
     /// Which way a branch goes. On a condition that cannot be known all invocations go the same
     /// way, to stay in step, and the two kinds of data take one way each.
     pub(super) fn decide(&self, condition: Number) -> bool {
-        if condition.origin.is_unknowable() { !self.small_data } else { condition.is_true() }
+        if condition.provenance.is_unknowable() { !self.small_data } else { condition.is_true() }
     }
 
     /// Gives `unknown` its sample. An override's `default` yields only to a pin.
     pub(super) fn sample(&self, unknown: Number, default: Option<f64>) -> Number {
-        let is_parameter = matches!(unknown.origin, Origin::Parameter);
+        let is_parameter = matches!(unknown.provenance, Provenance::Parameter);
         let sample = match (self.pin, default) {
-            (Some(pin), _) if pin.parameter == unknown.fingerprint => match pin.purpose {
-                Purpose::Mode => pin.value,
-                Purpose::Distance | Purpose::Length => {
+            (Some(pin), _) if pin.parameter == unknown.fingerprint => match pin.role {
+                PinRole::Mode => pin.value,
+                PinRole::Distance | PinRole::Length => {
                     return Number::exact(unknown.kind, pin.value);
                 }
             },

@@ -38,7 +38,7 @@ impl Scope {
 
 /// One action on one location during one barrier interval.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Stage {
+struct CounterStage {
     scope: Scope,
     location: Fingerprint,
     action: AtomicAction,
@@ -46,7 +46,7 @@ struct Stage {
 
 /// An invocation that is at a stage.
 struct Visit {
-    stage: Stage,
+    stage: CounterStage,
     witness: Witness,
 }
 
@@ -56,7 +56,7 @@ pub(crate) fn judge(traces: &[Trace], races: &mut Races) {
         traces.iter().filter(|trace| trace.invocation.is_in_first_workgroup()).collect();
     let visits = visits_to_judge(&traces);
 
-    let mut visitors = HashMap::<Stage, BTreeMap<u32, Witness>>::new();
+    let mut visitors = HashMap::<CounterStage, BTreeMap<u32, Witness>>::new();
     for &Visit { stage, witness } in &visits {
         visitors.entry(stage).or_default().insert(witness.invocation.local_index, witness);
     }
@@ -68,7 +68,7 @@ pub(crate) fn judge(traces: &[Trace], races: &mut Races) {
         };
         let lagging = earlier_actions
             .iter()
-            .filter_map(|&action| visitors.get(&Stage { action, ..stage }))
+            .filter_map(|&action| visitors.get(&CounterStage { action, ..stage }))
             .flat_map(BTreeMap::values)
             .filter(|witness| witness.invocation != second.invocation)
             .min_by_key(|witness| witness.invocation.local_index);
@@ -94,7 +94,7 @@ fn visits_to_judge(traces: &[&Trace]) -> Vec<Visit> {
                 && !deliberate.contains(&scope)
             {
                 visits.push(Visit {
-                    stage: Stage { scope, location, action: event.action },
+                    stage: CounterStage { scope, location, action: event.action },
                     witness: Witness { invocation: trace.invocation, span: event.span },
                 });
             }

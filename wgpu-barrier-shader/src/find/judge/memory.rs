@@ -22,13 +22,13 @@ const MAX_WRITES_PER_LOCATION: usize = 16;
 
 /// An event, and the invocation whose it is.
 #[derive(Clone, Copy)]
-struct Side<'a> {
+struct Occurrence<'a> {
     invocation: Invocation,
     event: &'a MemoryEvent,
     in_workgroup_memory: bool,
 }
 
-impl Side<'_> {
+impl Occurrence<'_> {
     /// Workgroup memory can collide only within a workgroup and an interval, so those are part of
     /// its key in the table.
     fn key(&self, location: Fingerprint) -> Fingerprint {
@@ -59,8 +59,9 @@ pub(crate) fn judge(
     for trace in traces {
         for event in &trace.memory {
             let in_workgroup_memory = subject.is_workgroup_memory(event.location.variable);
-            let side = Side { invocation: trace.invocation, event, in_workgroup_memory };
-            if event.action.is_read() { reads.push(side) } else { writes.push(side) }
+            let occurrence =
+                Occurrence { invocation: trace.invocation, event, in_workgroup_memory };
+            if event.action.is_read() { reads.push(occurrence) } else { writes.push(occurrence) }
         }
     }
     let table = table_of(&writes);
@@ -80,8 +81,8 @@ pub(crate) fn judge(
 }
 
 /// `writes` has each invocation's together.
-fn table_of<'a>(writes: &[Side<'a>]) -> FingerprintMap<Vec<Side<'a>>> {
-    let mut table = FingerprintMap::<Vec<Side<'a>>>::default();
+fn table_of<'a>(writes: &[Occurrence<'a>]) -> FingerprintMap<Vec<Occurrence<'a>>> {
+    let mut table = FingerprintMap::<Vec<Occurrence<'a>>>::default();
     for &write in writes {
         let writers = table.entry(write.key(write.event.location.address.fingerprint)).or_default();
         let own = writers.iter().rev().take_while(|known| known.invocation == write.invocation);
@@ -94,8 +95,8 @@ fn table_of<'a>(writes: &[Side<'a>]) -> FingerprintMap<Vec<Side<'a>>> {
 
 /// A write, and an event of another invocation at or within the same location.
 struct Pair<'a> {
-    writer: &'a Side<'a>,
-    other: &'a Side<'a>,
+    writer: &'a Occurrence<'a>,
+    other: &'a Occurrence<'a>,
 }
 
 impl Pair<'_> {

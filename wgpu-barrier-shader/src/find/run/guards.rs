@@ -6,7 +6,7 @@
 //! control reaches the point where that jump would have landed.
 
 use crate::find::trace::Conditions;
-use crate::find::value::{Meaning, Number, Origin};
+use crate::find::value::{Meaning, Number, Provenance};
 
 /// A way to leave a block. Later ones land farther away.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +49,7 @@ impl Guards {
     }
 
     pub(super) fn push(&mut self, condition: Number, decides: Jump) {
-        if !condition.origin.is_exact() {
+        if !condition.provenance.is_exact() {
             let conditions = and(self.conditions(), &condition);
             self.stack.push(Guard { condition, decides, conditions });
         }
@@ -73,17 +73,19 @@ impl Guards {
     /// One number that depends on every unpredictable guard above `height`, if there are any.
     pub(super) fn doubt_above(&self, height: Height) -> Option<Number> {
         let conditions = self.stack[height.0..].iter().map(|guard| guard.condition);
-        conditions.filter(|condition| !condition.origin.is_predictable()).reduce(Number::mixed_with)
+        conditions
+            .filter(|condition| !condition.provenance.is_predictable())
+            .reduce(Number::mixed_with)
     }
 }
 
 /// The summary with one more condition.
 fn and(mut all: Conditions, condition: &Number) -> Conditions {
     let is_inequality = condition.meaning == Meaning::Inequality;
-    match condition.origin {
-        Origin::Exact => {}
-        Origin::Parameter => all.fingerprint = all.fingerprint.mix(condition.fingerprint),
-        Origin::Data => {
+    match condition.provenance {
+        Provenance::Exact => {}
+        Provenance::Parameter => all.fingerprint = all.fingerprint.mix(condition.fingerprint),
+        Provenance::Data => {
             all.fingerprint = all.fingerprint.mix(condition.fingerprint);
             all.data_fingerprint = all.data_fingerprint.mix(condition.fingerprint);
             if is_inequality {
@@ -92,8 +94,8 @@ fn and(mut all: Conditions, condition: &Number) -> Conditions {
                 all.tests_data_otherwise = true;
             }
         }
-        Origin::Lost => all.unknowable += 1,
-        Origin::Arbitrated => {
+        Provenance::Lost => all.unknowable += 1,
+        Provenance::Arbitrated => {
             all.unknowable += 1;
             all.arbitrated = true;
         }

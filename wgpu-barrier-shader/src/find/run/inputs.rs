@@ -2,11 +2,11 @@
 
 use naga::{Binding, BuiltIn, Handle, Type, TypeInner};
 
-use crate::find::compute::{Calculator, Shape};
+use crate::find::compute::{Calculator, ValueKind};
 use crate::find::sizes::Sizes;
 use crate::find::subject::Subject;
 use crate::find::trace::{Invocation, SUBGROUP_SIZE};
-use crate::find::value::{Fingerprint, Ids, Number, Origin, Value};
+use crate::find::value::{Fingerprint, Ids, Number, Provenance, Value};
 
 /// The sample of `num_workgroups`: the invocations that are run lie in two workgroups each way.
 const GRID_SIDE: f64 = 2.0;
@@ -36,7 +36,7 @@ impl Inputs<'_> {
             }
             _ => None,
         };
-        known.unwrap_or_else(|| self.calculator.make_up(Number::LOST, Shape::of(ty)))
+        known.unwrap_or_else(|| self.calculator.make_up(Number::LOST, ValueKind::of(ty)))
     }
 
     fn built_in(&self, built_in: BuiltIn) -> Option<Value> {
@@ -65,7 +65,7 @@ impl Inputs<'_> {
             }
             BuiltIn::NumWorkGroups => Value::vector(3, |axis| Number {
                 sample: GRID_SIDE,
-                ..Number::unknown(Origin::Parameter, Fingerprint::of_grid_side(axis))
+                ..Number::unknown(Provenance::Parameter, Fingerprint::of_grid_side(axis))
             }),
             BuiltIn::SubgroupSize => constant(SUBGROUP_SIZE),
             BuiltIn::NumSubgroups => constant(self.sizes.invocations().div_ceil(SUBGROUP_SIZE)),

@@ -21,7 +21,7 @@ use super::machine::{Frame, Machine, Texel};
 use crate::find::budget::Budget;
 use crate::find::subject::Subject;
 use crate::find::trace::Trace;
-use crate::find::value::{Number, Origin, Value};
+use crate::find::value::{Number, Provenance, Value};
 use crate::reflect::limits::MAX_BRANCHES;
 
 /// How many iterations a loop gets, by how many loops are around it. The last is for any deeper.
@@ -227,14 +227,14 @@ impl<'a> Interpreter<'a> {
     ) -> Flow {
         let condition = self.machine.value(frame, condition).summary();
         self.machine.recorder.note_used(condition.ids);
-        if condition.origin.is_exact() {
+        if condition.provenance.is_exact() {
             return take(self, frame, condition);
         }
 
         let effects = self.effects_within(frame, statement);
         self.machine.hints.note_branch(condition);
         let decides_a_barrier = effects.has_barrier || effects.jump == Jump::Return;
-        if decides_a_barrier && condition.origin.is_unknowable() {
+        if decides_a_barrier && condition.provenance.is_unknowable() {
             self.machine.recorder.lose_track_of_barriers();
         }
         let start = self.machine.guards.height();
@@ -303,11 +303,11 @@ impl<'a> Interpreter<'a> {
         // This stands for whatever decided how many iterations there were.
         let mut doubt = self.machine.guards.doubt_above(start);
         self.machine.guards.rejoin(start, Jump::Break);
-        if doubt.is_some_and(|doubt| doubt.origin == Origin::Arbitrated) {
+        if doubt.is_some_and(|doubt| doubt.provenance == Provenance::Arbitrated) {
             self.machine.recorder.note_wait();
         }
         if end == LoopEnd::Abandoned {
-            doubt = Some(doubt.unwrap_or(Number::LOST).at_best(Origin::Lost));
+            doubt = Some(doubt.unwrap_or(Number::LOST).at_best(Provenance::Lost));
             if effects.jump == Jump::Return {
                 // One of the iterations that were not run may have returned.
                 self.machine.guards.push(Number::LOST, Jump::Return);
@@ -315,7 +315,7 @@ impl<'a> Interpreter<'a> {
         }
         if let Some(doubt) = doubt {
             self.machine.change_assigned(frame, &effects, |number| number.mixed_with(doubt));
-            if effects.has_barrier && doubt.origin.is_unknowable() {
+            if effects.has_barrier && doubt.provenance.is_unknowable() {
                 // What follows can race only with the true last iteration, which was not seen.
                 self.machine.recorder.skip_barriers();
             }
@@ -375,7 +375,7 @@ impl<'a> Interpreter<'a> {
 
 /// What becomes of a number that a branch on `condition` may have assigned.
 fn after_branch(number: Number, condition: Number) -> Number {
-    if !condition.origin.is_predictable() {
+    if !condition.provenance.is_predictable() {
         number.mixed_with(condition)
     } else if number.kind == ScalarKind::Bool {
         // naga turns `&&` and `||` into a branch that assigns a bool. The result depends on both

@@ -6,13 +6,13 @@ use naga::{AddressSpace, AtomicFunction, Barrier, Expression, Function, Handle, 
 use super::effects::Effects;
 use super::guards::Guards;
 use super::recorder::{Recorder, Request};
-use crate::find::compute::{Calculator, Shape};
+use crate::find::compute::{Calculator, ValueKind};
 use crate::find::constants::Constants;
 use crate::find::hints::Hints;
 use crate::find::sizes::Sizes;
 use crate::find::subject::Subject;
 use crate::find::value::arithmetic::binary;
-use crate::find::value::{Fingerprint, Number, Origin, Pointer, Root, Value};
+use crate::find::value::{Fingerprint, Number, Pointer, Provenance, Root, Value};
 
 /// One call of a function.
 pub(super) struct Frame<'a> {
@@ -138,20 +138,20 @@ impl<'a> Machine<'a> {
                 let texel = self.texel(frame, Texel { image, coordinate, layer });
                 let span = function.expressions.get_span(handle);
                 let loaded = texel.and_then(|texel| self.load_shared(&texel, false, span));
-                calculator.make_up(loaded.unwrap_or(Number::LOST), self.shape(frame, handle))
+                calculator.make_up(loaded.unwrap_or(Number::LOST), self.kind_of(frame, handle))
             }
             Expression::ImageSample { coordinate, .. } => {
                 let coordinate = self.value(frame, coordinate).summary();
-                let colour = unmodelled(handle, Origin::Data).mixed_with(coordinate);
-                calculator.make_up(colour, self.shape(frame, handle))
+                let colour = unmodelled(handle, Provenance::Data).mixed_with(coordinate);
+                calculator.make_up(colour, self.kind_of(frame, handle))
             }
             Expression::ArrayLength(resource) | Expression::ImageQuery { image: resource, .. } => {
                 let fingerprint = match self.root(frame, resource) {
                     Some(Root::Shared(variable)) => Fingerprint::of_length(variable),
                     _ => Fingerprint::ZERO,
                 };
-                let length = Number::unknown(Origin::Parameter, fingerprint);
-                calculator.make_up(length, self.shape(frame, handle))
+                let length = Number::unknown(Provenance::Parameter, fingerprint);
+                calculator.make_up(length, self.kind_of(frame, handle))
             }
             Expression::Binary { op, left, right } => {
                 match [self.value(frame, left), self.value(frame, right)] {
@@ -159,7 +159,7 @@ impl<'a> Machine<'a> {
                         self.hints.note_operation(op, &left, &right);
                         Value::Number(binary(op, left, right))
                     }
-                    operands => calculator.binary(op, operands, self.shape(frame, handle)),
+                    operands => calculator.binary(op, operands, self.kind_of(frame, handle)),
                 }
             }
             _ => {
@@ -169,12 +169,12 @@ impl<'a> Machine<'a> {
                 if let Expression::Compose { components, .. } = expression {
                     calculator.budget.count_changes(components.len());
                 }
-                let shape = self.shape(frame, handle);
-                let computed =
-                    calculator.compute(expression, shape, |operand| self.value(frame, operand));
+                let value_kind = self.kind_of(frame, handle);
+                let computed = calculator
+                    .compute(expression, value_kind, |operand| self.value(frame, operand));
                 // What is left is the result of an atomic, a subgroup operation or the like.
                 computed.unwrap_or_else(|| {
-                    calculator.make_up(unmodelled(handle, Origin::Arbitrated), shape)
+                    calculator.make_up(unmodelled(handle, Provenance::Arbitrated), value_kind)
                 })
             }
         }
@@ -187,16 +187,16 @@ impl<'a> Machine<'a> {
         source: Handle<Expression>,
         result: Handle<Expression>,
     ) -> Value {
-        let shape = self.shape(frame, result);
+        let value_kind = self.kind_of(frame, result);
         let Value::Pointer(pointer) = self.value(frame, source) else {
-            return self.calculator.make_up(Number::LOST, shape);
+            return self.calculator.make_up(Number::LOST, value_kind);
         };
         if let Root::Own(variable) = pointer.root {
-            return self.load_own(variable, &pointer.path, shape);
+            return self.load_own(variable, &pointer.path, value_kind);
         }
         let span = frame.function.expressions.get_span(result);
         let loaded = self.load_shared(&pointer, self.is_atomic(frame, source), span);
-        self.calculator.make_up(loaded.unwrap_or(Number::LOST), shape)
+        self.calculator.make_up(loaded.unwrap_or(Number::LOST), value_kind)
     }
 
     fn load_shared(&mut self, pointer: &Pointer, is_atomic: bool, span: Span) -> Option<Number> {
@@ -204,13 +204,13 @@ impl<'a> Machine<'a> {
         Some(self.recorder.load(&request))
     }
 
-    fn load_own(&self, variable: usize, path: &[Number], shape: Shape) -> Value {
+    fn load_own(&self, variable: usize, path: &[Number], value_kind: ValueKind) -> Value {
         let mut value = self.variables[variable].clone();
         if let Some((&last, leading)) = path.split_last() {
             for &index in leading {
-                value = self.calculator.part(&value, index, Shape::Aggregate);
+                value = self.calculator.part(&value, index, ValueKind::Aggregate);
             }
-            value = self.calculator.part(&value, last, shape);
+            value = self.calculator.part(&value, last, value_kind);
         }
         value
     }
@@ -323,8 +323,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn shape(&self, frame: &Frame<'a>, expression: Handle<Expression>) -> Shape {
-        Shape::of(frame.info[expression].ty.inner_with(&self.subject.module.types))
+    fn kind_of(&self, frame: &Frame<'a>, expression: Handle<Expression>) -> ValueKind {
+        ValueKind::of(frame.info[expression].ty.inner_with(&self.subject.module.types))
     }
 
     fn is_atomic(&self, frame: &Frame<'a>, pointer: Handle<Expression>) -> bool {
@@ -334,6 +334,9 @@ impl<'a> Machine<'a> {
 }
 
 /// Stands for the result of an expression that the finder does not work out.
-fn unmodelled(expression: Handle<Expression>, origin: Origin) -> Number {
-    Number::unknown(origin, Fingerprint::of_expression(expression.index()).salted(origin as u64))
+fn unmodelled(expression: Handle<Expression>, provenance: Provenance) -> Number {
+    Number::unknown(
+        provenance,
+        Fingerprint::of_expression(expression.index()).salted(provenance as u64),
+    )
 }

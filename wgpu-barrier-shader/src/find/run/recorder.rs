@@ -16,7 +16,7 @@ use crate::find::trace::{
     Action, AtomicAction, AtomicEvent, BarrierEvent, Conditions, FloatBitsAdd, Interval,
     Invocation, MemoryEvent, MemoryLocation, Stop, Trace, offset_of,
 };
-use crate::find::value::{Fingerprint, FingerprintMap, Ids, Meaning, Number, Origin};
+use crate::find::value::{Fingerprint, FingerprintMap, Ids, Meaning, Number, Provenance};
 
 /// How many of the elements that it read a trace lists.
 pub(crate) const MAX_ELEMENTS_READ: usize = 16;
@@ -99,7 +99,11 @@ impl<'a> Recorder<'a> {
         if !self.subject.may_write(request.variable) {
             // What all invocations read from one location of a read-only buffer is like a uniform.
             let is_parameter = address.ids.is_empty() && !in_workgroup_memory;
-            return address.at_best(if is_parameter { Origin::Parameter } else { Origin::Data });
+            return address.at_best(if is_parameter {
+                Provenance::Parameter
+            } else {
+                Provenance::Data
+            });
         }
 
         if request.is_atomic {
@@ -117,8 +121,8 @@ impl<'a> Recorder<'a> {
             self.note_element_read(request.path);
         }
         let is_arbitrated = request.is_atomic || self.arbitrated.contains(&request.variable);
-        let origin = if is_arbitrated { Origin::Arbitrated } else { Origin::Data };
-        let contents = Number::unknown(origin, version).mixed_with(address);
+        let provenance = if is_arbitrated { Provenance::Arbitrated } else { Provenance::Data };
+        let contents = Number::unknown(provenance, version).mixed_with(address);
         Number { loaded_from: Some(address.fingerprint), ..contents }
     }
 
@@ -127,7 +131,7 @@ impl<'a> Recorder<'a> {
         let location = self.locate(request);
         let here = location.address.fingerprint;
         self.note_used(location.address.ids.union(value.ids));
-        if value.origin == Origin::Arbitrated || request.conditions.arbitrated {
+        if value.provenance == Provenance::Arbitrated || request.conditions.arbitrated {
             self.arbitrated.insert(request.variable);
         }
         let is_update = value.loaded_from == Some(here);
@@ -188,7 +192,7 @@ impl<'a> Recorder<'a> {
     fn locate(&mut self, request: &Request<'_>) -> MemoryLocation {
         if self.subject.is_workgroup_memory(request.variable)
             && let [index, ..] = request.path
-            && index.origin.is_exact()
+            && index.provenance.is_exact()
             && let Some(&length) = self.sizes.lengths.get(&request.variable)
         {
             self.trace.left_bounds |= index.sample < 0.0 || index.sample >= f64::from(length);
@@ -209,7 +213,7 @@ impl<'a> Recorder<'a> {
         };
         let element = element as u32;
         let read = &mut self.trace.elements_read;
-        let is_exact = path.iter().all(|index| index.origin.is_exact());
+        let is_exact = path.iter().all(|index| index.provenance.is_exact());
         if is_exact && read.len() < MAX_ELEMENTS_READ && !read.contains(&element) {
             read.push(element);
         }
@@ -220,12 +224,12 @@ impl<'a> Recorder<'a> {
         let conditions = request.conditions;
         let is_sure = match action {
             Action::Read { .. } | Action::Write { .. } => {
-                address.origin.is_predictable() && conditions.unknowable == 0
+                address.provenance.is_predictable() && conditions.unknowable == 0
             }
             // Comparing the loaded value is part of this mistake, and no sign of a lock.
             Action::SplitAtomic => {
                 let excused = u32::from(conditions.compared == Some(address.fingerprint));
-                !address.origin.is_unknowable() && conditions.unknowable <= excused
+                !address.provenance.is_unknowable() && conditions.unknowable <= excused
             }
         };
         let may_hold_lock =
@@ -256,7 +260,7 @@ impl<'a> Recorder<'a> {
         // An update that happens only for some data must still be waited for.
         let is_reached = conditions.unknowable == 0
             || (action == AtomicAction::Update && !conditions.arbitrated);
-        let is_sure = is_reached && location.address.origin.is_predictable();
+        let is_sure = is_reached && location.address.provenance.is_predictable();
         self.trace.atomics.push(AtomicEvent {
             variable: request.variable,
             location: is_sure.then_some(location.address.fingerprint),

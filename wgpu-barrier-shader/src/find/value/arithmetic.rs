@@ -6,11 +6,11 @@
 
 use naga::{BinaryOperator as Op, MathFunction, ScalarKind, UnaryOperator};
 
-use super::{Fingerprint, Meaning, Number, Origin};
+use super::{Fingerprint, Meaning, Number, Provenance};
 
 /// The result of an operation. `operands` is a number that depends on all of them.
 fn result(kind: ScalarKind, sample: f64, fingerprint: Fingerprint, operands: Number) -> Number {
-    let is_exact = operands.origin.is_exact();
+    let is_exact = operands.provenance.is_exact();
     let fingerprint = if is_exact { Number::exact(kind, sample).fingerprint } else { fingerprint };
     Number { sample, fingerprint, kind, meaning: Meaning::Plain, ..operands }
 }
@@ -67,8 +67,8 @@ fn truth(op: Op, left: &Number, right: &Number) -> Option<bool> {
 fn meaning_of_truth(op: Op, left: &Number, right: &Number) -> Meaning {
     match (left.meaning, right.meaning) {
         _ if is_inequality(op) => Meaning::Inequality,
-        (Meaning::Inequality, _) if right.origin.is_predictable() => Meaning::Inequality,
-        (_, Meaning::Inequality) if left.origin.is_predictable() => Meaning::Inequality,
+        (Meaning::Inequality, _) if right.provenance.is_predictable() => Meaning::Inequality,
+        (_, Meaning::Inequality) if left.provenance.is_predictable() => Meaning::Inequality,
         _ => Meaning::Plain,
     }
 }
@@ -107,9 +107,11 @@ fn polynomial(op: Op, left: &Number, right: &Number) -> Option<Fingerprint> {
         Op::Add => left.fingerprint + right.fingerprint,
         Op::Subtract => left.fingerprint - right.fingerprint,
         Op::Multiply => left.fingerprint * right.fingerprint,
-        Op::ShiftLeft if right.origin.is_exact() => left.fingerprint << (right.sample as i64 & 31),
+        Op::ShiftLeft if right.provenance.is_exact() => {
+            left.fingerprint << (right.sample as i64 & 31)
+        }
         // In `i % length`, the length is taken to be too long for the first few indices to wrap.
-        Op::Modulo if left.origin.is_exact() && is_below_divisor() => left.fingerprint,
+        Op::Modulo if left.provenance.is_exact() && is_below_divisor() => left.fingerprint,
         _ => return None,
     })
 }
@@ -162,11 +164,13 @@ fn relabel_integer(operand: Number, kind: ScalarKind) -> Number {
 /// Follows the sample of `condition`, as a branch does.
 pub(crate) fn select(condition: Number, accept: Number, reject: Number) -> Number {
     let chosen = if condition.is_true() { accept } else { reject };
-    match condition.origin {
+    match condition.provenance {
         // The host can ask for this very case, so the choice leaves no doubt in the value.
-        Origin::Parameter if condition.ids.is_empty() => chosen,
-        Origin::Exact | Origin::Parameter => chosen.depending_on(condition),
-        Origin::Data | Origin::Lost | Origin::Arbitrated => chosen.mixed_with(condition),
+        Provenance::Parameter if condition.ids.is_empty() => chosen,
+        Provenance::Exact | Provenance::Parameter => chosen.depending_on(condition),
+        Provenance::Data | Provenance::Lost | Provenance::Arbitrated => {
+            chosen.mixed_with(condition)
+        }
     }
 }
 

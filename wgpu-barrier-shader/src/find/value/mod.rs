@@ -13,5 +13,5 @@ mod tree;
 
 pub(super) use fingerprint::{Fingerprint, FingerprintMap};
 pub(super) use ids::Ids;
-pub(super) use number::{Meaning, Number, Origin};
+pub(super) use number::{Meaning, Number, Provenance};
 pub(super) use tree::{Pointer, Root, Value};

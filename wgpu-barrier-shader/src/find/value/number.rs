@@ -6,7 +6,7 @@ use super::{Fingerprint, Ids};
 
 /// The least known of the things that a number is computed from. Later is less known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Origin {
+pub(crate) enum Provenance {
     /// Constants and ids only, so the sample is the true value.
     Exact,
     /// Something that the host sets for the whole dispatch.
@@ -19,7 +19,7 @@ pub(crate) enum Origin {
     Arbitrated,
 }
 
-impl Origin {
+impl Provenance {
     pub(crate) fn is_exact(self) -> bool {
         matches!(self, Self::Exact)
     }
@@ -54,7 +54,7 @@ pub(crate) struct Number {
     pub(crate) sample: f64,
     pub(crate) fingerprint: Fingerprint,
     pub(crate) kind: ScalarKind,
-    pub(crate) origin: Origin,
+    pub(crate) provenance: Provenance,
     pub(crate) ids: Ids,
     /// The first writable location whose contents went into this.
     pub(crate) loaded_from: Option<Fingerprint>,
@@ -62,18 +62,18 @@ pub(crate) struct Number {
 }
 
 impl Number {
-    pub(crate) const ZERO: Self = Self::unknown(Origin::Exact, Fingerprint::ZERO);
+    pub(crate) const ZERO: Self = Self::unknown(Provenance::Exact, Fingerprint::ZERO);
     /// Data of which nothing else is known.
-    pub(crate) const DATA: Self = Self::unknown(Origin::Data, Fingerprint::ZERO);
-    pub(crate) const LOST: Self = Self::unknown(Origin::Lost, Fingerprint::ZERO);
+    pub(crate) const DATA: Self = Self::unknown(Provenance::Data, Fingerprint::ZERO);
+    pub(crate) const LOST: Self = Self::unknown(Provenance::Lost, Fingerprint::ZERO);
 
     /// A `u32` that has no sample yet. A scenario gives it one.
-    pub(crate) const fn unknown(origin: Origin, fingerprint: Fingerprint) -> Self {
+    pub(crate) const fn unknown(provenance: Provenance, fingerprint: Fingerprint) -> Self {
         Self {
             sample: 0.0,
             fingerprint,
             kind: ScalarKind::Uint,
-            origin,
+            provenance,
             ids: Ids::NONE,
             loaded_from: None,
             meaning: Meaning::Plain,
@@ -98,12 +98,12 @@ impl Number {
 
     /// Whether this is exact, and the same for every invocation.
     pub(crate) fn is_constant(&self) -> bool {
-        self.origin.is_exact() && self.ids.is_empty()
+        self.provenance.is_exact() && self.ids.is_empty()
     }
 
     /// Whether this is computed from ids and constants alone.
     pub(crate) fn is_position(&self) -> bool {
-        self.origin.is_exact() && !self.ids.is_empty()
+        self.provenance.is_exact() && !self.ids.is_empty()
     }
 
     /// Whether this is a parameter just as it was read.
@@ -111,10 +111,10 @@ impl Number {
         matches!(self.meaning, Meaning::Parameter)
     }
 
-    /// The same value, but no better known than `origin`.
-    pub(crate) fn at_best(mut self, origin: Origin) -> Self {
-        if origin > self.origin {
-            self.origin = origin;
+    /// The same value, but no better known than `provenance`.
+    pub(crate) fn at_best(mut self, provenance: Provenance) -> Self {
+        if provenance > self.provenance {
+            self.provenance = provenance;
         }
         self
     }
@@ -125,7 +125,7 @@ impl Number {
             self.loaded_from = other.loaded_from;
         }
         self.ids = self.ids.union(other.ids);
-        self.at_best(other.origin)
+        self.at_best(other.provenance)
     }
 
     /// Some function of this and `other`, with no claim as to which. The sample stays.
@@ -139,6 +139,6 @@ impl Number {
     /// in which each invocation looks up its own entry is as good as data.
     pub(crate) fn part_at(self, index: Self) -> Self {
         let part = self.mixed_with(index);
-        if index.ids.is_empty() { part } else { part.at_best(Origin::Data) }
+        if index.ids.is_empty() { part } else { part.at_best(Provenance::Data) }
     }
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use naga::{GlobalVariable, Handle};
 
-use super::{Number, Origin};
+use super::{Number, Provenance};
 use crate::find::budget::Budget;
 
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ impl Composite {
     /// The position that `index` picks, if it is sure and within bounds.
     fn position(&self, index: &Number) -> Option<usize> {
         let is_within = (0.0..self.parts.len() as f64).contains(&index.sample);
-        (index.origin.is_exact() && is_within).then_some(index.sample as usize)
+        (index.provenance.is_exact() && is_within).then_some(index.sample as usize)
     }
 }
 
@@ -128,7 +128,7 @@ impl Value {
             composite.parts[position].store(budget, rest, value);
         } else {
             let cause = path.iter().copied().fold(value.summary(), Number::mixed_with);
-            *self = self.map(budget, &|old| old.mixed_with(cause).at_best(Origin::Data));
+            *self = self.map(budget, &|old| old.mixed_with(cause).at_best(Provenance::Data));
         }
     }
 }

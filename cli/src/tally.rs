@@ -11,7 +11,7 @@ use crate::check::CheckedFile;
 const MAX_LISTED_NAMES: usize = 10;
 
 #[derive(Default)]
-pub(crate) struct Summary {
+pub(crate) struct Tally {
     files: usize,
     entries: usize,
     errors: usize,
@@ -22,20 +22,20 @@ pub(crate) struct Summary {
     has_invalid_file: bool,
 }
 
-impl Summary {
+impl Tally {
     pub(crate) fn add(&mut self, file: &CheckedFile) {
         self.files += 1;
         self.names.extend(file.skipped_entries.iter().cloned());
-        for verdict in &file.verdicts {
-            match &verdict.entry {
+        for checked in &file.entries {
+            match &checked.entry {
                 Some(name) => {
                     self.entries += 1;
                     self.names.insert(name.clone());
                 }
                 None => self.has_invalid_file = true,
             }
-            self.allowed += verdict.allowed;
-            for diagnostic in &verdict.diagnostics {
+            self.allowed += checked.allowed;
+            for diagnostic in &checked.diagnostics {
                 match diagnostic.severity {
                     Severity::Error => self.errors += 1,
                     Severity::Warning => self.warnings += 1,
@@ -64,7 +64,7 @@ impl Summary {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entries = counted(self.entries, "entry point");
         let files = counted(self.files, "file");
