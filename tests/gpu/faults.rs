@@ -110,7 +110,7 @@ fn a_lost_device_fails_every_pending_download_and_every_later_call() -> Test {
     let gpu = own_gpu();
     let (x, mut unsubmitted) = (gpu.zeros::<u32>(1)?, gpu.encoder());
     let recorded = unsubmitted.download(x.read())?;
-    let (waited, awaited) = (slow_download(&gpu)?, slow_download(&gpu)?);
+    let (waited, awaited) = (slow_download(&gpu, 200)?, slow_download(&gpu, 200)?);
     gpu.device().destroy();
     assert_refused!(awaited.wait(), Error::DeviceLost { .. });
     assert_refused!(pollster::block_on(waited), Error::DeviceLost { .. });
@@ -145,4 +145,12 @@ fn the_environment_chooses_the_adapter() {
     ) {
         assert_refused!(Context::blocking(), Error::NotSupported { .. }, "no such card");
     }
+}
+
+#[test]
+fn every_optional_feature_can_be_asked_for() -> Test {
+    let gpu = builder().optional_features(wgpu::Features::all()).blocking()?;
+    assert!(!gpu.features().intersects(wgpu::Features::all_experimental_mask()));
+    assert!(gpu.features().contains(own_gpu().features()));
+    Ok(())
 }

@@ -5,13 +5,18 @@
 mod support;
 mod validation;
 
+mod callbacks;
 mod checkpoint;
+mod exhaustion;
 mod faults;
 mod gpt;
+mod growth;
+mod halves;
 mod kernels;
 mod layout;
 mod memory;
 mod model;
+mod opengl;
 mod optimiser;
 mod overflow;
 mod plans;
@@ -23,5 +28,6 @@ mod readback;
 mod saving;
 mod shaders;
 mod textures;
+mod threads;
 mod timeline;
 mod wrapping;

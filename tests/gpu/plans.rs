@@ -117,7 +117,9 @@ fn a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
         "Increment",
         "Affine"
     ]));
-    assert!(profile.spans().is_sorted_by_key(|span| span.start));
+    assert!(profile.spans().is_sorted_by(|earlier, later| earlier.start < later.start));
+    assert!(profile.spans().iter().all(|span| !span.duration.is_zero()), "{profile:?}");
+    assert_eq!(profile.spans()[1].pass, "a \"quoted\" pass");
     assert!(profile.to_string().contains("Increment"));
     let trace: serde_json::Value = serde_json::from_str(&profile.to_chrome_trace())?;
     assert_eq!(trace["traceEvents"][2]["name"], "Affine");

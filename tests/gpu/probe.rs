@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Barrier};
+use std::time::Duration;
 
 use wgpu_barrier::{
-    AdapterId, Blocklist, Context, ContextBuilder, Error, FileStore, Outcome, Verdict,
+    AdapterId, Blocklist, Context, ContextBuilder, Download, Error, FileStore, Outcome, Verdict,
+    wgpu,
 };
 
 use crate::support::*;
@@ -80,10 +82,8 @@ fn a_wrong_answer_blocks_the_adapter_from_the_next_start_on() -> Test {
 fn a_check_that_cannot_finish_is_no_verdict() -> Test {
     let folder = tempfile::tempdir()?;
     let timing_out = stored_in(&folder.path().join("list")).probe_check("busy", async |gpu| {
-        crate::readback::slow_download(&gpu)?
-            .timeout(std::time::Duration::ZERO)
-            .await
-            .map(|_| false)
+        let hurry = async |download: Download<_>| download.timeout(Duration::ZERO).await;
+        crate::readback::first_error(&gpu, hurry).await.map(|()| false)
     });
     let verdict = timing_out.blocking()?.verdict().unwrap().wait();
     assert!(
@@ -141,4 +141,106 @@ fn a_blocklist_of_version_1_opens_whole() -> Test {
         "line 5"
     );
     Ok(())
+}
+
+#[test]
+fn a_line_blocks_however_it_is_typed() -> Test {
+    let adapter = AdapterId::from(&gpu().adapter_info());
+    let AdapterId { backend, vendor, device, driver, .. } = &adapter;
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("list");
+    for text in [
+        format!("wgpu-barrier blocklist 1\n{}", adapter.to_string().to_uppercase()),
+        format!("wgpu-barrier blocklist 1 # ours\r\n{adapter} # wrong sums\r\n"),
+        format!("\u{feff}Wgpu-barrier blocklist 1\r{adapter}\t#wrong\r"),
+        format!("wgpu-barrier blocklist 1\n  {backend}\t{vendor:#x}:{device:#X}  {driver}"),
+    ] {
+        let list: Blocklist = text.parse()?;
+        assert!(list.contains(&adapter), "{text}");
+        assert!(list.to_string().parse::<Blocklist>()?.contains(&adapter), "{text}");
+        assert!(avoids(Context::builder().blocklist(list), &adapter), "{text}");
+        fs::write(&path, &text)?;
+        assert!(avoids(stored_in(&path), &adapter), "{text}");
+    }
+    Ok(())
+}
+
+/// An adapter of this machine's with another back end and driver.
+fn pretend(backend: wgpu::Backend, driver: &str) -> AdapterId {
+    let driver_info = String::new();
+    let info =
+        wgpu::AdapterInfo { backend, driver: driver.into(), driver_info, ..gpu().adapter_info() };
+    AdapterId::from(&info)
+}
+
+#[test]
+fn a_driver_whose_name_looks_like_a_comment_is_told_from_its_other_versions() -> Test {
+    let faulty = pretend(wgpu::Backend::Gl, "Example build #2");
+    let list: Blocklist = Blocklist::from_iter([faulty.clone()]).to_string().parse()?;
+    assert!(list.contains(&faulty));
+    assert!(!list.contains(&pretend(wgpu::Backend::Gl, "Example build #3")));
+    Ok(())
+}
+
+#[test]
+fn an_adapter_that_hides_its_driver_is_blocked_only_until_the_system_changes() -> Test {
+    let adapter = pretend(wgpu::Backend::Metal, "");
+    let line = adapter.to_string();
+    let (without_platform, platform) = line.split_once(" on ").unwrap();
+    assert!(platform.contains(|letter: char| letter == '.'), "{platform} has no version");
+    let blocks = |line: &str| {
+        format!("wgpu-barrier blocklist 1\n{line}")
+            .parse()
+            .map(|list: Blocklist| list.contains(&adapter))
+    };
+    assert!(blocks(&line)?);
+    assert!(!blocks(&format!("{without_platform} on Darwin 1.0"))?);
+    assert!(blocks(without_platform)?, "a line with no platform stands for all");
+    Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_store_is_written_through_its_link_and_keeps_its_mode() -> Test {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("file");
+    let link = folder.path().join("link");
+    fs::write(&file, "wgpu-barrier blocklist 1\n")?;
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o600))?;
+    symlink("file", &link)?;
+    let verdict = fail(stored_in(&link));
+    assert!(link.is_symlink());
+    assert!(fs::read_to_string(&file)?.parse::<Blocklist>()?.contains(&verdict.adapter));
+    assert_eq!(fs::metadata(&file)?.permissions().mode() & 0o777, 0o600);
+    Ok(())
+}
+
+/// The check stands for the driver's work, which would crash if the process went on to exit.
+#[cfg(unix)]
+#[test]
+fn an_exit_waits_for_the_check_that_is_running_and_skips_the_rest() -> Test {
+    const NAME: &str = "probe::an_exit_waits_for_the_check_that_is_running_and_skips_the_rest";
+    let Some(folder) = std::env::var_os("PROBE_FOLDER").map(std::path::PathBuf::from) else {
+        let folder = tempfile::tempdir()?;
+        let mut child = std::process::Command::new(std::env::current_exe()?);
+        let output = child.args(["--exact", NAME]).env("PROBE_FOLDER", folder.path()).output()?;
+        assert_eq!(output.status.code(), Some(7), "{output:?}");
+        assert!(folder.path().join("running").exists());
+        assert!(!folder.path().join("next").exists());
+        return Ok(());
+    };
+    let started = Arc::new(Barrier::new(2));
+    let theirs = started.clone();
+    let running = folder.join("running");
+    let builder = Context::builder().probe_check("running", move |_| {
+        theirs.wait();
+        std::thread::sleep(Duration::from_secs(1));
+        std::future::ready(Ok(fs::write(&running, "").is_ok()))
+    });
+    let next = move |_| std::future::ready(Ok(fs::write(folder.join("next"), "").is_ok()));
+    let _gpu = builder.probe_check("next", next).blocking()?;
+    started.wait();
+    std::process::exit(7)
 }

@@ -1,9 +1,6 @@
 //! Attempts to record a hazard that get past the compiler. Those that do not are in `compile/`.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use wgpu_barrier::{Atomic, Error, Grid, Kernel, wgpu};
+use wgpu_barrier::{Atomic, Error, Grid, Kernel, op, wgpu};
 
 use crate::support::*;
 use crate::wrapping::raw_buffer;
@@ -107,13 +104,38 @@ fn a_forgotten_pass_still_ends() -> Test {
 }
 
 #[test]
-fn a_ref_cell_stays_borrowed_for_the_pass() -> Test {
-    let x = Rc::new(RefCell::new(gpu().zeros::<u32>(1)?));
-    let (alias, mut encoder) = (x.clone(), gpu().encoder());
-    let (mut pass, mut guard) = (encoder.pass("cell"), x.borrow_mut());
-    pass.dispatch(Increment { data: guard.write() }, one())?;
-    assert!(alias.try_borrow().is_err());
+fn atomics_share_a_pass_only_if_they_read_the_bytes_alike() -> Test {
+    macro_rules! atomic {
+        ($name:ident, $ty:ty, $op:ty, $wgsl:literal, $call:literal) => {
+            #[derive(Kernel)]
+            #[kernel(source = "@group(0) @binding(0) var<storage, read_write> x:", source = $wgsl)]
+            #[kernel(source = "; @compute @workgroup_size(1) fn main() {", source = $call)]
+            #[kernel(source = "; }")]
+            struct $name<'p> {
+                x: Atomic<'p, $ty, $op>,
+            }
+        };
+    }
+    atomic!(MaxUnsigned, u32, op::Max, "atomic<u32>", "atomicMax(&x, 1u)");
+    atomic!(MaxOfArray, [u32], op::Max, "array<atomic<u32>>", "atomicMax(&x[0], 2u)");
+    atomic!(MaxSigned, i32, op::Max, "atomic<i32>", "atomicMax(&x, 1)");
+    atomic!(AddUnsigned, u32, op::Add, "atomic<u32>", "atomicAdd(&x, 5u)");
+    atomic!(AddSigned, i32, op::Add, "atomic<i32>", "atomicAdd(&x, -1)");
+
+    let shared = gpu().labelled("x").buffer_with(&0u32)?.into_shared();
+    let mut encoder = gpu().encoder();
+    let mut pass = encoder.pass("maxima");
+    pass.dispatch(MaxUnsigned { x: shared.atomic() }, one())?;
+    pass.dispatch(MaxOfArray { x: shared.write().cast()?.into_atomic() }, one())?;
+    let refused = pass.dispatch(MaxSigned { x: shared.write().cast()?.into_atomic() }, one());
+    assert_refused!(refused, Error::Hazard { .. }, "MaxOfArray::x", "MaxSigned::x");
     pass.end();
+    let mut pass = encoder.pass("sums");
+    pass.dispatch(AddUnsigned { x: shared.atomic() }, one())?;
+    pass.dispatch(AddSigned { x: shared.write().cast()?.into_atomic() }, one())?;
+    pass.end();
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), shared.read()), 6);
     Ok(())
 }
 

@@ -17,24 +17,39 @@ struct Churn<'p> {
     data: Write<'p, [u32]>,
 }
 
-/// A download of `[1]` behind some milliseconds of work.
-pub(crate) fn slow_download(gpu: &Context) -> wgpu_barrier::Result<Download<Vec<u32>>> {
+/// A download of `[1]` behind so many passes, each of which takes a good part of a millisecond.
+pub(crate) fn slow_download(
+    gpu: &Context,
+    passes: usize,
+) -> wgpu_barrier::Result<Download<Vec<u32>>> {
     let (mut data, mut encoder) = (gpu.zeros(64)?, gpu.encoder());
-    for _ in 0..200 {
+    for _ in 0..passes {
         encoder.run(Churn { data: data.write() }, Grid::threads(64))?;
     }
     let download = encoder.download(gpu.buffer_from(&[1])?.read())?;
     encoder.submit().map(|()| download)
 }
 
+/// The error of the first `wait` that fails, as the work that it is given keeps doubling. So a test
+/// can count on a timeout, however fast the GPU is.
+pub(crate) async fn first_error<T>(
+    gpu: &Context,
+    wait: impl AsyncFn(Download<Vec<u32>>) -> wgpu_barrier::Result<T>,
+) -> wgpu_barrier::Result<()> {
+    for passes in (6..16).map(|power| 1 << power) {
+        wait(slow_download(gpu, passes)?).await?;
+    }
+    Ok(())
+}
+
 #[test]
 fn a_download_resolves_under_any_executor_with_no_busy_loop() -> Test {
     let gpu = own_gpu();
-    assert_eq!(pollster::block_on(slow_download(&gpu)?)?, [1]);
+    assert_eq!(pollster::block_on(slow_download(&gpu, 200)?)?, [1]);
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
-    assert_eq!(runtime.block_on(runtime.spawn(slow_download(&gpu)?))??, [1]);
+    assert_eq!(runtime.block_on(runtime.spawn(slow_download(&gpu, 200)?))??, [1]);
 
-    let (mut download, mut polls) = (std::pin::pin!(slow_download(&gpu)?), 0);
+    let (mut download, mut polls) = (std::pin::pin!(slow_download(&gpu, 200)?), 0);
     pollster::block_on(std::future::poll_fn(|context| {
         polls += 1;
         download.as_mut().poll(context)
@@ -46,7 +61,7 @@ fn a_download_resolves_under_any_executor_with_no_busy_loop() -> Test {
 
 #[test]
 fn a_download_becomes_ready_with_nobody_else_polling() -> Test {
-    let download = slow_download(&own_gpu())?;
+    let download = slow_download(&own_gpu(), 200)?;
     while !download.is_ready() {
         std::thread::sleep(Duration::from_millis(1));
     }
@@ -57,13 +72,15 @@ fn a_download_becomes_ready_with_nobody_else_polling() -> Test {
 #[test]
 fn a_wait_gives_up_at_its_timeout_and_the_work_goes_on() -> Test {
     let gpu = own_gpu();
-    let download = slow_download(&gpu)?;
-    assert_refused!(gpu.sync().timeout(Duration::ZERO).wait(), Error::Timeout { .. });
-    assert_eq!(download.wait()?, [1]);
-    assert_refused!(
-        pollster::block_on(slow_download(&gpu)?.timeout(Duration::ZERO)),
-        Error::Timeout { .. }
-    );
+    let blocking = first_error(&gpu, async |download| {
+        let waited = gpu.sync().timeout(Duration::ZERO).wait();
+        assert_eq!(download.wait()?, [1]);
+        waited
+    });
+    assert_refused!(pollster::block_on(blocking), Error::Timeout { .. });
+    let awaiting = first_error(&gpu, async |download| download.timeout(Duration::ZERO).await);
+    assert_refused!(pollster::block_on(awaiting), Error::Timeout { .. });
+    pollster::block_on(gpu.sync().timeout(Duration::MAX))?;
     gpu.sync().timeout(Duration::MAX).wait()?;
     Ok(())
 }
@@ -136,7 +153,38 @@ fn a_stream_delivers_in_order_from_reused_staging_memory() -> Test {
 
 #[test]
 fn a_download_outlives_its_context() -> Test {
-    let download = slow_download(&own_gpu())?;
+    let download = slow_download(&own_gpu(), 200)?;
     assert_eq!(pollster::block_on(download)?, [1]);
+    Ok(())
+}
+
+#[test]
+fn a_stream_gives_only_what_is_ready_and_only_in_order() -> Test {
+    let values = gpu().buffer_from(&[1u32, 2])?;
+    let mut stream = DownloadStream::new(2);
+    let mut first = gpu().encoder();
+    let mut second = gpu().encoder();
+    assert!(stream.push(first.download(values.read().element(0)?)?).is_none());
+    assert!(stream.push(second.download(values.read().element(1)?)?).is_none());
+    second.submit()?;
+    gpu().sync().wait()?;
+    assert!(stream.next_ready().is_none());
+
+    first.submit()?;
+    let mut seen = Vec::new();
+    while stream.len() > 0 {
+        seen.extend(stream.next_ready().map(Download::wait).transpose()?);
+    }
+    assert_eq!(seen, [1, 2]);
+    Ok(())
+}
+
+#[test]
+fn a_sync_does_not_wait_for_later_work() -> Test {
+    let gpu = own_gpu();
+    let earlier = gpu.sync();
+    let later = slow_download(&gpu, 200)?;
+    earlier.timeout(Duration::ZERO).wait()?;
+    assert_eq!(later.wait()?, [1]);
     Ok(())
 }

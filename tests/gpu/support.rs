@@ -91,6 +91,18 @@ pub(crate) fn is_alone(test: &str, variables: &[(&str, &str)]) -> bool {
     false
 }
 
+/// Runs a test that could deadlock, and fails in place of waiting for ever.
+pub(crate) fn without_hanging(test: impl FnOnce() -> Test + Send + 'static) {
+    let (running, has_ended) = std::sync::mpsc::channel::<()>();
+    let thread = std::thread::spawn(move || {
+        let _running = running;
+        test().unwrap();
+    });
+    let ended = has_ended.recv_timeout(std::time::Duration::from_secs(300));
+    assert_eq!(ended, Err(std::sync::mpsc::RecvTimeoutError::Disconnected), "the test hangs");
+    thread.join().unwrap();
+}
+
 pub(crate) fn fixture(name: &str) -> std::path::PathBuf {
     // Tests run in their package's folder.
     ["fixtures", name].iter().collect()

@@ -1,5 +1,5 @@
 use wgpu_barrier::dimension::{D2Array, D3};
-use wgpu_barrier::format::{R8Uint, R32Float, Rgba8Unorm};
+use wgpu_barrier::format::{Depth16Unorm, R8Uint, R32Float, Rgba8Unorm};
 use wgpu_barrier::{Error, Grid, Kernel, Read, Sampler, Texture, Write, wgpu};
 
 use crate::support::*;
@@ -90,5 +90,60 @@ fn rows_of_any_width_round_trip_and_a_wrong_count_is_refused() -> Test {
         "2048"
     );
     assert_refused!(gpu().texture::<R8Uint, D3>([1, 0, 1]), Error::BadTexture { .. });
+    Ok(())
+}
+
+#[test]
+fn an_imported_texture_is_checked_and_then_shares_its_texels() -> Test {
+    let mut ours: Texture<R32Float> = gpu().labelled("ours").lendable().texture([2, 1])?;
+    let import = || gpu().labelled("theirs");
+    let wrong_format = import().import_texture::<R8Uint, D2Array>(ours.raw()?);
+    assert_refused!(wrong_format, Error::BadTexture { .. }, "theirs", "R32Float");
+    assert_refused!(
+        import().import_texture::<R32Float, D3>(ours.raw()?),
+        Error::BadTexture { .. },
+        "D3"
+    );
+
+    let theirs = import().import_texture::<R32Float, D2Array>(ours.raw()?)?;
+    let mut encoder = gpu().encoder();
+    encoder.upload_texture(ours.write(), &[1.0, 2.0])?;
+    let texels = encoder.download_texture(theirs.read())?;
+    encoder.submit()?;
+    assert_eq!(texels.wait()?, [1.0, 2.0]);
+    Ok(())
+}
+
+#[test]
+fn a_depth_is_compared_only_by_a_sampler_that_compares() -> Test {
+    #[derive(Kernel)]
+    #[kernel(source = "
+        @group(0) @binding(0) var depths: texture_depth_2d;
+        @group(0) @binding(1) var nearer: sampler_comparison;
+        @group(0) @binding(2) var<storage, read_write> lit: array<f32>;
+        @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) {
+            lit[id.x] = textureSampleCompareLevel(depths, nearer, vec2(0.25 + 0.5 * f32(id.x), 0.5), 0.5);
+        }
+    ")]
+    struct Shadow<'p> {
+        depths: Read<'p, Texture<Depth16Unorm>>,
+        nearer: &'p Sampler,
+        lit: Write<'p, [f32]>,
+    }
+
+    let compare = Some(wgpu::CompareFunction::Less);
+    let comparing = gpu().sampler(&wgpu::SamplerDescriptor { compare, ..Default::default() })?;
+    let plain = gpu().sampler(&Default::default())?;
+    let mut depths = gpu().texture([2, 1])?;
+    let mut lit = gpu().zeros(2)?;
+    let mut encoder = gpu().encoder();
+    encoder.upload_texture(depths.write(), &[0, u16::MAX])?;
+    let mut shadow = |nearer| {
+        encoder.run(Shadow { depths: depths.read(), nearer, lit: lit.write() }, Grid::threads(2))
+    };
+    assert_refused!(shadow(&plain), Error::BadBinding { field: "nearer", .. }, "compare");
+    shadow(&comparing)?;
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), lit.read()), [0.0, 1.0]);
     Ok(())
 }

@@ -220,3 +220,33 @@ fn a_hundred_thousand_passes_go_in_several_submissions() -> Test {
     assert!(gpu.stats().submissions > 100);
     Ok(())
 }
+
+#[test]
+fn any_element_of_an_array_can_be_a_grid_or_a_count() -> Test {
+    let grids = gpu().buffer_from(&[[9u32, 1, 1], [1, 1, 1], [2, 1, 1]])?;
+    let counts = gpu().buffer_from(&Vec::from_iter((0..100).map(|index| 10 * index)))?;
+    let mut x = gpu().zeros(1024)?;
+    let mut encoder = gpu().encoder();
+    encoder.run(Increment { data: x.write() }, Grid::indirect(grids.read().element(1)?))?;
+    encoder.run(Increment { data: x.write() }, Grid::indirect(grids.read().element(2)?))?;
+    encoder.run(Increment { data: x.write() }, Grid::count(counts.read().element(70)?, 1024))?;
+    assert_refused!(grids.read().element(3), Error::OutOfRange { .. });
+    let unbindable = Increment { data: x.write().element(1)?.cast()? };
+    assert_refused!(encoder.run(unbindable, Grid::threads(1)), Error::Misaligned { offset: 4, .. });
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), x.read()), [[3; 256], [2; 256], [1; 256], [0; 256]].concat());
+    Ok(())
+}
+
+#[test]
+fn a_range_is_copied_to_any_place() -> Test {
+    let from = gpu().buffer_from(&[1u32, 2, 3, 4])?;
+    let mut to = gpu().zeros(5)?;
+    let mut encoder = gpu().encoder();
+    encoder.copy_range(from.read(), 1..3, to.write(), 3)?;
+    assert_refused!(encoder.copy_range(from.read(), .., to.write(), 2), Error::OutOfRange { .. });
+    assert_refused!(encoder.copy_range(from.read(), ..5, to.write(), 0), Error::OutOfRange { .. });
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), to.read()), [0, 0, 0, 2, 3]);
+    Ok(())
+}

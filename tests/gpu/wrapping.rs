@@ -120,3 +120,44 @@ fn commands_that_the_owner_keeps_or_drops_do_not_hang_a_download() -> Test {
     assert_eq!(dropped.wait(), Err(Error::Abandoned));
     Ok(())
 }
+
+#[test]
+fn commands_that_fail_for_their_owner_fail_their_downloads() -> Test {
+    let gpu = own_gpu();
+    let lent = gpu.labelled("lent").lendable().zeros::<u32>(1)?;
+    let mut encoder = gpu.encoder();
+    let download = encoder.download(lent.read())?;
+    let commands = encoder.finish()?;
+    lent.raw()?.destroy();
+    let scope = gpu.device().push_error_scope(wgpu::ErrorFilter::Validation);
+    gpu.queue().submit([commands]);
+    assert!(pollster::block_on(scope.pop()).is_some());
+    assert_eq!(download.wait(), Err(Error::SubmissionFailed));
+    Ok(())
+}
+
+#[test]
+fn commands_that_cannot_be_finished_fail_their_downloads_with_the_cause() -> Test {
+    let foreign = raw_buffer(own_gpu().device(), 4, Usages::COPY_SRC);
+    let foreign = gpu().labelled("foreign").import::<u32>(&foreign)?;
+    let mut encoder = gpu().encoder();
+    let download = encoder.download(foreign.read())?;
+    let refused = encoder.finish().map(drop);
+    assert_refused!(refused.clone(), Error::Validation { .. });
+    assert_eq!(download.wait().map(drop), refused);
+    Ok(())
+}
+
+#[test]
+fn a_device_is_wrapped_only_with_its_own_queue() {
+    assert_refused!(builder().wrap(gpu().device(), own_gpu().queue()), Error::ForeignQueue);
+}
+
+#[test]
+fn a_wait_on_a_wrapped_device_that_was_destroyed_says_so() -> Test {
+    let owner = own_gpu();
+    let gpu = builder().wrap(owner.device(), owner.queue())?;
+    owner.device().destroy();
+    assert_refused!(gpu.sync().wait(), Error::DeviceLost { .. });
+    Ok(())
+}

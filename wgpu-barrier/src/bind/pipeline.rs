@@ -176,3 +176,16 @@ fn group_layouts(
     };
     groups.iter().map(|entries| (!entries.is_empty()).then(|| layout(entries))).collect()
 }
+
+#[test]
+fn a_shader_that_the_device_refuses_gives_the_compilers_reason() {
+    let gpu = crate::Context::builder().probe(false).blocking().unwrap();
+    for (source, reason) in [
+        ("const A = missing;", "no definition in scope for identifier: `missing`"),
+        ("@compute @workgroup_size(1) fn main(x: u32) {}", "must all have bindings"),
+    ] {
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let message = compile_shader(&gpu.runtime.device, "K", source).unwrap_err().to_string();
+        assert!(message.contains("kernel `K`") && message.contains(reason), "{message}");
+    }
+}

@@ -11,15 +11,42 @@ use crate::{
 /// A GPU that takes longer is busy, not wrong.
 const PATIENCE: Duration = Duration::from_secs(10);
 const WORKGROUP: usize = 64;
-const LEN: usize = 64 * WORKGROUP;
+pub(super) const LEN: usize = 64 * WORKGROUP;
 
-pub(super) fn built_in() -> [Check; 5] {
+/// Records each check's kernel. The tests change one at a time, to act a faulty driver.
+pub(super) trait Kernels: 'static {
+    fn mirror<'p>(
+        encoder: &mut Encoder,
+        src: Read<'p, [u32]>,
+        dst: Write<'p, [u32]>,
+    ) -> Result<()> {
+        encoder.run(Mirror { src, dst }, Grid::threads(LEN))
+    }
+
+    fn contend(encoder: &mut Encoder, total: Write<'_, u32>) -> Result<()> {
+        encoder.run(Contend { total: total.into_atomic() }, Grid::threads(LEN))
+    }
+
+    fn reduce(encoder: &mut Encoder, dst: Write<'_, [u32]>) -> Result<()> {
+        encoder.run(Reduce { dst }, Grid::threads(LEN))
+    }
+
+    fn unpack(encoder: &mut Encoder, padded: Padded, dst: Write<'_, [u32]>) -> Result<()> {
+        encoder.run(Unpack { padded, dst }, Grid::workgroups(1))
+    }
+}
+
+pub(super) struct AsWritten;
+
+impl Kernels for AsWritten {}
+
+pub(super) fn built_in<K: Kernels>() -> [Check; 5] {
     [
-        Check::new("ordering across passes", |gpu| ordering(gpu, Lowering::Separate)),
-        Check::new("ordering within a pass", |gpu| ordering(gpu, Lowering::Merged)),
-        Check::new("atomics under contention", atomics),
-        Check::new("workgroup barriers", barriers),
-        Check::new("struct layout", layout),
+        Check::new("ordering across passes", |gpu| ordering::<K>(gpu, Lowering::Separate)),
+        Check::new("ordering within a pass", |gpu| ordering::<K>(gpu, Lowering::Merged)),
+        Check::new("atomics under contention", atomics::<K>),
+        Check::new("workgroup barriers", barriers::<K>),
+        Check::new("struct layout", layout::<K>),
     ]
 }
 
@@ -39,16 +66,17 @@ struct Mirror<'p> {
     dst: Write<'p, [u32]>,
 }
 
-async fn ordering(gpu: Context, lowering: Lowering) -> Result<bool> {
+async fn ordering<K: Kernels>(gpu: Context, lowering: Lowering) -> Result<bool> {
     const ROUNDS: u32 = 32;
     let start: Vec<u32> = (0..LEN as u32).collect();
-    let (mut a, mut b) = (gpu.buffer_from(&start)?, gpu.zeros(LEN)?);
+    let mut current = gpu.buffer_from(&start)?;
+    let mut next = gpu.zeros(LEN)?;
     let mut encoder = gpu.encoder().with_lowering(lowering);
     for _ in 0..ROUNDS {
-        encoder.run(Mirror { src: a.read(), dst: b.write() }, Grid::threads(LEN))?;
-        std::mem::swap(&mut a, &mut b);
+        K::mirror(&mut encoder, current.read(), next.write())?;
+        std::mem::swap(&mut current, &mut next);
     }
-    Ok(answer(encoder, a.read()).await?.into_iter().eq(ROUNDS..ROUNDS + LEN as u32))
+    Ok(answer(encoder, current.read()).await?.into_iter().eq(ROUNDS..ROUNDS + LEN as u32))
 }
 
 #[derive(Kernel)]
@@ -57,10 +85,10 @@ struct Contend<'p> {
     total: Atomic<'p, u32>,
 }
 
-async fn atomics(gpu: Context) -> Result<bool> {
+async fn atomics<K: Kernels>(gpu: Context) -> Result<bool> {
     let mut total = gpu.buffer_with(&0u32)?;
     let mut encoder = gpu.encoder();
-    encoder.run(Contend { total: total.atomic() }, Grid::threads(LEN))?;
+    K::contend(&mut encoder, total.write())?;
     Ok(answer(encoder, total.read()).await? == (0..LEN as u32).sum::<u32>())
 }
 
@@ -70,10 +98,10 @@ struct Reduce<'p> {
     dst: Write<'p, [u32]>,
 }
 
-async fn barriers(gpu: Context) -> Result<bool> {
+async fn barriers<K: Kernels>(gpu: Context) -> Result<bool> {
     let mut sums = gpu.zeros(LEN / WORKGROUP)?;
     let mut encoder = gpu.encoder();
-    encoder.run(Reduce { dst: sums.write() }, Grid::threads(LEN))?;
+    K::reduce(&mut encoder, sums.write())?;
     let expected = (0..LEN as u32)
         .step_by(WORKGROUP)
         .map(|first| (first..first + WORKGROUP as u32).sum::<u32>());
@@ -81,7 +109,7 @@ async fn barriers(gpu: Context) -> Result<bool> {
 }
 
 #[derive(WgslType)]
-struct Padded {
+pub(super) struct Padded {
     first: f32,
     vector: Vec3,
     packed: f32,
@@ -95,11 +123,11 @@ struct Unpack<'p> {
     dst: Write<'p, [u32]>,
 }
 
-async fn layout(gpu: Context) -> Result<bool> {
+async fn layout<K: Kernels>(gpu: Context) -> Result<bool> {
     let matrix = [[0.0; 3], [0.0, 0.0, 4.0], [5.0, 0.0, 0.0]].into();
     let padded = Padded { first: 1.0, vector: Vec3::new(0.0, 0.0, 2.0), packed: 3.0, matrix };
     let mut members = gpu.zeros(5)?;
     let mut encoder = gpu.encoder();
-    encoder.run(Unpack { padded, dst: members.write() }, Grid::workgroups(1))?;
+    K::unpack(&mut encoder, padded, members.write())?;
     Ok(answer(encoder, members.read()).await? == [1, 2, 3, 4, 5])
 }

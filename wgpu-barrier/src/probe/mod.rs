@@ -4,5 +4,7 @@ mod checks;
 #[cfg(unix)]
 mod exit;
 mod run;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use run::{Check, Probe};

@@ -15,8 +15,8 @@ type Answer = Pin<Box<dyn Future<Output = Result<bool>>>>;
 /// A named computation that says whether the GPU's answer was right.
 #[derive(Clone)]
 pub(crate) struct Check {
-    name: String,
-    run: Arc<dyn Fn(Context) -> Answer + Send + Sync>,
+    pub(super) name: String,
+    pub(super) run: Arc<dyn Fn(Context) -> Answer + Send + Sync>,
 }
 
 impl Check {
@@ -68,7 +68,9 @@ impl Probe {
 
     async fn judge(&self, gpu: &Context, cancelled: &AtomicBool) -> Outcome {
         let mut outcome = Outcome::Passed;
-        for Check { name, run } in self.checks.iter().chain(&checks::built_in()) {
+        for Check { name, run } in
+            self.checks.iter().chain(&checks::built_in::<checks::AsWritten>())
+        {
             if cancelled.load(Relaxed) {
                 return Outcome::Inconclusive {
                     reason: "the context was dropped, or the process is exiting".into(),

@@ -1,0 +1,91 @@
+//! OpenGL gives the right values, or an error.
+
+use std::sync::LazyLock;
+
+use wgpu_barrier::dimension::D2Array;
+use wgpu_barrier::format::Rg32Float;
+use wgpu_barrier::{
+    Context, Error, Grid, Kernel, Mat2, Mat3, Matrix, Outcome, Read, Texture, WgslType, Write, wgpu,
+};
+
+use crate::readback::slow_download;
+use crate::support::*;
+
+fn opengl() -> &'static Context {
+    static GPU: LazyLock<Context> =
+        LazyLock::new(|| builder().backends(wgpu::Backends::GL).probe(true).blocking().unwrap());
+    &GPU
+}
+
+#[derive(Clone, Copy, WgslType)]
+struct Spaced {
+    first: f32,
+    #[wgsl(align = 16)]
+    second: f32,
+}
+
+macro_rules! kernels {
+    ($($name:ident, $entry:literal, $field:ident: $ty:ty;)*) => {$(
+        #[derive(Kernel)]
+        #[kernel(wgsl = "shaders/opengl.wgsl", entry = $entry, one_workgroup)]
+        struct $name<'p> {
+            $field: $ty,
+            out: Write<'p, f32>,
+        }
+    )*};
+}
+
+kernels! {
+    Square, "read_square", square: Mat2;
+    Wide, "read_wide", wide: Matrix<3, 2>;
+    Tall, "read_tall", tall: Mat3;
+    Stored, "read_stored", stored: Read<'p, Mat2>;
+    Aligned, "read_spaced", spaced: Read<'p, Spaced>;
+    Layered, "read_layers", layers: Read<'p, Texture<Rg32Float, D2Array>>;
+}
+
+#[test]
+fn the_probe_passes_and_a_long_wait_ends() -> Test {
+    assert_eq!(opengl().verdict().unwrap().wait().outcome, Outcome::Passed);
+    assert_eq!(slow_download(opengl(), 200)?.wait()?, [1]);
+    assert_eq!(pollster::block_on(slow_download(opengl(), 200)?)?, [1]);
+    Ok(())
+}
+
+#[test]
+fn a_layout_that_opengl_would_misread_is_refused() -> Test {
+    let mut out = opengl().buffer_with(&0.0)?;
+    let one = || Grid::threads(1);
+    let refused = run(opengl(), Square { square: Mat2::default(), out: out.write() }, one());
+    assert_refused!(refused, Error::BadBinding { field: "square", .. }, "OpenGL", "mat2x2");
+    let refused = run(opengl(), Wide { wide: Matrix::default(), out: out.write() }, one());
+    assert_refused!(refused, Error::BadBinding { field: "wide", .. }, "OpenGL", "mat3x2");
+    let spaced = opengl().buffer_with(&Spaced { first: 1.0, second: 2.0 })?;
+    let refused = run(opengl(), Aligned { spaced: spaced.read(), out: out.write() }, one());
+    assert_refused!(refused, Error::BadBinding { .. }, "`Spaced.second` is 4 in OpenGL and 16");
+    Ok(())
+}
+
+#[test]
+fn the_other_matrices_are_read_rightly() -> Test {
+    let mut out = opengl().buffer_with(&0.0)?;
+    let stored = opengl().buffer_with(&Mat2::from([[0.0, 0.0], [0.0, 5.0]]))?;
+    run(opengl(), Stored { stored: stored.read(), out: out.write() }, Grid::threads(1))?;
+    assert_eq!(fetch(opengl(), out.read()), 5.0);
+    let tall = Mat3::from([[0.0; 3], [0.0; 3], [0.0, 0.0, 6.0]]);
+    run(opengl(), Tall { tall, out: out.write() }, Grid::threads(1))?;
+    assert_eq!(fetch(opengl(), out.read()), 6.0);
+    Ok(())
+}
+
+#[test]
+fn one_layer_of_a_format_that_cannot_be_stored_to_is_made_and_read() -> Test {
+    let mut layers: Texture<Rg32Float, D2Array> = opengl().texture([2, 1, 1])?;
+    let mut out = opengl().buffer_with(&0.0)?;
+    let mut encoder = opengl().encoder();
+    encoder.upload_texture(layers.write(), &[[1.0, 2.0], [3.0, 4.0]])?;
+    encoder.run(Layered { layers: layers.read(), out: out.write() }, Grid::threads(1))?;
+    encoder.submit()?;
+    assert_eq!(fetch(opengl(), out.read()), 4.0);
+    Ok(())
+}
