@@ -3,6 +3,8 @@
 #![cfg(target_family = "wasm")]
 #![allow(missing_docs, reason = "each is named for what it holds")]
 
+use std::time::Duration;
+
 use checks::compile::Double;
 use checks::{fetch, kernels, noise};
 use wasm_bindgen::prelude::*;
@@ -39,7 +41,8 @@ pub async fn columns() -> Check {
 
 #[wasm_bindgen]
 pub async fn norm_and_clip() -> Check {
-    let (gpu, mut rng) = (open().await?, fastrand::Rng::with_seed(1));
+    let gpu = open().await?;
+    let mut rng = fastrand::Rng::with_seed(1);
     for (kind, scale) in
         [(Norm::Two, 1.0), (Norm::Two, 1e20), (Norm::Two, 1e-25), (Norm::Infinity, 3.0)]
     {
@@ -63,8 +66,8 @@ pub async fn adamw_and_accumulation() -> Check {
 pub async fn skipped_step_and_checkpoint() -> Check {
     let gpu = open().await?;
     let mut weights = Arena::zeros(&gpu, [("w", [2])])?;
-    let (mut gradients, mut optimiser) =
-        (weights.zeros_like()?, AdamW::builder(Settings::new()).build(&weights)?);
+    let mut gradients = weights.zeros_like()?;
+    let mut optimiser = AdamW::builder(Settings::new()).build(&weights)?;
     let mut files = [Vec::new(), Vec::new(), Vec::new()];
     for (gradient, file) in [1.0, f32::NAN, 1.0].into_iter().zip(&mut files) {
         let mut encoder = gpu.encoder();
@@ -85,8 +88,10 @@ pub async fn skipped_step_and_checkpoint() -> Check {
 pub async fn pipelined_readback() -> Check {
     let gpu = open().await?;
     for lowering in [Lowering::Separate, Lowering::Merged] {
-        let (mut a, mut b) = (gpu.buffer_from(&[1.0])?, gpu.zeros(1)?);
-        let (mut stream, mut seen) = (DownloadStream::new(2), Vec::new());
+        let mut a = gpu.buffer_from(&[1.0])?;
+        let mut b = gpu.zeros(1)?;
+        let mut stream = DownloadStream::new(2);
+        let mut seen = Vec::new();
         for _ in 0..60 {
             let mut encoder = gpu.encoder().with_lowering(lowering);
             encoder.run(Double { src: a.read(), dst: b.write() }, Grid::threads(1))?;
@@ -103,7 +108,8 @@ pub async fn pipelined_readback() -> Check {
         assert!(seen.into_iter().eq((1..=60).map(|step| 4f32.powi(step))));
     }
     assert!(gpu.stats().allocations < 20, "{:?}", gpu.stats());
-    let (x, mut encoder) = (gpu.zeros::<f32>(1)?, gpu.encoder());
+    let x = gpu.zeros::<f32>(1)?;
+    let mut encoder = gpu.encoder();
     assert_eq!(encoder.download(x.read())?.await, Err(Error::NotSubmitted));
     Ok(())
 }
@@ -119,8 +125,10 @@ pub async fn other_shaders_and_views() -> Check {
     }
 
     let gpu = open().await?;
-    let (mut arena, mut total) = (gpu.buffer_from(&[0.5; 128])?, gpu.buffer_with(&0f32)?);
-    let (count, mut encoder) = (gpu.buffer_with(&64)?, gpu.encoder());
+    let mut arena = gpu.buffer_from(&[0.5; 128])?;
+    let mut total = gpu.buffer_with(&0f32)?;
+    let count = gpu.buffer_with(&64)?;
+    let mut encoder = gpu.encoder();
     let (src, dst) = arena.write().split_at(64)?;
     encoder.run(Double { src: src.into_read(), dst }, Grid::count(count.read(), 64))?;
     encoder.run(
@@ -133,9 +141,76 @@ pub async fn other_shaders_and_views() -> Check {
 }
 
 #[wasm_bindgen]
+pub async fn odd_ranges_and_elements() -> Check {
+    let gpu = open().await?;
+    let mut halves = gpu.buffer_from(&[1u16, 2, 3, 4, 5])?;
+    let grids = gpu.buffer_from(&[[0u32; 3], [1; 3]])?;
+    let one = gpu.buffer_from(&[1.0])?;
+    let mut two = gpu.zeros(1)?;
+    let mut encoder = gpu.encoder();
+    encoder.upload_at(halves.write(), 1, &[7, 8])?;
+    let second_grid = Grid::indirect(grids.read().element(1)?);
+    encoder.run(Double { src: one.read(), dst: two.write() }, second_grid)?;
+    let both = encoder.download(halves.read())?.zip(encoder.download(two.read())?);
+    encoder.submit()?;
+    assert_eq!(both.await?, (vec![1, 7, 8, 4, 5], vec![2.0]));
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub async fn long_lists_and_large_downloads() -> Check {
+    let gpu = open().await?;
+    let mut numbers = gpu.zeros::<u32>(100_000)?;
+    let mut encoder = gpu.encoder();
+    for index in 0..3000 {
+        encoder.upload_at(numbers.write(), index, &[index as u32])?;
+    }
+    let numbers = encoder.download_in_place(numbers.read())?;
+    encoder.submit()?;
+    let numbers = numbers.timeout(Duration::MAX).await?;
+    assert!(numbers[..3000].iter().copied().eq(0..3000));
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub async fn handed_over_commands() -> Check {
+    let gpu = open().await?;
+    let value = gpu.buffer_with(&7u32)?;
+    let mut encoder = gpu.encoder();
+    let early = encoder.download(value.read())?;
+    let late = encoder.download(value.read())?;
+    let commands = encoder.finish()?;
+    assert_eq!(early.await, Err(Error::NotSubmitted));
+    gpu.queue().submit([commands]);
+    assert_eq!(late.timeout(Duration::from_secs(100)).await?, 7);
+
+    let other = open().await?;
+    let mismatched = Context::builder().wrap(gpu.device(), other.queue());
+    assert_eq!(mismatched.map(drop), Err(Error::ForeignQueue));
+    Context::builder().wrap(gpu.device(), gpu.queue())?.sync().await?;
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub async fn failed_submission() -> Check {
+    let gpu = open().await?;
+    let lent = gpu.labelled("lent").lendable().zeros::<u32>(1)?;
+    let other = gpu.buffer_with(&5u32)?;
+    let mut encoder = gpu.encoder();
+    let download = encoder.download(lent.read())?;
+    lent.raw()?.destroy();
+    encoder.submit()?;
+    let error = download.await.unwrap_err();
+    assert!(matches!(error, Error::Validation { .. }) && error.to_string().contains("lent"));
+    assert_eq!(fetch(&gpu, other.read()).await, 5);
+    Ok(())
+}
+
+#[wasm_bindgen]
 pub async fn destroyed_device() -> Check {
     let gpu = open().await?;
-    let (x, mut encoder) = (gpu.zeros::<f32>(1)?, gpu.encoder());
+    let x = gpu.zeros::<f32>(1)?;
+    let mut encoder = gpu.encoder();
     let pending = encoder.download(x.read())?;
     encoder.submit()?;
     gpu.device().destroy();
@@ -149,7 +224,8 @@ pub async fn destroyed_device() -> Check {
 #[wasm_bindgen]
 pub async fn drop_three_buffers() -> Check {
     let gpu = Context::builder().pool_cap(0).probe(false).open().await?;
-    let (mut kept, mut encoder) = (gpu.zeros(1)?, gpu.encoder());
+    let mut kept = gpu.zeros(1)?;
+    let mut encoder = gpu.encoder();
     for _ in 0..3 {
         let src = gpu.labelled("dropped").buffer_from(&[2.0])?;
         encoder.run(Double { src: src.read(), dst: kept.write() }, Grid::threads(1))?;

@@ -92,8 +92,8 @@ fn what_only_wgpu_can_refuse_is_a_validation_error_with_its_label() -> Test {
 #[test]
 fn a_failed_submission_fails_its_downloads_and_gives_no_stale_bytes() -> Test {
     let gpu = own_gpu();
-    let (mut lent, other) =
-        (gpu.labelled("lent").lendable().zeros::<u32>(1)?, gpu.buffer_from(&[5u32])?);
+    let mut lent = gpu.labelled("lent").lendable().zeros::<u32>(1)?;
+    let other = gpu.buffer_from(&[5u32])?;
     assert_eq!(fetch(&gpu, other.read()), [5]);
     let mut encoder = gpu.encoder();
     encoder.run(Increment { data: lent.write() }, Grid::threads(1))?;
@@ -108,9 +108,11 @@ fn a_failed_submission_fails_its_downloads_and_gives_no_stale_bytes() -> Test {
 #[test]
 fn a_lost_device_fails_every_pending_download_and_every_later_call() -> Test {
     let gpu = own_gpu();
-    let (x, mut unsubmitted) = (gpu.zeros::<u32>(1)?, gpu.encoder());
+    let x = gpu.zeros::<u32>(1)?;
+    let mut unsubmitted = gpu.encoder();
     let recorded = unsubmitted.download(x.read())?;
-    let (waited, awaited) = (slow_download(&gpu, 200)?, slow_download(&gpu, 200)?);
+    let waited = slow_download(&gpu, 200)?;
+    let awaited = slow_download(&gpu, 200)?;
     gpu.device().destroy();
     assert_refused!(awaited.wait(), Error::DeviceLost { .. });
     assert_refused!(pollster::block_on(waited), Error::DeviceLost { .. });

@@ -8,7 +8,8 @@ use crate::support::*;
 fn memory_goes_when_its_work_is_done_and_no_cache_keeps_it() -> Test {
     let gpu = builder().pool_cap(0).blocking()?;
     let idle = gpu.stats().live_bytes;
-    let (mut x, mut encoder) = (gpu.zeros::<u32>(1 << 20)?, gpu.encoder());
+    let mut x = gpu.zeros::<u32>(1 << 20)?;
+    let mut encoder = gpu.encoder();
     encoder.run(Increment { data: x.write() }, Grid::threads(1 << 20))?;
     gpu.defer_destroy(x);
     gpu.sync().wait()?;
@@ -56,10 +57,13 @@ fn a_hundred_thousand_steps_that_never_wait_stay_flat() -> Test {
     if !is_alone("memory::a_hundred_thousand_steps_that_never_wait_stay_flat", &[]) {
         return Ok(());
     }
-    let (gpu, mut rng) = (builder().pool_cap(4 << 20).blocking()?, fastrand::Rng::with_seed(1));
-    let (x, mut peaks) = (gpu.zeros(20_000)?, [0; 2]);
+    let gpu = builder().pool_cap(4 << 20).blocking()?;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let x = gpu.zeros(20_000)?;
+    let mut peaks = [0; 2];
     for step in 0..100_000 {
-        let (mut y, mut encoder) = (gpu.zeros(rng.usize(1..20_000))?, gpu.encoder());
+        let mut y = gpu.zeros(rng.usize(1..20_000))?;
+        let mut encoder = gpu.encoder();
         encoder.run(affine(step, x.read(), y.write()), Grid::threads(1))?;
         drop(encoder.download_range(y.read(), ..1)?);
         encoder.submit()?;

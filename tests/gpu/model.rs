@@ -11,7 +11,10 @@ const BLOCK: usize = 64;
 
 /// A range of the buffer that was created with this number.
 #[derive(Clone, Debug)]
-struct View(usize, Range<usize>);
+struct View {
+    buffer: usize,
+    range: Range<usize>,
+}
 
 enum Effect {
     Upload(View, Vec<u32>),
@@ -51,7 +54,7 @@ impl Machine<'_> {
 
     fn live(&mut self) -> usize {
         let live: Vec<_> =
-            (0..self.buffers.len()).filter(|&it| self.buffers[it].is_some()).collect();
+            (0..self.buffers.len()).filter(|&buffer| self.buffers[buffer].is_some()).collect();
         self.rng.choice(live).unwrap()
     }
 
@@ -59,12 +62,17 @@ impl Machine<'_> {
     fn views(&mut self) -> (View, View) {
         loop {
             let pair = [self.live(), self.live()];
-            let starts = pair.map(|it| BLOCK * self.rng.usize(..self.memory[it].len() / BLOCK));
+            let starts =
+                pair.map(|buffer| BLOCK * self.rng.usize(..self.memory[buffer].len() / BLOCK));
             let room = (self.memory[pair[0]].len() - starts[0])
                 .min(self.memory[pair[1]].len() - starts[1]);
             let len = self.rng.usize(..=room);
             if pair[0] != pair[1] || starts[0].abs_diff(starts[1]) >= len {
-                return [0, 1].map(|it| View(pair[it], starts[it]..starts[it] + len)).into();
+                let view = |side: usize| View {
+                    buffer: pair[side],
+                    range: starts[side]..starts[side] + len,
+                };
+                return (view(0), view(1));
             }
         }
     }
@@ -72,14 +80,22 @@ impl Machine<'_> {
     fn record(&mut self, which: usize) -> Test {
         let (from, to) = self.views();
         let (encoder, effects) = &mut self.encoders[which];
-        let [src, dst] = if from.0 == to.0 {
-            self.buffers[to.0].as_mut().unwrap().write().disjoint([from.1.clone(), to.1.clone()])?
+        let [src, dst] = if from.buffer == to.buffer {
+            self.buffers[to.buffer]
+                .as_mut()
+                .unwrap()
+                .write()
+                .disjoint([from.range.clone(), to.range.clone()])?
         } else {
-            let [src, dst] =
-                self.buffers.get_disjoint_mut([from.0, to.0])?.map(|it| it.as_mut().unwrap());
-            [src.write().slice(from.1.clone())?, dst.write().slice(to.1.clone())?]
+            let [src, dst] = self
+                .buffers
+                .get_disjoint_mut([from.buffer, to.buffer])?
+                .map(|buffer| buffer.as_mut().unwrap());
+            [src.write().slice(from.range.clone())?, dst.write().slice(to.range.clone())?]
         };
-        let (src, len, factor) = (src.into_read(), dst.len(), self.rng.u32(..));
+        let src = src.into_read();
+        let len = dst.len();
+        let factor = self.rng.u32(..);
         effects.push(match self.rng.u8(..7) {
             0 => {
                 let values: Vec<_> = (0..len).map(|_| self.rng.u32(..)).collect();
@@ -97,7 +113,8 @@ impl Machine<'_> {
             }
             _ => {
                 // A wave, which is narrow or wide.
-                let (mut pass, chunk) = (encoder.pass("wave"), BLOCK * self.rng.usize(1..20));
+                let mut pass = encoder.pass("wave");
+                let chunk = BLOCK * self.rng.usize(1..20);
                 for (src, dst) in src.chunks(chunk)?.into_iter().zip(dst.chunks(chunk)?) {
                     pass.dispatch(affine(factor, src, dst), Grid::threads(src.len()))?;
                 }
@@ -110,16 +127,16 @@ impl Machine<'_> {
     fn submit(&mut self, encoder: Encoder, effects: Vec<Effect>) -> Test {
         for effect in effects {
             match effect {
-                Effect::Upload(View(to, range), values) => {
+                Effect::Upload(View { buffer: to, range }, values) => {
                     self.memory[to][range].copy_from_slice(&values)
                 }
                 Effect::Map { from, to, factor, addend } => {
-                    let values = self.memory[from.0][from.1].iter();
+                    let values = self.memory[from.buffer][from.range].iter();
                     let values: Vec<_> =
                         values.map(|x| x.wrapping_mul(factor).wrapping_add(addend)).collect();
-                    self.memory[to.0][to.1].copy_from_slice(&values);
+                    self.memory[to.buffer][to.range].copy_from_slice(&values);
                 }
-                Effect::Download(View(from, range), download) => {
+                Effect::Download(View { buffer: from, range }, download) => {
                     // Some are dropped in flight.
                     let kept = self.rng.u8(..5) > 0;
                     self.expected.extend(kept.then(|| (download, self.memory[from][range].into())));

@@ -1,6 +1,6 @@
 //! Plans and the profiler.
 
-use wgpu_barrier::{Error, Grid, Kernel, Profile, Variable, Write};
+use wgpu_barrier::{Download, Error, Grid, Kernel, Profile, Variable, Write};
 
 use crate::support::*;
 
@@ -19,16 +19,20 @@ struct Add<'p> {
 
 #[test]
 fn each_replay_takes_its_variables_as_they_are_then() -> Test {
-    let (mut x, amount, width) = (gpu().zeros(3)?, Variable::new(0), Variable::new(1u32));
+    let mut x = gpu().zeros(3)?;
+    let amount = Variable::new(0);
+    let width = Variable::new(1u32);
     let mut recorder = gpu().encoder();
     recorder.run(
         Add { amount: &amount, frozen: 0, data: x.write() },
         Grid::threads(&Variable::new(3u32)),
     )?;
-    recorder.all_or_nothing(|it| {
-        it.run(Add { amount: &amount, frozen: 10, data: x.write() }, Grid::threads(&width))
+    recorder.all_or_nothing(|recorder| {
+        recorder.run(Add { amount: &amount, frozen: 10, data: x.write() }, Grid::threads(&width))
     })?;
-    let (plan, mut encoder, mut seen) = (recorder.into_plan()?, gpu().encoder(), Vec::new());
+    let plan = recorder.into_plan()?;
+    let mut encoder = gpu().encoder();
+    let mut seen = Vec::new();
     for (new_amount, new_width) in [(1, 3), (2, 1), (3, 0)] {
         amount.set(new_amount);
         width.set(new_width);
@@ -38,21 +42,24 @@ fn each_replay_takes_its_variables_as_they_are_then() -> Test {
     width.set(u32::MAX);
     assert_refused!(encoder.replay(&plan), Error::LimitExceeded { .. }, "Add");
     encoder.submit()?;
-    let seen: Vec<_> = seen.into_iter().map(|it| it.wait()).collect::<Result<_, _>>()?;
+    let seen: Vec<_> = seen.into_iter().map(Download::wait).collect::<Result<_, _>>()?;
     assert_eq!(seen, [[10, 10, 10], [30, 10, 10], [30, 10, 10]]);
     Ok(())
 }
 
 #[test]
 fn replays_past_the_uniform_ring_each_keep_their_values() -> Test {
-    let (mut x, amount, mut recorder) = (gpu().zeros(1)?, Variable::new(0), gpu().encoder());
+    let mut x = gpu().zeros(1)?;
+    let amount = Variable::new(0);
+    let mut recorder = gpu().encoder();
     let mut others = gpu().zeros(64 * 20)?;
     let mut pass = recorder.pass("wide");
     for data in others.write().chunks(64)?.into_iter().chain([x.write()]) {
         pass.dispatch(Add { amount: &amount, frozen: 1, data }, Grid::threads(1))?;
     }
     pass.end();
-    let (plan, mut encoder) = (recorder.into_plan()?, gpu().encoder());
+    let plan = recorder.into_plan()?;
+    let mut encoder = gpu().encoder();
     for step in 1..=200 {
         amount.set(step);
         encoder.replay(&plan)?;
@@ -64,11 +71,14 @@ fn replays_past_the_uniform_ring_each_keep_their_values() -> Test {
 
 #[test]
 fn a_variable_larger_than_the_uniform_ring_is_uploaded_whole() -> Test {
-    let (values, amount) = (Variable::from_slice(&[0u32; 200_000]), Variable::new(1));
-    let (mut x, mut recorder) = (gpu().zeros(200_000)?, gpu().encoder());
+    let values = Variable::from_slice(&[0u32; 200_000]);
+    let amount = Variable::new(1);
+    let mut x = gpu().zeros(200_000)?;
+    let mut recorder = gpu().encoder();
     recorder.upload_variable(x.write(), &values)?;
     recorder.run(Add { amount: &amount, frozen: 1, data: x.write() }, Grid::threads(1))?;
-    let (plan, mut encoder) = (recorder.into_plan()?, gpu().encoder());
+    let plan = recorder.into_plan()?;
+    let mut encoder = gpu().encoder();
     values.copy_from_slice(&[7; 200_000])?;
     encoder.replay(&plan)?;
     encoder.submit()?;
@@ -87,7 +97,8 @@ fn a_plan_cannot_hold_a_download() -> Test {
 
 #[test]
 fn profiles_in_flight_together_each_get_their_own_times() -> Test {
-    let (gpu, mut profiles) = (own_gpu(), Vec::new());
+    let gpu = own_gpu();
+    let mut profiles = Vec::new();
     let mut x = gpu.zeros(1)?;
     for dispatches in [2, 3000, 1, 2] {
         let mut encoder = gpu.encoder();
@@ -95,7 +106,7 @@ fn profiles_in_flight_together_each_get_their_own_times() -> Test {
             .try_for_each(|_| encoder.run(Increment { data: x.write() }, Grid::threads(1)))?;
         profiles.push(encoder.submit_profiled()?);
     }
-    let whole: Profile = profiles.into_iter().map(|it| it.wait()).collect::<Result<_, _>>()?;
+    let whole: Profile = profiles.into_iter().map(Download::wait).collect::<Result<_, _>>()?;
     assert_eq!(whole.spans().len(), 3005);
     assert!(whole.spans().is_sorted_by(|a, b| a.start < b.start));
     Ok(())
@@ -103,8 +114,9 @@ fn profiles_in_flight_together_each_get_their_own_times() -> Test {
 
 #[test]
 fn a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
-    let (mut x, mut y, mut encoder) =
-        (gpu().zeros(1 << 16)?, gpu().zeros(1 << 16)?, gpu().encoder());
+    let mut x = gpu().zeros(1 << 16)?;
+    let mut y = gpu().zeros(1 << 16)?;
+    let mut encoder = gpu().encoder();
     let mut pass = encoder.pass("a \"quoted\" pass");
     pass.dispatch(Increment { data: x.write() }, Grid::threads(1 << 16))?;
     pass.dispatch(Increment { data: y.write() }, Grid::threads(1 << 16))?;

@@ -129,7 +129,7 @@ fn a_blocklist_of_version_1_opens_whole() -> Test {
     let text = fs::read_to_string(fixture("blocklist-v1.txt"))?;
     let list: Blocklist = text.parse()?;
     let entries: Vec<_> =
-        list.iter().map(|it| (&*it.backend, it.vendor, it.device, &*it.driver)).collect();
+        list.iter().map(|id| (&*id.backend, id.vendor, id.device, &*id.driver)).collect();
     assert_eq!(
         entries,
         [("metal", 0, 0, "Example M1 IntegratedGpu"), ("vulkan", 0x1234, 0xab, "Example 1.2.3")]

@@ -1,6 +1,6 @@
 //! Attempts to record a hazard that get past the compiler. Those that do not are in `compile/`.
 
-use wgpu_barrier::{Atomic, Error, Grid, Kernel, op, wgpu};
+use wgpu_barrier::{Atomic, Buffer, Error, Grid, Kernel, op, wgpu};
 
 use crate::support::*;
 use crate::wrapping::raw_buffer;
@@ -11,8 +11,10 @@ fn one<'p>() -> Grid<'p> {
 
 #[test]
 fn every_hazard_on_a_shared_buffer_is_refused_by_dispatch() -> Test {
-    let shared = |label| gpu().labelled(label).zeros::<u32>(128).map(|it| it.into_shared());
-    let (x, y, z) = (shared("x")?, shared("y")?, shared("z")?);
+    let shared = |label| gpu().labelled(label).zeros::<u32>(128).map(Buffer::into_shared);
+    let x = shared("x")?;
+    let y = shared("y")?;
+    let z = shared("z")?;
     let mut encoder = gpu().encoder();
     let mut pass = encoder.pass("hazards");
     pass.dispatch(affine(1, x.read(), y.write().slice(..64)?), one())?;
@@ -29,13 +31,14 @@ fn every_hazard_on_a_shared_buffer_is_refused_by_dispatch() -> Test {
     pass.end();
     encoder.run(Increment { data: y.write() }, one())?;
     encoder.submit()?;
-    assert_eq!([&x, &y, &z].map(|it| fetch(gpu(), it.read())[0]), [0, 2, 1]);
+    assert_eq!([&x, &y, &z].map(|buffer| fetch(gpu(), buffer.read())[0]), [0, 2, 1]);
     Ok(())
 }
 
 #[test]
 fn a_shared_grid_cannot_be_written_in_its_pass() -> Test {
-    let (grid, mut x) = (gpu().zeros::<u32>(3)?.into_shared(), gpu().zeros(1)?);
+    let grid = gpu().zeros::<u32>(3)?.into_shared();
+    let mut x = gpu().zeros(1)?;
     let mut encoder = gpu().encoder();
     let mut pass = encoder.pass("grid");
     pass.dispatch(Increment { data: grid.write() }, Grid::threads(3))?;
@@ -47,7 +50,8 @@ fn a_shared_grid_cannot_be_written_in_its_pass() -> Test {
 #[test]
 fn two_imports_of_one_buffer_are_one_buffer() -> Test {
     let raw = raw_buffer(gpu().device(), 4, wgpu::BufferUsages::STORAGE);
-    let (a, b) = (gpu().labelled("a").import(&raw)?, gpu().labelled("b").import(&raw.clone())?);
+    let a = gpu().labelled("a").import(&raw)?;
+    let b = gpu().labelled("b").import(&raw.clone())?;
     assert_refused!(run(gpu(), affine(1, a.read(), b.write()), one()), Error::Hazard { .. });
     Ok(())
 }
@@ -91,8 +95,8 @@ fn one_atomic_cannot_fill_two_fields() -> Test {
 #[test]
 fn a_forgotten_pass_still_ends() -> Test {
     let gpu = own_gpu();
-    let (mut x, mut encoder) =
-        (gpu.zeros::<u32>(1)?, gpu.encoder().with_lowering(Default::default()));
+    let mut x = gpu.zeros::<u32>(1)?;
+    let mut encoder = gpu.encoder().with_lowering(Default::default());
     for _ in 0..2 {
         let mut pass = encoder.pass("forgotten");
         pass.dispatch(Increment { data: x.write() }, one())?;
@@ -142,8 +146,8 @@ fn atomics_share_a_pass_only_if_they_read_the_bytes_alike() -> Test {
 #[test]
 fn nothing_crosses_from_one_context_to_another() -> Test {
     let other = builder().wrap(gpu().device(), gpu().queue())?;
-    let (mut theirs, mut ours) =
-        (other.labelled("theirs").zeros::<u32>(3)?, gpu().zeros::<u32>(3)?);
+    let mut theirs = other.labelled("theirs").zeros::<u32>(3)?;
+    let mut ours = gpu().zeros::<u32>(3)?;
     run(&other, Increment { data: theirs.write() }, one())?;
     let mut encoder = gpu().encoder();
     assert_refused!(
@@ -182,14 +186,17 @@ fn a_buffer_of_another_device_is_an_error_and_not_a_panic() {
 #[test]
 fn a_plan_keeps_its_buffers_from_the_pool_and_its_passes_to_itself() -> Test {
     let gpu = own_gpu();
-    let (mut x, mut y, mut recorder) = (gpu.buffer_from(&[5u32])?, gpu.zeros(1)?, gpu.encoder());
+    let mut x = gpu.buffer_from(&[5u32])?;
+    let mut y = gpu.zeros(1)?;
+    let mut recorder = gpu.encoder();
     recorder.run(Increment { data: x.write() }, one())?;
     recorder.run(affine(1, x.read(), y.write()), one())?;
     let plan = recorder.into_plan()?;
     drop(x);
     gpu.sync().wait()?;
 
-    let (bystander, mut encoder) = (gpu.buffer_from(&[100u32])?, gpu.encoder());
+    let bystander = gpu.buffer_from(&[100u32])?;
+    let mut encoder = gpu.encoder();
     encoder.replay(&plan)?;
     encoder.run(Increment { data: y.write() }, one())?;
     drop(plan);

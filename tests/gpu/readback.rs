@@ -22,7 +22,8 @@ pub(crate) fn slow_download(
     gpu: &Context,
     passes: usize,
 ) -> wgpu_barrier::Result<Download<Vec<u32>>> {
-    let (mut data, mut encoder) = (gpu.zeros(64)?, gpu.encoder());
+    let mut data = gpu.zeros(64)?;
+    let mut encoder = gpu.encoder();
     for _ in 0..passes {
         encoder.run(Churn { data: data.write() }, Grid::threads(64))?;
     }
@@ -49,7 +50,8 @@ fn a_download_resolves_under_any_executor_with_no_busy_loop() -> Test {
     let runtime = tokio::runtime::Builder::new_current_thread().build()?;
     assert_eq!(runtime.block_on(runtime.spawn(slow_download(&gpu, 200)?))??, [1]);
 
-    let (mut download, mut polls) = (std::pin::pin!(slow_download(&gpu, 200)?), 0);
+    let mut download = std::pin::pin!(slow_download(&gpu, 200)?);
+    let mut polls = 0;
     pollster::block_on(std::future::poll_fn(|context| {
         polls += 1;
         download.as_mut().poll(context)
@@ -87,10 +89,12 @@ fn a_wait_gives_up_at_its_timeout_and_the_work_goes_on() -> Test {
 
 #[test]
 fn waiting_for_what_was_not_submitted_is_an_error_at_once() -> Test {
-    let (x, mut encoder) = (gpu().zeros::<u32>(1)?, gpu().encoder());
+    let x = gpu().zeros::<u32>(1)?;
+    let mut encoder = gpu().encoder();
     assert_eq!(encoder.download(x.read())?.wait(), Err(Error::NotSubmitted));
     assert_eq!(pollster::block_on(encoder.download(x.read())?), Err(Error::NotSubmitted));
-    let (waited, awaited) = (encoder.download(x.read())?, encoder.download(x.read())?);
+    let waited = encoder.download(x.read())?;
+    let awaited = encoder.download(x.read())?;
     assert!(!waited.is_ready());
     drop(encoder);
     assert_eq!(
@@ -104,7 +108,8 @@ fn waiting_for_what_was_not_submitted_is_an_error_at_once() -> Test {
 fn threads_record_and_download_at_once_and_each_gets_its_own() {
     let work = |thread: u32| -> Test {
         for round in 0..50 {
-            let (x, mut y) = (gpu().buffer_from(&[round; 100])?, gpu().zeros(100)?);
+            let x = gpu().buffer_from(&[round; 100])?;
+            let mut y = gpu().zeros(100)?;
             let mut encoder = gpu().encoder();
             encoder.run(affine(thread, x.read(), y.write()), Grid::threads(100))?;
             let y = encoder.download(y.read())?;
@@ -121,7 +126,8 @@ fn threads_record_and_download_at_once_and_each_gets_its_own() {
 
 #[test]
 fn a_range_is_read_and_so_are_elements_in_place() -> Test {
-    let (x, points) = (gpu().buffer_from(&[1u32, 2, 3, 4])?, [Vec3::new(1.0, 2.0, 3.0); 2]);
+    let x = gpu().buffer_from(&[1u32, 2, 3, 4])?;
+    let points = [Vec3::new(1.0, 2.0, 3.0); 2];
     let mut encoder = gpu().encoder();
     let range = encoder.download_range(x.read(), 1..3)?;
     let in_place = encoder.download_in_place(x.read())?;
@@ -135,7 +141,9 @@ fn a_range_is_read_and_so_are_elements_in_place() -> Test {
 #[test]
 fn a_stream_delivers_in_order_from_reused_staging_memory() -> Test {
     let gpu = own_gpu();
-    let (mut x, mut stream, mut seen) = (gpu.zeros::<u32>(1)?, DownloadStream::new(3), Vec::new());
+    let mut x = gpu.zeros::<u32>(1)?;
+    let mut stream = DownloadStream::new(3);
+    let mut seen = Vec::new();
     for _ in 0..200 {
         let mut encoder = gpu.encoder();
         encoder.run(Increment { data: x.write() }, Grid::threads(1))?;

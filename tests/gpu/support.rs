@@ -9,7 +9,7 @@ pub(crate) type Test = Result<(), Box<dyn std::error::Error>>;
 
 pub(crate) fn builder() -> ContextBuilder {
     crate::validation::watch();
-    let merged = std::env::var("LOWERING").is_ok_and(|it| it == "merged");
+    let merged = std::env::var("LOWERING").is_ok_and(|value| value == "merged");
     Context::builder().probe(false).lowering(if merged {
         Lowering::Merged
     } else {

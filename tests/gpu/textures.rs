@@ -57,8 +57,8 @@ fn a_volume_is_changed_in_place() -> Test {
         volume: Write<'p, Texture<R32Float, D3>>,
     }
 
-    let (mut volume, values) =
-        (gpu().texture([3, 5, 2])?, Vec::from_iter((1..=30u8).map(f32::from)));
+    let mut volume = gpu().texture([3, 5, 2])?;
+    let values = Vec::from_iter((1..=30u8).map(f32::from));
     let mut encoder = gpu().encoder();
     encoder.upload_texture(volume.write(), &values)?;
     encoder.run(Negate { volume: volume.write() }, Grid::threads([3, 5, 2]))?;

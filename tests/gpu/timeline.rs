@@ -48,8 +48,9 @@ fn each_dispatch_sees_its_own_uniform_even_past_the_ring() -> Test {
 #[test]
 fn uploads_lie_between_the_dispatches_around_them() -> Test {
     for len in [1, 100_000] {
-        let (mut x, mut first, mut second) =
-            (gpu().zeros(len)?, gpu().zeros(len)?, gpu().zeros(len)?);
+        let mut x = gpu().zeros(len)?;
+        let mut first = gpu().zeros(len)?;
+        let mut second = gpu().zeros(len)?;
         let mut encoder = gpu().encoder();
         encoder.upload(x.write(), &vec![1; len])?;
         encoder.run(affine(10, x.read(), first.write()), Grid::threads(len))?;
@@ -67,7 +68,8 @@ fn uploads_lie_between_the_dispatches_around_them() -> Test {
 #[test]
 fn encoders_run_in_the_order_of_submission() -> Test {
     let mut x = gpu().buffer_with(&0u32)?;
-    let (mut earlier, mut later) = (gpu().encoder(), gpu().encoder());
+    let mut earlier = gpu().encoder();
+    let mut later = gpu().encoder();
     earlier.upload(x.write(), &1)?;
     later.upload(x.write(), &2)?;
     later.submit()?;
@@ -79,7 +81,8 @@ fn encoders_run_in_the_order_of_submission() -> Test {
 #[test]
 fn a_temporary_outlives_its_commands() -> Test {
     let gpu = own_gpu();
-    let (mut out, mut encoder) = (gpu.zeros(2)?, gpu.encoder());
+    let mut out = gpu.zeros(2)?;
+    let mut encoder = gpu.encoder();
     encoder.run(affine(2, gpu.buffer_from(&[3, 4])?.read(), out.write()), Grid::threads(2))?;
     gpu.sync().wait()?;
     let _same_size = gpu.buffer_from(&[9u32, 9])?;
@@ -90,7 +93,8 @@ fn a_temporary_outlives_its_commands() -> Test {
 
 #[test]
 fn an_empty_buffer_does_nothing_and_downloads_as_empty() -> Test {
-    let (x, mut y) = (gpu().buffer_from::<u32>(&[])?, gpu().zeros(0)?);
+    let x = gpu().buffer_from::<u32>(&[])?;
+    let mut y = gpu().zeros(0)?;
     let mut encoder = gpu().encoder();
     encoder.run(affine(1, x.read(), y.write()), Grid::threads(0))?;
     encoder.upload(y.write(), &[])?;
@@ -116,7 +120,8 @@ fn a_view_of_odd_length_touches_no_neighbour() -> Test {
 #[test]
 fn three_halves_travel_exactly() -> Test {
     let halves = [1.0, 2.0, 3.0, 4.0].map(f16::from_f32);
-    let (three, mut copy) = (gpu().buffer_from(&halves[..3])?, gpu().zeros::<f16>(3)?);
+    let three = gpu().buffer_from(&halves[..3])?;
+    let mut copy = gpu().zeros::<f16>(3)?;
     let four = gpu().buffer_from(&halves)?;
     let mut encoder = gpu().encoder();
     encoder.copy(three.read(), copy.write())?;
@@ -140,7 +145,8 @@ fn one_view_can_be_read_while_another_is_written() -> Test {
 
 #[test]
 fn bad_views_and_transfers_are_refused_and_record_nothing() -> Test {
-    let (mut x, mut y) = (gpu().labelled("x").buffer_from(&[7u32; 256])?, gpu().zeros::<u32>(3)?);
+    let mut x = gpu().labelled("x").buffer_from(&[7u32; 256])?;
+    let mut y = gpu().zeros::<u32>(3)?;
     assert_refused!(
         x.write().disjoint([0..100, 64..128]),
         Error::OverlappingViews { .. },
@@ -169,7 +175,8 @@ fn bad_views_and_transfers_are_refused_and_record_nothing() -> Test {
 #[test]
 fn all_or_nothing_drops_what_came_before_an_error() -> Test {
     let mut x = gpu().zeros::<u32>(1)?;
-    let (mut encoder, mut escaped) = (gpu().encoder(), None);
+    let mut encoder = gpu().encoder();
+    let mut escaped = None;
     encoder.upload(x.write(), &[10])?;
     let refused = encoder.all_or_nothing(|encoder| {
         encoder.upload(x.write(), &[20])?;
@@ -191,7 +198,8 @@ fn each_typed_pass_is_a_real_one_unless_narrow_ones_are_merged() -> Test {
     let gpu = own_gpu();
     let mut buffers: Vec<_> = (0..64).map(|_| gpu.zeros::<u32>(1)).collect::<Result<_, _>>()?;
     for (lowering, passes) in [(Lowering::default(), 5), (Lowering::Merged, 2)] {
-        let (before, mut encoder) = (gpu.stats(), gpu.encoder().with_lowering(lowering));
+        let before = gpu.stats();
+        let mut encoder = gpu.encoder().with_lowering(lowering);
         for width in [1, 2, 1, 64, 1] {
             let mut pass = encoder.pass("wave");
             for data in &mut buffers[..width] {
@@ -211,7 +219,8 @@ fn each_typed_pass_is_a_real_one_unless_narrow_ones_are_merged() -> Test {
 #[test]
 fn a_hundred_thousand_passes_go_in_several_submissions() -> Test {
     let gpu = own_gpu();
-    let (mut x, mut encoder) = (gpu.zeros::<u32>(1)?, gpu.encoder());
+    let mut x = gpu.zeros::<u32>(1)?;
+    let mut encoder = gpu.encoder();
     for _ in 0..100_000 {
         encoder.run(Increment { data: x.write() }, Grid::threads(1))?;
     }

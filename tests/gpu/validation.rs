@@ -26,7 +26,7 @@ impl Log for Strict {
 }
 
 pub(crate) fn watch() {
-    if std::env::var("WGPU_VALIDATION").is_ok_and(|it| it == "1")
+    if std::env::var("WGPU_VALIDATION").is_ok_and(|value| value == "1")
         && log::set_logger(&Strict).is_ok()
     {
         log::set_max_level(LevelFilter::Debug);

@@ -20,9 +20,10 @@ pub(crate) fn raw_buffer(device: &wgpu::Device, size: u64, usage: Usages) -> wgp
 #[test]
 fn a_wrapped_device_keeps_its_callbacks() -> Test {
     let owner = own_gpu();
-    let (device, [errors, losses]) =
-        (owner.device(), [(); 2].map(|()| Arc::new(AtomicUsize::new(0))));
-    let (on_error, on_loss) = (errors.clone(), losses.clone());
+    let device = owner.device();
+    let [errors, losses] = [(); 2].map(|()| Arc::new(AtomicUsize::new(0)));
+    let on_error = errors.clone();
+    let on_loss = losses.clone();
     device.on_uncaptured_error(Arc::new(move |_| _ = on_error.fetch_add(1, SeqCst)));
     device.set_device_lost_callback(move |_, _| _ = on_loss.fetch_add(1, SeqCst));
 
@@ -92,7 +93,8 @@ fn the_owner_of_the_submission_places_our_commands_among_its_own() -> Test {
         encoder.clear_buffer(buffer, 0, None);
         encoder.finish()
     };
-    let (mut first, mut second) = (gpu.encoder(), gpu.encoder());
+    let mut first = gpu.encoder();
+    let mut second = gpu.encoder();
     first.run(affine(2, gpu.buffer_from(&[3, 4])?.read(), y.write()), Grid::threads(2))?;
     let early = first.download(y.read())?;
     second.run(Increment { data: y.write() }, Grid::threads(2))?;
@@ -112,8 +114,10 @@ fn the_owner_of_the_submission_places_our_commands_among_its_own() -> Test {
 
 #[test]
 fn commands_that_the_owner_keeps_or_drops_do_not_hang_a_download() -> Test {
-    let (x, mut encoder) = (gpu().zeros::<u32>(1)?, gpu().encoder());
-    let (kept, dropped) = (encoder.download(x.read())?, encoder.download(x.read())?);
+    let x = gpu().zeros::<u32>(1)?;
+    let mut encoder = gpu().encoder();
+    let kept = encoder.download(x.read())?;
+    let dropped = encoder.download(x.read())?;
     let commands = encoder.finish()?;
     assert_eq!(kept.wait(), Err(Error::NotSubmitted));
     drop(commands);

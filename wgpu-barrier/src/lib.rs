@@ -65,7 +65,8 @@ pub use wgpu;
 /// }
 ///
 /// let gpu = Context::blocking()?;
-/// let (mut x, mut encoder) = (gpu.zeros(100)?, gpu.encoder());
+/// let mut x = gpu.zeros(100)?;
+/// let mut encoder = gpu.encoder();
 /// encoder.run(Fill { block_size: 32, value: 1.0, out: x.write() }, Grid::threads(100))?;
 /// encoder.submit()?;
 /// # Ok::<(), wgpu_barrier::Error>(())

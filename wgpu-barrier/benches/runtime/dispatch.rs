@@ -35,8 +35,8 @@ impl<'a> Typed<'a> {
     }
 
     fn record(&self, waves: &[usize], lowering: Lowering) -> Outcome<Encoder> {
-        let (mut encoder, mut pairs) =
-            (self.gpu.encoder().with_lowering(lowering), self.pairs.borrow_mut());
+        let mut encoder = self.gpu.encoder().with_lowering(lowering);
+        let mut pairs = self.pairs.borrow_mut();
         for (wave, &width) in waves.iter().enumerate() {
             let mut pass = encoder.pass("wave");
             for [a, b] in &mut pairs[..width] {
@@ -58,14 +58,16 @@ impl<'a> Typed<'a> {
 /// The time to submit, and to tidy up once the GPU is done. wgpu does some of that tidying in any
 /// later submission, so it must be counted on both sides.
 fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duration> {
-    let (submitting, submitted) = (time(submit)?, Instant::now());
+    let submitting = time(submit)?;
+    let submitted = Instant::now();
     // A sleep would let the core slow down.
     while submitted.elapsed() < 2 * submitting {}
     Ok(submitting + time(|| Ok(gpu.sync().wait()?))?)
 }
 
 pub(crate) fn run(gpu: &Context) -> Outcome {
-    let (typed, raw) = (Typed::new(gpu)?, Raw::new(gpu, false));
+    let typed = Typed::new(gpu)?;
+    let raw = Raw::new(gpu, false);
     let dynamic = Raw::new(gpu, true);
     let even = |width| vec![width; DISPATCHES / width];
     let wait = || -> Outcome { Ok(gpu.sync().wait()?) };
@@ -111,7 +113,8 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
         )?;
     }
 
-    let (short, long) = (vec![16; DISPATCHES / 16], vec![16; 10 * DISPATCHES / 16]);
+    let short = vec![16; DISPATCHES / 16];
+    let long = vec![16; 10 * DISPATCHES / 16];
     let whole =
         |waves: &[usize]| time(|| typed.submit(waves, Lowering::Separate).and_then(|()| wait()));
     race(

@@ -59,9 +59,9 @@ impl<'a> Raw<'a> {
         let factor = buffer(4, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
         let group = |[src, dst]: [&wgpu::Buffer; 2]| {
             let entries = (0..).zip([&factor, src, dst]);
-            let entries = entries.map(|(binding, it)| wgpu::BindGroupEntry {
+            let entries = entries.map(|(binding, buffer)| wgpu::BindGroupEntry {
                 binding,
-                resource: it.as_entire_binding(),
+                resource: buffer.as_entire_binding(),
             });
             let entries = &Vec::from_iter(entries);
             device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
@@ -70,8 +70,8 @@ impl<'a> Raw<'a> {
             let [a, b] = [(); 2].map(|()| buffer(4 * ELEMENTS as u64, BufferUsages::STORAGE));
             [group([&a, &b]), group([&b, &a])]
         };
-        let (groups, offsets) =
-            ((0..WIDEST).map(pair).collect(), if dynamic_offset { &[0][..] } else { &[] });
+        let groups = (0..WIDEST).map(pair).collect();
+        let offsets = if dynamic_offset { &[0][..] } else { &[] };
         Self { gpu, pipeline, factor, offsets, groups }
     }
 

@@ -29,7 +29,8 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
     latency(gpu, "4 bytes", 1, 501)?;
     latency(gpu, "64 MiB in place", 16 << 20, 31)?;
 
-    let (mut data, mut turns) = (gpu.zeros(1 << 20)?, 16);
+    let mut data = gpu.zeros(1 << 20)?;
+    let mut turns = 16;
     // Under a steady load, because a GPU that has been idle runs at a lower clock.
     for _ in 0..3 {
         let (_, work) = idle_share(gpu, &mut data, turns, 2)?;
@@ -44,7 +45,8 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
 }
 
 fn latency(gpu: &Context, row: &str, len: usize, rounds: usize) -> Outcome {
-    let (source, size) = (gpu.labelled("source").lendable().zeros::<u32>(len)?, 4 * len as u64);
+    let source = gpu.labelled("source").lendable().zeros::<u32>(len)?;
+    let size = 4 * len as u64;
     let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
     let staging = gpu.device().create_buffer(&wgpu::BufferDescriptor {
         label: None,
@@ -82,7 +84,8 @@ fn step(
     data: &mut Buffer<[f32]>,
     turns: u32,
 ) -> Outcome<Download<(Vec<f32>, Profile)>> {
-    let (mut encoder, grid) = (gpu.encoder(), Grid::threads(data.len()));
+    let mut encoder = gpu.encoder();
+    let grid = Grid::threads(data.len());
     encoder.run(Work { turns, data: data.write() }, grid)?;
     Ok(encoder.download_range(data.read(), ..1024)?.zip(encoder.submit_profiled()?))
 }
@@ -95,7 +98,8 @@ fn idle_share(
     turns: u32,
     depth: usize,
 ) -> Outcome<(f64, Duration)> {
-    let (mut stream, mut profiles) = (DownloadStream::new(depth), Vec::new());
+    let mut stream = DownloadStream::new(depth);
+    let mut profiles = Vec::new();
     let mut consume = |download: Download<(_, Profile)>| -> Outcome {
         profiles.push(download.wait()?.1);
         let started = Instant::now();

@@ -22,12 +22,14 @@ use crate::submit::{Lowering, Ticket};
 ///
 /// ```
 /// # let gpu = wgpu_barrier::Context::blocking()?;
-/// let (mut a, mut b) = (gpu.zeros::<u32>(2)?, gpu.zeros::<u32>(2)?);
+/// let mut a = gpu.zeros::<u32>(2)?;
+/// let mut b = gpu.zeros::<u32>(2)?;
 /// let mut encoder = gpu.encoder();
 /// encoder.upload(a.write(), &[1, 2])?;
 /// encoder.copy(a.read(), b.write())?;
 /// encoder.clear(a.write())?;
-/// let (a, b) = (encoder.download(a.read())?, encoder.download(b.read())?);
+/// let a = encoder.download(a.read())?;
+/// let b = encoder.download(b.read())?;
 /// encoder.submit()?;
 /// assert_eq!([a.wait()?, b.wait()?], [[0, 0], [1, 2]]);
 /// # Ok::<(), wgpu_barrier::Error>(())

@@ -17,7 +17,8 @@ use crate::record::{Run, Segment};
 /// ```
 /// # use wgpu_barrier::{Context, Variable};
 /// # let gpu = Context::blocking()?;
-/// let (mut x, position) = (gpu.buffer_with(&0u32)?, Variable::new(0));
+/// let mut x = gpu.buffer_with(&0u32)?;
+/// let position = Variable::new(0);
 /// let mut recorder = gpu.encoder();
 /// recorder.upload_variable(x.write(), &position)?;
 /// let plan = recorder.into_plan()?;

@@ -14,7 +14,8 @@ use super::Download;
 /// # use wgpu_barrier::{Context, DownloadStream};
 /// # let gpu = Context::blocking()?;
 /// let mut x = gpu.buffer_with(&0u32)?;
-/// let (mut stream, mut seen) = (DownloadStream::new(2), Vec::new());
+/// let mut stream = DownloadStream::new(2);
+/// let mut seen = Vec::new();
 /// for step in 0..5 {
 ///     let mut encoder = gpu.encoder();
 ///     encoder.upload(x.write(), &step)?;

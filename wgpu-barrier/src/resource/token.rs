@@ -56,7 +56,8 @@ pub struct Write<'p, T: ?Sized> {
 /// let gpu = Context::blocking()?;
 /// let mut count = gpu.buffer_with(&0u32)?;
 /// let mut encoder = gpu.encoder();
-/// let (mut pass, total) = (encoder.pass("count"), count.atomic());
+/// let mut pass = encoder.pass("count");
+/// let total = count.atomic();
 /// pass.dispatch(Count { total }, Grid::workgroups(1))?;
 /// pass.dispatch(Count { total }, Grid::workgroups(2))?;
 /// pass.end();
