@@ -134,3 +134,8 @@ fn a_shader_reads_an_odd_number_of_halves() -> Test {
     assert_eq!(fetch(gpu(), out.read()), Vec4::new(1.5, 2.0, -4.0, -2.5));
     Ok(())
 }
+
+#[test]
+fn a_struct_inside_another_stays_where_naga_puts_it() {
+    pollster::block_on(checks::rewrites::nested_alignment(gpu()));
+}

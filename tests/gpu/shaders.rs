@@ -1,6 +1,6 @@
 //! What real shaders use: overrides, several entry points and groups, and grids from the GPU.
 
-use wgpu_barrier::{Atomic, Error, Grid, Kernel, Read, Write, op, wgpu};
+use wgpu_barrier::{Atomic, Error, Grid, Kernel, Read, Vec2, WgslType, Write, op, wgpu};
 
 use crate::support::*;
 
@@ -185,5 +185,123 @@ fn a_missing_feature_is_named_with_its_kernel() -> Test {
         Error::MissingFeature { .. },
         "TIMESTAMP_QUERY"
     );
+    Ok(())
+}
+
+#[test]
+fn a_feature_that_no_type_gives_away_is_named_too() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        one_workgroup,
+        source = r#"
+        enable wgpu_debug_printf;
+        @group(0) @binding(0) @coherent var<storage, read_write> out: u32;
+        @compute @workgroup_size(1) fn main() { debugPrintf("%u", out); }
+    "#
+    )]
+    struct Print<'p> {
+        out: Write<'p, u32>,
+    }
+
+    let mut out = gpu().buffer_with(&0)?;
+    assert_refused!(
+        run(gpu(), Print { out: out.write() }, Grid::workgroups(1)),
+        Error::MissingFeature { .. },
+        "DEBUG_PRINTF and MEMORY_DECORATION_COHERENT"
+    );
+    Ok(())
+}
+
+#[test]
+fn each_dispatch_has_its_own_immediate() -> Test {
+    #[derive(WgslType)]
+    struct Line {
+        slope: u32,
+        intercept: Vec2<u32>,
+    }
+
+    #[derive(Kernel)]
+    #[kernel(source = "
+        struct Line { slope: u32, intercept: vec2u }
+        var<immediate> line: Line;
+        @group(0) @binding(0) var<uniform> factor: u32;
+        @group(0) @binding(1) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {
+            data[id.x] = factor * (line.slope * data[id.x] + line.intercept.y);
+        }
+    ")]
+    struct Apply<'p> {
+        factor: u32,
+        line: Line,
+        data: Write<'p, [u32]>,
+    }
+
+    let line = |slope, intercept| Line { slope, intercept: Vec2::new(0, intercept) };
+    let gpu = builder().optional_features(wgpu::Features::IMMEDIATES).blocking()?;
+    let mut data = gpu.buffer_from(&[1, 2])?;
+    let mut encoder = gpu.encoder();
+    encoder.run(Apply { factor: 1, line: line(2, 3), data: data.write() }, Grid::threads(2))?;
+    encoder.run(Apply { factor: 2, line: line(10, 1), data: data.write() }, Grid::threads(2))?;
+    encoder.submit()?;
+    assert_eq!(fetch(&gpu, data.read()), [102, 142]);
+
+    let gpu = builder().optional_features(wgpu::Features::empty()).blocking()?;
+    let mut data = gpu.buffer_from(&[1])?;
+    let apply = Apply { factor: 1, line: line(1, 1), data: data.write() };
+    assert_refused!(run(&gpu, apply, Grid::threads(1)), Error::MissingFeature { .. }, "IMMEDIATES");
+    Ok(())
+}
+
+#[test]
+fn a_view_of_the_written_buffer_is_read_through_typed_pointers() {
+    pollster::block_on(checks::rewrites::widened_pointers(gpu()));
+}
+
+#[test]
+fn a_view_of_the_written_buffer_bounds_a_loop_of_barriers() {
+    pollster::block_on(checks::rewrites::widened_loop_bound(gpu()));
+}
+
+#[test]
+fn long_chains_derive_and_run_from_a_thread_with_a_small_stack() -> Test {
+    /// Doubles both lists of pieces once for each `*`.
+    macro_rules! chains {
+        ([* $($stars:tt)*] $($branch:literal)*; $($term:literal)*) => {
+            chains!([$($stars)*] $($branch)* $($branch)*; $($term)* $($term)*);
+        };
+        ([] $($branch:literal)*; $($term:literal)*) => {
+            #[derive(Kernel)]
+            #[kernel(one_workgroup, source = "
+                @group(0) @binding(0) var<storage, read> src: array<u32>;
+                @group(0) @binding(1) var<storage, read_write> dst: array<u32>;
+                @compute @workgroup_size(1) fn main() {
+                    let x = src[0];
+                    if x == 0u {}",
+                $(source = $branch,)*
+                source = "else { dst[0] = 0u",
+                $(source = $term,)*
+                source = "; } }",
+            )]
+            struct Chains<'p> {
+                src: Read<'p, [u32]>,
+                dst: Write<'p, [u32]>,
+            }
+        };
+    }
+    // 256 branches, and 2,048 terms.
+    chains!([********] "else if x == 1u { dst[0] = 1u; }"; "+ x + x + x + x + x + x + x + x");
+
+    let apart_and_widened = || -> wgpu_barrier::Result<_> {
+        let gpu = own_gpu();
+        let src = gpu.buffer_from(&[2])?;
+        let mut both = gpu.buffer_from(&[3; 128])?;
+        run(&gpu, Chains { src: src.read(), dst: both.write() }, Grid::workgroups(1))?;
+        let (src, dst) = both.write().split_at(64)?;
+        run(&gpu, Chains { src: src.into_read(), dst }, Grid::workgroups(1))?;
+        Ok(fetch(&gpu, both.read()))
+    };
+    let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(apart_and_widened)?;
+    let results = thread.join().unwrap()?;
+    assert_eq!([results[0], results[64]], [2 * 2048, 2 * 2048 * 2048]);
     Ok(())
 }

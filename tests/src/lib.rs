@@ -4,6 +4,7 @@
 pub mod compile;
 pub mod kernels;
 pub mod reference;
+pub mod rewrites;
 
 use wgpu_barrier::{Contents, Context, Read, WgslType};
 

@@ -1,8 +1,6 @@
 use quote::quote;
 
 use super::try_derive;
-use wgpu_barrier_shader::reflect::Shader;
-use wgpu_barrier_shader::source::{Piece, Source};
 
 const SHADER: &str = "
     enable f16;
@@ -68,12 +66,39 @@ fn a_malformed_attribute_says_what_is_expected() {
 }
 
 #[test]
-fn an_error_names_its_own_file_and_line() {
-    let pieces =
-        [("a.wgsl", "const A = 1;\nconst B = 2;"), ("b.wgsl", "enable f16;\n\nconst C = D;\n")];
-    let source = Source::join(pieces.map(|(name, text)| Piece::new(name, text)));
-    let error = Shader::parse(&source).unwrap_err().to_plain_text(&source);
-    assert!(error.contains("b.wgsl:3: const C = D;"), "{error}");
+fn an_error_names_its_own_piece_and_line() {
+    let attribute = quote! {
+        #[kernel(source = "const A = 1;\nconst B = 2;", source = "enable f16;\r\rconst C = D;\r")]
+    };
+    let error = check(attribute).unwrap_err();
+    assert!(error.contains("source:3: const C = D;"), "{error}");
+}
+
+#[test]
+fn a_shader_past_a_limit_is_an_error_that_quotes_its_line() {
+    let text = SHADER.replace("data[id.x] / 2.0", &["2.0"; 40_000].join(" + "));
+    let error = check(quote!(#[kernel(source = #text)])).unwrap_err();
+    for part in ["operators in one expression, and the limit is 65536", "source:10: tile[lane] ="] {
+        assert!(error.contains(part), "{error}");
+    }
+}
+
+#[test]
+fn overrides_that_each_use_the_last_twice_expand_to_code_of_linear_size() {
+    let expansion_len = |levels: usize| {
+        let doubling = |n: usize| format!("override o{} = max(o{n}, o{n});", n + 1);
+        let chain: String = (0..levels).map(doubling).collect();
+        let text =
+            format!("override o0 = 1u; {chain} @compute @workgroup_size(o{levels}) fn main() {{}}");
+        let input = syn::parse_quote!(
+            #[kernel(source = #text)]
+            struct K {
+                o0: u32,
+            }
+        );
+        try_derive(&input).unwrap().to_string().len()
+    };
+    assert!(expansion_len(64) < 3 * expansion_len(32));
 }
 
 /// Prints how the derive's time grows. `scripts/bench` runs it.

@@ -4,10 +4,13 @@
 //! of `else if`, a chain of operators, and a chain of declarations that name one another. One pass
 //! over the tokens bounds all three from above, before naga runs. A shader past a limit is
 //! refused, and any other gets a [`Stack`] in proportion to what was counted.
+//!
+//! naga's validator also walks each struct down to its scalars. That takes exponential time when
+//! structs are doubled, so the length of that walk is worked out and limited beforehand.
 
 use std::{io, thread};
 
-use naga::Span;
+use naga::{Module, Span, TypeInner};
 
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Source, Token, tokens};
@@ -20,6 +23,8 @@ pub const MAX_DECLARATIONS: usize = 1 << 18;
 pub const MAX_BRANCHES: usize = 1 << 12;
 /// The most operator characters in one expression. Of a list, only the item with the most counts.
 pub const MAX_OPERATORS: usize = 1 << 16;
+/// The most members in all of a shader's types, each counted with all those inside it.
+pub const MAX_MEMBERS: usize = 1 << 24;
 /// The most structs and arrays that a binding's type may have inside one another.
 pub const MAX_TYPE_DEPTH: usize = 255;
 
@@ -71,6 +76,30 @@ impl Stack {
         let builder = thread::Builder::new().name("wgpu-barrier shader".into());
         thread::scope(|scope| Ok(builder.stack_size(self.bytes).spawn_scoped(scope, work)?.join()))
     }
+}
+
+/// Refuses a parsed module whose types would take the validator too long.
+pub(super) fn check_types(module: &Module) -> Result<(), Diagnostic> {
+    let mut members_in: Vec<usize> = Vec::new();
+    let mut total: usize = 0;
+    for (handle, ty) in module.types.iter() {
+        let members = match &ty.inner {
+            TypeInner::Array { base, .. } => members_in[base.index()],
+            TypeInner::Struct { members, .. } => members
+                .iter()
+                .map(|member| 1 + members_in[member.ty.index()])
+                .fold(0, usize::saturating_add),
+            _ => 0,
+        };
+        members_in.push(members);
+        total = total.saturating_add(members);
+        if total > MAX_MEMBERS {
+            let what = "or more struct members, counting those of nested structs";
+            let help = "use an array where a struct repeats one type";
+            return check(total, MAX_MEMBERS, what, module.types.get_span(handle), help);
+        }
+    }
+    Ok(())
 }
 
 /// Refuses a shader that has more than `limit` of `what`.

@@ -6,7 +6,7 @@ use naga::front::wgsl::ParseError;
 use naga::valid::{FunctionInfo, ModuleInfo, ValidationError};
 use naga::{Module, ShaderStage, WithSpan};
 
-use super::{Stack, features};
+use super::{Stack, features, limits};
 use crate::report::{Diagnostic, Rule};
 use crate::source::Source;
 
@@ -22,7 +22,7 @@ pub struct Shader<'a> {
 impl<'a> Shader<'a> {
     /// Parses a shader and hands it to `analysis`, all on a stack that is deep enough for it.
     ///
-    /// A shader past the [limits](super::limits) is refused before naga sees it. A panic becomes
+    /// A shader past the [limits] is refused at once. A panic becomes
     /// an error, because naga is not proof against every input.
     pub fn analyse<T: Send>(
         source: &'a Source,
@@ -53,6 +53,7 @@ impl<'a> Shader<'a> {
     /// that somebody else wrote, use [`Self::analyse`].
     pub fn parse(source: &'a Source) -> Result<Self, Diagnostic> {
         let module = parse_module(source.text())?;
+        limits::check_types(&module)?;
         let validated = features::validate(source, &module)
             .map_err(|error| explain_validation_error(&error))?;
         Ok(Self { source, module, info: validated.info, features: validated.features })

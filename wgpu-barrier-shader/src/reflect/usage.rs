@@ -4,8 +4,8 @@
 //! every expression and statement of every function that is called, whether or not a run gets
 //! there, and joins what each does to the global that it names.
 //!
-//! A binding can also change under another name. naga lets no pointer into a buffer be an argument.
-//! A texture can be one, so what a function does to an argument is done to what each call passes.
+//! What a function does to an argument is done to whatever each call passes. naga does not yet let
+//! a binding be changed that way, but WGSL does, and soundness must not rest on the difference.
 
 use std::collections::BTreeMap;
 

@@ -13,6 +13,8 @@
 
 pub mod browser;
 mod length;
+#[cfg(test)]
+mod tests;
 
 use naga::{AddressSpace, Module, StorageAccess};
 

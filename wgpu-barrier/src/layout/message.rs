@@ -66,12 +66,16 @@ impl Message {
         }
     }
 
+    pub(super) const fn as_str(&self) -> &str {
+        match str::from_utf8(self.bytes.split_at(self.len).0) {
+            Ok(text) => text,
+            Err(_) => unreachable!(),
+        }
+    }
+
     /// Stops the compilation with this text.
     #[track_caller]
     pub(crate) const fn fail(&self) -> ! {
-        match str::from_utf8(self.bytes.split_at(self.len).0) {
-            Ok(text) => panic!("{}", text),
-            Err(_) => unreachable!(),
-        }
+        panic!("{}", self.as_str())
     }
 }
