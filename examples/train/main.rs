@@ -13,6 +13,7 @@ mod start;
 mod stop;
 mod text;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
@@ -78,7 +79,8 @@ fn train(options: &Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Saves whatever ends the training, unless the weights are ruined. Gives the signal that did.
+/// Trains, and then saves the run however the training ended, unless its weights are ruined. Gives
+/// the signal that stopped it, if one did.
 fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option<u8>> {
     let mut display = Display::new(options, session.step)?;
     let stop =
@@ -91,23 +93,13 @@ fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option
         return trained.map(|()| None);
     }
 
-    if let Some(path) = &options.save {
-        let is_cut_short = session.step < options.steps;
-        // A run that was cut short before its first step has nothing worth an older checkpoint.
-        if !is_cut_short || session.has_trained() || !path.is_file() {
-            let saved = session.save(path);
-            if let (Err(cause), Err(_)) = (&trained, &saved) {
-                tell(&format!("error: {cause:#}"));
-            }
-            saved?;
-            if is_cut_short {
-                tell(&format!(
-                    "stopped after step {}, and saved to {}",
-                    session.step,
-                    path.display()
-                ));
-            }
+    if let Some(path) = &options.save
+        && let Err(unsaved) = save(path, session, options.steps)
+    {
+        if let Err(cause) = trained {
+            tell(&format!("error: {cause:#}"));
         }
+        return Err(unsaved);
     }
     stop.release();
     trained?;
@@ -116,6 +108,18 @@ fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option
         displayed?;
     }
     Ok(stop.signal())
+}
+
+fn save(path: &Path, session: &Session<'_>, last_step: u64) -> Result<()> {
+    if session.step == last_step {
+        return session.save(path);
+    }
+    // A run that was stopped before its first step is not worth an older checkpoint.
+    if session.has_trained() || !path.is_file() {
+        session.save(path)?;
+        tell(&format!("stopped after step {}, and saved to {}", session.step, path.display()));
+    }
+    Ok(())
 }
 
 fn warn_of_driver(gpu: &Context) {

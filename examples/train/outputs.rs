@@ -13,6 +13,12 @@ use same_file::Handle;
 
 use crate::options::Options;
 
+/// A regular file that the run reads or writes.
+struct Used {
+    role: Role,
+    identity: Handle,
+}
+
 /// What a file is to the run.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -39,11 +45,13 @@ impl Role {
 
 /// The files that were created for the check.
 #[derive(Default)]
-struct Placeholders(Vec<PathBuf>);
+struct Placeholders {
+    paths: Vec<PathBuf>,
+}
 
 impl Drop for Placeholders {
     fn drop(&mut self) {
-        for path in &self.0 {
+        for path in &self.paths {
             // An empty file that stays does no harm: the run is about to write it.
             _ = fs::remove_file(path);
         }
@@ -58,26 +66,25 @@ pub(crate) fn check(options: &Options, model_files: &[PathBuf]) -> Result<()> {
         [(Role::Save, &options.save), (Role::Log, &options.log), (Role::Trace, &options.trace)];
 
     let mut placeholders = Placeholders::default();
-    let mut taken = Vec::new();
+    let mut used = Vec::new();
     for (role, path) in inputs.into_iter().filter(|(_, path)| path.is_file()) {
         let cannot = || format!("cannot read {}", path.display());
-        taken.push((role, Handle::from_path(path).with_context(cannot)?));
+        used.push(Used { role, identity: Handle::from_path(path).with_context(cannot)? });
     }
     for (role, path) in outputs {
         let Some(path) = path else { continue };
         let verb = if role == Role::Save { "save to" } else { "write" };
         let cannot = || format!("cannot {verb} {}", path.display());
-        let Some(handle) = open(role, path, &mut placeholders).with_context(cannot)? else {
+        let Some(identity) = open(role, path, &mut placeholders).with_context(cannot)? else {
             continue;
         };
         // A checkpoint is read whole at the start, and is replaced whole at the end.
         let may_share = |other| role == Role::Save && other == Role::Resume;
-        if let Some((other, _)) =
-            taken.iter().find(|(other, file)| *file == handle && !may_share(*other))
-        {
-            bail!("{}: {} and {} are the same file", cannot(), role.name(), other.name());
+        let clashes = |other: &&Used| other.identity == identity && !may_share(other.role);
+        if let Some(other) = used.iter().find(clashes) {
+            bail!("{}: {} and {} are the same file", cannot(), role.name(), other.role.name());
         }
-        taken.push((role, handle));
+        used.push(Used { role, identity });
     }
     Ok(())
 }
@@ -98,7 +105,7 @@ fn open(role: Role, path: &Path, placeholders: &mut Placeholders) -> io::Result<
     let file = File::options().append(true).create(true).open(path)?;
     if !exists {
         // The path may be a link, which must stay.
-        placeholders.0.push(path.canonicalize()?);
+        placeholders.paths.push(path.canonicalize()?);
     }
     Handle::from_file(file).map(Some)
 }

@@ -104,18 +104,20 @@ impl Run {
 
 /// The notes of the checkpoint that is resumed. A new run has none.
 #[derive(Default)]
-struct Saved(Notes);
+struct Saved {
+    notes: Notes,
+}
 
 impl Saved {
     fn read(path: &Path) -> Result<Self> {
         let cannot = || format!("cannot resume from {}", path.display());
         let notes = read_notes(File::open(path).with_context(cannot)?).with_context(cannot)?;
         ensure!(notes.contains_key("step"), "{}: it was not saved by this program", cannot());
-        Ok(Self(notes))
+        Ok(Self { notes })
     }
 
     fn get<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
-        let Some(text) = self.0.get(key) else { return Ok(None) };
+        let Some(text) = self.notes.get(key) else { return Ok(None) };
         let not_a_number = |_| anyhow!("the checkpoint's {key} is {text:?}, not a number");
         text.parse().map(Some).map_err(not_a_number)
     }

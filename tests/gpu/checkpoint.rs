@@ -258,3 +258,59 @@ fn a_file_of_another_kind_is_refused_with_the_cause_and_the_remedy() -> Test {
     assert_refused!(refused, Error::DifferentTensors { .. }, "`amsgrad`");
     Ok(())
 }
+
+#[test]
+fn an_error_quotes_no_control_character_from_the_file() {
+    let mut run = Run::new(full());
+    let good = run.checkpoint();
+    let in_a_type = replaced(&good, r#""F32","shape":[2,3]"#, r#""\u001b","shape":[]"#);
+    let in_a_key = edited(&good, |tensors| {
+        let key = "\u{1b}[2J".into();
+        tensors.push(Stored { key, dtype: Dtype::U8, shape: vec![0], data: Vec::new() });
+    });
+    for file in [in_a_type, in_a_key] {
+        let error = run.optimiser.load_from(Cursor::new(file), &mut run.weights).unwrap_err();
+        let message = error.to_string();
+        assert!(message.contains('\u{fffd}') && !message.contains('\u{1b}'), "{message:?}");
+    }
+}
+
+#[test]
+fn a_load_that_runs_out_of_memory_has_overwritten_nothing() -> Test {
+    const LIMIT: usize = 32 << 20;
+    // More uploads than one submission takes.
+    let lens = || [4; 1100].into_iter().chain([4096; 60]);
+    let shapes = || lens().enumerate().map(|(index, len)| (index.to_string(), [len]));
+    let plain = AdamW::builder(Settings::new());
+    let mut ones = Arena::zeros(gpu(), shapes())?;
+    let mut encoder = gpu().encoder();
+    fill(&mut encoder, &mut ones, |_, _| 1.0);
+    encoder.submit()?;
+    let mut file = Vec::new();
+    block_on(plain.clone().build(&ones)?.save_to(&mut file, &ones, &Notes::new()))?;
+
+    let gpu = builder().memory_limit(LIMIT as u64).blocking()?;
+    let mut weights = Arena::zeros(&gpu, shapes())?;
+    let mut optimiser = plain.build(&weights)?;
+    gpu.sync().wait()?;
+    // Each turn leaves a little more room, until the load fits.
+    for room in (0..8 << 20).step_by(256 << 10) {
+        gpu.trim();
+        let free = LIMIT - gpu.stats().live_bytes as usize;
+        let ballast = gpu.zeros::<u32>(((free - room) >> 16 << 16) / 4)?;
+        let result = optimiser.load_from(Cursor::new(&file), &mut weights);
+        drop(ballast);
+        gpu.sync().wait()?;
+        let expected = f32::from(result.is_ok());
+        let values = ["0", "1159"].map(|name| fetch(&gpu, weights.read(name).unwrap())).concat();
+        assert!(values.iter().all(|&value| value == expected), "{room} bytes of room: {result:?}");
+        match result {
+            Ok(_) if room == 0 => panic!("memory never ran out"),
+            Ok(_) => return Ok(()),
+            refused => {
+                assert_refused!(refused, Error::Gpu(wgpu_barrier::Error::OutOfMemory { .. }))
+            }
+        }
+    }
+    panic!("the load never fitted");
+}

@@ -28,22 +28,15 @@ fn gradients_match(
     let model = Gpt::from_fn(gpu, config, |tensor| {
         let number = tensors.next().unwrap();
         let is_gain = tensor.name().contains("ln_") && tensor.name().ends_with("weight");
-        Ok::<_, Error>(
-            (0..tensor.len())
-                .map(|index| f32::from(is_gain) + value(0, number, index) / 8.0)
-                .collect(),
-        )
+        let element = |index| f32::from(is_gain) + value(0, number, index) / 8.0;
+        Ok::<_, Error>((0..tensor.len()).map(element).collect())
     })?;
     let token =
         |step, index| ((value(step, 0, index) + 1.0) * 32768.0) as u32 % config.vocabulary as u32;
     let tokens = |step| Vec::from_iter((0..sequences * length).map(|index| token(step, index)));
     let batch = Batch { starts: Vec::new(), inputs: tokens(1), targets: tokens(2) };
-    assert_close(
-        "logits",
-        &model.predict(&batch.inputs[..length])?.wait()?,
-        &expected(&format!("{case}.logits")),
-        2e-5,
-    );
+    let logits = model.predict(&batch.inputs[..length])?.wait()?;
+    assert_close("logits", &logits, &expected(&format!("{case}.logits")), 2e-5);
 
     let mut trainer = Trainer::new(model, Training { sequences, length, lr: 1e-3 })?;
     let Progress { loss, norm, .. } = step(gpu, &mut trainer, 1, &batch);
@@ -54,12 +47,8 @@ fn gradients_match(
     {
         // The fixture has about a hundred values of each.
         let sampled: Vec<_> = gradient.into_iter().step_by((tensor.len() / 100) | 1).collect();
-        assert_close(
-            tensor.name(),
-            &sampled,
-            &expected(&format!("{case}.{}", tensor.name())),
-            1e-4,
-        );
+        let key = format!("{case}.{}", tensor.name());
+        assert_close(&key, &sampled, &expected(&key), 1e-4);
     }
     Ok(())
 }
@@ -107,11 +96,8 @@ struct Trained {
 
 fn train(gpu: &Context, seed: u64, steps: u64) -> Trained {
     let corpus = Corpus::new(DEFAULT_TEXT.bytes(), 16).unwrap();
-    let mut trainer = Trainer::new(
-        Gpt::random(gpu, SMALL, seed).unwrap(),
-        Training { sequences: 4, length: 16, lr: 0.01 },
-    )
-    .unwrap();
+    let model = Gpt::random(gpu, SMALL, seed).unwrap();
+    let mut trainer = Trainer::new(model, Training { sequences: 4, length: 16, lr: 0.01 }).unwrap();
     let progress =
         (1..=steps).map(|n| step(gpu, &mut trainer, n, &corpus.batch(4, seed, n))).collect();
     Trained { trainer, progress }

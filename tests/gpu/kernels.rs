@@ -37,11 +37,18 @@ proptest! {
         is_cramped: bool,
     ) {
         let [offset, width, rest] = parts.map(|part| (part * f64::from(most)) as usize * unit);
-        block_on(check::columns(context(is_cramped), Columns { rows, stride: offset + width + rest, offset, width }));
+        let columns = Columns { rows, stride: offset + width + rest, offset, width };
+        block_on(check::columns(context(is_cramped), columns));
     }
 
     #[test]
-    fn the_norm_of_any_tensors_at_any_scale_matches(lens in lens(), exponent in -33..33, seed: u64, by_peak: bool, is_cramped: bool) {
+    fn the_norm_of_any_tensors_at_any_scale_matches(
+        lens in lens(),
+        exponent in -33..33,
+        seed: u64,
+        by_peak: bool,
+        is_cramped: bool,
+    ) {
         let mut rng = Rng::with_seed(seed);
         let mut tensor = |&len| {
             let scale = 10f32.powi(exponent + rng.i32(-2..=2));
@@ -104,7 +111,8 @@ fn the_norm_is_right_where_its_squares_are_not_floats() {
         assert_close("norm", &[measure(&[vec![value; len]]).norm], &[expected], 1e-6);
     }
     let beyond = measure(&[vec![f32::MAX; 4]]);
-    assert_eq!((beyond.norm, beyond.finite), (f32::INFINITY, true));
+    assert_eq!(beyond.norm, f32::INFINITY);
+    assert!(beyond.finite);
 }
 
 #[test]
@@ -118,7 +126,8 @@ fn a_value_that_is_not_finite_is_reported_and_nothing_is_clipped() -> Test {
         norm.measure(&mut encoder, [gradient.read().slice(..1)?])?;
         encoder.submit()?;
         let report = report.wait()?;
-        assert_eq!((report.finite, report.norm.is_nan()), (false, bad.is_nan()));
+        assert!(!report.finite);
+        assert_eq!(report.norm.is_nan(), bad.is_nan());
         assert_eq!(fetch(gpu(), gradient.read())[0], 5.0);
         assert_close("the next norm", &[fetch(gpu(), norm.value())], &[5.0], 1e-6);
     }

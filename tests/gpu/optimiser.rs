@@ -60,12 +60,12 @@ fn a_gradient_that_is_not_finite_skips_the_step_and_harms_nothing() {
     run.step(|_, _| 1.0);
     let before = run.checkpoint();
     for bad in [f32::NAN, f32::INFINITY] {
-        assert!(
-            run.step(|tensor, index| if (tensor, index) == (1, 4) { bad } else { 1.0 }).skipped
-        );
+        let report = run.step(|tensor, index| if tensor == 1 && index == 4 { bad } else { 1.0 });
+        assert!(report.skipped);
         assert!(run.checkpoint() == before);
     }
-    assert!(!run.step(|_, _| 1.0).skipped && run.checkpoint() != before);
+    assert!(!run.step(|_, _| 1.0).skipped);
+    assert!(run.checkpoint() != before);
 }
 
 #[test]
@@ -97,10 +97,11 @@ fn max_delta_clamps_the_update() {
 
 #[test]
 fn an_eps_of_zero_leaves_zero_gradients_and_the_padding_finite() {
-    let mut run = Run::new(AdamW::builder(
-        Settings::new().eps(0.0).betas(0.0, 0.0).lr(0.5).weight_decay(0.0),
-    ));
-    (0..2).for_each(|_| assert!(!run.step(|tensor, _| tensor as f32).skipped));
+    let settings = Settings::new().eps(0.0).betas(0.0, 0.0).lr(0.5).weight_decay(0.0);
+    let mut run = Run::new(AdamW::builder(settings));
+    for _ in 0..2 {
+        assert!(!run.step(|tensor, _| tensor as f32).skipped);
+    }
     assert_close("weights", &[run.weights()[0][0], run.weights()[1][0]], &[1.0, 1.0], 1e-6);
 }
 
@@ -112,13 +113,14 @@ fn the_loss_scale_halves_on_a_skip_and_doubles_after_a_run_of_good_steps() {
     for step in 0..8 {
         let scale = fetch(gpu(), scaled.optimiser.loss_scale());
         let gradient = |_, index| if step == 2 { f32::INFINITY } else { (step + index) as f32 };
-        let ours = scaled.step(|tensor, index| scale * gradient(tensor, index));
-        let theirs = plain.step(gradient);
-        assert_eq!(
-            (ours.loss_scale, ours.skipped, theirs.loss_scale),
-            (scale, theirs.skipped, 1.0)
+        let scaled_report = scaled.step(|tensor, index| scale * gradient(tensor, index));
+        let plain_report = plain.step(gradient);
+        assert_eq!(scaled_report.loss_scale, scale);
+        assert_eq!(plain_report.loss_scale, 1.0);
+        assert_eq!(scaled_report.skipped, plain_report.skipped);
+        assert!(
+            scaled_report.skipped || (scaled_report.norm / plain_report.norm - 1.0).abs() < 1e-6
         );
-        assert!(ours.skipped || (ours.norm / theirs.norm - 1.0).abs() < 1e-6);
         scales.push(scale / 32768.0);
     }
     assert_eq!(scales, [2.0, 2.0, 2.0, 1.0, 1.0, 1.0, 2.0, 2.0]);
@@ -131,7 +133,9 @@ fn gradients_are_accumulated_and_zeroed() -> Test {
     let mut encoder = gpu().encoder();
     gradients.accumulate(&mut encoder, 100.0, &weights)?;
     gradients.clear(&mut encoder)?;
-    (0..4).try_for_each(|_| gradients.accumulate(&mut encoder, 0.25, &weights))?;
+    for _ in 0..4 {
+        gradients.accumulate(&mut encoder, 0.25, &weights)?;
+    }
     encoder.submit()?;
     assert_eq!(fetch_all(gpu(), &gradients), fetch_all(gpu(), &weights));
     Ok(())
@@ -166,13 +170,11 @@ fn shards_that_share_a_sum_of_squares_step_as_one_model() -> Test {
         let mut encoder = gpu().encoder();
         fill(&mut encoder, &mut first.gradients, gradient);
         let b_gradient = [first.gradients.read("b")?];
-        let sums = first
-            .optimiser
-            .sum_of_squares(&mut encoder, &first.gradients)?
-            .zip(second.sum_of_squares(&mut encoder, b_gradient)?);
+        let first_sum = first.optimiser.sum_of_squares(&mut encoder, &first.gradients)?;
+        let second_sum = second.sum_of_squares(&mut encoder, b_gradient)?;
         encoder.submit()?;
 
-        let total = sums.map(|(a, b)| a + b).wait()?;
+        let total = first_sum.wait()? + second_sum.wait()?;
         let mut encoder = gpu().encoder();
         first.optimiser.step_sharded(&mut encoder, &mut first.weights, &first.gradients, total)?;
         second.step_sharded(&mut encoder, [b.write()], b_gradient, total)?;

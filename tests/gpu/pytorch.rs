@@ -106,11 +106,8 @@ fn clipping_and_the_slice_match() -> Test {
     let mut part = gpu().zeros(15)?;
     let mut norm = GradNorm::new(gpu(), Norm::Two)?;
     let mut encoder = gpu().encoder();
-    Columns { rows: 5, stride: 7, offset: 2, width: 3 }.slice(
-        &mut encoder,
-        gradients[0].read(),
-        part.write(),
-    )?;
+    let columns = Columns { rows: 5, stride: 7, offset: 2, width: 3 };
+    columns.slice(&mut encoder, gradients[0].read(), part.write())?;
     norm.clip(&mut encoder, gradients.iter_mut().map(Buffer::write), 1.0)?;
     encoder.submit()?;
     assert_eq!(fetch(gpu(), part.read()), expected("slice"));

@@ -97,7 +97,7 @@ impl<R: io::Read + io::Seek> Source<R> {
 
     pub(super) fn check_all_read(&self) -> Result<()> {
         let Some(key) = self.unread.first() else { return Ok(()) };
-        let found = with_cause(format!("`{key}`"), explain::extra(key));
+        let found = with_cause(format!("`{}`", printable(key)), explain::extra(key));
         Err(differs("only this optimiser's tensors".into(), found))
     }
 
@@ -138,8 +138,9 @@ fn read_header(reader: &mut impl io::Read, header_len: u64, file_len: u64) -> Re
     check_within(file_len, "its header", PREFIX_BYTES + header_len)?;
     let mut json = vec![0; header_len as usize];
     reader.read_exact(&mut json).map_err(io_error(READ))?;
-    serde_json::from_slice(&json)
-        .map_err(|error| damaged(format!("its header is not safetensors ({error})")))
+    serde_json::from_slice(&json).map_err(|error| {
+        damaged(format!("its header is not safetensors ({})", printable(&error.to_string())))
+    })
 }
 
 fn read_array<const N: usize>(reader: &mut impl io::Read) -> Result<[u8; N]> {
@@ -153,6 +154,11 @@ fn check_within(file_len: u64, part: &str, end: u64) -> Result<()> {
         return Err(damaged(format!("it has {file_len} bytes, and {part} ends at {end}")));
     }
     Ok(())
+}
+
+/// Text from a file, as it can be quoted in an error without steering a terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }
 
 fn describe(tensor: &TensorInfo) -> String {
