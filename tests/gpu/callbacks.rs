@@ -83,6 +83,8 @@ fn a_callback_on_the_thread_that_drives_futures_can_await() {
     without_hanging(|| {
         let gpu = own_gpu();
         let called = at_chance(&gpu, 0, |gpu| {
+            let inner = at_chance(&gpu, 0, |gpu| pollster::block_on(gpu.sync()));
+            pollster::block_on(gpu.sync()).and(inner.recv().unwrap()).unwrap();
             let value = gpu.buffer_with(&7u32).unwrap();
             (std::thread::current().id(), fetch(&gpu, value.read()))
         });

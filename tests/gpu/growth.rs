@@ -74,3 +74,22 @@ fn only_the_latest_pipelines_are_kept() -> Test {
     assert!(compiles(0), "a cached bind group has kept the oldest");
     Ok(())
 }
+
+#[test]
+fn a_very_wide_pass_goes_in_several_submissions() -> Test {
+    let gpu = own_gpu();
+    let mut total = gpu.buffer_with(&0u32)?;
+    gpu.sync().wait()?;
+    let before = gpu.stats().submissions;
+    let mut encoder = gpu.encoder();
+    let mut pass = encoder.pass("wide");
+    let token = total.atomic();
+    for _ in 0..5000 {
+        pass.dispatch(checks::compile::Count { total: token }, Grid::workgroups(1))?;
+    }
+    pass.end();
+    encoder.submit()?;
+    assert_eq!(gpu.stats().submissions - before, 3);
+    assert_eq!(fetch(&gpu, total.read()) % 5000, 0);
+    Ok(())
+}

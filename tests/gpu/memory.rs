@@ -76,3 +76,17 @@ fn a_hundred_thousand_steps_that_never_wait_stay_flat() -> Test {
     assert!(peaks[1] < peaks[0] + (4 << 20), "{peaks:?}");
     Ok(())
 }
+
+#[test]
+fn memory_is_back_when_a_sync_is_ready() -> Test {
+    let gpu = own_gpu();
+    let idle = gpu.stats().live_bytes;
+    run(&gpu, Increment { data: gpu.zeros(1000)?.write() }, Grid::threads(1))?;
+    drop(gpu.buffer_from(&[1u32])?);
+    let sync = gpu.sync();
+    while !sync.is_ready() {
+        std::thread::yield_now();
+    }
+    assert_eq!(gpu.stats().live_bytes, idle);
+    Ok(())
+}

@@ -154,6 +154,7 @@ fn a_line_blocks_however_it_is_typed() -> Test {
         format!("wgpu-barrier blocklist 1 # ours\r\n{adapter} # wrong sums\r\n"),
         format!("\u{feff}Wgpu-barrier blocklist 1\r{adapter}\t#wrong\r"),
         format!("wgpu-barrier blocklist 1\n  {backend}\t{vendor:#x}:{device:#X}  {driver}"),
+        format!("wgpu-barrier blocklist 1\n{backend} {vendor:x}:{device:x} # every driver"),
     ] {
         let list: Blocklist = text.parse()?;
         assert!(list.contains(&adapter), "{text}");

@@ -190,9 +190,13 @@ fn a_stream_gives_only_what_is_ready_and_only_in_order() -> Test {
 #[test]
 fn a_sync_does_not_wait_for_later_work() -> Test {
     let gpu = own_gpu();
-    let earlier = gpu.sync();
-    let later = slow_download(&gpu, 200)?;
-    earlier.timeout(Duration::ZERO).wait()?;
-    assert_eq!(later.wait()?, [1]);
+    for has_new_buffer in [false, true] {
+        let _buffer = has_new_buffer.then(|| gpu.buffer_from(&[1u32]));
+        let earlier = gpu.sync();
+        gpu.sync().wait()?;
+        let later = slow_download(&gpu, 200)?;
+        earlier.timeout(Duration::ZERO).wait()?;
+        assert_eq!(later.wait()?, [1]);
+    }
     Ok(())
 }

@@ -44,7 +44,7 @@ impl From<&wgpu::AdapterInfo> for AdapterId {
 
 impl AdapterId {
     /// Whether a blocklist's entry with this id stands for `adapter`. One that names no platform
-    /// stands for the adapter on every platform.
+    /// stands for the adapter on every platform, and one that names no driver for every driver.
     pub(super) fn covers(&self, adapter: &Self) -> bool {
         let listed = self.driver.to_lowercase();
         let driver = adapter.driver.to_lowercase();
@@ -52,7 +52,7 @@ impl AdapterId {
         self.backend == adapter.backend
             && self.vendor == adapter.vendor
             && self.device == adapter.device
-            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(ON))
+            && rest.is_some_and(|rest| listed.is_empty() || rest.is_empty() || rest.starts_with(ON))
     }
 }
 

@@ -16,13 +16,13 @@ pub(crate) const RING_BYTES: usize = 512 << 10;
 
 /// A pipeline and bind groups for one call's resources, whatever values are passed with them.
 ///
-/// The values of a dispatch are one run of bytes, which will be somewhere in the ring. Every offset
-/// here counts from the start of that run.
+/// The values of a dispatch lie side by side, somewhere in the ring. Every offset here counts
+/// from the first of them.
 pub(crate) struct Bound {
     pub(crate) pipeline: Arc<Pipeline>,
     pub(crate) groups: Vec<Group>,
     pub(crate) slots: Vec<Slot>,
-    /// The length of the run.
+    /// Where the last value ends.
     pub(crate) value_bytes: usize,
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,

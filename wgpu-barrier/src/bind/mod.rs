@@ -1,5 +1,5 @@
 //! The first step of a dispatch: every check that it must pass at run time, and the pipeline and
-//! bind groups that it runs with. Nothing after this step can refuse a dispatch.
+//! bind groups that it runs with. No later step finds fault with a dispatch.
 //!
 //! [`Binder::bind`] is the way in, and lists the checks in their order.
 

@@ -51,8 +51,8 @@ impl Device {
     ) -> Result<T> {
         let scopes = Scopes::push(&self.raw);
         let value = calls();
-        let verdict = pollster::block_on(scopes.pop(what));
-        self.faults.check_alive().and(verdict).map(|()| value)
+        let caught = pollster::block_on(scopes.pop(what));
+        self.faults.check_alive().and(caught).map(|()| value)
     }
 
     /// Each handle of a device lists the buffers that it made, to unmap them on `destroy`, and wgpu
@@ -85,7 +85,7 @@ impl Device {
 
 #[cfg(target_family = "wasm")]
 impl Device {
-    /// Runs wgpu calls inside error scopes. A browser's verdict comes after they have returned, so
+    /// Runs wgpu calls inside error scopes. A browser reports a fault after they have returned, so
     /// it fails the next wait.
     pub(crate) fn capture<T>(
         &self,
@@ -95,10 +95,10 @@ impl Device {
         let scopes = Scopes::push(&self.raw);
         let value = calls();
         let what = what();
-        let verdict = scopes.pop(|| what);
+        let caught = scopes.pop(|| what);
         let faults = self.faults.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            if let Err(error) = verdict.await {
+            if let Err(error) = caught.await {
                 faults.report_late(error);
             }
         });

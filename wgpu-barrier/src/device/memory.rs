@@ -62,6 +62,8 @@ pub(crate) struct Memory {
     pub(crate) pool: Arc<Pool>,
     /// Whether tokens can exist that the borrow checker does not relate to each other.
     aliased: AtomicBool,
+    /// Whether it could not be mapped. A browser reports late that it could not make a buffer.
+    broken: AtomicBool,
     /// The segment that last took a reference, so that it need not take another.
     last_holder: AtomicU64,
 }
@@ -74,6 +76,7 @@ impl Memory {
             len,
             label,
             pool: pool.clone(),
+            broken: AtomicBool::new(false),
             last_holder: AtomicU64::new(0),
         })
     }
@@ -124,6 +127,11 @@ impl Memory {
         self.aliased.store(true, Relaxed);
     }
 
+    /// Keeps it from being reused.
+    pub(crate) fn mark_broken(&self) {
+        self.broken.store(true, Relaxed);
+    }
+
     /// Whether `holder` has yet to take a reference. If two holders take turns, each takes spare
     /// ones, which does no harm.
     #[inline]
@@ -169,6 +177,9 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        if *self.broken.get_mut() {
+            self.block.fate = Fate::Freed;
+        }
         self.pool.give_back(self.block.clone());
     }
 }

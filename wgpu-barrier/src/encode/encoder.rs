@@ -1,4 +1,4 @@
-//! The timeline that commands are recorded on.
+//! The list that commands are recorded in.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use crate::readback::{Completion, Download};
 use crate::record::{Landed, Recording, Spot};
 use crate::resource::Region;
 use crate::runtime::Runtime;
-use crate::submit::{Lowering, Ticket};
+use crate::submit::{self, Lowering, Ticket};
 
 /// A list of passes and transfers, which run in the order written. Encoders run in the order in
 /// which they are submitted.
@@ -93,6 +93,7 @@ impl Encoder {
             return Ok(());
         }
         let dispatch = self.runtime.binder.bind(call, &grid, &mut self.pass)?;
+        // A counted grid is worked out by a dispatch of its own, which can run out of memory.
         if let Form::Count { count, capacity } = grid.form {
             let [width, ..] = dispatch.bound.pipeline.workgroup_size;
             let workgroups = self.count_workgroups(count, capacity, width)?;
@@ -131,7 +132,8 @@ impl Encoder {
     /// If the device is lost, is out of memory or refuses the commands. Unless it is lost, none of
     /// them has run. The encoder's downloads fail with the same error.
     pub fn submit(mut self) -> Result<()> {
-        let result = self.runtime.allocator.submit(self.recording.take(), None, &self.ticket);
+        let result =
+            submit::submit(&self.runtime.allocator, self.recording.take(), None, &self.ticket);
         self.share_failure(result)
     }
 
@@ -151,7 +153,8 @@ impl Encoder {
         let measurement = runtime.profiler.measure(&runtime.pool, &mut self.recording)?;
         let results =
             self.download_with(measurement.results(), |landed| landed.bytes().to_vec())?;
-        runtime.allocator.submit(
+        submit::submit(
+            &runtime.allocator,
             self.recording.take(),
             Some(measurement.timestamps()),
             &self.ticket,
@@ -165,7 +168,7 @@ impl Encoder {
     /// Submit it to this context's queue before waiting for its downloads. Its buffers stay alive
     /// until it has run or is dropped. Fails as [`submit`](Self::submit).
     pub fn finish(mut self) -> Result<wgpu::CommandBuffer> {
-        let result = self.runtime.allocator.hand_over(&mut self.recording, &self.ticket);
+        let result = submit::hand_over(&self.runtime.allocator, &mut self.recording, &self.ticket);
         self.share_failure(result)
     }
 

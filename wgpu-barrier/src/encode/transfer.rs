@@ -107,7 +107,7 @@ impl Encoder {
         self.copy(from, Write::new(to.region.part(range, T::LAYOUT.stride())?))
     }
 
-    /// The contents at this point of the timeline: a `Vec<T>` for `[T]`, and otherwise a `T`.
+    /// The contents at this point in the list: a `Vec<T>` for `[T]`, and otherwise a `T`.
     pub fn download<T: Contents + ?Sized>(
         &mut self,
         from: Read<'_, T>,

@@ -6,7 +6,8 @@
 //! So a handler of ours stops the probes first. Handlers run newest first, and a compiler registers
 //! some only once it is at work, so ours is registered again at the last moment: `exit` drops the
 //! calling thread's locals before it runs any handler, and the thread that opened the context has
-//! one that does that.
+//! one that does that. So has the main thread, on Linux. For an exit from any other thread, it is
+//! registered again before each check. That leaves a gap: what the check in progress has registered.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
@@ -21,9 +22,9 @@ use crate::device::Signal;
 /// A check of the program's own may never end, and must not keep the process from exiting.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-static PROBES: Mutex<Vec<Probe>> = Mutex::new(Vec::new());
+static PROBES: Mutex<Vec<RunningProbe>> = Mutex::new(Vec::new());
 
-struct Probe {
+struct RunningProbe {
     cancelled: Arc<AtomicBool>,
     verdict: Weak<Signal<Verdict>>,
 }
@@ -35,13 +36,26 @@ thread_local! {
 }
 
 pub(super) fn stop_before_exit(handle: &ProbeHandle) {
-    let probe =
-        Probe { cancelled: handle.cancelled.clone(), verdict: Arc::downgrade(&handle.verdict) };
+    let probe = RunningProbe {
+        cancelled: handle.cancelled.clone(),
+        verdict: Arc::downgrade(&handle.verdict),
+    };
     PROBES.lock().push(probe);
     register();
+    watch_this_thread();
+}
+
+extern "C" fn watch_this_thread() {
     // This fails only on a thread that is already ending.
     let _ = LAST_MOMENT.try_with(|_| {});
 }
+
+/// The loader calls this on the main thread, which may never call the library itself.
+#[cfg(target_os = "linux")]
+#[used]
+// SAFETY: the section holds pointers to functions such as this, which only touches a thread-local.
+#[unsafe(link_section = ".init_array")]
+static WATCH_THE_MAIN_THREAD: extern "C" fn() = watch_this_thread;
 
 impl Drop for RegisterWhenDropped {
     fn drop(&mut self) {
@@ -50,7 +64,7 @@ impl Drop for RegisterWhenDropped {
 }
 
 /// Makes [`stop_probes`] the newest handler, if any probe is running.
-fn register() {
+pub(super) fn register() {
     let mut probes = PROBES.lock();
     probes.retain(|probe| probe.verdict.upgrade().is_some_and(|verdict| !verdict.is_set()));
     if !probes.is_empty() {

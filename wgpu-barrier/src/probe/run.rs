@@ -76,6 +76,8 @@ impl Probe {
                     reason: "the context was dropped, or the process is exiting".into(),
                 };
             }
+            #[cfg(unix)]
+            super::exit::register();
             match run(gpu.clone()).await {
                 Ok(true) => {}
                 Ok(false) => return Outcome::Failed { check: name.clone() },

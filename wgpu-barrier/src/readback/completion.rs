@@ -1,11 +1,12 @@
 //! Waiting for the GPU, by blocking or by awaiting.
 
 use std::pin::Pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_timer::Delay;
+use parking_lot::Mutex;
 
 use super::poller::{Attempt, Poller};
 use crate::error::{Error, Result};
@@ -23,7 +24,7 @@ pub struct Completion {
     timeout: Option<Duration>,
     timer: Option<Delay>,
     /// The poller's wait on behalf of this, once there is one.
-    attempt: OnceLock<Attempt>,
+    attempt: Mutex<Option<Attempt>>,
 }
 
 /// How far the work is, as far as can be told with no call to wgpu.
@@ -40,7 +41,7 @@ impl Completion {
             ticket,
             timeout: None,
             timer: None,
-            attempt: OnceLock::new(),
+            attempt: Mutex::default(),
         }
     }
 
@@ -52,15 +53,22 @@ impl Completion {
 
     /// Whether the work has ended, well or badly. Does not block.
     pub fn is_ready(&self) -> bool {
+        let queue = &self.poller.queue;
         if let Progress::Running(goal) = self.progress() {
-            if goal.signal().is_some() {
-                self.poller.queue.glance();
-            } else {
+            let has_looked = queue.glance();
+            let needs_poller = match goal {
+                Goal::Fence(_) => !has_looked,
+                Goal::Mark { .. } => true,
+                // Only its owner knows whether there is anything to wait for.
+                Goal::HandedOver(_) => false,
+            };
+            if needs_poller && !goal.is_reached() {
                 self.attempt(goal);
             }
         }
-        matches!(self.progress(), Progress::Ended)
-            || self.poller.queue.device.faults.check_alive().is_err()
+        let has_ended = matches!(self.progress(), Progress::Ended);
+        queue.tidy();
+        has_ended || queue.device.faults.check_alive().is_err()
     }
 
     /// Blocks until the work has ended.
@@ -94,8 +102,8 @@ impl Completion {
         let attempt = self.attempt(goal.clone());
         let ended = match &goal {
             // The poller may be busy with later work, and reaches this fence on its way there.
-            Goal::Fence(fence) => fence.reached.wait(patience).map(Ok),
-            Goal::HandedOver(_) | Goal::Everything => attempt.wait(patience),
+            Goal::Fence(_) | Goal::Mark { .. } => goal.signal().wait(patience).map(Ok),
+            Goal::HandedOver(_) => attempt.wait(patience),
         };
         // With little patience, the poller may not even have looked yet.
         ended.or_else(|| {
@@ -106,17 +114,18 @@ impl Completion {
 
     fn progress(&self) -> Progress {
         self.poller.queue.end_interrupted_turn();
-        let attempt_succeeded =
-            || self.attempt.get().and_then(|attempt| attempt.get()) == Some(Ok(()));
         match self.ticket.goal() {
             Ok(None) => Progress::NotSubmitted,
-            Ok(Some(goal)) if !goal.is_reached() && !attempt_succeeded() => Progress::Running(goal),
+            Ok(Some(goal)) if !goal.is_reached() => Progress::Running(goal),
             Ok(Some(_)) | Err(_) => Progress::Ended,
         }
     }
 
-    fn attempt(&self, goal: Goal) -> &Attempt {
-        self.attempt.get_or_init(|| self.poller.start(goal))
+    /// Has the poller wait for `goal`, unless it is waiting already.
+    fn attempt(&self, goal: Goal) -> Attempt {
+        let running = self.attempt.lock().clone().filter(|attempt| !attempt.is_set());
+        let attempt = running.unwrap_or_else(|| self.poller.start(goal));
+        self.attempt.lock().insert(attempt).clone()
     }
 
     /// The outcome of work that has ended. `waited` is the result of the wait itself.
@@ -155,10 +164,13 @@ impl Future for Completion {
         let waited = match self.progress() {
             Progress::NotSubmitted => return Poll::Ready(Err(Error::NotSubmitted)),
             Progress::Ended => Poll::Ready(Ok(())),
-            Progress::Running(goal) => match goal.signal().map(|signal| signal.poll(context)) {
-                Some(Poll::Ready(())) => Poll::Ready(Ok(())),
-                Some(Poll::Pending) | None => self.attempt(goal).poll(context),
-            },
+            Progress::Running(goal) if goal.signal().poll(context).is_ready() => {
+                Poll::Ready(Ok(()))
+            }
+            Progress::Running(goal) => {
+                let started = self.attempt.get_mut().clone();
+                started.unwrap_or_else(|| self.attempt(goal)).poll(context)
+            }
         };
         match waited {
             Poll::Ready(waited) => Poll::Ready(self.conclude(waited)),

@@ -1,7 +1,7 @@
 //! Waits on behalf of those who must not block: futures, and waits that have a timeout.
 //!
-//! Any call to wgpu can block behind another thread, for as long as the driver likes. So they make
-//! none, and wait for a signal that a thread of the context's sets.
+//! Any call to wgpu can block behind another thread, for as long as the driver likes. So they leave
+//! the waiting to wgpu to another thread, and wait for a signal that it sets.
 
 use std::sync::Arc;
 

@@ -48,6 +48,10 @@ impl Recording {
     #[inline]
     pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>) {
         let Dispatch { call, bound, launch } = dispatch;
+        // Most passes end soon after their segment is full, and can stay whole.
+        if self.open.segment.commands.len() >= 2 * Load::MOST.commands {
+            self.split_pass();
+        }
         let values = self.write_values(call, &bound);
         let open = &mut self.open;
         for token in call.tokens() {
@@ -97,8 +101,7 @@ impl Recording {
         if has_variable { start } else { open.share_constants(start) }
     }
 
-    /// Goes on with the current pass in a new segment, since the ring is refilled only between
-    /// real passes.
+    /// Goes on with the current pass in a new segment.
     #[cold]
     fn split_pass(&mut self) {
         let OpenSegment { segment, pass, .. } = &self.open;

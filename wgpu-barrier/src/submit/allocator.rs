@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use super::batch::{Batch, Staging};
-use super::receipt::Receipt;
-use super::{Queue, Ticket, Timestamps};
+use super::Queue;
 use crate::device::{Label, Memory, Pool, Purpose, WORD};
 use crate::error::{Error, Result};
-use crate::record::{Recording, Run};
+use crate::record::Recording;
 use crate::resource::Region;
 
 /// A larger upload goes in pieces, so that their staging memory can be reused.
@@ -15,7 +13,7 @@ const UPLOAD_PIECE_BYTES: usize = 16 << 20;
 
 pub(crate) struct Allocator {
     pool: Arc<Pool>,
-    queue: Arc<Queue>,
+    pub(super) queue: Arc<Queue>,
 }
 
 impl Allocator {
@@ -76,58 +74,6 @@ impl Allocator {
         Ok(())
     }
 
-    /// Submits `runs`, with all the memory that they need in hand before the first is sent.
-    pub(crate) fn submit(
-        &self,
-        runs: Vec<Run>,
-        mut timestamps: Option<Timestamps>,
-        ticket: &Arc<Ticket>,
-    ) -> Result<()> {
-        let mut batches = Batch::split(runs, self.pool.device.uniform_alignment());
-        match &mut batches[..] {
-            [only] => self.stage_values(only)?,
-            several => self.share_staging(several)?,
-        }
-        if let Some(timestamps) = &mut timestamps {
-            for batch in &mut batches {
-                batch.timestamps = Some(timestamps.take(batch.dispatches()));
-            }
-        }
-        self.queue.submit(batches, ticket)
-    }
-
-    /// One command buffer of all that was recorded, for the program to submit.
-    pub(crate) fn hand_over(
-        &self,
-        recording: &mut Recording,
-        ticket: &Ticket,
-    ) -> Result<wgpu::CommandBuffer> {
-        let landing = self.acquire(Purpose::Download, Receipt::BYTES as u64, &"receipt".into())?;
-        let receipt = Receipt::record(recording, landing);
-        let mut batches = Batch::split(recording.take(), self.pool.device.uniform_alignment());
-        batches.iter_mut().try_for_each(|batch| self.stage_values(batch))?;
-        self.queue.hand_over(batches, receipt, ticket)
-    }
-
-    fn stage_values(&self, batch: &mut Batch) -> Result<()> {
-        if batch.value_bytes() > 0 {
-            batch.staging = Some(Staging::Filled(self.stage(batch.value_bytes(), batch.values())?));
-        }
-        Ok(())
-    }
-
-    /// Gives the batches one staging buffer, so that a long list needs no more than a short one.
-    fn share_staging(&self, batches: &mut [Batch]) -> Result<()> {
-        let largest = batches.iter().map(Batch::value_bytes).max().unwrap_or(0);
-        if largest > 0 {
-            let staging = self.acquire(Purpose::Storage, largest as u64, &"upload".into())?;
-            for batch in batches.iter_mut().filter(|batch| batch.value_bytes() > 0) {
-                batch.staging = Some(Staging::Shared(staging.clone()));
-            }
-        }
-        Ok(())
-    }
-
     /// A buffer of `size` bytes to copy from, with each of `pieces` at its offset.
     #[cfg(not(target_family = "wasm"))]
     pub(crate) fn stage<'a>(
@@ -143,6 +89,11 @@ impl Allocator {
             // The GPU is done with it, so any poll maps it.
             device.capture(what, || buffer.map_async(wgpu::MapMode::Write, .., drop))?;
             self.queue.poll();
+            // That is not so if a panic has cut short the program's submission of `finish`ed
+            // commands. They then run, but wgpu drops their callbacks as though they never would.
+            if buffer.get_mapped_range_mut(..size as u64).is_err() {
+                self.queue.wait_for(&self.queue.mark())?;
+            }
         }
         let write = || {
             let mut view = buffer.get_mapped_range_mut(..size as u64)?;

@@ -1,6 +1,6 @@
 //! The last step of a dispatch: from a list of runs to wgpu's queue, and until it has finished.
 //!
-//! The [`Allocator`] cuts the runs into batches and finds all the memory that they need, so that
+//! [`submit`] cuts the runs into batches and finds all the memory that they need, so that
 //! a list is refused whole or not at all. The [`Queue`] then sends the batches in order, lowering
 //! each to one command buffer. The timeline keeps a batch until the GPU is done with it, and the
 //! encoder's [`Ticket`] tells its downloads what to wait for.
@@ -10,6 +10,7 @@ mod batch;
 mod fence;
 mod lower;
 mod outbox;
+mod prepare;
 mod queue;
 mod receipt;
 mod ticket;
@@ -18,5 +19,6 @@ mod timeline;
 pub(crate) use allocator::Allocator;
 pub(crate) use batch::Timestamps;
 pub use lower::Lowering;
+pub(crate) use prepare::{hand_over, submit};
 pub(crate) use queue::Queue;
 pub(crate) use ticket::{Goal, Ticket};

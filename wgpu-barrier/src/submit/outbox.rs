@@ -8,9 +8,10 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::Ticket;
 use super::batch::Batch;
+use super::fence::Fence;
 use super::timeline::Submission;
+use super::{Goal, Ticket};
 use crate::record::Run;
 
 /// The prelude is full when it holds this many buffers, or bytes.
@@ -19,7 +20,7 @@ const PRELUDE_BYTES: u64 = 32 << 20;
 
 pub(super) struct Outbox {
     line: VecDeque<Waiting>,
-    /// Batches are numbered from 1 as they join the line.
+    /// Items are numbered from 1 as they join the line.
     latest_serial: u64,
     prelude: Vec<Run>,
     prelude_bytes: u64,
@@ -28,9 +29,17 @@ pub(super) struct Outbox {
 
 pub(super) struct Waiting {
     pub(super) serial: u64,
-    pub(super) submission: Submission,
-    /// Commands that must be valid for the batch to run.
-    pub(super) precondition: Option<wgpu::CommandBuffer>,
+    pub(super) item: Item,
+}
+
+pub(super) enum Item {
+    /// A batch of an encoder's, and commands that must be valid for it to run.
+    Batch {
+        submission: Submission,
+        precondition: Option<wgpu::CommandBuffer>,
+    },
+    Prelude(Batch),
+    Mark(Arc<Fence>),
 }
 
 impl Outbox {
@@ -51,44 +60,49 @@ impl Outbox {
         self.prelude.len() >= PRELUDE_BUFFERS || self.prelude_bytes >= PRELUDE_BYTES
     }
 
-    pub(super) fn has_prelude(&self) -> bool {
-        !self.prelude.is_empty()
+    pub(super) fn is_empty(&self) -> bool {
+        self.line.is_empty() && self.prelude.is_empty()
     }
 
     /// Puts the prelude in the line, and gives the serial of the line's end.
     pub(super) fn add_prelude(&mut self) -> u64 {
-        if self.has_prelude() {
-            let batches = Batch::split(std::mem::take(&mut self.prelude), self.uniform_alignment);
+        if !self.prelude.is_empty() {
             self.prelude_bytes = 0;
-            self.push(batches, &Arc::default(), None);
+            for batch in Batch::split(std::mem::take(&mut self.prelude), self.uniform_alignment) {
+                self.push(Item::Prelude(batch));
+            }
         }
         self.latest_serial
     }
 
     /// Puts an encoder's batches in the line, behind the prelude, and gives their serials.
-    pub(super) fn add(
-        &mut self,
-        batches: Vec<Batch>,
-        ticket: &Arc<Ticket>,
-        precondition: Option<wgpu::CommandBuffer>,
-    ) -> RangeInclusive<u64> {
-        let first = self.add_prelude() + 1;
-        self.push(batches, ticket, precondition);
-        first..=self.latest_serial
-    }
-
-    fn push(
+    pub(super) fn add_batches(
         &mut self,
         batches: Vec<Batch>,
         ticket: &Arc<Ticket>,
         mut precondition: Option<wgpu::CommandBuffer>,
-    ) {
-        let last = self.latest_serial + batches.len() as u64;
-        for (batch, serial) in batches.into_iter().zip(self.latest_serial + 1..) {
-            let submission = Submission { batch, ticket: ticket.clone(), is_last: serial == last };
-            self.line.push_back(Waiting { serial, submission, precondition: precondition.take() });
+    ) -> RangeInclusive<u64> {
+        let first = self.add_prelude() + 1;
+        let mut batches = batches.into_iter().peekable();
+        while let Some(batch) = batches.next() {
+            let submission =
+                Submission { batch, ticket: ticket.clone(), is_last: batches.peek().is_none() };
+            self.push(Item::Batch { submission, precondition: precondition.take() });
         }
-        self.latest_serial = last;
+        first..=self.latest_serial
+    }
+
+    /// Puts a fence in the line, behind the prelude.
+    pub(super) fn add_mark(&mut self) -> Goal {
+        self.add_prelude();
+        let fence = Arc::<Fence>::default();
+        self.push(Item::Mark(fence.clone()));
+        Goal::Mark { fence, serial: self.latest_serial }
+    }
+
+    fn push(&mut self, item: Item) {
+        self.latest_serial += 1;
+        self.line.push_back(Waiting { serial: self.latest_serial, item });
     }
 
     pub(super) fn has_any_up_to(&self, serial: u64) -> bool {

@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 
 use super::batch::{Batch, Staging};
 use super::lower::lower;
-use super::outbox::{Outbox, Waiting};
+use super::outbox::{Item, Outbox};
 use super::receipt::Receipt;
-use super::timeline::{Timeline, Turn};
+use super::timeline::{Submission, Timeline, Turn};
 use super::{Goal, Ticket};
 use crate::bind::Binder;
 use crate::device::{Device, Pool, Raw};
@@ -65,7 +65,7 @@ impl Queue {
     /// Sends one encoder's batches. If this fails, none of them has run or the device is lost.
     pub(super) fn submit(&self, batches: Vec<Batch>, ticket: &Arc<Ticket>) -> Result<()> {
         let precondition = self.precondition(&batches)?;
-        let serials = self.outbox.lock().add(batches, ticket, precondition);
+        let serials = self.outbox.lock().add_batches(batches, ticket, precondition);
         while let Err(stalled) = self.send_up_to(*serials.end()) {
             // The batches can be taken back until the first is sent. After that they must all go.
             let outbox = self.outbox.lock();
@@ -78,8 +78,9 @@ impl Queue {
         ticket.goal().map(drop)
     }
 
-    /// Only a resource that the program can reach through wgpu can make a batch invalid, by being
-    /// destroyed or mapped. This names those of the later batches, so that the first fails for them.
+    /// Commands that name each resource of the later batches that the program can reach through
+    /// wgpu. It may have destroyed or mapped one, which is all that can make a batch invalid. These
+    /// commands go with the first batch, so that it fails then and nothing runs.
     fn precondition(&self, batches: &[Batch]) -> Result<Option<wgpu::CommandBuffer>> {
         let later = batches.iter().skip(1).flat_map(Batch::resources);
         let exposed: Vec<_> = later.filter(|memory| memory.is_exposed()).collect();
@@ -116,16 +117,34 @@ impl Queue {
             let turn = self.timeline.turn()?;
             let oldest = self.outbox.lock().take_oldest_up_to(serial);
             let Some(oldest) = oldest else { return Ok(()) };
-            let was_last = oldest.serial == serial;
-            self.send(turn, oldest);
-            if was_last {
+            match oldest.item {
+                Item::Batch { submission, precondition } => {
+                    self.send(turn, submission, precondition)
+                }
+                Item::Prelude(batch) => self.send_prelude(turn, batch),
+                Item::Mark(fence) => turn.mark(&fence),
+            }
+            if oldest.serial == serial {
                 return Ok(());
             }
         }
     }
 
-    fn send(&self, turn: Turn<'_>, waiting: Waiting) {
-        let Waiting { submission, precondition, .. } = waiting;
+    fn send_prelude(&self, turn: Turn<'_>, batch: Batch) {
+        let ticket = Arc::<Ticket>::default();
+        self.send(turn, Submission { batch, ticket: ticket.clone(), is_last: true }, None);
+        // Buffers would show their earlier owners' bytes, so the context cannot go on.
+        if let Err(error) = ticket.goal() {
+            self.device.faults.lose(format!("new buffers could not be filled: {error}"));
+        }
+    }
+
+    fn send(
+        &self,
+        turn: Turn<'_>,
+        submission: Submission,
+        precondition: Option<wgpu::CommandBuffer>,
+    ) {
         // The batches after a failed one are dropped.
         if submission.ticket.goal().is_err() {
             return;
@@ -190,9 +209,27 @@ impl Queue {
         self.binder.forget_freed();
     }
 
-    /// Notices what has finished, unless that might block.
-    pub(crate) fn glance(&self) {
-        self.timeline.glance();
+    /// Notices what has finished, unless that might block. Says whether it has looked.
+    pub(crate) fn glance(&self) -> bool {
+        self.timeline.glance()
+    }
+
+    /// The end of all that has been submitted so far. Does not block.
+    pub(crate) fn mark(&self) -> Goal {
+        // Sending the prelude can block, so then the fence must wait in the line behind it.
+        if let Some(turn) = self.timeline.try_turn()
+            && self.outbox.lock().is_empty()
+        {
+            let fence = Arc::default();
+            turn.mark(&fence);
+            return Goal::Fence(fence);
+        }
+        self.outbox.lock().add_mark()
+    }
+
+    /// If the caller is a callback inside this thread's own submission, lets other threads go on.
+    pub(crate) fn end_interrupted_turn(&self) {
+        self.timeline.end_interrupted_turn();
     }
 
     /// Frees the memory that is idle, and that of the work that has been seen to finish.
@@ -219,64 +256,35 @@ impl Queue {
         self.timeline.poll();
     }
 
-    /// The end of all that has been submitted so far. Does not block.
-    pub(crate) fn mark(&self) -> Goal {
-        let has_prelude = self.outbox.lock().has_prelude();
-        match self.timeline.try_turn() {
-            Some(turn) if !has_prelude => Goal::Fence(turn.mark()),
-            _ => Goal::Everything,
-        }
-    }
-
     /// Blocks until `goal` has been reached.
     pub(crate) fn wait_for(&self, goal: &Goal) -> Result<()> {
         match goal {
             Goal::Fence(fence) => self.timeline.wait(fence),
-            Goal::HandedOver(receipt) => {
-                self.wait_for(&Goal::Everything)?;
-                receipt.collect()?;
+            Goal::Mark { fence, serial } => {
+                self.send_up_to(*serial)?;
+                self.timeline.wait(fence);
             }
-            Goal::Everything => {
-                self.flush()?;
-                let fence = self.timeline.turn()?.mark();
-                self.timeline.wait(&fence);
+            Goal::HandedOver(receipt) => {
+                self.wait_for(&self.mark())?;
+                receipt.collect()?;
             }
         }
         Ok(())
-    }
-
-    /// To be called before a wait. If that is in a callback that runs inside this thread's own
-    /// submission, it lets other threads go on.
-    pub(crate) fn end_interrupted_turn(&self) {
-        self.timeline.end_interrupted_turn();
     }
 }
 
 #[cfg(target_family = "wasm")]
 impl Queue {
-    /// The end of all that has been submitted so far.
-    pub(crate) fn mark(&self) -> Goal {
-        Goal::Fence(self.fence())
-    }
-
-    fn fence(&self) -> Arc<super::fence::Fence> {
-        // Only a lost device fails this, and the wait reports that.
-        let _ = self.flush();
-        self.timeline.mark()
-    }
-
-    /// A browser runs no callback inside a submission.
-    pub(crate) fn end_interrupted_turn(&self) {}
-
     /// Ends when `goal` has been reached.
     pub(crate) async fn wait_for(&self, goal: &Goal) -> Result<()> {
-        let fence = match goal {
-            Goal::Fence(fence) => fence.clone(),
-            Goal::HandedOver(_) => self.fence(),
+        let on_the_queue = match goal {
+            Goal::Fence(_) | Goal::Mark { .. } => goal.clone(),
+            Goal::HandedOver(_) => self.mark(),
         };
-        std::future::poll_fn(|context| fence.reached.poll(context)).await;
+        self.flush()?;
+        std::future::poll_fn(|context| on_the_queue.signal().poll(context)).await;
         match goal {
-            Goal::Fence(_) => Ok(()),
+            Goal::Fence(_) | Goal::Mark { .. } => Ok(()),
             Goal::HandedOver(receipt) => receipt.collect(),
         }
     }

@@ -5,7 +5,7 @@
 //! not been submitted, and one that is mapped shows by its contents whether the commands ran.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::batch::Batch;
 use crate::device::{Memory, Signal, unique_id};
@@ -14,7 +14,8 @@ use crate::record::{Landing, Recording};
 use crate::resource::Region;
 
 pub(crate) struct Receipt {
-    landing: Arc<Memory>,
+    /// The batches own it, so that a download that is never read does not keep it.
+    landing: Weak<Memory>,
     nonce: [u8; Receipt::BYTES],
     outcome: OnceLock<Result<()>>,
     /// This is set after `outcome`.
@@ -33,9 +34,10 @@ impl Receipt {
     pub(super) const BYTES: usize = size_of::<u64>();
 
     /// Records the writing of a new receipt to `landing`.
-    pub(super) fn record(recording: &mut Recording, landing: Arc<Memory>) -> Arc<Self> {
+    pub(super) fn record(recording: &mut Recording, landing: &Arc<Memory>) -> Arc<Self> {
         let nonce = unique_id().to_le_bytes();
-        recording.upload(Region::whole(&landing), &nonce);
+        recording.upload(Region::whole(landing), &nonce);
+        let landing = Arc::downgrade(landing);
         Arc::new(Self { landing, nonce, outcome: OnceLock::new(), settled: Signal::default() })
     }
 
@@ -43,7 +45,7 @@ impl Receipt {
     pub(super) fn attach(self: &Arc<Self>, encoder: &wgpu::CommandEncoder, batches: Vec<Batch>) {
         // The receipt comes last, so that once it is mapped the downloads are too.
         let landings = batches.iter().flat_map(Batch::buffers_to_map);
-        let buffers: Vec<_> = landings.chain([self.landing.clone()]).collect();
+        let buffers: Vec<_> = landings.chain(self.landing.upgrade()).collect();
         let was_submitted = AtomicBool::new(false);
         let outstanding = Arc::new(Outstanding { batches, receipt: self.clone(), was_submitted });
         for staging in buffers {
@@ -63,29 +65,29 @@ impl Receipt {
     /// This looks for itself, because another thread may be slow to run the callbacks.
     pub(super) fn collect(&self) -> Result<()> {
         if let Some(outcome) = self.read() {
-            self.settle(outcome);
+            self.outcome.get_or_init(|| outcome);
+            self.settled.set(());
         }
         self.outcome.get().cloned().unwrap_or(Err(Error::NotSubmitted))
     }
 
     /// Whether the commands ran, if the receipt is mapped.
     fn read(&self) -> Option<Result<()>> {
-        let range = Landing::mapped_range(&self.landing);
-        let written = self.landing.buffer().get_mapped_range(range).ok()?;
+        let landing = self.landing.upgrade()?;
+        let range = Landing::mapped_range(&landing);
+        let written = landing.buffer().get_mapped_range(range).ok()?;
         Some(if *written == self.nonce { Ok(()) } else { Err(Error::SubmissionFailed) })
-    }
-
-    fn settle(&self, outcome: Result<()>) {
-        self.outcome.get_or_init(|| outcome);
-        self.settled.set(());
     }
 }
 
 impl Drop for Outstanding {
     fn drop(&mut self) {
-        self.batches.clear();
         let unmapped =
             if *self.was_submitted.get_mut() { Error::SubmissionFailed } else { Error::Abandoned };
-        self.receipt.settle(self.receipt.read().unwrap_or(Err(unmapped)));
+        let outcome = self.receipt.read().unwrap_or(Err(unmapped));
+        // A `collect` that no longer finds the landing must find the outcome.
+        self.receipt.outcome.get_or_init(|| outcome);
+        self.batches.clear();
+        self.receipt.settled.set(());
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::Submission;
 use super::running::Running;
-use super::turn::{Guard, Turns};
+use super::turn::{Held, Submitting, Taken, Turns};
 use crate::device::{Device, Promise, Scopes};
 use crate::error::{Error, Result};
 use crate::submit::batch::Batch;
@@ -32,7 +32,7 @@ pub(crate) struct Timeline {
 /// The right to add the next thing to the queue.
 pub(crate) struct Turn<'a> {
     timeline: &'a Timeline,
-    guard: Guard<'a>,
+    held: Held<'a>,
 }
 
 impl Timeline {
@@ -43,44 +43,40 @@ impl Timeline {
     /// Waits for the turn. This fails only if a callback keeps another thread's from ending.
     pub(crate) fn turn(&self) -> Result<Turn<'_>> {
         self.end_interrupted_turn();
-        let mut in_the_way = None;
+        let mut suspect = None;
         let mut steps = 0;
         while steps < STALL_STEPS {
-            match self.turns.take(STALL_STEP) {
-                Ok(guard) => return Ok(Turn { timeline: self, guard }),
-                Err(number) if in_the_way.replace(number) == Some(number) => steps += 1,
-                Err(_) => steps = 1,
-            }
+            let in_wgpu = match self.turns.take(STALL_STEP) {
+                Ok(held) => return Ok(Turn { timeline: self, held }),
+                Err(Taken { in_wgpu }) => in_wgpu,
+            };
+            steps = if in_wgpu.is_some() && in_wgpu == suspect { steps + 1 } else { 0 };
+            suspect = in_wgpu;
             // This blocks for as long as the holder is inside the driver, which is no stall.
             self.poll();
         }
         Err(Error::Stalled { after: STALL_STEPS * STALL_STEP })
     }
 
+    /// The turn, if it is free and using it will not block behind another context's submission.
     pub(crate) fn try_turn(&self) -> Option<Turn<'_>> {
         self.end_interrupted_turn();
-        let guard = self.turns.take(Duration::ZERO).ok()?;
-        Some(Turn { timeline: self, guard })
+        let held = self.turns.take(Duration::ZERO).ok()?;
+        (!Submitting::on(&self.device.raw)).then_some(Turn { timeline: self, held })
     }
 
     /// If this thread is in a callback inside its own submission, completes that and ends its turn.
     pub(crate) fn end_interrupted_turn(&self) {
-        if let Some((_guard, submission)) = self.turns.take_over() {
-            self.list(None, Some(submission));
+        if let Some((_held, submission)) = self.turns.take_over() {
+            self.list(&Arc::default(), Some(submission));
         }
     }
 
-    fn list(
-        &self,
-        index: Option<wgpu::SubmissionIndex>,
-        submission: Option<Submission>,
-    ) -> Arc<Fence> {
-        let fence = Arc::new(Fence { index, ..Fence::default() });
+    fn list(&self, fence: &Arc<Fence>, submission: Option<Submission>) {
         let promise = Arc::new(Promise::new(&fence.reached, ()));
         // Only a lost device refuses to map, and every wait checks for that.
         let _ignored = Scopes::push(&self.device.raw);
-        self.running.add(&self.queue, &fence, promise, submission);
-        fence
+        self.running.add(&self.queue, fence, promise, submission);
     }
 
     pub(crate) fn retire(&self) {
@@ -99,11 +95,14 @@ impl Timeline {
     }
 
     /// Polls, unless a submission is underway. A driver may block that, and wgpu then blocks polls.
-    pub(crate) fn glance(&self) {
+    /// Says whether it has polled.
+    pub(crate) fn glance(&self) -> bool {
         self.end_interrupted_turn();
-        if self.turns.is_free() {
+        let is_quiet = self.turns.is_free() && !Submitting::on(&self.device.raw);
+        if is_quiet {
             self.poll();
         }
+        is_quiet
     }
 
     pub(crate) fn poll(&self) {
@@ -115,7 +114,8 @@ impl Timeline {
     pub(crate) fn wait(&self, fence: &Arc<Fence>) {
         while !fence.reached.is_set() {
             let oldest = self.running.oldest_unreached().unwrap_or_else(|| fence.clone());
-            // With no index wgpu waits for later submissions too, which is seldom needed.
+            // Without an index, wgpu can only wait for everything, later work included. The fence's
+            // callback is usually due by now, which spares that.
             if oldest.index.is_none() {
                 self.poll();
             }
@@ -157,24 +157,28 @@ impl Turn<'_> {
             Err(error) => return submission.ticket.fail(error),
         };
         let scopes = Scopes::push(&device.raw);
-        let submit = || catch_unwind(AssertUnwindSafe(|| queue.submit(commands)));
-        let Some((submission, result)) = self.guard.lend(submission, submit) else { return };
-        let verdict = pollster::block_on(scopes.pop(|| submission.batch.describe()));
-        match result {
+        let submit = || {
+            let _submitting = Submitting::begin(&device.raw);
+            catch_unwind(AssertUnwindSafe(|| queue.submit(commands)))
+        };
+        let Some((submission, result)) = self.held.lend(submission, submit) else { return };
+        let caught = pollster::block_on(scopes.pop(|| submission.batch.describe()));
+        let index = match result {
             // The commands are queued, so whatever the scopes caught came from a callback.
-            Ok(Some(index)) => drop(self.timeline.list(Some(index), Some(submission))),
+            Ok(Some(index)) => Some(index),
             // wgpu reports its own failures through the scopes, so a callback has panicked.
-            Err(_) => drop(self.timeline.list(None, Some(submission))),
+            Err(_) => None,
             Ok(None) => {
-                let cause = device.confirm_alive().and(verdict).err();
+                let cause = device.confirm_alive().and(caught).err();
                 let lose = || device.faults.lose("the queue refused a submission");
-                submission.ticket.fail(cause.unwrap_or_else(lose));
+                return submission.ticket.fail(cause.unwrap_or_else(lose));
             }
-        }
+        };
+        self.timeline.list(&Arc::new(Fence { index, ..Fence::default() }), Some(submission));
     }
 
-    /// A fence behind all that is on the queue, whoever submitted it.
-    pub(crate) fn mark(self) -> Arc<Fence> {
-        self.timeline.list(None, None)
+    /// Puts `fence` behind all that is on the queue, whoever submitted it.
+    pub(crate) fn mark(self, fence: &Arc<Fence>) {
+        self.timeline.list(fence, None);
     }
 }

@@ -42,7 +42,13 @@ impl Running {
         for staging in submission.iter().flat_map(|submission| submission.batch.buffers_to_map()) {
             let promise = promise.clone();
             let range = Landing::mapped_range(&staging);
-            staging.buffer().map_async(wgpu::MapMode::Read, range, move |_| drop(promise));
+            let memory = Arc::downgrade(&staging);
+            staging.buffer().map_async(wgpu::MapMode::Read, range, move |mapped| {
+                if let (Err(_), Some(memory)) = (mapped, memory.upgrade()) {
+                    memory.mark_broken();
+                }
+                drop(promise);
+            });
         }
         queue.on_submitted_work_done(move || drop(promise));
 

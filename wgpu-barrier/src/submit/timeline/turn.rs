@@ -27,25 +27,30 @@ struct State {
 }
 
 /// Dropping this ends the turn, unless a callback has ended it already.
-pub(super) struct Guard<'a> {
+pub(super) struct Held<'a> {
     turns: &'a Turns,
     number: u64,
 }
 
+/// Somebody else has the turn.
+pub(super) struct Taken {
+    /// The number of that turn, if it is at the point where wgpu can run callbacks.
+    pub(super) in_wgpu: Option<u64>,
+}
+
 impl Turns {
-    /// Takes the turn when it is free. After `patience` with no success, gives the number of the
-    /// turn that is in the way.
-    pub(super) fn take(&self, patience: Duration) -> Result<Guard<'_>, u64> {
+    /// Takes the turn when it is free. Gives up after `patience`.
+    pub(super) fn take(&self, patience: Duration) -> Result<Held<'_>, Taken> {
         let mut state = self.state.lock();
         if state.holder.is_some() {
             self.ended.wait_while_for(&mut state, |state| state.holder.is_some(), patience);
         }
         if state.holder.is_some() {
-            return Err(state.count);
+            return Err(Taken { in_wgpu: state.underway.is_some().then_some(state.count) });
         }
         state.holder = Some(thread::current().id());
         state.count += 1;
-        Ok(Guard { turns: self, number: state.count })
+        Ok(Held { turns: self, number: state.count })
     }
 
     pub(super) fn is_free(&self) -> bool {
@@ -53,17 +58,17 @@ impl Turns {
     }
 
     /// The turn and its submission, if this call comes from a callback inside that submission.
-    pub(super) fn take_over(&self) -> Option<(Guard<'_>, Submission)> {
+    pub(super) fn take_over(&self) -> Option<(Held<'_>, Submission)> {
         let mut state = self.state.lock();
         if state.holder? != thread::current().id() {
             return None;
         }
         let submission = state.underway.take()?;
-        Some((Guard { turns: self, number: state.count }, submission))
+        Some((Held { turns: self, number: state.count }, submission))
     }
 }
 
-impl Guard<'_> {
+impl Held<'_> {
     /// Runs `submit`, and gives the submission back unless a callback has taken it over.
     pub(super) fn lend<T>(
         &self,
@@ -79,12 +84,40 @@ impl Guard<'_> {
     }
 }
 
-impl Drop for Guard<'_> {
+impl Drop for Held<'_> {
     fn drop(&mut self) {
         let mut state = self.turns.state.lock();
         if state.count == self.number {
             state.holder = None;
             self.turns.ended.notify_one();
+        }
+    }
+}
+
+/// While this lives, some context is submitting to the device. Several can share one, as a context
+/// and its probe do, and each has turns of its own.
+pub(super) struct Submitting<'a> {
+    device: &'a wgpu::Device,
+}
+
+static SUBMITTING: Mutex<Vec<wgpu::Device>> = Mutex::new(Vec::new());
+
+impl<'a> Submitting<'a> {
+    pub(super) fn begin(device: &'a wgpu::Device) -> Self {
+        SUBMITTING.lock().push(device.clone());
+        Self { device }
+    }
+
+    pub(super) fn on(device: &wgpu::Device) -> bool {
+        SUBMITTING.lock().contains(device)
+    }
+}
+
+impl Drop for Submitting<'_> {
+    fn drop(&mut self) {
+        let mut devices = SUBMITTING.lock();
+        if let Some(position) = devices.iter().position(|device| device == self.device) {
+            devices.swap_remove(position);
         }
     }
 }

@@ -31,34 +31,37 @@ impl Timeline {
         Ok(Turn { timeline: self })
     }
 
+    pub(crate) fn try_turn(&self) -> Option<Turn<'_>> {
+        self.turn().ok()
+    }
+
     pub(crate) fn retire(&self) {
         self.running.retire();
     }
 
     pub(crate) fn hold_back(&self, _count: usize) {}
 
-    pub(crate) fn glance(&self) {}
-
-    /// A fence behind all that is on the queue, whoever submitted it.
-    pub(crate) fn mark(&self) -> Arc<Fence> {
-        self.list(None, async {})
+    pub(crate) fn glance(&self) -> bool {
+        true
     }
 
-    /// Lists a fence that is reached only after `verdict` has ended and the fence before it is
+    pub(crate) fn end_interrupted_turn(&self) {}
+
+    /// Lists a fence that is reached only after `report` has ended and the fence before it is
     /// reached. So whoever waits for it sees every fault of the work before it.
     fn list(
         &self,
+        fence: &Arc<Fence>,
         submission: Option<Submission>,
-        verdict: impl Future<Output = ()> + 'static,
-    ) -> Arc<Fence> {
+        report: impl Future<Output = ()> + 'static,
+    ) {
         let previous = self.running.before_the_last(0);
-        let fence = Arc::new(Fence::default());
         let promise = Arc::new(Promise::new(&fence.reached, ()));
-        self.running.add(&self.queue, &fence, promise.clone(), submission);
+        self.running.add(&self.queue, fence, promise.clone(), submission);
         let running = self.running.clone();
         let reached = fence.reached.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            verdict.await;
+            report.await;
             if let Some(previous) = previous {
                 poll_fn(|context| previous.reached.poll(context)).await;
             }
@@ -66,11 +69,15 @@ impl Timeline {
             poll_fn(|context| reached.poll(context)).await;
             running.retire();
         });
-        fence
     }
 }
 
 impl Turn<'_> {
+    /// Puts `fence` behind all that is on the queue, whoever submitted it.
+    pub(crate) fn mark(self, fence: &Arc<Fence>) {
+        self.timeline.list(fence, None, async {});
+    }
+
     /// Submits the commands that `lower` makes of a batch, and tells its ticket how that went.
     pub(crate) fn submit(
         self,
@@ -85,15 +92,15 @@ impl Turn<'_> {
         let what = submission.batch.describe();
         let scopes = Scopes::push(&device.raw);
         queue.submit(lower(&submission.batch));
-        let verdict = scopes.pop(|| what);
+        let caught = scopes.pop(|| what);
         let faults = device.faults.clone();
         let report = async move {
-            if let Err(error) = verdict.await {
+            if let Err(error) = caught.await {
                 ticket.fail(faults.report_late(error));
             }
         };
         // Mapping fails if the submission did, and that is the cause to report.
         let _ignored = Scopes::push(&device.raw);
-        self.timeline.list(Some(submission), report);
+        self.timeline.list(&Arc::default(), Some(submission), report);
     }
 }
