@@ -32,8 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             .build()?;
         let unpromised = unpromised(&library, &api);
         for item in api.items().filter(|item| !unpromised.contains(&item.id())) {
-            // Whether a type is exhaustive is told by its `closed` line, which may be added.
-            let line = without_private_modules(&item.to_string()).replace("#[non_exhaustive] ", "");
+            let line = line_for(item);
             if let Some(members) = closed(&library, &library.index[&item.id()]) {
                 lines.insert(format!("closed {line} {{ {} }}", members.join(", ")));
             }
@@ -44,6 +43,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("{line}");
     }
     Ok(())
+}
+
+fn line_for(item: &PublicItem) -> String {
+    // Whether a type is exhaustive is told by its `closed` line, which may be added.
+    let line = without_private_modules(&item.to_string()).replace("#[non_exhaustive] ", "");
+    // No program can tell whether a private field has a name.
+    line.trim_end_matches("(_)").into()
 }
 
 /// The trait impls, and the items in them, that promise nothing to a program.
