@@ -139,3 +139,8 @@ fn a_shader_reads_an_odd_number_of_halves() -> Test {
 fn a_struct_inside_another_stays_where_naga_puts_it() {
     pollster::block_on(checks::rewrites::nested_alignment(gpu()));
 }
+
+#[test]
+fn a_tail_of_halves_has_its_true_length() {
+    pollster::block_on(checks::rewrites::padded_tail(gpu()));
+}

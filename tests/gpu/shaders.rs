@@ -43,7 +43,8 @@ fn an_overridden_workgroup_size_is_held_to_the_limits() -> Test {
 
 #[test]
 fn a_grid_comes_from_the_gpu() -> Test {
-    let (workgroups, live) = (gpu().buffer_with(&[2u32, 3, 1])?, gpu().buffer_with(&9u32)?);
+    let workgroups = gpu().buffer_with(&[2u32, 3, 1])?;
+    let live = gpu().buffer_with(&9u32)?;
     let grids = [
         (Grid::indirect(workgroups.read()), 24),
         (Grid::count(live.read(), 100), 12),
@@ -93,8 +94,9 @@ fn entry_points_reuse_a_slot_and_bindings_have_any_group_and_name() -> Test {
         }
     );
 
-    let (mut factor, input, mut out) =
-        (gpu().buffer_with(&0)?, gpu().buffer_from(&[1, 2])?, gpu().zeros(2)?);
+    let mut factor = gpu().buffer_with(&0)?;
+    let input = gpu().buffer_from(&[1, 2])?;
+    let mut out = gpu().zeros(2)?;
     assert_refused!(
         run(gpu(), Choose { r#box: factor.write() }, Grid::workgroups(2)),
         Error::BadGrid { .. },
@@ -136,8 +138,10 @@ fn dispatches_share_an_atomic_under_contention() -> Test {
 
     let values =
         gpu().buffer_from(&Vec::from_iter((0..8192).map(|x| (x - 5000) * (x - 5000) - 7)))?;
-    let (mut least, mut encoder) = (gpu().buffer_with(&i32::MAX)?, gpu().encoder());
-    let (mut pass, token) = (encoder.pass("least"), least.atomic());
+    let mut least = gpu().buffer_with(&i32::MAX)?;
+    let mut encoder = gpu().encoder();
+    let mut pass = encoder.pass("least");
+    let token = least.atomic();
     for values in values.read().chunks(1024)? {
         pass.dispatch(Least { values, least: token }, Grid::threads(1024))?;
     }
@@ -170,8 +174,9 @@ fn subgroups_run() -> Test {
 #[test]
 fn a_missing_feature_is_named_with_its_kernel() -> Test {
     let gpu = builder().optional_features(wgpu::Features::empty()).blocking()?;
-    let (mut total, halves, mut out) =
-        (gpu.buffer_with(&0)?, gpu.zeros(4)?, gpu.buffer_with(&Default::default())?);
+    let mut total = gpu.buffer_with(&0)?;
+    let halves = gpu.zeros(4)?;
+    let mut out = gpu.buffer_with(&Default::default())?;
     let refused = run(&gpu, SubgroupSum { total: total.atomic() }, Grid::workgroups(1));
     assert_refused!(refused, Error::MissingFeature { .. }, "SubgroupSum", "SUBGROUP");
     let refused = run(
@@ -276,11 +281,11 @@ fn long_chains_derive_and_run_from_a_thread_with_a_small_stack() -> Test {
                 @group(0) @binding(1) var<storage, read_write> dst: array<u32>;
                 @compute @workgroup_size(1) fn main() {
                     let x = src[0];
-                    if x == 0u {}",
-                $(source = $branch,)*
-                source = "else { dst[0] = 0u",
+                    let sum = 0u",
                 $(source = $term,)*
-                source = "; } }",
+                source = "; if x > 1u { dst[0] = sum; }",
+                $(source = $branch,)*
+                source = "}",
             )]
             struct Chains<'p> {
                 src: Read<'p, [u32]>,
@@ -288,7 +293,7 @@ fn long_chains_derive_and_run_from_a_thread_with_a_small_stack() -> Test {
             }
         };
     }
-    // 256 branches, and 2,048 terms.
+    // 256 branches, and 2,048 terms. The first branch is taken, since lavapipe gets deep ones wrong.
     chains!([********] "else if x == 1u { dst[0] = 1u; }"; "+ x + x + x + x + x + x + x + x");
 
     let apart_and_widened = || -> wgpu_barrier::Result<_> {

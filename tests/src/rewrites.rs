@@ -1,6 +1,6 @@
 //! Kernels whose shaders the library must rewrite, in one way natively and in another for a browser.
 
-use wgpu_barrier::{Context, Error, Grid, Kernel, Read, Result, Vec4, WgslType, Write};
+use wgpu_barrier::{Context, Error, Grid, Kernel, Read, Result, Vec4, WgslType, Write, f16};
 
 use crate::fetch;
 
@@ -109,4 +109,37 @@ pub async fn nested_alignment(gpu: &Context) {
     let mut buffer = gpu.buffer_with(&outer(4.0, Vec4::default())).unwrap();
     run(gpu, Gather { outer: buffer.write() }).unwrap();
     assert_eq!(fetch(gpu, buffer.read()).await, outer(9.0, Vec4::new(1.0, 2.0, 3.0, 4.0)));
+}
+
+/// Measures a struct's tail of an odd and of an even number of halves. It needs `SHADER_F16`.
+pub async fn padded_tail(gpu: &Context) {
+    #[derive(WgslType)]
+    struct Samples {
+        len: u32,
+        values: Vec<f16>,
+    }
+
+    #[derive(Kernel)]
+    #[kernel(
+        one_workgroup,
+        source = "
+        enable f16;
+        struct Samples { len: u32, values: array<f16> }
+        @group(0) @binding(0) var<storage, read_write> samples: Samples;
+        fn len() -> u32 { let values = &samples.values; return arrayLength(values); }
+        @compute @workgroup_size(1) fn main() { samples.len = len(); }
+    "
+    )]
+    struct Measure<'p> {
+        samples: Write<'p, Samples>,
+    }
+
+    for len in 1..=4 {
+        let values = vec![f16::ONE; len];
+        let mut samples = gpu.buffer_with(&Samples { len: 0, values: values.clone() }).unwrap();
+        run(gpu, Measure { samples: samples.write() }).unwrap();
+        let measured = fetch(gpu, samples.read()).await;
+        assert_eq!(measured.len as usize, len);
+        assert_eq!(measured.values, values);
+    }
 }

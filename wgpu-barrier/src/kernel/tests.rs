@@ -342,7 +342,8 @@ fn a_workgroup_is_worked_out_as_wgsl_would() {
         override root = u32(ceil(sqrt(f32(a)))) + u32(floor(f32(a) / 2.0));
         var<workgroup> fixed: u32;
         var<workgroup> sized: array<vec2u, clamp(-a, 2, 9) * max(a, 1)>;
-        @compute @workgroup_size(select(1, b, a > 5 && a != 8), mask, min(i32(root), 99))
+        override seven = a > 6 && a < 8 && a >= 7 && a <= 7 && a == 7 && a != 8;
+        @compute @workgroup_size(select(1, b, seven), mask, min(i32(root), 99))
         fn main() { _ = fixed + sized[0].x; }
     ")]
     struct Sizes {

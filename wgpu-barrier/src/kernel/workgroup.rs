@@ -1,4 +1,7 @@
 //! A workgroup's size and memory, which overrides can change.
+//!
+//! The shader crate has types of the same names, from which the derive makes these. They are
+//! repeated here because a browser build does not have that crate.
 
 #![allow(missing_docs, reason = "public only for generated code")]
 
