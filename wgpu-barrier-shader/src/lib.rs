@@ -12,4 +12,5 @@ pub mod reflect;
 
 pub mod transform;
 
+#[cfg(feature = "find")]
 pub mod find;
