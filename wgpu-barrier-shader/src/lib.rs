@@ -4,13 +4,21 @@
 #![forbid(unsafe_code)]
 
 // Each module uses only those above it.
+pub mod stack;
+
+#[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only some walks"))]
+mod walk;
+
+#[cfg(feature = "analysis")]
 pub mod source;
 
+#[cfg(feature = "analysis")]
 pub mod report;
 
+#[cfg(feature = "analysis")]
 pub mod reflect;
 
 pub mod transform;
 
-#[cfg(feature = "find")]
+#[cfg(feature = "analysis")]
 pub mod find;

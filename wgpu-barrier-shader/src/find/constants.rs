@@ -9,7 +9,7 @@ use naga::{ArraySize, Expression, Handle, Literal, Module, Override, ScalarKind,
 use super::compute::{Calculator, ValueKind};
 use super::subject::Subject;
 use super::value::{Fingerprint, Number, Provenance, Value};
-use crate::reflect::operands;
+use crate::walk::operands;
 
 /// A zeroed array of more elements than this is opaque.
 const MAX_FOLLOWED_ELEMENTS: u32 = 16;

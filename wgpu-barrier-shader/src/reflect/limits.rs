@@ -8,8 +8,6 @@
 //! naga's validator also walks each struct down to its scalars. That takes exponential time when
 //! structs are doubled, so the length of that walk is worked out and limited beforehand.
 
-use std::{io, thread};
-
 use naga::{Module, Span, TypeInner};
 
 use crate::report::{Diagnostic, Rule};
@@ -68,13 +66,6 @@ impl Stack {
             + branches.len * STACK_PER_BRANCH
             + operators.len * STACK_PER_OPERATOR;
         Ok(Self { bytes })
-    }
-
-    /// Runs `work` on a thread with this stack, and waits for it. The outer error says that the
-    /// thread could not be started, and the inner one that `work` panicked.
-    pub fn run<T: Send>(self, work: impl FnOnce() -> T + Send) -> io::Result<thread::Result<T>> {
-        let builder = thread::Builder::new().name("wgpu-barrier shader".into());
-        thread::scope(|scope| Ok(builder.stack_size(self.bytes).spawn_scoped(scope, work)?.join()))
     }
 }
 

@@ -14,19 +14,14 @@ mod tests;
 mod types;
 mod uniformity;
 mod usage;
-mod walk;
 mod workgroup;
 
 pub use binding::{Binding, BindingKind, SampleKind, Shape, Slot, TextureAccess};
 pub use description::{Description, Override};
 pub use features::{GRANTS, Grant};
 pub use limits::Stack;
-pub(crate) use shader::parse_module;
 pub use shader::{EntryPoint, Shader};
 pub use types::{Member, Scalar, Type, TypeId, TypeKind, Types};
 pub(crate) use uniformity::bindings_that_must_be_uniform;
 pub use usage::{Operation, Usage};
-pub(crate) use walk::{
-    functions, operands, pointer_global, pointer_root, statement_without_blocks, visit_statements,
-};
 pub use workgroup::{Formula, Operator, Step, Workgroup};

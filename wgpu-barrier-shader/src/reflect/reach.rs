@@ -7,7 +7,8 @@ use naga::{
     ArraySize, Expression, Function, GlobalVariable, Handle, Module, Override, Statement, TypeInner,
 };
 
-use super::{EntryPoint, operands, visit_statements};
+use super::EntryPoint;
+use crate::walk::{operands, visit_statements};
 
 /// A function, and what naga's validator found out about it.
 #[derive(Clone, Copy)]

@@ -37,7 +37,7 @@ impl<'a> Shader<'a> {
         source: &'a Source,
         analysis: impl FnOnce(&Self) -> T + Send,
     ) -> Result<T, Diagnostic> {
-        match stack.run(|| Ok(analysis(&Self::parse(source)?))) {
+        match crate::stack::run(stack.bytes, || Ok(analysis(&Self::parse(source)?))) {
             Ok(Ok(result)) => result,
             Ok(Err(_panic)) => {
                 Err(Diagnostic::error(Rule::Validation, "this shader could not be analysed"))
@@ -52,7 +52,7 @@ impl<'a> Shader<'a> {
     /// Parses a shader on the caller's stack, which a deeply nested one overflows. For a shader
     /// that somebody else wrote, use [`Self::analyse`].
     pub fn parse(source: &'a Source) -> Result<Self, Diagnostic> {
-        let module = parse_module(source.text())?;
+        let module = naga::front::wgsl::parse_str(source.text()).map_err(explain_parse_error)?;
         limits::check_types(&module)?;
         let validated = features::validate(source, &module)
             .map_err(|error| explain_validation_error(&error))?;
@@ -119,10 +119,6 @@ impl<'a> EntryPoint<'a> {
     pub(crate) fn function_info(&self) -> &'a FunctionInfo {
         self.info.get_entry_point(self.index)
     }
-}
-
-pub(crate) fn parse_module(text: &str) -> Result<Module, Diagnostic> {
-    naga::front::wgsl::parse_str(text).map_err(explain_parse_error)
 }
 
 fn explain_parse_error(error: ParseError) -> Diagnostic {

@@ -22,7 +22,8 @@ use naga::{
     Statement, SwitchCase,
 };
 
-use super::{EntryPoint, functions, operands, pointer_root, visit_statements};
+use super::EntryPoint;
+use crate::walk::{functions, operands, pointer_root, visit_statements};
 
 /// Each branch copies the node of each variable. A function with more statements times variables
 /// than this is left to the browser.

@@ -14,9 +14,10 @@ use naga::{
     HitObjectFunction, RayPipelineFunction, ScalarKind, Span, Statement,
 };
 
+use super::EntryPoint;
 use super::reach::Reached;
-use super::{EntryPoint, pointer_root, visit_statements};
 use crate::source::Source;
+use crate::walk::{pointer_root, visit_statements};
 
 /// The most that an entry point does to a binding.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,7 +13,8 @@ use naga::{
     ScalarKind, TypeInner, UnaryOperator,
 };
 
-use super::{EntryPoint, operands};
+use super::EntryPoint;
+use crate::walk::operands;
 
 /// The workgroup's size and memory, for any choice of the overrides that the host sets.
 #[derive(Clone, Debug, PartialEq)]

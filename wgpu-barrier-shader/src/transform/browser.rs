@@ -17,8 +17,9 @@ use naga::{
     Type, TypeInner,
 };
 
-use crate::reflect::{EntryPoint, bindings_that_must_be_uniform, functions, pointer_global};
+use crate::reflect::{EntryPoint, bindings_that_must_be_uniform};
 use crate::source::{Token, tokens};
+use crate::walk::{functions, pointer_global};
 
 /// All that a browser may need done to one entry point's shader. For most shaders it is little.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

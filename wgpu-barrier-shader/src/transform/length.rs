@@ -12,7 +12,7 @@ use naga::{
     Module, Range, Scalar, Span, Statement, Type, TypeInner,
 };
 
-use crate::reflect::{pointer_global, statement_without_blocks};
+use crate::walk::{pointer_global, statement_without_blocks};
 
 pub(super) fn shorten(module: &mut Module, padded: &[Handle<GlobalVariable>]) {
     // A function must come after those that it calls, so the new ones go first.

@@ -9,17 +9,16 @@
 //!   less can be bound. Its `arrayLength` must then give one less.
 //!
 //! Natively, [`rewrite`] does both on naga's IR at run time. A browser build has no naga, so for it
-//! the derive works out [`browser`] edits of the text in advance.
+//! the derive works out `browser` edits of the text in advance.
 
+#[cfg(feature = "analysis")]
 pub mod browser;
 mod length;
-#[cfg(test)]
+#[cfg(all(test, feature = "analysis"))]
 mod tests;
 
+use naga::front::wgsl::{ParseError, parse_str};
 use naga::{AddressSpace, Module, StorageAccess};
-
-use crate::reflect::parse_module;
-use crate::report::Diagnostic;
 
 /// The bindings to rewrite, by their names in WGSL.
 #[derive(Clone, Debug, Default)]
@@ -30,10 +29,10 @@ pub struct Changes<'a> {
     pub padded: Vec<&'a str>,
 }
 
-/// Parses the text of a valid shader and rewrites it. This takes the shader's
-/// [`Stack`](crate::reflect::Stack).
-pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Module, Diagnostic> {
-    let mut module = parse_module(text)?;
+/// Parses the text of a valid shader and rewrites it. Call this on a [`stack`](crate::stack) that
+/// is deep enough for it.
+pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Module, ParseError> {
+    let mut module = parse_str(text)?;
     let mut padded = Vec::new();
     for (handle, global) in module.global_variables.iter_mut() {
         let (Some(name), AddressSpace::Storage { access }) = (&global.name, &mut global.space)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::panic::resume_unwind;
 
-use wgpu_barrier_shader::reflect::Stack;
+use wgpu_barrier_shader::stack;
 use wgpu_barrier_shader::transform::{Changes, rewrite};
 
 use super::{Descriptor, Variant};
@@ -18,7 +18,7 @@ impl Descriptor {
         &self,
         compile: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T> {
-        let outcome = Stack { bytes: self.stack_bytes }.run(compile).map_err(|error| {
+        let outcome = stack::run(self.stack_bytes, compile).map_err(|error| {
             self.not_compiled(format!("no thread could be started to compile it: {error}"))
         })?;
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
@@ -35,8 +35,8 @@ impl Descriptor {
         if changes.widened.is_empty() && changes.padded.is_empty() {
             return Ok(wgpu::ShaderSource::Wgsl(Cow::Borrowed(&self.source)));
         }
-        let module =
-            rewrite(&self.source, &changes).map_err(|error| self.not_compiled(error.message))?;
+        let module = rewrite(&self.source, &changes)
+            .map_err(|error| self.not_compiled(error.to_string()))?;
         Ok(wgpu::ShaderSource::Naga(Cow::Owned(module)))
     }
 

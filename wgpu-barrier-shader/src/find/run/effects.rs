@@ -10,7 +10,7 @@ use std::rc::Rc;
 use naga::{AddressSpace, Block, Expression, Function, Handle, Module, Statement};
 
 use super::guards::Jump;
-use crate::reflect::{pointer_root, visit_statements};
+use crate::walk::{pointer_root, visit_statements};
 
 #[derive(Default)]
 pub(super) struct Effects {
