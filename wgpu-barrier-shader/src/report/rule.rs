@@ -17,6 +17,18 @@ pub enum Rule {
     SplitAtomic,
     /// The bits of a float are added as an integer.
     FloatBitsAdd,
+    /// An index is outside its array, or a coordinate outside its texture.
+    OutOfBounds,
+    /// An operation makes a NaN or an infinity.
+    NotFinite,
+    /// An integer overflows on its way to being an index.
+    IndexOverflow,
+    /// An integer is divided by zero.
+    DivisionByZero,
+    /// An indirect grid is past the device's limit, so nothing runs.
+    SkippedGrid,
+    /// The driver ends a loop early.
+    LoopCutShort,
     /// A file cannot be read as text.
     Unreadable,
     /// The text does not parse as WGSL.
@@ -34,13 +46,19 @@ pub enum Rule {
 impl Rule {
     /// The rules that a user can allow. The others leave no shader to go on with, or say nothing
     /// against it.
-    pub const ALLOWABLE: [Self; 6] = [
+    pub const ALLOWABLE: [Self; 12] = [
         Self::SharedWrite,
         Self::InPlaceRace,
         Self::MissingBarrier,
         Self::DivergentBarrier,
         Self::SplitAtomic,
         Self::FloatBitsAdd,
+        Self::OutOfBounds,
+        Self::NotFinite,
+        Self::IndexOverflow,
+        Self::DivisionByZero,
+        Self::SkippedGrid,
+        Self::LoopCutShort,
     ];
 
     /// The name that users see and type.
@@ -52,6 +70,12 @@ impl Rule {
             Self::DivergentBarrier => "divergent_barrier",
             Self::SplitAtomic => "split_atomic",
             Self::FloatBitsAdd => "float_bits_add",
+            Self::OutOfBounds => "out_of_bounds",
+            Self::NotFinite => "not_finite",
+            Self::IndexOverflow => "index_overflow",
+            Self::DivisionByZero => "division_by_zero",
+            Self::SkippedGrid => "skipped_grid",
+            Self::LoopCutShort => "loop_cut_short",
             Self::Unreadable => "unreadable",
             Self::Parse => "parse",
             Self::Validation => "validation",
