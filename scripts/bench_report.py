@@ -9,6 +9,11 @@ import bench_pytorch
 Row = tuple[str, float, str, float, str]
 
 
+def shaders(m: dict[str, float]) -> list[str]:
+    """The rows whose results were compared with their baselines'."""
+    return [name.removesuffix("/different") for name in m if name.endswith("/different")]
+
+
 def rows(m: dict[str, float]) -> Iterator[Row]:
     def row(what: str, ours: str, baseline: str, unit: str = "µs") -> Row:
         return f"{what}, {ours}", m[f"{what}/{ours}"], baseline, m[f"{what}/{baseline}"], unit
@@ -29,6 +34,10 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row(what, "recorded", "pytorch")
         yield row(what, "one submission", "pytorch")
     yield row("training step", "replayed", "pytorch")
+
+    for shader in shaders(m):
+        yield row(shader, "typed", "raw")
+        yield row(shader, "typed", "raw, no checks")
 
     for width in [1, 64]:
         for baseline in ["raw", "raw, same calls"]:
@@ -55,6 +64,8 @@ def main() -> None:
     measured = {name: float(value) for name, value, _ in fields}
     if "training step/replayed" not in measured:
         sys.exit("the Rust benchmarks did not finish")
+    if wrong := [shader for shader in shaders(measured) if measured[f"{shader}/different"]]:
+        sys.exit(f"the results differ from the baseline's: {'; '.join(wrong)}")
     measured |= bench_pytorch.measure()
 
     print(f"{'':44}{'ours':>12}{'baseline':>12}{'':29}{'ours/base':>9}{'base/ours':>11}")

@@ -1,0 +1,12 @@
+//! Everyday shaders through the safe API, beside the same WGSL on raw wgpu.
+
+mod checks;
+mod everyday;
+mod raw;
+#[path = "../runtime/timing.rs"]
+mod timing;
+
+fn main() -> timing::Outcome {
+    let gpu = timing::open(Default::default())?;
+    checks::run(&gpu)
+}
