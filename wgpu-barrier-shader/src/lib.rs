@@ -6,6 +6,8 @@
 // Each module uses only those above it.
 pub mod stack;
 
+pub mod condition;
+
 #[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only some walks"))]
 mod walk;
 
@@ -22,3 +24,6 @@ pub mod transform;
 
 #[cfg(feature = "analysis")]
 pub mod find;
+
+#[cfg(feature = "analysis")]
+pub mod prove;

@@ -29,6 +29,8 @@ pub enum Rule {
     SkippedGrid,
     /// The driver ends a loop early.
     LoopCutShort,
+    /// The prover could not show that an access or a loop is safe.
+    Unproved,
     /// A file cannot be read as text.
     Unreadable,
     /// The text does not parse as WGSL.
@@ -76,6 +78,7 @@ impl Rule {
             Self::DivisionByZero => "division_by_zero",
             Self::SkippedGrid => "skipped_grid",
             Self::LoopCutShort => "loop_cut_short",
+            Self::Unproved => "unproved",
             Self::Unreadable => "unreadable",
             Self::Parse => "parse",
             Self::Validation => "validation",

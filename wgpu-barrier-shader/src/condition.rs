@@ -1,0 +1,304 @@
+//! What a proof asks of a dispatch, as plain data that needs no naga.
+//!
+//! All the conditions of an entry point share one list of [`Step`]s. Each step computes an integer
+//! from [`Input`]s and earlier steps, and each [`Condition`] compares steps. The arithmetic is that
+//! of mathematics: nothing wraps.
+//!
+//! A host that cannot know an input gives its whole range, so steps are computed on [`Range`]s, and
+//! a comparison holds only if it does for all values. [`Conditions::evaluate`] defines the result.
+//! A faster evaluator may say that a condition fails where this one says that it holds, for
+//! instance when 64 bits overflow, but never the other way round.
+
+/// The most workgroups along an axis that any proof covers. The host must check this itself.
+pub const MAX_WORKGROUPS: u32 = 65_535;
+/// The most bytes in a storage binding that any proof covers. The host must check this itself.
+pub const MAX_BINDING_BYTES: u32 = u32::MAX;
+/// The most texels or layers along an axis that any proof covers. The host must check this itself.
+pub const MAX_TEXTURE_SIDE: u32 = 1 << 20;
+
+/// A number that is the same for a whole dispatch. A `binding` is a variable's name in WGSL.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Input {
+    /// The workgroups along an axis of the grid. An empty grid runs nothing, and needs no check.
+    Workgroups { axis: usize },
+    /// The `u32` or `i32` at a byte offset in a uniform or immediate variable.
+    Scalar { binding: String, offset: u32, is_signed: bool },
+    /// An override of type `u32`, `i32` or `bool`, as the pipeline has it. `true` is 1.
+    Override { name: String },
+    /// What `arrayLength` gives for the array that ends a storage variable.
+    Length { binding: String },
+    /// The width, the height, or the depth or layers of the first level of a texture's view.
+    TextureSize { binding: String, axis: usize },
+    /// The invocations in a subgroup. Give the range that the adapter reports.
+    SubgroupSize,
+}
+
+/// An input that some condition reads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// Where its value comes from.
+    pub input: Input,
+    /// How the shader would write it: `params.rows`, `arrayLength(&dst)`.
+    pub text: String,
+    /// All the values that it can have, for a host that does not know which it has.
+    pub range: Range,
+}
+
+/// One integer. Operands are the positions of earlier steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// A constant.
+    Number(i64),
+    /// The value of the parameter at this position.
+    Parameter(usize),
+    /// An operator and its two operands.
+    Apply(Operator, usize, usize),
+}
+
+/// What a step does with its operands `a` and `b`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    /// `a + b`.
+    Add,
+    /// `a - b`.
+    Subtract,
+    /// `a * b`.
+    Multiply,
+    /// `a.div_euclid(b.max(1))`, which rounds down.
+    Divide,
+    /// `a.rem_euclid(b.max(1))`, which is never negative.
+    Remainder,
+    /// The lesser.
+    Min,
+    /// The greater.
+    Max,
+    /// 1 if `a <= b`, and otherwise 0.
+    AtMost,
+    /// `a * 2.pow(b.clamp(0, 31))`.
+    ShiftLeft,
+}
+
+/// The claim that one step is at most another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    /// The step that must not be the greater.
+    pub left: usize,
+    /// The step that must not be the lesser.
+    pub right: usize,
+    /// In the shader's own names: `rows * stride <= arrayLength(&dst)`.
+    pub text: String,
+}
+
+/// Holds if any of its comparisons does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    /// Never empty. The first is the one that an ordinary call meets, and so the one to quote with
+    /// its values.
+    pub any_of: Vec<Comparison>,
+}
+
+impl std::fmt::Display for Condition {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let texts: Vec<_> = self.any_of.iter().map(|comparison| &comparison.text[..]).collect();
+        f.write_str(&texts.join(" || "))
+    }
+}
+
+/// Every condition that some part of a proof rests on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Conditions {
+    /// The inputs that the steps read.
+    pub parameters: Vec<Parameter>,
+    /// In the order in which to compute them.
+    pub steps: Vec<Step>,
+    /// A proof names these by their positions.
+    pub list: Vec<Condition>,
+}
+
+impl Conditions {
+    /// The range of each step, given that of each parameter.
+    pub fn evaluate(&self, mut range_of: impl FnMut(&Parameter) -> Range) -> Vec<Range> {
+        let mut values: Vec<Range> = Vec::with_capacity(self.steps.len());
+        for step in &self.steps {
+            values.push(match *step {
+                Step::Number(number) => Range::exactly(number.into()),
+                Step::Parameter(position) => range_of(&self.parameters[position]),
+                Step::Apply(operator, a, b) => values[a].apply(operator, values[b]),
+            });
+        }
+        values
+    }
+}
+
+impl Condition {
+    /// Whether it holds throughout the `values` that [`Conditions::evaluate`] gave.
+    pub fn holds(&self, values: &[Range]) -> bool {
+        let holds = |claim: &Comparison| values[claim.left].is_at_most(values[claim.right]);
+        self.any_of.iter().any(holds)
+    }
+}
+
+/// The integers from `least` to `most`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Range {
+    /// `-Range::UNBOUNDED` if there is no bound below.
+    pub least: i128,
+    /// [`Range::UNBOUNDED`] if there is no bound above.
+    pub most: i128,
+}
+
+impl Range {
+    /// Stands for infinity, and leaves room to add two bounds.
+    pub const UNBOUNDED: i128 = 1 << 120;
+
+    /// The range from `least` to `most`.
+    pub const fn new(least: i128, most: i128) -> Self {
+        Self { least, most }
+    }
+
+    /// The range of one number.
+    pub const fn exactly(number: i128) -> Self {
+        Self::new(number, number)
+    }
+
+    /// Whether no number in this range is greater than one in `other`.
+    pub fn is_at_most(self, other: Self) -> bool {
+        self.most <= other.least && self.most < Self::UNBOUNDED && other.least > -Self::UNBOUNDED
+    }
+
+    /// Whether every number of `other` is in this range.
+    pub fn contains(self, other: Self) -> bool {
+        self.least <= other.least && other.most <= self.most
+    }
+
+    /// The smallest range that contains both.
+    #[must_use]
+    pub fn hull(self, other: Self) -> Self {
+        Self::new(self.least.min(other.least), self.most.max(other.most))
+    }
+
+    /// A range that has the operator's result for all operands in the two ranges.
+    #[must_use]
+    pub fn apply(self, operator: Operator, other: Self) -> Self {
+        let divisor = || Self::new(other.least.max(1), other.most.max(1));
+        match operator {
+            Operator::Add => self.plus(other),
+            Operator::Subtract => self.plus(Self::new(-other.most, -other.least)),
+            Operator::Multiply => self.times(other),
+            Operator::Divide => self.quotient(divisor()),
+            Operator::Remainder => self.remainder(divisor()),
+            Operator::Min => Self::new(self.least.min(other.least), self.most.min(other.most)),
+            Operator::Max => Self::new(self.least.max(other.least), self.most.max(other.most)),
+            Operator::AtMost => {
+                let may_hold = self.least <= other.most;
+                Self::new(self.is_at_most(other).into(), may_hold.into())
+            }
+            Operator::ShiftLeft => {
+                self.times(Self::new(1 << other.least.clamp(0, 31), 1 << other.most.clamp(0, 31)))
+            }
+        }
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let is_open_below = self.least == -Self::UNBOUNDED || other.least == -Self::UNBOUNDED;
+        let is_open_above = self.most == Self::UNBOUNDED || other.most == Self::UNBOUNDED;
+        Self {
+            least: if is_open_below { -Self::UNBOUNDED } else { limit(self.least + other.least) },
+            most: if is_open_above { Self::UNBOUNDED } else { limit(self.most + other.most) },
+        }
+    }
+
+    pub(crate) fn times(self, other: Self) -> Self {
+        let leasts = limit(self.least.saturating_mul(other.least));
+        let mosts = limit(self.most.saturating_mul(other.most));
+        if self.least >= 0 && other.least >= 0 {
+            return Self::new(leasts, mosts);
+        }
+        let rising = limit(self.least.saturating_mul(other.most));
+        let falling = limit(self.most.saturating_mul(other.least));
+        Self {
+            least: leasts.min(mosts).min(rising).min(falling),
+            most: leasts.max(mosts).max(rising).max(falling),
+        }
+    }
+
+    fn quotient(self, divisor: Self) -> Self {
+        let least = match self.least {
+            least if least == -Self::UNBOUNDED => least,
+            least if least < 0 => least.div_euclid(divisor.least),
+            _ if divisor.most == Self::UNBOUNDED => 0,
+            least => least / divisor.most,
+        };
+        let most = match self.most {
+            Self::UNBOUNDED => Self::UNBOUNDED,
+            most if most < 0 => most.div_euclid(divisor.most),
+            most => most / divisor.least,
+        };
+        Self { least, most }
+    }
+
+    fn remainder(self, divisor: Self) -> Self {
+        if divisor.most == Self::UNBOUNDED {
+            return Self::new(0, Self::UNBOUNDED);
+        }
+        let is_one_number = self.least == self.most && self.most.abs() < Self::UNBOUNDED;
+        if is_one_number && divisor.least == divisor.most {
+            return Self::exactly(self.least.rem_euclid(divisor.least));
+        }
+        let most = divisor.most - 1;
+        Self::new(0, if self.least >= 0 { most.min(self.most) } else { most })
+    }
+}
+
+fn limit(bound: i128) -> i128 {
+    bound.clamp(-Range::UNBOUNDED, Range::UNBOUNDED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Operator::*;
+    use super::*;
+
+    fn exact(operator: Operator, a: i128, b: i128) -> i128 {
+        match operator {
+            Add => a + b,
+            Subtract => a - b,
+            Multiply => a * b,
+            Divide => a.div_euclid(b.max(1)),
+            Remainder => a.rem_euclid(b.max(1)),
+            Min => a.min(b),
+            Max => a.max(b),
+            AtMost => (a <= b).into(),
+            ShiftLeft => a << b.clamp(0, 31),
+        }
+    }
+
+    #[test]
+    fn a_range_has_every_result_and_is_exact_for_single_numbers() {
+        let ranges =
+            || (-4..=4).flat_map(|least| (least..=4).map(move |most| Range { least, most }));
+        for operator in [Add, Subtract, Multiply, Divide, Remainder, Min, Max, AtMost, ShiftLeft] {
+            for (a, b) in ranges().flat_map(|a| ranges().map(move |b| (a, b))) {
+                let found = a.apply(operator, b);
+                for (x, y) in
+                    (a.least..=a.most).flat_map(|x| (b.least..=b.most).map(move |y| (x, y)))
+                {
+                    let expected = Range::exactly(exact(operator, x, y));
+                    assert!(found.contains(expected), "{operator:?} {a:?} {b:?}");
+                    assert_eq!(Range::exactly(x).apply(operator, Range::exactly(y)), expected);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn numbers_too_large_to_hold_are_never_taken_for_equal() {
+        let large = Range::exactly(1 << 100);
+        let square = large.apply(Multiply, large);
+        let cube = square.apply(Multiply, large);
+        assert!(large.is_at_most(square));
+        assert!(!cube.is_at_most(square));
+        assert!(!cube.apply(Subtract, square).is_at_most(Range::exactly(0)));
+    }
+}
