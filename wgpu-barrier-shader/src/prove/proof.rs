@@ -93,7 +93,7 @@ impl Verdict {
 /// A loop or an index. One that is not listed must keep its run-time check.
 ///
 /// Spans are distinct. A site in a function counts as proved only if it is for every call.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Site {
     /// Where it is in the text that naga parsed.
     pub span: Span,
