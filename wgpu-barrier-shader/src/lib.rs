@@ -11,10 +11,11 @@ pub mod condition;
 #[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only some walks"))]
 mod walk;
 
-#[cfg(feature = "analysis")]
+#[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only lines"))]
+pub use naga;
+
 pub mod source;
 
-#[cfg(feature = "analysis")]
 pub mod report;
 
 #[cfg(feature = "analysis")]

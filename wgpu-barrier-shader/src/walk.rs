@@ -1,5 +1,7 @@
 //! Walks over naga's IR.
 
+use std::collections::BTreeMap;
+
 use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
 
 /// Every function of a module, each after those that it calls. Entry points have no handle.
@@ -130,4 +132,44 @@ pub(crate) fn operands(expression: &Expression) -> Vec<Handle<Expression>> {
         | Expression::CooperativeLoad { .. }
         | Expression::CooperativeMultiplyAdd { .. } => Vec::new(),
     }
+}
+
+/// Has `change` see every block within `block`, each before the blocks within it.
+pub(crate) fn change_blocks(block: &mut Block, change: &mut dyn FnMut(&mut Block)) {
+    change(block);
+    for statement in block.iter_mut() {
+        match statement {
+            Statement::Block(inner) => change_blocks(inner, change),
+            Statement::If { accept: first, reject: second, .. }
+            | Statement::Loop { body: first, continuing: second, .. } => {
+                change_blocks(first, change);
+                change_blocks(second, change);
+            }
+            Statement::Switch { cases, .. } => {
+                for case in cases {
+                    change_blocks(&mut case.body, change);
+                }
+            }
+            statement_without_blocks!() => {}
+        }
+    }
+}
+
+/// Has `function` call each function by the new handle that `moved` gives it.
+pub(crate) fn redirect_calls(
+    function: &mut Function,
+    moved: &BTreeMap<Handle<Function>, Handle<Function>>,
+) {
+    for (_, expression) in function.expressions.iter_mut() {
+        if let Expression::CallResult(callee) = expression {
+            *callee = moved[callee];
+        }
+    }
+    change_blocks(&mut function.body, &mut |block| {
+        for statement in block.iter_mut() {
+            if let Statement::Call { function: callee, .. } = statement {
+                *callee = moved[callee];
+            }
+        }
+    });
 }

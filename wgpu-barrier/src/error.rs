@@ -91,6 +91,10 @@ pub enum Error {
         after: Duration,
     },
 
+    /// The [sanitizer](crate::sanitizer) saw a kernel go wrong. The context goes on.
+    #[error("{0}")]
+    Sanitizer(crate::sanitizer::Report),
+
     /// A wgpu callback ran inside another thread's submission and did not return, so this
     /// submission could not have its turn. None of its commands ran.
     #[error(

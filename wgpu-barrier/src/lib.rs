@@ -8,6 +8,8 @@
 extern crate self as wgpu_barrier;
 
 // Each module uses only those above it.
+pub mod sanitizer;
+
 mod error;
 
 mod layout;
@@ -27,6 +29,9 @@ mod bind;
 mod record;
 
 mod submit;
+
+#[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), path = "inspect/absent.rs")]
+mod inspect;
 
 mod readback;
 
@@ -120,7 +125,7 @@ pub mod __private {
     pub use crate::__for_browser as for_browser;
     pub use crate::kernel::{
         Argument, Binding, BindingKind, Condition, Descriptor, Edit, Field, Formula, Identity,
-        Operator, Override, Rewrites, Step, Unwidenable, Usage, Workgroup, check_field,
+        Operator, Override, Rewrites, Step, Stretch, Unwidenable, Usage, Workgroup, check_field,
         check_override,
     };
     pub use crate::layout::{Kind, Layout, Member, RustField, Scalar, read_array, write_array};

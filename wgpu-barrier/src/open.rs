@@ -10,6 +10,7 @@ use crate::device::{Device, Faults, PoolOptions};
 use crate::error::{Error, Result};
 use crate::probe::{Check, Probe};
 use crate::runtime::Runtime;
+use crate::sanitizer::{Listener, Notice};
 use crate::submit::Lowering;
 
 /// Features that only let more shaders run, and so are taken whenever the adapter has them.
@@ -58,6 +59,8 @@ pub struct ContextBuilder {
     blocklist: Blocklist,
     probe: Probe,
     probing: Option<bool>,
+    sanitizing: bool,
+    listener: Option<Listener>,
 }
 
 /// Opening fails with [`Error::NotSupported`] if there is no adapter, and with
@@ -86,6 +89,8 @@ impl Context {
             blocklist: Blocklist::default(),
             probe: Probe::default(),
             probing: None,
+            sanitizing: std::env::var_os("WGPU_BARRIER_SANITIZE").is_some_and(|value| value == "1"),
+            listener: None,
         }
     }
 }
@@ -147,6 +152,23 @@ impl ContextBuilder {
         self
     }
 
+    /// Whether to run every kernel watched by the [sanitizer](crate::sanitizer). The default is
+    /// whether `WGPU_BARRIER_SANITIZE` is `1`. In a browser this needs the feature `sanitize`.
+    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
+    pub fn sanitize(mut self, sanitize: bool) -> Self {
+        self.sanitizing = sanitize;
+        self
+    }
+
+    /// Takes what the sanitizer says as it goes, such as the output of `debugPrintf`. By default
+    /// that is written to standard error, or to a browser's console.
+    ///
+    /// The listener is called during a later wait or submission, on that thread.
+    pub fn on_notice(mut self, listener: impl Fn(Notice) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Arc::new(listener));
+        self
+    }
+
     /// Whether to run the compatibility probe in the background. By default a device that is
     /// opened here is probed, and one that is [wrapped](Self::wrap) is not.
     pub fn probe(mut self, probe: bool) -> Self {
@@ -191,17 +213,25 @@ impl ContextBuilder {
                 blocked.insert(id.to_string());
                 continue;
             }
+            let limits = self.limits.clone().unwrap_or_else(|| adapter.limits());
             let descriptor = wgpu::DeviceDescriptor {
                 label: Some("wgpu-barrier"),
                 required_features: self.features | (self.optional_features & adapter.features()),
-                required_limits: self.limits.clone().unwrap_or_else(|| adapter.limits()),
+                required_limits: match self.sanitizing {
+                    true => with_room_to_watch(limits.clone(), &adapter.limits()),
+                    false => limits.clone(),
+                },
                 ..Default::default()
             };
             match adapter.request_device(&descriptor).await {
                 Ok((device, queue)) => {
                     let faults = watch_for_loss(&device);
                     let probing = self.probing.unwrap_or(true);
-                    return self.assemble(Device::new(device, faults), queue, probing);
+                    let mut device = Device::new(device, faults);
+                    if self.sanitizing {
+                        device.limits = without_room_to_watch(device.limits, &limits);
+                    }
+                    return self.assemble(device, queue, probing);
                 }
                 Err(error) => {
                     failure.get_or_insert(Error::DeviceFailedToOpen {
@@ -239,10 +269,10 @@ impl ContextBuilder {
 
     fn assemble(self, device: Device, queue: wgpu::Queue, probing: bool) -> Result<Context> {
         let context = |device, pool| {
-            let runtime = Arc::new(Runtime::new(device, queue.clone(), pool)?);
+            let runtime = Arc::new(Runtime::new(device, queue.clone(), pool, self.listener.clone())?);
             Ok(Context { runtime, lowering: self.lowering, probe: None })
         };
-        let mut gpu: Context = context(device, self.pool)?;
+        let mut gpu: Context = context(Device { is_sanitized: self.sanitizing, ..device }, self.pool)?;
         if probing {
             // The probe has a context of its own, so that its work shows in no one's statistics.
             let device = Device::new(gpu.device().clone(), Arc::default());
@@ -252,6 +282,30 @@ impl ContextBuilder {
         Ok(gpu)
     }
 }
+
+/// Defines how to raise the limits that the sanitizer's hidden buffer and shadows count against.
+macro_rules! room_to_watch {
+    ($($name:ident),*) => {
+        fn with_room_to_watch(asked: wgpu::Limits, offered: &wgpu::Limits) -> wgpu::Limits {
+            wgpu::Limits { $($name: asked.$name.max(offered.$name),)* ..asked }
+        }
+
+        /// The program is still held to what it asked for.
+        fn without_room_to_watch(granted: wgpu::Limits, asked: &wgpu::Limits) -> wgpu::Limits {
+            wgpu::Limits { $($name: asked.$name,)* ..granted }
+        }
+    };
+}
+
+room_to_watch!(
+    max_bind_groups,
+    max_bind_groups_plus_vertex_buffers,
+    max_storage_buffers_per_shader_stage,
+    max_buffers_and_acceleration_structures_per_shader_stage,
+    max_storage_buffer_binding_size,
+    max_buffer_size,
+    max_compute_workgroup_storage_size
+);
 
 fn watch_for_loss(device: &wgpu::Device) -> Arc<Faults> {
     let faults = Arc::<Faults>::default();

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use crate::bind::Binder;
 use crate::device::{Device, Pool, PoolOptions};
 use crate::error::Result;
+use crate::inspect::Inspector;
+use crate::sanitizer::Listener;
 use crate::profile::Profiler;
 use crate::readback::Poller;
 use crate::record::Recording;
@@ -17,19 +19,21 @@ pub(crate) struct Runtime {
     pub(crate) binder: Arc<Binder>,
     pub(crate) queue: Arc<Queue>,
     pub(crate) allocator: Allocator,
+    pub(crate) inspector: Option<Arc<Inspector>>,
     pub(crate) poller: Arc<Poller>,
     pub(crate) profiler: Profiler,
 }
 
 impl Runtime {
-    pub(crate) fn new(device: Device, queue: wgpu::Queue, options: PoolOptions) -> Result<Self> {
+    pub(crate) fn new(device: Device, queue: wgpu::Queue, options: PoolOptions, listener: Option<Listener>) -> Result<Self> {
         let device = Arc::new(device);
         let pool = Arc::new(Pool::new(device.clone(), options));
         let binder = Arc::new(Binder::new(&pool)?);
         let queue = Arc::new(Queue::new(queue, pool.clone(), binder.clone()));
         let allocator = Allocator::new(pool.clone(), queue.clone());
-        let poller = Arc::new(Poller::new(queue.clone()));
-        Ok(Self { device, pool, binder, queue, allocator, poller, profiler: Profiler::default() })
+        let inspector = Inspector::new(&device, &queue, listener);
+        let poller = Arc::new(Poller::new(queue.clone(), inspector.clone()));
+        Ok(Self { device, pool, binder, queue, allocator, inspector, poller, profiler: Profiler::default() })
     }
 
     pub(crate) fn recording(&self) -> Recording {

@@ -31,6 +31,17 @@ struct Part {
     range_in_piece: Range<usize>,
 }
 
+/// Where the author wrote the text from `start` up to the next stretch.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch<'a> {
+    /// An offset in [`Source::text`].
+    pub start: usize,
+    /// The name of the piece.
+    pub name: &'a str,
+    /// The line of that piece on which the stretch starts.
+    pub line: usize,
+}
+
 impl Source {
     /// A shader of one piece.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
@@ -107,6 +118,15 @@ impl Source {
     /// The pieces, in the order given.
     pub fn pieces(&self) -> &[Piece] {
         &self.pieces
+    }
+
+    /// All that it takes, beside the text, to find a span's line.
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
+        self.parts.iter().filter(|part| !part.range_in_piece.is_empty()).map(|part| {
+            let piece = &self.pieces[part.piece];
+            let line = piece.locate(part.range_in_piece.clone()).line;
+            Stretch { start: part.start_in_text, name: piece.name(), line }
+        })
     }
 
     /// Whether the text has an `enable` directive for this extension.

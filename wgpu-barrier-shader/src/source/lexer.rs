@@ -49,7 +49,7 @@ pub(crate) fn tokens(text: &str, from: usize) -> impl Iterator<Item = Token<'_>>
 }
 
 /// <https://www.w3.org/TR/WGSL/#line-break>
-pub(super) fn is_line_break(character: char) -> bool {
+pub(crate) fn is_line_break(character: char) -> bool {
     matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 

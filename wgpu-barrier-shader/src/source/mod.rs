@@ -6,6 +6,6 @@ mod piece;
 #[cfg(test)]
 mod tests;
 
-pub use join::Source;
-pub(crate) use lexer::{Token, tokens};
+pub use join::{Source, Stretch};
+pub(crate) use lexer::{Token, is_line_break, tokens};
 pub use piece::{Location, Piece};

@@ -47,7 +47,8 @@ impl Piece {
         self.text.len() - self.text.trim_start_matches('\u{feff}').len()
     }
 
-    pub(super) fn locate(&self, range: Range<usize>) -> Location<'_> {
+    /// The line on which some bytes of [`Self::text`] start.
+    pub fn locate(&self, range: Range<usize>) -> Location<'_> {
         let line = self.line_starts().partition_point(|&start| start <= range.start);
         Location { piece: self, line, range }
     }

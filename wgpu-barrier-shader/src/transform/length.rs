@@ -12,7 +12,7 @@ use naga::{
     Module, Range, Scalar, Span, Statement, Type, TypeInner,
 };
 
-use crate::walk::{pointer_global, statement_without_blocks};
+use crate::walk::{change_blocks, pointer_global, redirect_calls};
 
 pub(super) fn shorten(module: &mut Module, padded: &[Handle<GlobalVariable>]) {
     // A function must come after those that it calls, so the new ones go first.
@@ -79,41 +79,18 @@ impl Rewriter {
                 new_calls.insert(handle, callee);
             }
         }
-        for (handle, expression) in function.expressions.iter_mut() {
-            if let Expression::CallResult(callee) = expression {
-                *callee = self.moved[callee];
-            } else if let Some(&callee) = new_calls.get(&handle) {
-                *expression = Expression::CallResult(callee);
-            }
+        redirect_calls(function, &self.moved);
+        for (&handle, &callee) in &new_calls {
+            function.expressions[handle] = Expression::CallResult(callee);
         }
-        self.rewrite_block(&mut function.body, &new_calls);
-    }
-
-    fn rewrite_block(&self, block: &mut Block, new_calls: &NewCalls) {
-        for (mut statement, span) in std::mem::take(block).span_into_iter() {
-            if let Statement::Emit(range) = statement {
-                emit_around_calls(block, range, span, new_calls);
-                continue;
-            }
-            if let Statement::Call { function: callee, .. } = &mut statement {
-                *callee = self.moved[callee];
-            }
-            match &mut statement {
-                Statement::Block(inner) => self.rewrite_block(inner, new_calls),
-                Statement::If { accept: first, reject: second, .. }
-                | Statement::Loop { body: first, continuing: second, .. } => {
-                    self.rewrite_block(first, new_calls);
-                    self.rewrite_block(second, new_calls);
+        change_blocks(&mut function.body, &mut |block| {
+            for (statement, span) in std::mem::take(block).span_into_iter() {
+                match statement {
+                    Statement::Emit(range) => emit_around_calls(block, range, span, &new_calls),
+                    other => block.push(other, span),
                 }
-                Statement::Switch { cases, .. } => {
-                    for case in cases {
-                        self.rewrite_block(&mut case.body, new_calls);
-                    }
-                }
-                statement_without_blocks!() => {}
             }
-            block.push(statement, span);
-        }
+        });
     }
 }
 

@@ -8,7 +8,9 @@
 //! - A binding of an odd number of 2-byte elements is *padded* to a whole word, because nothing
 //!   less can be bound. Its `arrayLength` must then give one less.
 //!
-//! Natively, [`rewrite`] does both on naga's IR at run time. A browser build has no naga, so for it
+//! A third depends on the device: `debugPrintf` is dropped unless the device has that feature.
+//!
+//! Natively, [`rewrite`] does these on naga's IR at run time. A browser build has no naga, so for it
 //! the derive works out `browser` edits of the text in advance.
 
 #[cfg(feature = "analysis")]
@@ -16,23 +18,33 @@ pub mod browser;
 mod length;
 #[cfg(all(test, feature = "analysis"))]
 mod tests;
+pub mod watch;
 
 use naga::front::wgsl::{ParseError, parse_str};
-use naga::{AddressSpace, Module, StorageAccess};
+use naga::{AddressSpace, Function, Module, Statement, StorageAccess};
 
-/// The bindings to rewrite, by their names in WGSL.
+use crate::walk::change_blocks;
+
+/// What to rewrite. A binding is given by its name in WGSL.
 #[derive(Clone, Debug, Default)]
 pub struct Changes<'a> {
     /// Storage bindings that are to be `read_write`.
     pub widened: Vec<&'a str>,
     /// Storage bindings whose `arrayLength` is to give one less.
     pub padded: Vec<&'a str>,
+    /// Whether to drop each `debugPrintf`. Its arguments are still evaluated.
+    pub drops_prints: bool,
 }
 
 /// Parses the text of a valid shader and rewrites it. Call this on a [`stack`](crate::stack) that
 /// is deep enough for it.
 pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Module, ParseError> {
     let mut module = parse_str(text)?;
+    apply(&mut module, changes);
+    Ok(module)
+}
+
+fn apply(module: &mut Module, changes: &Changes<'_>) {
     let mut padded = Vec::new();
     for (handle, global) in module.global_variables.iter_mut() {
         let (Some(name), AddressSpace::Storage { access }) = (&global.name, &mut global.space)
@@ -47,6 +59,19 @@ pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Module, ParseError> 
             padded.push(handle);
         }
     }
-    length::shorten(&mut module, &padded);
-    Ok(module)
+    length::shorten(module, &padded);
+    if changes.drops_prints {
+        module.functions.iter_mut().for_each(|(_, function)| drop_prints(function));
+        module.entry_points.iter_mut().for_each(|entry| drop_prints(&mut entry.function));
+    }
+}
+
+fn drop_prints(function: &mut Function) {
+    change_blocks(&mut function.body, &mut |block| {
+        for statement in block.iter_mut() {
+            if matches!(statement, Statement::DebugPrintf { .. }) {
+                *statement = Statement::Block(naga::Block::new());
+            }
+        }
+    });
 }

@@ -18,6 +18,7 @@ pub(crate) const RING_BYTES: usize = 512 << 10;
 ///
 /// The values of a dispatch lie side by side, somewhere in the ring. Every offset here counts
 /// from the first of them.
+#[derive(Clone)]
 pub(crate) struct Bound {
     pub(crate) pipeline: Arc<Pipeline>,
     pub(crate) groups: Vec<Group>,
@@ -26,10 +27,13 @@ pub(crate) struct Bound {
     pub(crate) value_bytes: usize,
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,
+    /// How many cells each variable has that the sanitizer watches.
+    pub(crate) cells: Vec<u64>,
     /// The ids of the pipeline and of the resources in the groups.
     pub(super) keeps_alive: Vec<u64>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Group {
     pub(crate) index: u32,
     pub(crate) raw: wgpu::BindGroup,
@@ -38,6 +42,7 @@ pub(crate) struct Group {
 }
 
 /// The place of an argument that is passed by value.
+#[derive(Clone)]
 pub(crate) struct Slot {
     /// Its position in the call.
     pub(crate) argument: usize,
@@ -89,7 +94,8 @@ impl Bound {
         let immediate = slots.iter().find(is_immediate).map(|slot| slot.bytes.clone());
         let resources = call.tokens().map(|token| token.region.memory.id());
         let keeps_alive = resources.chain([pipeline.id]).collect();
-        Ok(Self { pipeline, groups, slots, value_bytes, immediate, keeps_alive })
+        let cells = pipeline.watch.as_ref().map(|watch| watch.cells(call)).unwrap_or_default();
+        Ok(Self { pipeline, groups, slots, value_bytes, immediate, cells, keeps_alive })
     }
 }
 

@@ -15,9 +15,11 @@ mod pipeline;
 mod pipelines;
 mod requirements;
 mod specialisation;
+#[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), path = "unwatched.rs")]
+pub(crate) mod watch;
 
 pub(crate) use binder::{Binder, Dispatch, PassState};
 pub(crate) use call::Call;
-pub(crate) use groups::{Bound, RING_BYTES};
+pub(crate) use groups::{Bound, Group, RING_BYTES};
 pub(crate) use launch::{Launch, VariableGrid};
 pub(crate) use pipeline::Pipeline;

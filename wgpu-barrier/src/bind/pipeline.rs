@@ -3,11 +3,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::specialisation::Specialisation;
+use super::watch::Watch;
 use super::{opengl, requirements};
 use crate::device::{Device, WORD};
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
-use crate::kernel::{BindingKind, Descriptor};
+use crate::kernel::{BindingKind, Descriptor, Module};
 
 /// This holds all that it needs of its kernel, which may be dropped before it.
 pub(crate) struct Pipeline {
@@ -21,6 +22,8 @@ pub(crate) struct Pipeline {
     max_workgroups: [u64; 3],
     device_limit: Limit,
     one_workgroup: bool,
+    /// What the sanitizer has put into it, if that is on.
+    pub(crate) watch: Option<Watch>,
 }
 
 impl Pipeline {
@@ -38,32 +41,9 @@ impl Pipeline {
             opengl::check_layouts(kernel)?;
         }
 
-        let label = Some(kernel.name);
-        let module = kernel.module(&specialisation.variant, overrides)?;
-        let shader = compile_shader(device, kernel.name, module.source)?;
-        let (raw, group_layouts) = device.capture(
-            || describe(kernel.name),
-            || {
-                let group_layouts = group_layouts(&device.raw, kernel, &specialisation.types);
-                let layout = device.raw.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                    label,
-                    bind_group_layouts: &Vec::from_iter(group_layouts.iter().map(Option::as_ref)),
-                    immediate_size: immediate_size(kernel),
-                });
-                let raw = device.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                    label,
-                    layout: Some(&layout),
-                    module: &shader,
-                    entry_point: Some(module.entry),
-                    compilation_options: wgpu::PipelineCompilationOptions {
-                        constants: &module.constants,
-                        ..Default::default()
-                    },
-                    cache: None,
-                });
-                (raw, group_layouts)
-            },
-        )?;
+        let module = kernel.module(&specialisation.variant, overrides, device.features)?;
+        let groups = layout_entries(kernel, &specialisation.types);
+        let (raw, group_layouts) = create(device, kernel, module, &groups)?;
         device.counters.pipelines.fetch_add(1, Relaxed);
 
         let remedy =
@@ -79,6 +59,7 @@ impl Pipeline {
             max_workgroups: kernel.flat_axes.map(most_along),
             device_limit,
             one_workgroup: kernel.one_workgroup,
+            watch: None,
         })
     }
 
@@ -125,6 +106,42 @@ fn describe(kernel: &str) -> String {
     format!("kernel `{kernel}`")
 }
 
+/// wgpu's pipeline, and the layout of each of `groups` that is not empty.
+pub(super) fn create(
+    device: &Device,
+    kernel: &Descriptor,
+    module: Module<'_>,
+    groups: &[Vec<wgpu::BindGroupLayoutEntry>],
+) -> Result<(wgpu::ComputePipeline, Vec<Option<wgpu::BindGroupLayout>>)> {
+    let label = Some(kernel.name);
+    let shader = compile_shader(device, kernel.name, module.source)?;
+    let group_layout = |entries: &Vec<_>| {
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label, entries };
+        (!entries.is_empty()).then(|| device.raw.create_bind_group_layout(&descriptor))
+    };
+    let create = || {
+        let group_layouts: Vec<_> = groups.iter().map(group_layout).collect();
+        let layout = device.raw.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &Vec::from_iter(group_layouts.iter().map(Option::as_ref)),
+            immediate_size: immediate_size(kernel),
+        });
+        let raw = device.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&layout),
+            module: &shader,
+            entry_point: Some(module.entry),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &module.constants,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        (raw, group_layouts)
+    };
+    device.capture(|| describe(kernel.name), create)
+}
+
 fn compile_shader(
     device: &Device,
     kernel: &str,
@@ -153,11 +170,11 @@ fn immediate_size(kernel: &Descriptor) -> u32 {
     size.unwrap_or(0).next_multiple_of(WORD as u32)
 }
 
-fn group_layouts(
-    device: &wgpu::Device,
+/// The entries of each bind group's layout, by the group's number.
+pub(super) fn layout_entries(
     kernel: &Descriptor,
     types: &[Option<wgpu::BindingType>],
-) -> Vec<Option<wgpu::BindGroupLayout>> {
+) -> Vec<Vec<wgpu::BindGroupLayoutEntry>> {
     let mut groups: Vec<Vec<_>> = Vec::new();
     for (binding, &ty) in kernel.bindings.iter().zip(types) {
         let Some(ty) = ty else { continue };
@@ -170,11 +187,7 @@ fn group_layouts(
             count: None,
         });
     }
-    let label = Some(kernel.name);
-    let layout = |entries| {
-        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries })
-    };
-    groups.iter().map(|entries| (!entries.is_empty()).then(|| layout(entries))).collect()
+    groups
 }
 
 #[test]

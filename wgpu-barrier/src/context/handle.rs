@@ -9,7 +9,7 @@ use crate::encode::Encoder;
 use crate::readback::Completion;
 use crate::resource::Buffer;
 use crate::runtime::Runtime;
-use crate::submit::{Lowering, Ticket};
+use crate::submit::Lowering;
 
 /// A device, its queue, and the memory and pipelines made on it. Clones share all of that.
 ///
@@ -37,8 +37,10 @@ impl Context {
 
     /// The end of all the work submitted so far. When it has come, the memory of every dropped
     /// buffer that no encoder or plan names has been pooled or freed.
+    ///
+    /// It fails with all that the [sanitizer](crate::sanitizer) has found since the last one.
     pub fn sync(&self) -> Completion {
-        Completion::new(&self.runtime.poller, Ticket::sent(self.runtime.queue.mark()))
+        Completion::sync(&self.runtime.poller)
     }
 
     /// Gives up a buffer, whose memory goes once the work that uses it is done. This is what
@@ -50,11 +52,19 @@ impl Context {
     /// Gives the pool's idle memory back to the device.
     pub fn trim(&self) {
         self.runtime.queue.trim();
+        self.runtime.inspector.iter().for_each(|inspector| inspector.trim());
     }
 
     /// Counts of memory and work.
     pub fn stats(&self) -> Stats {
-        self.runtime.pool.stats()
+        let inspector = self.runtime.inspector.as_ref();
+        let shadow_bytes = inspector.map_or(0, |inspector| inspector.shadow_bytes());
+        Stats { shadow_bytes, ..self.runtime.pool.stats() }
+    }
+
+    /// Whether the [sanitizer](crate::sanitizer) is on.
+    pub fn is_sanitized(&self) -> bool {
+        self.runtime.device.is_sanitized
     }
 
     /// What the compatibility probe finds, or `None` if it is off.

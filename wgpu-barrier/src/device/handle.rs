@@ -10,7 +10,9 @@ use crate::error::Result;
 #[derive(Debug)]
 pub(crate) struct Device {
     pub(crate) raw: wgpu::Device,
+    /// What the program may use. The device itself can have more, for the sanitizer.
     pub(crate) limits: wgpu::Limits,
+    pub(crate) is_sanitized: bool,
     pub(crate) features: wgpu::Features,
     pub(crate) backend: wgpu::Backend,
     pub(crate) faults: Arc<Faults>,
@@ -21,6 +23,7 @@ impl Device {
     pub(crate) fn new(raw: wgpu::Device, faults: Arc<Faults>) -> Self {
         Self {
             limits: raw.limits(),
+            is_sanitized: false,
             features: raw.features(),
             backend: raw.adapter_info().backend,
             raw,

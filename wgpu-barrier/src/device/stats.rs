@@ -14,6 +14,8 @@ pub struct Stats {
     pub pooled_bytes: u64,
     /// The most that live and pooled bytes have come to together.
     pub peak_bytes: u64,
+    /// Bytes of the [sanitizer](crate::sanitizer)'s log and shadow memory. No other count has them.
+    pub shadow_bytes: u64,
     /// Buffers and textures created on the device.
     pub allocations: u64,
     /// Pipelines built.

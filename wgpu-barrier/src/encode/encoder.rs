@@ -13,7 +13,7 @@ use crate::readback::{Completion, Download};
 use crate::record::{Landed, Recording, Spot};
 use crate::resource::Region;
 use crate::runtime::Runtime;
-use crate::submit::{self, Lowering, Ticket};
+use crate::submit::{self, Lowering, Ticket, Timestamps};
 
 /// A list of passes and transfers, which run in the order written. Encoders run in the order in
 /// which they are submitted.
@@ -132,8 +132,7 @@ impl Encoder {
     /// If the device is lost, is out of memory or refuses the commands. Unless it is lost, none of
     /// them has run. The encoder's downloads fail with the same error.
     pub fn submit(mut self) -> Result<()> {
-        let result =
-            submit::submit(&self.runtime.allocator, self.recording.take(), None, &self.ticket);
+        let result = self.send(None);
         self.share_failure(result)
     }
 
@@ -153,12 +152,7 @@ impl Encoder {
         let measurement = runtime.profiler.measure(&runtime.pool, &mut self.recording)?;
         let results =
             self.download_with(measurement.results(), |landed| landed.bytes().to_vec())?;
-        submit::submit(
-            &runtime.allocator,
-            self.recording.take(),
-            Some(measurement.timestamps()),
-            &self.ticket,
-        )?;
+        self.send(Some(measurement.timestamps()))?;
         let decode = measurement.into_decoder(runtime.queue.raw().get_timestamp_period());
         Ok(results.map(|results| decode(&results)))
     }
@@ -168,8 +162,22 @@ impl Encoder {
     /// Submit it to this context's queue before waiting for its downloads. Its buffers stay alive
     /// until it has run or is dropped. Fails as [`submit`](Self::submit).
     pub fn finish(mut self) -> Result<wgpu::CommandBuffer> {
-        let result = submit::hand_over(&self.runtime.allocator, &mut self.recording, &self.ticket);
+        let result = self.hand_over();
         self.share_failure(result)
+    }
+
+    fn send(&mut self, timestamps: Option<Timestamps>) -> Result<()> {
+        if let Some(inspector) = &self.runtime.inspector {
+            inspector.watch(&mut self.recording, &self.ticket, false)?;
+        }
+        submit::submit(&self.runtime.allocator, self.recording.take(), timestamps, &self.ticket)
+    }
+
+    fn hand_over(&mut self) -> Result<wgpu::CommandBuffer> {
+        if let Some(inspector) = &self.runtime.inspector {
+            inspector.watch(&mut self.recording, &self.ticket, true)?;
+        }
+        submit::hand_over(&self.runtime.allocator, &mut self.recording, &self.ticket)
     }
 
     /// A download of what this encoder's commands bring to `spot`.

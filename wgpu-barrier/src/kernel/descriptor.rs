@@ -32,8 +32,20 @@ pub struct Descriptor {
     pub flat_axes: [bool; 3],
     /// How much stack naga may take to compile the source.
     pub stack_bytes: usize,
+    /// Where the parts of the source were written, in its order.
+    pub stretches: Cow<'static, [Stretch]>,
+    /// The names of the rules that it is allowed to break.
+    pub allowed: Cow<'static, [&'static str]>,
     /// What a browser needs done to the source. A native build has none of it.
     pub browser: Rewrites,
+}
+
+/// Where the author wrote the source from `start` up to the next stretch.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    pub start: usize,
+    pub file: Cow<'static, str>,
+    pub line: usize,
 }
 
 /// A number that is drawn when it is first asked for, so that a `static` can have one.
@@ -56,6 +68,8 @@ impl Descriptor {
 
     /// The names of the features that the shader needs and that a device with `granted` lacks.
     pub(crate) fn missing_features(&self, mut granted: Features) -> Vec<&'static str> {
+        // Where the device cannot print, the calls are dropped.
+        granted |= Features::DEBUG_PRINTF;
         // wgpu takes each of these in place of the weaker one.
         if granted.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS) {
             granted |= Features::SHADER_INT64_ATOMIC_MIN_MAX;

@@ -15,10 +15,10 @@ mod workgroup;
 pub use binding::{Binding, BindingKind, Usage};
 pub use browser::{Condition, Edit, Rewrites, Unwidenable};
 pub use check::{check_field, check_override};
-pub use descriptor::{Descriptor, Identity};
+pub use descriptor::{Descriptor, Identity, Stretch};
 pub(crate) use field::FieldType;
 pub use field::{Argument, Field, Override};
-pub(crate) use module::Variant;
+pub(crate) use module::{Module, Variant};
 pub use workgroup::{Formula, Operator, Step, Workgroup};
 
 /// A compute shader's entry point together with its arguments. Use

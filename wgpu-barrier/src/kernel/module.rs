@@ -26,12 +26,34 @@ impl Descriptor {
     /// The shader for this variant, with a value for each of the kernel's overrides.
     ///
     /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
-    pub(crate) fn module(&self, variant: &Variant, overrides: &[f64]) -> Result<Module<'_>> {
+    pub(crate) fn module(
+        &self,
+        variant: &Variant,
+        overrides: &[f64],
+        features: wgpu::Features,
+    ) -> Result<Module<'_>> {
         Ok(Module {
-            source: self.shader_source(variant)?,
+            source: self.shader_source(variant, features)?,
             entry: &self.entry,
-            constants: self.overrides.iter().copied().zip(overrides.iter().copied()).collect(),
+            constants: self.constants(overrides),
         })
+    }
+
+    /// Each override's key with its value.
+    pub(crate) fn constants(&self, overrides: &[f64]) -> Vec<(&'static str, f64)> {
+        self.overrides.iter().copied().zip(overrides.iter().copied()).collect()
+    }
+
+    /// What the variant asks of naga's IR.
+    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
+    pub(crate) fn changes(&self, variant: &Variant) -> wgpu_barrier_shader::transform::Changes<'_> {
+        let binding = |&position: &usize| &self.bindings[position];
+        let measured = variant.padded.iter().map(binding).filter(|binding| binding.is_measured());
+        wgpu_barrier_shader::transform::Changes {
+            widened: variant.widened.iter().map(binding).map(|binding| binding.name).collect(),
+            padded: measured.map(|binding| binding.name).collect(),
+            drops_prints: false,
+        }
     }
 }
 
@@ -42,7 +64,7 @@ impl Descriptor {
         compile()
     }
 
-    fn shader_source(&self, variant: &Variant) -> Result<wgpu::ShaderSource<'_>> {
+    fn shader_source(&self, variant: &Variant, _: wgpu::Features) -> Result<wgpu::ShaderSource<'_>> {
         Ok(wgpu::ShaderSource::Wgsl(self.browser_text(variant)?.into()))
     }
 }

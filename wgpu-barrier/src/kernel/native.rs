@@ -24,15 +24,16 @@ impl Descriptor {
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    /// The text as it is, unless the variant changes what it means.
-    pub(super) fn shader_source(&self, variant: &Variant) -> Result<wgpu::ShaderSource<'_>> {
-        let binding = |&position: &usize| &self.bindings[position];
-        let measured = variant.padded.iter().map(binding).filter(|binding| binding.is_measured());
-        let changes = Changes {
-            widened: variant.widened.iter().map(binding).map(|binding| binding.name).collect(),
-            padded: measured.map(|binding| binding.name).collect(),
-        };
-        if changes.widened.is_empty() && changes.padded.is_empty() {
+    /// The text as it is, unless the variant changes what it means or the device cannot print.
+    pub(super) fn shader_source(
+        &self,
+        variant: &Variant,
+        features: wgpu::Features,
+    ) -> Result<wgpu::ShaderSource<'_>> {
+        let can_print = features.contains(wgpu::Features::DEBUG_PRINTF);
+        let drops_prints = !can_print && self.features.contains(&"DEBUG_PRINTF");
+        let changes = Changes { drops_prints, ..self.changes(variant) };
+        if changes.widened.is_empty() && changes.padded.is_empty() && !drops_prints {
             return Ok(wgpu::ShaderSource::Wgsl(Cow::Borrowed(&self.source)));
         }
         let module = rewrite(&self.source, &changes)

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::poller::{Attempt, Poller};
 use crate::error::{Error, Result};
+use crate::sanitizer::Report;
 use crate::submit::{Goal, Ticket};
 
 /// A browser's timers overflow beyond this, which is almost 25 days. A longer timeout never passes.
@@ -21,6 +22,8 @@ const LONGEST_TIMER: Duration = Duration::from_millis(i32::MAX as u64);
 pub struct Completion {
     poller: Arc<Poller>,
     ticket: Arc<Ticket>,
+    /// Whether this is a `sync`, which fails for a finding in any submission.
+    is_sync: bool,
     timeout: Option<Duration>,
     timer: Option<Delay>,
     /// The poller's wait on behalf of this, once there is one.
@@ -39,10 +42,16 @@ impl Completion {
         Self {
             poller: poller.clone(),
             ticket,
+            is_sync: false,
             timeout: None,
             timer: None,
             attempt: Mutex::default(),
         }
+    }
+
+    /// The end of all that has been submitted so far.
+    pub(crate) fn sync(poller: &Arc<Poller>) -> Self {
+        Self { is_sync: true, ..Self::new(poller, Ticket::sent(poller.queue.mark())) }
     }
 
     /// Gives up with [`Error::Timeout`] when a wait has lasted this long. The work goes on.
@@ -134,7 +143,14 @@ impl Completion {
         queue.tidy();
         queue.device.confirm_alive()?;
         let late = queue.device.faults.take_late();
-        self.ticket.goal().and(waited).and(late)
+        self.ticket.goal().and(waited).and(late)?;
+        self.findings().map_or(Ok(()), |report| Err(Error::Sanitizer(report)))
+    }
+
+    fn findings(&self) -> Option<Report> {
+        let inspector = self.poller.inspector.as_ref()?;
+        inspector.collect();
+        if self.is_sync { inspector.take_report() } else { self.ticket.report() }
     }
 
     /// The error for bytes that are not mapped although their commands have run.

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::worker::Worker;
 use crate::device::{Promise, Signal};
 use crate::error::{Error, Result};
+use crate::inspect::Inspector;
 use crate::submit::{Goal, Queue};
 
 /// The result of one wait, once it has ended.
@@ -16,15 +17,17 @@ pub(super) type Attempt = Arc<Signal<Result<()>>>;
 
 pub(crate) struct Poller {
     pub(super) queue: Arc<Queue>,
+    pub(super) inspector: Option<Arc<Inspector>>,
     /// The first wait starts it.
     #[cfg(not(target_family = "wasm"))]
     worker: std::sync::OnceLock<Worker>,
 }
 
 impl Poller {
-    pub(crate) fn new(queue: Arc<Queue>) -> Self {
+    pub(crate) fn new(queue: Arc<Queue>, inspector: Option<Arc<Inspector>>) -> Self {
         Self {
             queue,
+            inspector,
             #[cfg(not(target_family = "wasm"))]
             worker: std::sync::OnceLock::new(),
         }

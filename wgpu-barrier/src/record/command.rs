@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::bind::Bound;
 use crate::device::Label;
 
+#[derive(Clone)]
 pub(crate) enum Command {
     /// The start of a typed pass, which lasts until the next command that is not a dispatch.
     Pass {
@@ -44,11 +45,13 @@ pub(crate) enum Command {
 }
 
 /// A byte of a buffer.
+#[derive(Clone)]
 pub(crate) struct Place {
     pub(crate) buffer: wgpu::Buffer,
     pub(crate) offset: u64,
 }
 
+#[derive(Clone)]
 pub(crate) enum Workgroups {
     Direct([u32; 3]),
     /// An index into the grids of the segment's values.
@@ -57,6 +60,7 @@ pub(crate) enum Workgroups {
 }
 
 /// A copy between one mip level and the start of a staging buffer.
+#[derive(Clone)]
 pub(crate) struct TextureCopy {
     pub(crate) texture: wgpu::Texture,
     pub(crate) level: u32,

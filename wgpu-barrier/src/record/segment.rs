@@ -114,6 +114,34 @@ impl Run {
         Ok(run)
     }
 
+    /// Runs that do what this one does, with other `commands`, which may also name `held`.
+    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
+    pub(crate) fn restated(&self, commands: Vec<Command>, held: &[Arc<Memory>]) -> Vec<Self> {
+        let empty = || Segment {
+            held: [&self.segment.held, held].concat(),
+            uses_ring: self.segment.uses_ring,
+            values: self.values().clone(),
+            ..Segment::default()
+        };
+        let mut runs = Vec::new();
+        let mut segment = empty();
+        for command in commands {
+            match command {
+                Command::Pass { .. } if segment.passes == Load::MOST.passes => {
+                    runs.push(Self::recorded(std::mem::replace(&mut segment, empty())));
+                    segment.passes = 1;
+                }
+                Command::Pass { .. } => segment.passes += 1,
+                Command::Dispatch { .. } => segment.dispatches += 1,
+                _ => {}
+            }
+            segment.commands.push(command);
+        }
+        segment.landings.clone_from(&self.segment.landings);
+        runs.push(Self::recorded(segment));
+        runs
+    }
+
     pub(crate) fn values(&self) -> &Values {
         self.replayed.as_ref().unwrap_or(&self.segment.values)
     }

@@ -1,6 +1,6 @@
 //! What has become of one encoder's commands.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
@@ -8,11 +8,14 @@ use super::fence::Fence;
 use super::receipt::Receipt;
 use crate::device::Signal;
 use crate::error::{Error, Result};
+use crate::sanitizer::Report;
 
 /// An encoder shares this with its downloads.
 #[derive(Default)]
 pub(crate) struct Ticket {
     status: Mutex<Status>,
+    /// What the sanitizer found when the commands ran.
+    report: OnceLock<Report>,
 }
 
 #[derive(Clone, Default)]
@@ -55,7 +58,7 @@ impl Goal {
 
 impl Ticket {
     pub(crate) fn sent(goal: Goal) -> Arc<Self> {
-        Arc::new(Self { status: Mutex::new(Status::Sent(goal)) })
+        Arc::new(Self { status: Mutex::new(Status::Sent(goal)), report: OnceLock::new() })
     }
 
     /// What to wait for, which is `None` until the commands are sent; or why they failed.
@@ -70,6 +73,20 @@ impl Ticket {
             Status::Sent(goal) => Ok(Some(goal)),
             Status::Failed(error) => Err(error),
         }
+    }
+
+    /// What the sanitizer found in these commands, if anything.
+    pub(crate) fn report(&self) -> Option<Report> {
+        let status = self.status.lock().clone();
+        match status {
+            Status::Moved(successor) => successor.report(),
+            _ => self.report.get().cloned(),
+        }
+    }
+
+    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
+    pub(crate) fn set_report(&self, report: Report) {
+        self.report.get_or_init(|| report);
     }
 
     pub(super) fn send(&self, goal: Goal) {

@@ -12,6 +12,7 @@ mod workgroup;
 use std::fmt::Debug;
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use wgpu_barrier_shader::source::Stretch;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -104,6 +105,10 @@ fn descriptor(private: &TokenStream, name: &str, kernel: &Kernel<'_>) -> TokenSt
     let one_workgroup = kernel.declaration.attributes.one_workgroup;
     let flat_axes = analysis.findings.flat_axes;
     let stack_bytes = analysis.stack.bytes;
+    let stretches = analysis.source.stretches().map(|Stretch { start, name, line }| {
+        quote!(#private::Stretch { start: #start, file: #private::Cow::Borrowed(#name), line: #line })
+    });
+    let allowed = kernel.declaration.attributes.allowed.iter().map(|rule| rule.name());
     let browser = browser::rewrites(private, kernel);
     quote! {
         #private::Descriptor {
@@ -118,6 +123,8 @@ fn descriptor(private: &TokenStream, name: &str, kernel: &Kernel<'_>) -> TokenSt
             one_workgroup: #one_workgroup,
             flat_axes: [#(#flat_axes),*],
             stack_bytes: #stack_bytes,
+            stretches: #private::Cow::Borrowed(&[#(#stretches),*]),
+            allowed: #private::Cow::Borrowed(&[#(#allowed),*]),
             browser: #browser,
         }
     }

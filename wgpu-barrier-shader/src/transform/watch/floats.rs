@@ -1,0 +1,207 @@
+//! Finds the operation that makes a NaN or an infinity.
+//!
+//! An operation is at fault if its result is worse than all its operands: an infinity from finite
+//! numbers, or a NaN from any others. So one that is loaded, or made from bits, can pass through a
+//! kernel as a mask, and what follows from the first fault is not reported again.
+
+use std::collections::BTreeSet;
+
+use naga::valid::FunctionInfo;
+use naga::{
+    BinaryOperator as Op, Expression, Function, MathFunction, Scalar, ScalarKind,
+    SubgroupOperation, TypeInner, VectorSize,
+};
+
+use super::SiteKind;
+use super::code::{Code, Value};
+use super::layout::CLASS_FLOAT;
+use crate::report::Rule;
+
+/// The products whose only use is in a sum. They are checked with that sum, because a compiler may
+/// fuse the two, and looking at the product could stop it and so change the rounding.
+pub(super) type Fused = BTreeSet<Value>;
+
+/// An operation as a finding shows it.
+struct Operation {
+    /// This has a `{}` for each operand.
+    text: String,
+    operands: Vec<Value>,
+    /// Whether each component of the result depends only on that component of each operand.
+    is_componentwise: bool,
+}
+
+pub(super) fn fused_products(function: &Function, info: &FunctionInfo) -> Fused {
+    let mut fused = Fused::new();
+    for (_, expression) in function.expressions.iter() {
+        if let Expression::Binary { op: Op::Add | Op::Subtract, left, right } = *expression {
+            let is_fused = |&term: &Value| {
+                matches!(function.expressions[term], Expression::Binary { op: Op::Multiply, .. })
+                    && info[term].ref_count == 1
+            };
+            fused.extend([left, right].into_iter().filter(is_fused));
+        }
+    }
+    fused
+}
+
+pub(super) fn check(code: &mut Code<'_, '_>, result: Value, fused: &Fused) {
+    let is_float = code.type_of(result).scalar_kind() == Some(ScalarKind::Float);
+    if !is_float || fused.contains(&result) || code.allows(Rule::NotFinite) {
+        return;
+    }
+    let Some(operation) = operation(code, result, fused) else { return };
+    if operation
+        .operands
+        .iter()
+        .chain([&result])
+        .any(|&value| code.type_of(value).scalar() == Some(Scalar::F64))
+    {
+        return code.gap("NaNs and infinities in `f64`");
+    }
+    let site = code.site(CLASS_FLOAT, SiteKind::Float { operation: operation.text });
+    if operation.is_componentwise && matches!(code.type_of(result), TypeInner::Vector { .. }) {
+        let quad = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
+        let mut components =
+            Vec::from_iter(operation.operands.iter().map(|&operand| as_quad(code, operand)));
+        components.resize(4, code.zero(quad));
+        let matrix = TypeInner::Matrix {
+            columns: VectorSize::Quad,
+            rows: VectorSize::Quad,
+            scalar: Scalar::F32,
+        };
+        let ty = code.kernel.add_type(matrix);
+        let arguments =
+            [site, as_quad(code, result), code.add(Expression::Compose { ty, components })];
+        code.call("check_floats", &arguments);
+    } else {
+        let operands =
+            Vec::from_iter(operation.operands.iter().map(|&operand| worst(code, operand)));
+        let arguments =
+            [site, worst(code, result), code.vector(VectorSize::Quad, Scalar::F32, &operands)];
+        code.call("check_float", &arguments);
+    }
+}
+
+/// The operands are spread over the subgroup, and only a collective operation could gather them.
+pub(super) fn check_subgroup_operation(
+    code: &mut Code<'_, '_>,
+    op: SubgroupOperation,
+    argument: Value,
+) {
+    let is_float = code.type_of(argument).scalar_kind() == Some(ScalarKind::Float);
+    if is_float
+        && matches!(op, SubgroupOperation::Add | SubgroupOperation::Mul)
+        && !code.allows(Rule::NotFinite)
+    {
+        code.gap("NaNs and infinities that a subgroup's sum or product makes");
+    }
+}
+
+/// What gives `result`, if that can make a float that is not finite.
+fn operation(code: &Code<'_, '_>, result: Value, fused: &Fused) -> Option<Operation> {
+    let mut operation = match code.expression(result) {
+        Expression::Binary { op, left, right } => {
+            let term = |value| match code.expression(value) {
+                Expression::Binary { left, right, .. } if fused.contains(&value) => {
+                    ("{} * {}", vec![left, right])
+                }
+                _ => ("{}", vec![value]),
+            };
+            let (left_text, left) = term(left);
+            let (right_text, right) = term(right);
+            let text = format!("{left_text} {} {right_text}", symbol(op)?);
+            Operation { text, operands: [left, right].concat(), is_componentwise: true }
+        }
+        Expression::Math { fun, arg, arg1, arg2, arg3 } => {
+            let operands = Vec::from_iter([Some(arg), arg1, arg2, arg3].into_iter().flatten());
+            let text = format!("{}({})", name(fun), vec!["{}"; operands.len()].join(", "));
+            Operation { text, operands, is_componentwise: is_componentwise(fun)? }
+        }
+        Expression::As { expr, target } if target.width < code.type_of(expr).scalar()?.width => {
+            Operation {
+                text: format!("f{}({{}})", 8 * target.width),
+                operands: vec![expr],
+                is_componentwise: true,
+            }
+        }
+        _ => return None,
+    };
+    let is_matrix = |&operand: &Value| matches!(code.type_of(operand), TypeInner::Matrix { .. });
+    operation.is_componentwise &= !operation.operands.iter().any(is_matrix);
+    let is_cooperative = matches!(code.type_of(result), TypeInner::CooperativeMatrix { .. });
+    (!is_cooperative).then_some(operation)
+}
+
+pub(super) fn symbol(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::Add => "+",
+        Op::Subtract => "-",
+        Op::Multiply => "*",
+        Op::Divide => "/",
+        Op::Modulo => "%",
+        Op::ShiftLeft => "<<",
+        _ => return None,
+    })
+}
+
+/// A function's name in WGSL.
+fn name(fun: MathFunction) -> String {
+    match fun {
+        MathFunction::SmoothStep => "smoothstep".into(),
+        _ => {
+            let name = format!("{fun:?}");
+            name[..1].to_lowercase() + &name[1..]
+        }
+    }
+}
+
+/// This is `None` for a function whose result is never worse than its operands.
+fn is_componentwise(fun: MathFunction) -> Option<bool> {
+    use MathFunction::*;
+
+    match fun {
+        Cos | Cosh | Sin | Sinh | Tan | Tanh | Acos | Asin | Atan | Atan2 | Asinh | Acosh
+        | Atanh | Degrees | Fract | Ldexp | Exp | Exp2 | Log | Log2 | Pow | Fma | Mix
+        | SmoothStep | Sqrt | InverseSqrt | QuantizeToF16 => Some(true),
+        Dot | Outer | Cross | Distance | Length | Normalize | FaceForward | Reflect | Refract
+        | Inverse | Determinant => Some(false),
+        Abs | Min | Max | Clamp | Saturate | Radians | Ceil | Floor | Round | Trunc | Modf
+        | Frexp | Sign | Step | Transpose | Dot4I8Packed | Dot4U8Packed | CountTrailingZeros
+        | CountLeadingZeros | CountOneBits | ReverseBits | ExtractBits | InsertBits
+        | FirstTrailingBit | FirstLeadingBit | Pack4x8snorm | Pack4x8unorm | Pack2x16snorm
+        | Pack2x16unorm | Pack2x16float | Pack4xI8 | Pack4xU8 | Pack4xI8Clamp | Pack4xU8Clamp
+        | Unpack4x8snorm | Unpack4x8unorm | Unpack2x16snorm | Unpack2x16unorm | Unpack2x16float
+        | Unpack4xI8 | Unpack4xU8 => None,
+    }
+}
+
+/// The scalars of a number, a vector or a matrix, as `f32`s.
+fn scalars(code: &mut Code<'_, '_>, value: Value) -> Vec<Value> {
+    let components = |code: &mut Code<'_, '_>, of, size: VectorSize| {
+        Vec::from_iter((0..size.into()).map(|index| code.component(of, index)))
+    };
+    let scalars = match code.type_of(value) {
+        TypeInner::Vector { size, .. } => components(code, value, size),
+        TypeInner::Matrix { columns, rows, .. } => {
+            let columns = components(code, value, columns);
+            columns.into_iter().flat_map(|column| components(code, column, rows)).collect()
+        }
+        _ => vec![value],
+    };
+    scalars.into_iter().map(|scalar| code.convert(scalar, Scalar::F32)).collect()
+}
+
+/// The scalar of a value that is furthest from being finite.
+fn worst(code: &mut Code<'_, '_>, value: Value) -> Value {
+    let scalars = scalars(code, value);
+    let worse = |worst, &next| code.call_for_result("worse", &[worst, next]);
+    scalars[1..].iter().fold(scalars[0], worse)
+}
+
+/// A vector filled up with zeros, or a scalar four times.
+fn as_quad(code: &mut Code<'_, '_>, value: Value) -> Value {
+    match scalars(code, value)[..] {
+        [value] => code.add(Expression::Splat { size: VectorSize::Quad, value }),
+        ref components => code.vector(VectorSize::Quad, Scalar::F32, components),
+    }
+}

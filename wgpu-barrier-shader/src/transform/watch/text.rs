@@ -1,0 +1,65 @@
+//! A watched kernel as WGSL, for a browser.
+
+use naga::back::wgsl::{WriterFlags, write_string};
+use naga::proc::Layouter;
+use naga::{Module, StructMember, TypeInner};
+
+use super::{Watched, validate};
+
+impl Watched {
+    /// The kernel as text that a browser takes.
+    pub fn to_wgsl(&self, has_subgroups: bool) -> Result<String, String> {
+        let info = validate(&self.module)?;
+        let written = write_string(&self.module, &info, WriterFlags::empty())
+            .map_err(|error| error.to_string())?;
+        // naga writes neither directive. The browser has checked uniformity in the kernel as written.
+        let directives = if has_subgroups {
+            "enable subgroups; diagnostic(off, subgroup_uniformity);\n"
+        } else {
+            ""
+        };
+        Ok(directives.to_owned() + &restore_gaps(&self.module, &written))
+    }
+}
+
+/// naga writes no `@size` or `@align`. It writes the structs in the module's order with a member on
+/// each line, so this puts a `@size` in front of each member that has a gap behind it.
+fn restore_gaps(module: &Module, written: &str) -> String {
+    let mut layouter = Layouter::default();
+    layouter.update(module.to_ctx()).expect("the validator has laid out these types");
+    let is_predeclared =
+        |handle| module.special_types.predeclared_types.values().any(|&ty| ty == handle);
+    let mut structs = module.types.iter().filter_map(|(handle, ty)| match &ty.inner {
+        TypeInner::Struct { members, span } if !is_predeclared(handle) => {
+            Some(sizes(module, &layouter, members, *span))
+        }
+        _ => None,
+    });
+    let mut member_sizes = Vec::new().into_iter();
+    let mut text = String::new();
+    for line in written.lines() {
+        if line.starts_with("struct ") {
+            member_sizes = structs.next().unwrap_or_default().into_iter();
+        } else if let Some(Some(size)) = member_sizes.next() {
+            text += &format!("@size({size})");
+        }
+        text.extend([line, "\n"]);
+    }
+    text
+}
+
+/// The room that each member takes, where that is more than its type's size.
+fn sizes(
+    module: &Module,
+    layouter: &Layouter,
+    members: &[StructMember],
+    span: u32,
+) -> Vec<Option<u32>> {
+    let ends = members.iter().skip(1).map(|member| member.offset).chain([span]);
+    let size = |(member, end): (&StructMember, u32)| {
+        let is_sized = !module.types[member.ty].inner.is_dynamically_sized(&module.types);
+        let room = end - member.offset;
+        (is_sized && member.binding.is_none() && room > layouter[member.ty].size).then_some(room)
+    };
+    members.iter().zip(ends).map(size).collect()
+}

@@ -1,0 +1,183 @@
+//! Compiles a kernel so that it checks itself, for a context whose sanitizer is on.
+
+use std::borrow::Cow;
+
+use wgpu::{BindingType, BufferBindingType};
+use wgpu_barrier_shader::naga::Span;
+use wgpu_barrier_shader::report::Rule;
+use wgpu_barrier_shader::source::Piece;
+use wgpu_barrier_shader::transform::watch::{Extent, Options, Plan, Watched, watch};
+
+use super::specialisation::Specialisation;
+use super::{Call, Pipeline};
+use crate::device::Device;
+use crate::error::Result;
+use crate::kernel::{Descriptor, Module, Stretch};
+use crate::sanitizer::Line;
+
+/// The one entry of the bind group that a watched kernel gains.
+pub(crate) const HIDDEN_ENTRY: wgpu::BindGroupLayoutEntry = wgpu::BindGroupLayoutEntry {
+    binding: 0,
+    visibility: wgpu::ShaderStages::COMPUTE,
+    ty: BindingType::Buffer {
+        ty: BufferBindingType::Storage { read_only: false },
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    },
+    count: None,
+};
+
+/// What was put into one pipeline, and all that it takes to explain its reports.
+pub(crate) struct Watch {
+    /// The hidden bind group's number. There is none if the kernel could not be rewritten, and
+    /// then the plan has only a gap that says why.
+    pub(crate) group: Option<u32>,
+    pub(crate) plan: Plan,
+    pub(crate) allowed: Vec<Rule>,
+    source: Cow<'static, str>,
+    stretches: Cow<'static, [Stretch]>,
+}
+
+/// A pipeline for this device, which is watched if the device is sanitized.
+pub(super) fn compile(
+    id: u64,
+    device: &Device,
+    kernel: &Descriptor,
+    specialisation: &Specialisation,
+) -> Result<Pipeline> {
+    // This comes first in any case, so that the sanitizer refuses just what is refused without it.
+    let plain = Pipeline::compile(id, device, kernel, specialisation)?;
+    if !device.is_sanitized {
+        return Ok(plain);
+    }
+    let is_allowed = |rule: &Rule| kernel.allowed.contains(&rule.name());
+    let mut watch = Watch {
+        group: None,
+        plan: Plan::default(),
+        allowed: Rule::ALLOWABLE.into_iter().filter(is_allowed).collect(),
+        source: kernel.source.clone(),
+        stretches: kernel.stretches.clone(),
+    };
+    let mut pipeline = plain;
+    match rewrite(device, kernel, specialisation, &watch.allowed) {
+        Ok(Rewritten { raw, group, plan }) => {
+            pipeline.raw = raw;
+            watch.group = Some(group);
+            watch.plan = plan;
+        }
+        Err(reason) => watch.plan.gaps.push(format!("anything, because {reason}")),
+    }
+    pipeline.watch = Some(watch);
+    Ok(pipeline)
+}
+
+struct Rewritten {
+    raw: wgpu::ComputePipeline,
+    group: u32,
+    plan: Plan,
+}
+
+fn rewrite(
+    device: &Device,
+    kernel: &Descriptor,
+    specialisation: &Specialisation,
+    allowed: &[Rule],
+) -> Result<Rewritten, String> {
+    let limits = device.raw.limits();
+    let group = hidden_group(kernel, specialisation, &limits)?;
+    let overrides = specialisation.overrides();
+    let used_bytes = (kernel.workgroup)(&overrides).memory as u32;
+    let options = Options {
+        entry: &kernel.entry,
+        constants: &kernel.constants(&overrides),
+        changes: kernel.changes(&specialisation.variant),
+        group,
+        spare_workgroup_bytes: limits.max_compute_workgroup_storage_size.saturating_sub(used_bytes),
+        counts_loops: device.raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
+        allowed,
+    };
+    let failed = |error: String| format!("it could not be rewritten: {error}");
+    let watched = watch(&kernel.source, &options).map_err(failed)?;
+    let plan = watched.plan.clone();
+    let source = shader_source(kernel, watched).map_err(failed)?;
+    let module = Module { source, entry: &kernel.entry, constants: Vec::new() };
+
+    let mut groups = super::pipeline::layout_entries(kernel, &specialisation.types);
+    groups.resize_with(groups.len().max(group as usize + 1), Vec::new);
+    groups[group as usize].push(HIDDEN_ENTRY);
+    let (raw, _) = super::pipeline::create(device, kernel, module, &groups)
+        .map_err(|error| failed(error.to_string()))?;
+    Ok(Rewritten { raw, group, plan })
+}
+
+/// The first bind group that the kernel does not use, if the device has room for one more buffer.
+fn hidden_group(
+    kernel: &Descriptor,
+    specialisation: &Specialisation,
+    limits: &wgpu::Limits,
+) -> Result<u32, String> {
+    let is_storage = |ty: &&BindingType| {
+        matches!(ty, BindingType::Buffer { ty: BufferBindingType::Storage { .. }, .. })
+    };
+    let most = limits.max_storage_buffers_per_shader_stage;
+    if specialisation.types.iter().flatten().filter(is_storage).count() >= most as usize {
+        return Err(format!("it uses all {most} of the device's storage buffers"));
+    }
+    let most = limits.max_bind_groups;
+    let bound = || kernel.bindings.iter().zip(&specialisation.types).filter(|(_, ty)| ty.is_some());
+    let is_free = |group: &u32| bound().all(|(binding, _)| binding.group != *group);
+    (0..most).find(is_free).ok_or_else(|| format!("it uses all {most} of the device's bind groups"))
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn shader_source(_: &Descriptor, watched: Watched) -> Result<wgpu::ShaderSource<'static>, String> {
+    Ok(wgpu::ShaderSource::Naga(Cow::Owned(watched.module)))
+}
+
+#[cfg(target_family = "wasm")]
+fn shader_source(
+    kernel: &Descriptor,
+    watched: Watched,
+) -> Result<wgpu::ShaderSource<'static>, String> {
+    let text = watched.to_wgsl(kernel.features.contains(&"SUBGROUP"))?;
+    Ok(wgpu::ShaderSource::Wgsl(text.into()))
+}
+
+impl Watch {
+    /// How many cells each of the plan's variables has in this call. One in workgroup memory has
+    /// none of its own.
+    pub(super) fn cells(&self, call: Call<'_>) -> Vec<u64> {
+        let cells = |name: &str, extent| {
+            let region = call.tokens().find(|token| token.binding.name == name)?.region;
+            Some(match extent {
+                Extent::Buffer { cells, tail: None } => cells,
+                Extent::Buffer { cells, tail: Some(tail) } => {
+                    let bytes = region.words().size().saturating_sub(tail.offset.into());
+                    cells + bytes / u64::from(tail.stride) * tail.cells_per_element
+                }
+                Extent::Texture => {
+                    let wgpu::Extent3d { width, height, depth_or_array_layers } = region.extent();
+                    [width, height, depth_or_array_layers].map(u64::from).iter().product()
+                }
+                Extent::Workgroup { .. } => 0,
+            })
+        };
+        let variables = self.plan.variables.iter();
+        variables.map(|variable| cells(&variable.name, variable.extent).unwrap_or(0)).collect()
+    }
+
+    /// The line on which a span of the kernel's source starts.
+    pub(crate) fn line(&self, span: Span) -> Option<Line> {
+        let start = span.to_range()?.start;
+        let position = self.stretches.iter().rposition(|stretch| stretch.start <= start)?;
+        let stretch = &self.stretches[position];
+        let end = self.stretches.get(position + 1).map_or(self.source.len(), |next| next.start);
+        let piece = Piece::new(&*stretch.file, &self.source[stretch.start..end]);
+        let location = piece.locate(start - stretch.start..start - stretch.start);
+        Some(Line {
+            file: stretch.file.to_string(),
+            number: stretch.line + location.line - 1,
+            text: location.line_text().trim().into(),
+        })
+    }
+}

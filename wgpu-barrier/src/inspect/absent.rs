@@ -1,0 +1,33 @@
+//! What stands in for the sanitizer in a browser build that has none.
+
+use std::sync::Arc;
+
+use crate::device::Device;
+use crate::error::Result;
+use crate::record::Recording;
+use crate::sanitizer::{Listener, Report};
+use crate::submit::{Queue, Ticket};
+
+pub(crate) enum Inspector {}
+
+impl Inspector {
+    pub(crate) fn new(_: &Arc<Device>, _: &Arc<Queue>, _: Option<Listener>) -> Option<Arc<Self>> {
+        None
+    }
+
+    pub(crate) fn watch(&self, _: &mut Recording, _: &Arc<Ticket>, _: bool) -> Result<()> {
+        match *self {}
+    }
+
+    pub(crate) fn collect(&self) {}
+
+    pub(crate) fn take_report(&self) -> Option<Report> {
+        None
+    }
+
+    pub(crate) fn shadow_bytes(&self) -> u64 {
+        0
+    }
+
+    pub(crate) fn trim(&self) {}
+}

@@ -1,0 +1,151 @@
+//! Words the sanitizer's reports as a compiler would.
+
+use std::fmt::{Debug, Display, Formatter, Result};
+
+use super::{Access, Collision, Fault, Finding, Float, Invocation, Line, Notice, Report, Unwatched};
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let findings = self.findings.iter().map(Finding::to_string);
+        let unwatched = self.unwatched.iter().map(|unwatched| format!("note: {unwatched}"));
+        f.write_str(&findings.chain(unwatched).collect::<Vec<_>>().join("\n\n"))
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "{}", self.fault)?;
+        let who = self.invocation.map(|invocation| format!("invocation {invocation}"));
+        if let Fault::Race(collision) | Fault::LostUpdate(collision) = &self.fault {
+            let other = collision.other.map(|invocation| format!("invocation {invocation}"));
+            let other = other.unwrap_or_else(|| "another invocation".into());
+            let who = who.unwrap_or_default();
+            quote(f, &self.line, &format!("{who} {}", collision.access))?;
+            quote(f, &collision.other_line, &format!("{other} {}", collision.other_access))?;
+        } else {
+            quote(f, &self.line, &who.map(|who| format!("in {who}")).unwrap_or_default())?;
+        }
+        write!(f, "\n     = kernel `{}`, pass `{}`, ", self.kernel, self.pass)?;
+        match self.count {
+            1 => write!(f, "once")?,
+            count => write!(f, "{count} times")?,
+        }
+        write!(f, "\n     = help: {}", help(self))
+    }
+}
+
+fn quote(f: &mut Formatter<'_>, line: &Option<Line>, remark: &str) -> Result {
+    if let Some(Line { file, number, text }) = line {
+        write!(f, "\n    --> {file}:{number}\n{number:>4} | {text}")?;
+    }
+    if !remark.is_empty() {
+        write!(f, "\n     | {remark}")?;
+    }
+    Ok(())
+}
+
+fn help(finding: &Finding) -> &'static str {
+    let is_between_workgroups = |collision: &Collision| {
+        let both = finding.invocation.zip(collision.other);
+        both.is_some_and(|(one, other)| one.workgroup != other.workgroup)
+    };
+    match &finding.fault {
+        Fault::Race(collision) if is_between_workgroups(collision) => {
+            "give each invocation its own place or use an atomic; no barrier orders two workgroups"
+        }
+        Fault::Race(_) => "give each invocation its own place, use an atomic, or add a barrier",
+        Fault::LostUpdate(_) => "use one atomic operation, such as `atomicAdd` or `atomicMax`",
+        Fault::OutOfBounds { .. } => "check the index, and the size of what is bound",
+        Fault::NotFinite { .. } => "keep the operands in range, also where the result is not used",
+        Fault::IndexOverflow { .. } => "reorder the arithmetic so that it fits in 32 bits",
+        Fault::DivisionByZero => "check the divisor first",
+        Fault::SkippedGrid { .. } => "spread the workgroups over two axes",
+        Fault::LoopCutShort => "spread the turns over more invocations, or use a real GPU",
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Race(collision) => write!(f, "a race on {}", place(collision)),
+            Self::LostUpdate(collision) => write!(f, "a lost update of {}", place(collision)),
+            Self::OutOfBounds { variable, axis, index, len, access } => {
+                let verb = if *access == Access::Write { "write" } else { "read" };
+                write!(f, "a {verb} out of bounds of `{variable}`: ")?;
+                match axis {
+                    Some(axis) => write!(f, "{axis} is {index} and must be below {len}"),
+                    None => write!(f, "the index is {index} and the length is {len}"),
+                }
+            }
+            Self::NotFinite { operation, result, .. } => {
+                write!(f, "a number that is not finite: `{operation}` gave {result}")
+            }
+            Self::IndexOverflow { operator, index } => {
+                write!(f, "an overflow in an index: `{operator}` wrapped, and made it {index}")
+            }
+            Self::DivisionByZero => write!(f, "an integer division by zero"),
+            Self::SkippedGrid { workgroups, limit } => write!(
+                f,
+                "an indirect grid was skipped: it has {workgroups:?} workgroups, \
+                 and `max_compute_workgroups_per_dimension` is {limit}"
+            ),
+            Self::LoopCutShort => write!(f, "the driver cut a loop short"),
+        }
+    }
+}
+
+fn place(Collision { variable, index, .. }: &Collision) -> String {
+    match &index[..] {
+        [] => format!("`{variable}`"),
+        [index] => format!("`{variable}` at index {index}"),
+        indices => format!("`{variable}` at {indices:?}"),
+    }
+}
+
+impl Display for Access {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(match self {
+            Self::Read => "reads",
+            Self::Write => "writes",
+        })
+    }
+}
+
+impl Display for Invocation {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let Self { global, workgroup, local } = self;
+        write!(f, "{global:?} (workgroup {workgroup:?}, local {local:?})")
+    }
+}
+
+impl Display for Float {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        // `Display` would write every digit of 1e38.
+        Debug::fmt(&self.get(), f)
+    }
+}
+
+impl Debug for Float {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        Debug::fmt(&self.get(), f)
+    }
+}
+
+impl Display for Unwatched {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "in kernel `{}`, the sanitizer does not watch {}", self.kernel, self.reason)
+    }
+}
+
+impl Display for Notice {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Finding(finding) => write!(f, "error: {finding}"),
+            Self::Print(print) => {
+                write!(f, "{} {:?}: {}", print.kernel, print.invocation.global, print.text)
+            }
+            Self::PrintsDropped(count) => write!(f, "note: {count} more prints did not fit"),
+            Self::Unwatched(unwatched) => write!(f, "warning: {unwatched}"),
+        }
+    }
+}

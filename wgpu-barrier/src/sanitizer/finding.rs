@@ -1,0 +1,149 @@
+//! The faults that the sanitizer finds, as data.
+
+use super::Unwatched;
+
+/// What the sanitizer found in one submission, or in all of those since the last `sync`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The earliest comes first, and is the likeliest cause of the others.
+    pub findings: Vec<Finding>,
+    /// What ran unwatched, and so may hide more.
+    pub unwatched: Vec<Unwatched>,
+}
+
+/// One kind of fault on one line. The fields but `count` describe one time that it happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What went wrong.
+    pub fault: Fault,
+    /// The name of the kernel's struct.
+    pub kernel: &'static str,
+    /// The label of the pass.
+    pub pass: String,
+    /// Where it happened. A skipped grid has no line.
+    pub line: Option<Line>,
+    /// To whom it happened. A skipped grid and a loop that was cut short name no one.
+    pub invocation: Option<Invocation>,
+    /// How often it happened. An invocation counts only at the first place where it had a fault of
+    /// this kind, since what follows may be a mere consequence.
+    pub count: u64,
+}
+
+/// What went wrong. A `variable` is a name in WGSL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// Two invocations touched one place with nothing to order them, and at least one wrote.
+    Race(Collision),
+    /// An `atomicLoad` and an `atomicStore` stood in for one operation, while another invocation
+    /// changed the same atomic.
+    LostUpdate(Collision),
+    /// An index was past the end. A write was dropped, and a read gave an arbitrary value.
+    #[non_exhaustive]
+    OutOfBounds {
+        /// What was indexed.
+        variable: String,
+        /// For a texture, which coordinate this is, such as `x` or `level`.
+        axis: Option<&'static str>,
+        /// The index.
+        index: i64,
+        /// How many elements there are.
+        len: u32,
+        /// What was to be done there.
+        access: Access,
+    },
+    /// An operation made an infinity of finite numbers, or a NaN of numbers that are not.
+    #[non_exhaustive]
+    NotFinite {
+        /// The operation with its operands, such as `log(0.0)`.
+        operation: String,
+        /// Those operands. Of a vector, this is the component at fault.
+        operands: Vec<Float>,
+        /// What it gave.
+        result: Float,
+    },
+    /// Integer arithmetic wrapped around, and the result went into an index.
+    #[non_exhaustive]
+    IndexOverflow {
+        /// The operator that wrapped.
+        operator: &'static str,
+        /// The index that came of it.
+        index: i64,
+    },
+    /// An integer was divided by zero, with `/` or `%`.
+    DivisionByZero,
+    /// An indirect grid was past the device's limit, so nothing ran.
+    #[non_exhaustive]
+    SkippedGrid {
+        /// The grid.
+        workgroups: [u32; 3],
+        /// The most workgroups along one axis.
+        limit: u32,
+    },
+    /// The driver ended a loop before the shader did.
+    LoopCutShort,
+}
+
+/// Two accesses to one place. The finding's own line and invocation are those of the first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Collision {
+    /// The variable.
+    pub variable: String,
+    /// The indices that lead to the place, or a texel's coordinates.
+    pub index: Vec<u32>,
+    /// What the finding's invocation did.
+    pub access: Access,
+    /// What the other did.
+    pub other_access: Access,
+    /// The other invocation. If many read the place, it may not be known which.
+    pub other: Option<Invocation>,
+    /// Where the other did it, if that is known.
+    pub other_line: Option<Line>,
+}
+
+/// What an invocation does to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// It loads.
+    Read,
+    /// It stores.
+    Write,
+}
+
+/// A line of a shader, as its author wrote it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    /// The file's name.
+    pub file: String,
+    /// The first line is 1.
+    pub number: usize,
+    /// The line, without the blanks around it.
+    pub text: String,
+}
+
+/// One run of an entry point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Invocation {
+    /// Its `global_invocation_id`.
+    pub global: [u32; 3],
+    /// Its `workgroup_id`.
+    pub workgroup: [u32; 3],
+    /// Its `local_invocation_id`.
+    pub local: [u32; 3],
+}
+
+/// An `f32` that is compared by its bits, so that a report of a NaN equals itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Float(pub(crate) u32);
+
+impl Float {
+    /// The number. An `f16` is widened.
+    pub fn get(self) -> f32 {
+        f32::from_bits(self.0)
+    }
+}
