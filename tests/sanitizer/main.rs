@@ -1,0 +1,8 @@
+//! Holds the sanitizer to a model of WGSL that runs on the CPU: on random shaders, and on mutants
+//! of our own kernels.
+
+mod compare;
+mod device;
+mod model;
+mod mutants;
+mod random;

@@ -1,0 +1,123 @@
+//! WGSL's operators and built-in functions, on scalars.
+
+use wgpu_barrier::wgpu::naga::{
+    AtomicFunction, BinaryOperator, MathFunction, Scalar, UnaryOperator,
+};
+
+use super::value::Value::{self, Bool, Composite, F32, I32, U32, Vector};
+
+/// Applies `operation` to scalars, or to each component of vectors. A scalar among vectors stands
+/// for each component.
+pub(super) fn componentwise(operands: &[Value], operation: impl Fn(&[Value]) -> Value) -> Value {
+    let Some(vector) = operands.iter().find(|operand| matches!(operand, Vector(_))) else {
+        return operation(operands);
+    };
+    let component = |index: usize| {
+        let scalars = operands.iter().map(|operand| match operand {
+            Vector(components) => components[index].clone(),
+            scalar => scalar.clone(),
+        });
+        operation(&scalars.collect::<Vec<_>>())
+    };
+    Vector((0..vector.parts().len()).map(component).collect())
+}
+
+pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Value {
+    match (operator, operand) {
+        (UnaryOperator::Negate, &F32(x)) => F32(-x),
+        (UnaryOperator::Negate, &I32(x)) => I32(x.wrapping_neg()),
+        (UnaryOperator::LogicalNot, &Bool(x)) => Bool(!x),
+        _ => unimplemented!("{operator:?} of {operand:?}"),
+    }
+}
+
+pub(super) fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
+    use BinaryOperator::*;
+
+    macro_rules! integer {
+        ($x:ident, $y:ident) => {
+            match operator {
+                Add => $x.wrapping_add($y),
+                Subtract => $x.wrapping_sub($y),
+                Multiply => $x.wrapping_mul($y),
+                Divide => $x.checked_div($y).unwrap_or($x),
+                Modulo => $x.checked_rem($y).unwrap_or(0),
+                And => $x & $y,
+                InclusiveOr => $x | $y,
+                ExclusiveOr => $x ^ $y,
+                ShiftLeft => $x.wrapping_shl(right.bits()),
+                ShiftRight => $x.wrapping_shr(right.bits()),
+                _ => unimplemented!("{operator:?} of integers"),
+            }
+        };
+    }
+    match (operator, left, right) {
+        (Equal, ..) => Bool(number(left) == number(right)),
+        (NotEqual, ..) => Bool(number(left) != number(right)),
+        (Less, ..) => Bool(number(left) < number(right)),
+        (LessEqual, ..) => Bool(number(left) <= number(right)),
+        (Greater, ..) => Bool(number(left) > number(right)),
+        (GreaterEqual, ..) => Bool(number(left) >= number(right)),
+        (And | LogicalAnd, &Bool(x), &Bool(y)) => Bool(x && y),
+        (InclusiveOr | LogicalOr, &Bool(x), &Bool(y)) => Bool(x || y),
+        (Add, &F32(x), &F32(y)) => F32(x + y),
+        (Subtract, &F32(x), &F32(y)) => F32(x - y),
+        (Multiply, &F32(x), &F32(y)) => F32(x * y),
+        (Divide, &F32(x), &F32(y)) => F32(x / y),
+        (_, &U32(x), &U32(y)) => U32(integer!(x, y)),
+        (_, &I32(x), &I32(y)) => I32(integer!(x, y)),
+        _ => unimplemented!("{operator:?} of {left:?} and {right:?}"),
+    }
+}
+
+pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
+    use MathFunction::*;
+
+    match (function, operands) {
+        (Min, [x, y]) => if number(y) < number(x) { y } else { x }.clone(),
+        (Max, [x, y]) => if number(x) < number(y) { y } else { x }.clone(),
+        (Clamp, &[F32(x), F32(low), F32(high)]) => F32(x.clamp(low, high)),
+        (Exp, &[F32(x)]) => F32(x.exp()),
+        (Log, &[F32(x)]) => F32(x.ln()),
+        (Tanh, &[F32(x)]) => F32(x.tanh()),
+        (Sqrt, &[F32(x)]) => F32(x.sqrt()),
+        (InverseSqrt, &[F32(x)]) => F32(x.sqrt().recip()),
+        (Ldexp, &[F32(x), I32(exponent)]) => F32((f64::from(x) * 2f64.powi(exponent)) as f32),
+        (Frexp, &[F32(x)]) if x.is_normal() => {
+            let exponent = (x.abs().to_bits() >> 23).cast_signed() - 126;
+            Composite(vec![math(Ldexp, &[F32(x), I32(-exponent)]), I32(exponent)])
+        }
+        (ExtractBits, &[U32(x), U32(offset), U32(count)]) => U32(x >> offset & ((1 << count) - 1)),
+        _ => unimplemented!("{function:?} of {operands:?}"),
+    }
+}
+
+/// What an atomic holds after the operation.
+pub(super) fn atomic(function: AtomicFunction, old: &Value, operand: &Value) -> Value {
+    match function {
+        AtomicFunction::Add => binary(BinaryOperator::Add, old, operand),
+        AtomicFunction::Subtract => binary(BinaryOperator::Subtract, old, operand),
+        AtomicFunction::Max => math(MathFunction::Max, &[old.clone(), operand.clone()]),
+        _ => unimplemented!("{function:?}"),
+    }
+}
+
+pub(super) fn convert(value: &Value, target: Scalar) -> Value {
+    match (value, target) {
+        (_, Scalar::F32) => F32(number(value) as f32),
+        (Bool(_) | U32(_) | I32(_), _) => Value::from_bits(target, value.bits()),
+        (&F32(x), Scalar::U32) => U32(x as u32),
+        _ => unimplemented!("{value:?} as {target:?}"),
+    }
+}
+
+/// An `f64` holds each of the scalars exactly.
+fn number(value: &Value) -> f64 {
+    match *value {
+        Bool(x) => x.into(),
+        U32(x) => x.into(),
+        I32(x) => x.into(),
+        F32(x) => x.into(),
+        _ => panic!("{value:?} is not a scalar"),
+    }
+}

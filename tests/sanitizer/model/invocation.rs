@@ -1,0 +1,345 @@
+//! Runs the statements and expressions of one invocation.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::task::Poll;
+
+use wgpu_barrier::wgpu::naga::{
+    AddressSpace, Arena, Barrier, Binding, Block, BuiltIn, Expression, Function, Handle, Literal,
+    Module, Span, Statement, SwitchCase, SwitchValue, Type, TypeInner,
+};
+
+use super::arithmetic::{atomic, binary, componentwise, convert, math, unary};
+use super::memory::{Access, Pointer, Variable};
+use super::value::Value;
+use super::{Dispatch, Stuck};
+
+/// Well below the 65,535 turns after which lavapipe cuts a shader's loops short.
+const MOST_TURNS: u32 = 5000;
+
+pub(super) struct Invocation<'a> {
+    dispatch: &'a Dispatch<'a>,
+    module: &'a Module,
+    workgroup: [u32; 3],
+    local_id: [u32; 3],
+    globals: Vec<Rc<Variable>>,
+    storage_barriers: Cell<u32>,
+    workgroup_barriers: Cell<u32>,
+    turns: Cell<u32>,
+    /// The barrier at which it is paused, if it is.
+    pub(super) waits_at: Cell<Option<Span>>,
+}
+
+/// One call of a function.
+struct Frame<'a> {
+    expressions: &'a Arena<Expression>,
+    arguments: Vec<Value>,
+    locals: Vec<Rc<Variable>>,
+    /// The latest value of each expression that a statement has computed.
+    values: Vec<Option<Value>>,
+}
+
+/// How a statement ended.
+enum Flow {
+    Next,
+    Break,
+    Continue,
+    Return(Option<Value>),
+}
+
+impl<'a> Frame<'a> {
+    fn new(expressions: &'a Arena<Expression>, arguments: Vec<Value>) -> Self {
+        Self { expressions, arguments, locals: Vec::new(), values: vec![None; expressions.len()] }
+    }
+
+    fn set(&mut self, expression: Option<Handle<Expression>>, value: Option<Value>) {
+        if let Some(expression) = expression {
+            self.values[expression.index()] = value;
+        }
+    }
+}
+
+impl<'a> Invocation<'a> {
+    /// `shared` has a variable for each global. The private ones among them are not used.
+    pub(super) fn new(
+        dispatch: &'a Dispatch<'a>,
+        workgroup: [u32; 3],
+        local_id: [u32; 3],
+        shared: &[Rc<Variable>],
+    ) -> Self {
+        let mut invocation = Self {
+            dispatch,
+            module: &dispatch.model.module,
+            workgroup,
+            local_id,
+            globals: shared.to_vec(),
+            storage_barriers: Cell::new(0),
+            workgroup_barriers: Cell::new(0),
+            turns: Cell::new(0),
+            waits_at: Cell::new(None),
+        };
+        for (position, global) in dispatch.model.globals().enumerate() {
+            if global.space == AddressSpace::Private {
+                let value = global.init.map(|init| invocation.constant(init));
+                let value = value.unwrap_or_else(|| invocation.zero(global.ty));
+                invocation.globals[position] = Variable::new(global.space, value);
+            }
+        }
+        invocation
+    }
+
+    pub(super) async fn run(&self) -> Result<(), Stuck> {
+        let function = &self.module.entry_points[0].function;
+        let arguments = function.arguments.iter().map(|argument| self.built_in(&argument.binding));
+        self.call(function, arguments.collect()).await.map(drop)
+    }
+
+    fn built_in(&self, binding: &Option<Binding>) -> Value {
+        let vector = |components: [u32; 3]| Value::Vector(components.map(Value::U32).into());
+        let size = self.dispatch.model.workgroup_size();
+        let [x, y, z] = self.local_id;
+        let Some(Binding::BuiltIn(built_in)) = binding else { unimplemented!("{binding:?}") };
+        match built_in {
+            BuiltIn::LocalInvocationId => vector(self.local_id),
+            BuiltIn::LocalInvocationIndex => Value::U32((z * size[1] + y) * size[0] + x),
+            BuiltIn::WorkGroupId => vector(self.workgroup),
+            BuiltIn::NumWorkGroups => vector(self.dispatch.workgroups),
+            BuiltIn::GlobalInvocationId => vector(
+                [0, 1, 2].map(|axis| self.workgroup[axis] * size[axis] + self.local_id[axis]),
+            ),
+            _ => unimplemented!("{built_in:?}"),
+        }
+    }
+
+    async fn call(
+        &self,
+        function: &Function,
+        arguments: Vec<Value>,
+    ) -> Result<Option<Value>, Stuck> {
+        let mut frame = Frame::new(&function.expressions, arguments);
+        for (_, local) in function.local_variables.iter() {
+            let value = local.init.map(|init| self.get(&frame, init));
+            let value = value.unwrap_or_else(|| self.zero(local.ty));
+            frame.locals.push(Variable::new(AddressSpace::Function, value));
+        }
+        match self.block(&mut frame, &function.body).await? {
+            Flow::Return(value) => Ok(value),
+            _ => Ok(None),
+        }
+    }
+
+    async fn block(&self, frame: &mut Frame<'_>, block: &Block) -> Result<Flow, Stuck> {
+        for (statement, &span) in block.span_iter() {
+            match Box::pin(self.statement(frame, statement, span)).await? {
+                Flow::Next => {}
+                jump => return Ok(jump),
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    async fn statement(
+        &self,
+        frame: &mut Frame<'_>,
+        statement: &Statement,
+        span: Span,
+    ) -> Result<Flow, Stuck> {
+        match *statement {
+            Statement::Emit(ref range) => {
+                for expression in range.clone() {
+                    frame.set(Some(expression), Some(self.evaluate(frame, expression)));
+                }
+            }
+            Statement::Block(ref block) => return self.block(frame, block).await,
+            Statement::If { condition, ref accept, ref reject } => {
+                let taken = if self.get(frame, condition).is_true() { accept } else { reject };
+                return self.block(frame, taken).await;
+            }
+            Statement::Switch { selector, ref cases } => {
+                let taken = select_case(cases, self.get(frame, selector).bits());
+                match self.block(frame, taken).await? {
+                    Flow::Next | Flow::Break => {}
+                    jump => return Ok(jump),
+                }
+            }
+            Statement::Loop { ref body, ref continuing, break_if } => loop {
+                if self.turns.replace(self.turns.get() + 1) == MOST_TURNS {
+                    return Err(Stuck::InLoop);
+                }
+                match self.block(frame, body).await? {
+                    Flow::Next | Flow::Continue => self.block(frame, continuing).await?,
+                    Flow::Break => break,
+                    jump @ Flow::Return(_) => return Ok(jump),
+                };
+                if break_if.is_some_and(|condition| self.get(frame, condition).is_true()) {
+                    break;
+                }
+            },
+            Statement::Break => return Ok(Flow::Break),
+            Statement::Continue => return Ok(Flow::Continue),
+            Statement::Return { value } => {
+                return Ok(Flow::Return(value.map(|value| self.get(frame, value))));
+            }
+            Statement::Call { function, ref arguments, result } => {
+                let arguments = arguments.iter().map(|&argument| self.get(frame, argument));
+                let value =
+                    self.call(&self.module.functions[function], arguments.collect()).await?;
+                frame.set(result, value);
+            }
+            Statement::Store { pointer, value } => {
+                let pointer = self.get(frame, pointer).into_pointer();
+                self.note_access(&pointer, true, span);
+                pointer.store(self.get(frame, value));
+            }
+            Statement::Atomic { pointer, fun, value, result } => {
+                let pointer = self.get(frame, pointer).into_pointer();
+                self.note_access(&pointer, true, span);
+                let old = pointer.target().clone();
+                pointer.store(atomic(fun, &old, &self.get(frame, value)));
+                frame.set(result, Some(old));
+            }
+            Statement::ControlBarrier(barrier) => self.wait(barrier, span).await,
+            Statement::WorkGroupUniformLoad { pointer, result } => {
+                self.wait(Barrier::WORK_GROUP, span).await;
+                frame.set(Some(result), Some(self.load(self.get(frame, pointer), span)));
+                self.wait(Barrier::WORK_GROUP, span).await;
+            }
+            _ => unimplemented!("{statement:?}"),
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Pauses until the next poll, by which time the whole workgroup is here.
+    async fn wait(&self, barrier: Barrier, span: Span) {
+        std::future::poll_fn(|_| match self.waits_at.replace(Some(span)) {
+            None => Poll::Pending,
+            Some(_) => Poll::Ready(()),
+        })
+        .await;
+        self.waits_at.set(None);
+        match barrier {
+            Barrier::STORAGE => self.storage_barriers.update(|count| count + 1),
+            Barrier::WORK_GROUP => self.workgroup_barriers.update(|count| count + 1),
+            _ => unimplemented!("{barrier:?}"),
+        }
+    }
+
+    /// No statement computes a constant, an argument or the address of a variable.
+    fn get(&self, frame: &Frame<'_>, expression: Handle<Expression>) -> Value {
+        frame.values[expression.index()].clone().unwrap_or_else(|| self.evaluate(frame, expression))
+    }
+
+    fn evaluate(&self, frame: &Frame<'_>, expression: Handle<Expression>) -> Value {
+        let get = |operand| self.get(frame, operand);
+        let span = frame.expressions.get_span(expression);
+        match frame.expressions[expression] {
+            Expression::Literal(Literal::Bool(value)) => Value::Bool(value),
+            Expression::Literal(Literal::U32(value)) => Value::U32(value),
+            Expression::Literal(Literal::I32(value)) => Value::I32(value),
+            Expression::Literal(Literal::F32(value)) => Value::F32(value),
+            Expression::Constant(constant) => self.constant(self.module.constants[constant].init),
+            Expression::ZeroValue(ty) => self.zero(ty),
+            Expression::FunctionArgument(position) => frame.arguments[position as usize].clone(),
+            Expression::GlobalVariable(global) => {
+                Value::Pointer(Pointer::to(&self.globals[global.index()]))
+            }
+            Expression::LocalVariable(local) => {
+                Value::Pointer(Pointer::to(&frame.locals[local.index()]))
+            }
+            Expression::Load { pointer } => self.load(get(pointer), span),
+            Expression::ArrayLength(array) => {
+                Value::U32(get(array).into_pointer().target().parts().len() as u32)
+            }
+            // The bits of a negative index are larger than any length.
+            Expression::Access { base, index } => self.index(get(base), get(index).bits(), span),
+            Expression::AccessIndex { base, index } => self.index(get(base), index, span),
+            Expression::Compose { ty, ref components } => {
+                let composite = Value::Composite(components.iter().copied().map(get).collect());
+                match self.module.types[ty].inner {
+                    TypeInner::Vector { .. } => Value::Vector(composite.scalars()),
+                    _ => composite,
+                }
+            }
+            Expression::Splat { size, value } => Value::Vector(vec![get(value); size as usize]),
+            Expression::Swizzle { size, vector, pattern } => {
+                let vector = get(vector);
+                let chosen = pattern[..size as usize].iter();
+                Value::Vector(chosen.map(|&axis| vector.parts()[axis as usize].clone()).collect())
+            }
+            Expression::Unary { op, expr } => componentwise(&[get(expr)], |x| unary(op, &x[0])),
+            Expression::Binary { op, left, right } => {
+                componentwise(&[get(left), get(right)], |x| binary(op, &x[0], &x[1]))
+            }
+            Expression::Select { condition, accept, reject } => {
+                let operands = [get(condition), get(accept), get(reject)];
+                componentwise(&operands, |x| x[if x[0].is_true() { 1 } else { 2 }].clone())
+            }
+            Expression::Math { fun, arg, arg1, arg2, arg3 } => {
+                let operands = [Some(arg), arg1, arg2, arg3].into_iter().flatten().map(get);
+                componentwise(&operands.collect::<Vec<_>>(), |x| math(fun, x))
+            }
+            Expression::As { expr, target } => {
+                componentwise(&[get(expr)], |x| convert(&x[0], target))
+            }
+            Expression::Bitcast { expr, ty } => {
+                let target = self.module.types[ty].inner.scalar().unwrap();
+                componentwise(&[get(expr)], |x| Value::from_bits(target, x[0].bits()))
+            }
+            ref other => unimplemented!("{other:?}"),
+        }
+    }
+
+    fn constant(&self, expression: Handle<Expression>) -> Value {
+        self.evaluate(&Frame::new(&self.module.global_expressions, Vec::new()), expression)
+    }
+
+    fn zero(&self, ty: Handle<Type>) -> Value {
+        Value::from_words(self.module, ty, &[])
+    }
+
+    /// An index into a value strays at once. One into memory strays when the pointer is used.
+    fn index(&self, base: Value, index: u32, span: Span) -> Value {
+        let line = self.dispatch.model.line(span);
+        if let Value::Pointer(pointer) = base {
+            return Value::Pointer(pointer.index(index as usize, line));
+        }
+        let part = base.parts().get(index as usize).unwrap_or_else(|| {
+            self.dispatch.strays.borrow_mut().insert(line);
+            base.parts().last().unwrap()
+        });
+        part.clone()
+    }
+
+    fn load(&self, pointer: Value, span: Span) -> Value {
+        let pointer = pointer.into_pointer();
+        self.note_access(&pointer, false, span);
+        pointer.target().clone()
+    }
+
+    fn note_access(&self, pointer: &Pointer, writes: bool, span: Span) {
+        let line = self.dispatch.model.line(span);
+        if !pointer.stray_lines.is_empty() {
+            self.dispatch.strays.borrow_mut().extend(pointer.stray_lines.iter().chain([&line]));
+        }
+        let barriers = match pointer.variable.space {
+            AddressSpace::WorkGroup => self.workgroup_barriers.get(),
+            _ => self.storage_barriers.get(),
+        };
+        pointer.log(Access {
+            workgroup: self.workgroup,
+            local_id: self.local_id,
+            barriers,
+            writes,
+            line,
+        });
+    }
+}
+
+fn select_case(cases: &[SwitchCase], selector: u32) -> &Block {
+    let position = |wanted| cases.iter().position(|case| case.value == wanted);
+    let selected = position(SwitchValue::U32(selector))
+        .or(position(SwitchValue::I32(selector.cast_signed())))
+        .or(position(SwitchValue::Default));
+    // Of the selectors that share a body, naga gives the body to the last.
+    &cases[selected.unwrap()..].iter().find(|case| !case.fall_through).unwrap().body
+}

@@ -1,0 +1,215 @@
+//! What one dispatch does, by the WGSL specification and by brute force.
+//!
+//! The model interprets naga's IR. Workgroups run one after another. Within one, each invocation
+//! runs to its next barrier, and then all go on. Every access is logged, and at the end each pair
+//! of accesses to a place is compared (`memory.rs` has the rules).
+//!
+//! That is one schedule of many. Its verdict holds for all of them if no address and no branch
+//! depends on a value from a race, from a stray load or from the order of atomics.
+//!
+//! It shares no code with the library's analyses. It knows only the parts of WGSL that the tests
+//! use, and panics on any other.
+
+mod arithmetic;
+mod invocation;
+mod memory;
+mod tests;
+mod value;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use wgpu_barrier::wgpu::naga::back::pipeline_constants::process_overrides;
+use wgpu_barrier::wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu_barrier::wgpu::naga::{self, AddressSpace, GlobalVariable, Module, ShaderStage, Span};
+
+use invocation::Invocation;
+use memory::Variable;
+use value::Value;
+
+/// The words of each binding, by its name in WGSL.
+pub(crate) type Buffers = BTreeMap<String, Vec<u32>>;
+
+/// An entry point.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    pub(crate) text: String,
+    pub(crate) entry: &'static str,
+    pub(crate) overrides: Vec<(&'static str, f64)>,
+}
+
+/// What one dispatch is given.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub(crate) workgroups: [u32; 3],
+    pub(crate) buffers: Buffers,
+}
+
+/// What a dispatch did. Lines count from 1.
+#[derive(Debug)]
+pub(crate) struct Verdict {
+    /// The lines of each two accesses that race, in both orders.
+    pub(crate) races: BTreeSet<[u32; 2]>,
+    /// The lines that access something out of bounds, or that make the pointer for such an access.
+    pub(crate) strays: BTreeSet<u32>,
+    /// The storage buffers that the shader can write, as it left them.
+    pub(crate) outputs: Buffers,
+}
+
+/// Why a dispatch did not end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stuck {
+    /// An invocation went round its loops more often than any test needs.
+    InLoop,
+    /// The invocations of a workgroup did not all come to the same barrier.
+    AtBarrier,
+}
+
+/// An entry point that is ready to run.
+pub(crate) struct Model {
+    /// Has only that entry point and what it uses, with constants in place of the overrides.
+    module: Module,
+    line_starts: Vec<usize>,
+}
+
+/// What all invocations of a dispatch share.
+struct Dispatch<'a> {
+    model: &'a Model,
+    workgroups: [u32; 3],
+    strays: RefCell<BTreeSet<u32>>,
+}
+
+impl Program {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), entry: "main", overrides: Vec::new() }
+    }
+}
+
+impl Verdict {
+    pub(crate) fn is_clean(&self) -> bool {
+        self.races.is_empty() && self.strays.is_empty()
+    }
+}
+
+impl Model {
+    pub(crate) fn new(program: &Program) -> Self {
+        let text = &program.text;
+        let module = naga::front::wgsl::parse_str(text)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(text)));
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+            .validate(&module)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(text)));
+        let entry = Some((ShaderStage::Compute, program.entry));
+        let overrides = program.overrides.iter().map(|&(name, value)| (name.into(), value));
+        let (module, _) = process_overrides(&module, &info, entry, &overrides.collect()).unwrap();
+
+        let mut module = module.into_owned();
+        module.entry_points.retain(|entry| entry.name == program.entry);
+        naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
+        let later_starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        Self { module, line_starts: std::iter::once(0).chain(later_starts).collect() }
+    }
+
+    pub(crate) fn workgroup_size(&self) -> [u32; 3] {
+        self.module.entry_points[0].workgroup_size
+    }
+
+    /// The bytes of workgroup memory, as WebGPU counts them.
+    pub(crate) fn workgroup_memory(&self) -> u32 {
+        let size =
+            |global: &GlobalVariable| self.module.types[global.ty].inner.size(self.module.to_ctx());
+        let in_workgroup = self.globals().filter(|global| global.space == AddressSpace::WorkGroup);
+        in_workgroup.map(|global| size(global).next_multiple_of(16)).sum()
+    }
+
+    /// Whether the line is in the entry point or in a function that it may call.
+    pub(crate) fn has_code_on(&self, line: u32) -> bool {
+        let helpers = self.module.functions.iter().map(|(_, function)| function);
+        helpers.chain([&self.module.entry_points[0].function]).any(|function| {
+            let whole = Span::total_span(function.body.span_iter().map(|(_, &span)| span));
+            let end = whole.to_range().map_or(0, |range| range.end as u32);
+            (self.line(whole)..=self.line(Span::new(end, end))).contains(&line)
+        })
+    }
+
+    pub(crate) fn run(&self, call: &Call) -> Result<Verdict, Stuck> {
+        let dispatch =
+            Dispatch { model: self, workgroups: call.workgroups, strays: RefCell::default() };
+        let initial = |global: &GlobalVariable| {
+            let words =
+                if global.binding.is_some() { &call.buffers[name(global)][..] } else { &[] };
+            Variable::new(global.space, Value::from_words(&self.module, global.ty, words))
+        };
+        let mut variables: Vec<_> = self.globals().map(initial).collect();
+        let mut races = BTreeSet::new();
+        for workgroup in points(call.workgroups) {
+            dispatch.run_workgroup(workgroup, &variables)?;
+            for (global, variable) in self.globals().zip(&mut variables) {
+                if global.space == AddressSpace::WorkGroup {
+                    races.extend(variable.races());
+                    *variable = initial(global);
+                }
+            }
+        }
+
+        let mut outputs = Buffers::new();
+        for (global, variable) in self.globals().zip(&variables) {
+            if variable.is_writable_storage() {
+                races.extend(variable.races());
+                let mut words = call.buffers[name(global)].clone();
+                variable.value().write_words(&self.module, global.ty, &mut words);
+                outputs.insert(name(global).into(), words);
+            }
+        }
+        Ok(Verdict { races, strays: dispatch.strays.into_inner(), outputs })
+    }
+
+    fn globals(&self) -> impl Iterator<Item = &GlobalVariable> {
+        self.module.global_variables.iter().map(|(_, global)| global)
+    }
+
+    /// The line on which `span` starts, or 0 if naga made the code up.
+    fn line(&self, span: Span) -> u32 {
+        let Some(range) = span.to_range() else { return 0 };
+        self.line_starts.partition_point(|&start| start <= range.start) as u32
+    }
+}
+
+impl Dispatch<'_> {
+    /// Each invocation is a future that is pending at each barrier, so one poll of each takes the
+    /// workgroup from one barrier to the next.
+    fn run_workgroup(&self, workgroup: [u32; 3], variables: &[Rc<Variable>]) -> Result<(), Stuck> {
+        let invocations: Vec<_> = points(self.model.workgroup_size())
+            .map(|local_id| Invocation::new(self, workgroup, local_id, variables))
+            .collect();
+        let mut runs: Vec<_> =
+            invocations.iter().map(|invocation| Box::pin(invocation.run())).collect();
+        loop {
+            for run in &mut runs {
+                if let Poll::Ready(ended) =
+                    run.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+                {
+                    ended?;
+                }
+            }
+            let barrier = invocations[0].waits_at.get();
+            if invocations.iter().any(|invocation| invocation.waits_at.get() != barrier) {
+                return Err(Stuck::AtBarrier);
+            }
+            if barrier.is_none() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn name(global: &GlobalVariable) -> &str {
+    global.name.as_deref().unwrap()
+}
+
+/// Every point of a box, with x changing fastest.
+fn points([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    (0..width * height * depth).map(move |n| [n % width, n / width % height, n / (width * height)])
+}

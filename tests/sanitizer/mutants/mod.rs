@@ -1,0 +1,101 @@
+//! Puts one mistake at a time into each of our own kernels.
+//!
+//! The model says which mutants really race or stray in the call at hand, and the sanitizer must
+//! catch each of those. With `HARMLESS=1` it must also be silent on each of the others. That is not
+//! the default because it is slow, and because a few are harmless only in some schedules.
+//!
+//! The counts are asserted so that the mutations cannot quietly stop applying. They change when a
+//! kernel gains or loses a barrier, a guard or a store.
+
+mod edits;
+mod subjects;
+
+use std::collections::BTreeMap;
+
+use crate::compare::{gpu, same_faults, same_outputs};
+use crate::device::Loaded;
+use crate::model::{Model, Program};
+use edits::Mistake::{self, HalvedIndex, NoBarrier, NoGuard, PlainAtomic};
+use subjects::Subject;
+
+/// What became of the mutants with one kind of mistake.
+#[derive(Debug, Default)]
+struct Tally {
+    caught: usize,
+    harmless: usize,
+    /// These did not end in the model, so the device never gets them.
+    stuck: usize,
+}
+
+/// Floats may differ in their last digits. Any other word, taken as a float, is too small to.
+fn is_close(found: u32, expected: u32) -> bool {
+    let [found_float, expected_float] = [found, expected].map(f32::from_bits);
+    let tolerance = 1e-4 * expected_float.abs().max(0.1);
+    found == expected
+        || (expected_float.is_normal() && (found_float - expected_float).abs() < tolerance)
+}
+
+/// The lines of `mutant` that are not those of `original`.
+fn changes<'a>(original: &str, mutant: &'a str) -> Vec<(usize, &'a str)> {
+    let lines = (1..).zip(mutant.lines()).zip(original.lines());
+    lines.filter(|((_, new), old)| new != old).map(|(new, _)| new).collect()
+}
+
+/// Checks the originals and their mutants, and gives the number caught for each kind of mistake.
+fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
+    let gpu = gpu(true);
+    let runs_harmless = std::env::var_os("HARMLESS").is_some();
+    let mut tallies = BTreeMap::<_, Tally>::new();
+    let mut problems = Vec::new();
+    for Subject { name, program: original, call } in subjects {
+        let model = Model::new(&original);
+        let verdict = model.run(&call).unwrap();
+        assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);
+        let run = Loaded::new(&original, &model).run(&gpu, &call);
+        problems.extend(
+            same_outputs(&run, &verdict, is_close)
+                .err()
+                .map(|problem| format!("{name}: {problem}")),
+        );
+
+        for mutant in edits::mutants(&original.text) {
+            let program = Program { text: mutant.text, ..original.clone() };
+            let changes = changes(&original.text, &program.text);
+            if !changes.iter().any(|&(line, _)| model.has_code_on(line as u32)) {
+                continue;
+            }
+            let tally = tallies.entry(mutant.mistake).or_default();
+            let model = Model::new(&program);
+            let Ok(verdict) = model.run(&call) else {
+                tally.stuck += 1;
+                continue;
+            };
+            tally.harmless += usize::from(verdict.is_clean());
+            if verdict.is_clean() && !runs_harmless {
+                continue;
+            }
+            match same_faults(&Loaded::new(&program, &model).run(&gpu, &call), &verdict) {
+                Ok(()) => tally.caught += usize::from(!verdict.is_clean()),
+                Err(problem) => problems.push(format!("{name}, with {changes:?}: {problem}")),
+            }
+        }
+    }
+    for (mistake, tally) in &tallies {
+        println!("{mistake:?}: {tally:?}");
+    }
+    assert!(problems.is_empty(), "{}", problems.join("\n\n"));
+    tallies.into_iter().map(|(mistake, tally)| (mistake, tally.caught)).collect()
+}
+
+#[test]
+fn each_faulty_mutant_of_a_kernel_is_caught() {
+    let caught = check(subjects::kernels());
+    let expected = [(NoBarrier, 2), (NoGuard, 25), (HalvedIndex, 20), (PlainAtomic, 11)];
+    assert_eq!(caught, expected.into());
+}
+
+#[test]
+fn each_faulty_mutant_of_a_layer_is_caught() {
+    let caught = check(subjects::layers());
+    assert_eq!(caught, [(NoBarrier, 13), (NoGuard, 25), (HalvedIndex, 28)].into());
+}

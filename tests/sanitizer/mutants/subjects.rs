@@ -1,0 +1,246 @@
+//! Each of our kernels, with a small valid call.
+//!
+//! Where a kernel allows it, the call has two workgroups or more, and sizes that do not fill the
+//! last. Without those, a guard would have nothing to do.
+
+use std::path::Path;
+
+use super::edits::without_comments;
+use crate::model::{Call, Program};
+
+pub(super) struct Subject {
+    /// The last of its files, and its entry point.
+    pub(super) name: String,
+    pub(super) program: Program,
+    pub(super) call: Call,
+}
+
+/// Pairs of a binding's name and its words.
+macro_rules! buffers {
+    ($($name:ident: $words:expr),* $(,)?) => {
+        vec![$((stringify!($name), Vec::from($words))),*]
+    };
+}
+
+const INACTIVE: u32 = u32::MAX;
+
+impl Subject {
+    /// `files` are the names of shaders in `folder`, with spaces between.
+    fn new(
+        folder: &str,
+        files: &str,
+        entry: &'static str,
+        workgroups: [u32; 3],
+        buffers: Vec<(&str, Vec<u32>)>,
+    ) -> Self {
+        // Tests run in their package's folder.
+        let read = |file| {
+            std::fs::read_to_string(Path::new("..").join(folder).join(format!("{file}.wgsl")))
+        };
+        let text: String = files.split(' ').map(|file| read(file).unwrap()).collect();
+        let buffers = buffers.into_iter().map(|(name, words)| (name.into(), words)).collect();
+        Self {
+            name: format!("{}.wgsl, `{entry}`", files.rsplit(' ').next().unwrap()),
+            program: Program { entry, ..Program::new(without_comments(&text)) },
+            call: Call { workgroups, buffers },
+        }
+    }
+}
+
+fn bits(values: &[f32]) -> Vec<u32> {
+    values.iter().map(|value| value.to_bits()).collect()
+}
+
+/// Floats between 0.25 and 1.25.
+fn floats(len: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(len as u64);
+    (0..len).map(|_| (0.25 + rng.f32()).to_bits()).collect()
+}
+
+pub(super) fn kernels() -> Vec<Subject> {
+    let kernel = |files, entry, width, buffers| {
+        Subject::new("kernels/src", files, entry, [width, 1, 1], buffers)
+    };
+
+    let mut columns = kernel(
+        "columns",
+        "main",
+        2,
+        buffers! {
+            block: [1100, 11, 2, 13, 1, 12], src: floats(1300), dst: floats(1200),
+        },
+    );
+    columns.program.text += "alias Word = u32;";
+
+    let clipping = [0, 1, 1f32.to_bits()];
+    let bins: Vec<_> =
+        (0..80).map(|bin| if (38..42).contains(&bin) { 100 + bin } else { 0 }).collect();
+    let peak = [2f32.to_bits()];
+    let clip = "norm/totals norm/measure norm/clip";
+
+    let group =
+        [bits(&[0.01, 0.99, 0.1, 0.999, 0.001, -0.105, -0.001, 1e-8, 1e30, 1.0]), vec![0]].concat();
+    let coefficients = |live, amsgrad| {
+        [vec![live, amsgrad], bits(&[1.0, 0.5, 0.99, 0.1, 0.999, 0.001, 0.1, 30.0, 1e-8, 1e30])]
+            .concat()
+    };
+    let update = |entry| {
+        let files = "tiling/scalar norm/totals arena/tile_index adamw/tables adamw/update";
+        kernel(
+            files,
+            entry,
+            5,
+            buffers! {
+                origin: [0, 1], tile_index: [0], tensor_ends: [1, 2],
+                coefficients: [coefficients(0, 0), coefficients(1, 1)].concat(),
+                gradients: floats(1100), weights: floats(1100),
+                exp_avg: floats(1100), exp_avg_sq: floats(1100), max_exp_avg_sq: floats(1100),
+            },
+        )
+    };
+
+    vec![
+        columns,
+        kernel(
+            "accumulate",
+            "main",
+            2,
+            buffers! { factor: bits(&[0.5]), part: floats(1100), total: floats(1100) },
+        ),
+        kernel(
+            "checkpoint/fingerprint",
+            "main",
+            1,
+            buffers! { slot: [1], words: floats(300), sums: [0, 0] },
+        ),
+        kernel(
+            "tiling/scalar norm/totals norm/squares norm/tensors",
+            "main",
+            2,
+            buffers! {
+                bins: [0; 80], peak: [0],
+                sources: [[300, 0, 1, 0], [70, 1, 2, 0], [0; 4], [0; 4], [0; 4], [0; 4]].concat(),
+                a: quarters(300), b: quarters(70), c: [0], d: [0], e: [0], f: [0],
+            },
+        ),
+        kernel(
+            "arena/tile_index norm/totals norm/squares adamw/tables adamw/flat",
+            "main",
+            2,
+            buffers! {
+                bins: [0; 80], peak: [0], origin: [0, 5], tile_index: [0], tensor_ends: [1, 17],
+                any_inactive: [1], group_of: [INACTIVE, 0], gradients: quarters(17 * 1024),
+            },
+        ),
+        kernel(
+            clip,
+            "finish",
+            1,
+            buffers! { clipping: clipping, bins: bins.clone(), peak: peak, measurement: [0; 3] },
+        ),
+        kernel(
+            clip,
+            "clip",
+            2,
+            buffers! { measured: bits(&[2.0, 0.5, 0.0]), gradient: floats(1100) },
+        ),
+        // So large a peak makes the first invocation read the histories.
+        kernel(
+            "norm/totals norm/measure adamw/tables adamw/prepare",
+            "main",
+            1,
+            buffers! {
+                clipping: [0; 3], bins: bins, peak: bits(&[4e19]), is_sharded: [0],
+                scaling: [bits(&[2.0, 0.5]), vec![100]].concat(), scaler: bits(&[1.0, 0.0]),
+                groups: group, group_of: [0, INACTIVE, 0, 0, INACTIVE],
+                outcome: [0; 4], histories: [0; 10], coefficients: [0; 60],
+            },
+        ),
+        update("plain"),
+        update("amsgrad"),
+    ]
+}
+
+/// Floats whose squares add up exactly, so that the bins do not depend on how a device rounds.
+fn quarters(len: usize) -> Vec<u32> {
+    (0..len).map(|index| ((index % 11) as f32 / 4.0).to_bits()).collect()
+}
+
+pub(super) fn layers() -> Vec<Subject> {
+    let layer = |files, entry, [width, height]: [u32; 2], buffers| {
+        Subject::new("examples/src/layers", files, entry, [width, height, 1], buffers)
+    };
+    let attention = |entry| {
+        layer(
+            "row_reduce attention",
+            entry,
+            [3, 2],
+            buffers! { length: [3], scores: floats(18), weights: floats(18) },
+        )
+    };
+    let embedding = |entry, height| {
+        layer(
+            "embedding",
+            entry,
+            [1, height],
+            buffers! {
+                shape: [5, 2, 0], inputs: [[1, 1, 2], [0, 1, 0], [1, 0, 0], [2, 1, 0]].concat(),
+                tokens: floats(10), positions: floats(10), y: floats(20),
+                dy: floats(20), d_table: floats(10),
+            },
+        )
+    };
+    let gelu = |entry| {
+        layer("gelu", entry, [1, 2], buffers! { width: [70], x: floats(140), y: floats(140) })
+    };
+    let layer_norm = |entry| {
+        layer(
+            "row_reduce layer_norm",
+            entry,
+            [2, 1],
+            buffers! {
+                x: floats(140), weight: floats(70), bias: floats(70), y: floats(140),
+                dy: floats(140), dx: floats(140), d_weight_rows: floats(140),
+            },
+        )
+    };
+    // The inner dimension takes two turns of the loop.
+    let mut matmul = layer(
+        "matmul",
+        "main",
+        [1, 1],
+        buffers! {
+            product: [6, 7, 17, 1, 0.5f32.to_bits(), 1, 1],
+            a_view: [0, 17, 1, 0, 0], b_view: [0, 7, 1, 0, 0], c_view: [0, 7, 1, 0, 0],
+            a: floats(6 * 17), b: floats(17 * 7), bias: floats(7), c: floats(6 * 7),
+        },
+    );
+    matmul.program.overrides.push(("WIDE", 0.0));
+
+    vec![
+        attention("forward"),
+        attention("backward"),
+        layer(
+            "column_sums",
+            "main",
+            [2, 1],
+            buffers! { matrix: floats(40 * 11), sums: floats(11) },
+        ),
+        layer(
+            "row_reduce cross_entropy",
+            "main",
+            [2, 1],
+            buffers! {
+                vocabulary: [70], targets: [3, 68], logits: floats(140), losses: floats(2),
+            },
+        ),
+        embedding("forward", 4),
+        embedding("tokens_backward", 4),
+        embedding("positions_backward", 2),
+        gelu("forward"),
+        gelu("backward"),
+        layer_norm("forward"),
+        layer_norm("backward"),
+        matmul,
+    ]
+}
