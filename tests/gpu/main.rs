@@ -24,6 +24,7 @@ mod probe;
 mod promise;
 mod pytorch;
 mod readback;
+mod sanitizer;
 #[cfg(unix)]
 mod saving;
 mod shaders;

@@ -212,7 +212,7 @@ fn a_feature_that_no_type_gives_away_is_named_too() -> Test {
     assert_refused!(
         run(gpu(), Print { out: out.write() }, Grid::workgroups(1)),
         Error::MissingFeature { .. },
-        "DEBUG_PRINTF and MEMORY_DECORATION_COHERENT"
+        "MEMORY_DECORATION_COHERENT"
     );
     Ok(())
 }

@@ -28,9 +28,9 @@ pub(crate) fn same_faults(run: &Result<Buffers>, verdict: &Verdict) -> Agreement
     for finding in findings {
         let line = number(&finding.line);
         let is_true = match &finding.fault {
-            Fault::Race { other_line, .. } => {
+            Fault::Race(race) => {
                 reports_race = true;
-                let other = number(other_line);
+                let other = number(&race.other_line);
                 verdict.races.iter().any(|&[first, second]| {
                     line == Some(first) && other.is_none_or(|other| other == second)
                 })
@@ -40,7 +40,7 @@ pub(crate) fn same_faults(run: &Result<Buffers>, verdict: &Verdict) -> Agreement
                 line.is_some_and(|line| verdict.strays.contains(&line))
             }
             // No shader here stores to an atomic what it has loaded from it.
-            Fault::LostUpdate { .. } => false,
+            Fault::LostUpdate(_) => false,
             // The model has no opinion on arithmetic.
             _ => true,
         };

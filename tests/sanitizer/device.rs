@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use wgpu_barrier::__private::{
     Argument, Binding, BindingKind, Descriptor, Field, Identity, Layout, Member, Rewrites, Scalar,
-    Usage, Workgroup,
+    Stretch, Usage, Workgroup,
 };
 use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Write};
 use wgpu_barrier_shader::reflect::{self, Shader, Stack, TypeId, TypeKind, Types};
@@ -66,6 +66,10 @@ impl Loaded {
             one_workgroup: false,
             flat_axes: [false; 3],
             stack_bytes: Stack::for_source(&source).unwrap().bytes,
+            stretches: (source.stretches())
+                .map(|part| Stretch { start: part.start, file: part.name.to_owned().into(), line: part.line })
+                .collect(),
+            allowed: Cow::Borrowed(&[]),
             browser: Rewrites::NONE,
         };
         let mut numbers: Vec<_> = program.overrides.iter().map(|&(_, value)| value).collect();

@@ -3,6 +3,7 @@
 
 pub mod compile;
 pub mod kernels;
+pub mod mistakes;
 pub mod reference;
 pub mod rewrites;
 
@@ -59,6 +60,7 @@ mod manual {
         borrow_errors: "../../docs/borrow-errors.md",
         browser: "../../docs/browser.md",
         context: "../../docs/context.md",
+        debugging: "../../docs/debugging.md",
         first_kernel: "../../docs/first-kernel.md",
         from_wgpu: "../../docs/from-wgpu.md",
         optimiser: "../../docs/optimiser.md",

@@ -6,7 +6,7 @@ use wgpu::Features;
 
 use crate::adapter::{AdapterId, Blocklist, BlocklistStore, Wanted};
 use crate::context::Context;
-use crate::device::{Device, Faults, PoolOptions};
+use crate::device::{Device, Faults, PoolOptions, headroom};
 use crate::error::{Error, Result};
 use crate::probe::{Check, Probe};
 use crate::runtime::Runtime;
@@ -218,7 +218,7 @@ impl ContextBuilder {
                 label: Some("wgpu-barrier"),
                 required_features: self.features | (self.optional_features & adapter.features()),
                 required_limits: match self.sanitizing {
-                    true => with_room_to_watch(limits.clone(), &adapter.limits()),
+                    true => headroom::add(limits.clone(), &adapter.limits()),
                     false => limits.clone(),
                 },
                 ..Default::default()
@@ -229,7 +229,7 @@ impl ContextBuilder {
                     let probing = self.probing.unwrap_or(true);
                     let mut device = Device::new(device, faults);
                     if self.sanitizing {
-                        device.limits = without_room_to_watch(device.limits, &limits);
+                        device.limits = headroom::hide(device.limits, limits);
                     }
                     return self.assemble(device, queue, probing);
                 }
@@ -282,30 +282,6 @@ impl ContextBuilder {
         Ok(gpu)
     }
 }
-
-/// Defines how to raise the limits that the sanitizer's hidden buffer and shadows count against.
-macro_rules! room_to_watch {
-    ($($name:ident),*) => {
-        fn with_room_to_watch(asked: wgpu::Limits, offered: &wgpu::Limits) -> wgpu::Limits {
-            wgpu::Limits { $($name: asked.$name.max(offered.$name),)* ..asked }
-        }
-
-        /// The program is still held to what it asked for.
-        fn without_room_to_watch(granted: wgpu::Limits, asked: &wgpu::Limits) -> wgpu::Limits {
-            wgpu::Limits { $($name: asked.$name,)* ..granted }
-        }
-    };
-}
-
-room_to_watch!(
-    max_bind_groups,
-    max_bind_groups_plus_vertex_buffers,
-    max_storage_buffers_per_shader_stage,
-    max_buffers_and_acceleration_structures_per_shader_stage,
-    max_storage_buffer_binding_size,
-    max_buffer_size,
-    max_compute_workgroup_storage_size
-);
 
 fn watch_for_loss(device: &wgpu::Device) -> Arc<Faults> {
     let faults = Arc::<Faults>::default();

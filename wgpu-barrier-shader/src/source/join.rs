@@ -130,6 +130,7 @@ impl Source {
     }
 
     /// Whether the text has an `enable` directive for this extension.
+    #[cfg(feature = "analysis")]
     pub(crate) fn enables(&self, extension: &str) -> bool {
         self.extensions.iter().any(|name| name == extension)
     }

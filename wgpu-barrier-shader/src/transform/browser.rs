@@ -4,7 +4,7 @@
 //! written anew from the IR, because naga's writer drops `@size`, `@align`, diagnostic filters and
 //! the overrides in `@workgroup_size`.
 //!
-//! Besides widening and padding, a browser needs one more rewrite. WGSL gives a struct the largest
+//! Besides widening, padding and dropping prints, a browser needs one more rewrite. WGSL gives a struct the largest
 //! `@align` of its members, and naga ignores those once the members are placed. So the two can put
 //! a nested struct at different offsets. The host's bytes follow naga, so such a struct is restated
 //! with no `@align`, and with the `@size`s that keep each member where it was.
@@ -12,14 +12,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use naga::common::wgsl::TypeContext;
 use naga::{
-    AddressSpace, Expression, GlobalVariable, Handle, Module, Span, StorageAccess, StructMember,
+    AddressSpace, Expression, GlobalVariable, Handle, Module, Span, Statement, StorageAccess, StructMember,
     Type, TypeInner,
 };
 
 use crate::reflect::{EntryPoint, bindings_that_must_be_uniform};
 use crate::source::{Token, tokens};
-use crate::walk::{functions, pointer_global};
+use crate::walk::{functions, pointer_global, visit_statements};
 
 /// All that a browser may need done to one entry point's shader. For most shaders it is little.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -66,6 +67,7 @@ impl Rewrites {
         editor.widen();
         editor.shorten_lengths();
         editor.restate_structs();
+        editor.drop_prints();
         // The sort is stable, and an insertion goes before a replacement that starts with it.
         editor.rewrites.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         editor.rewrites
@@ -171,6 +173,53 @@ impl<'a> Editor<'a> {
             let condition = Condition::Padded(self.name(global));
             self.edit(condition.clone(), callee.start..callee.start, "(");
             self.edit(condition, closing.end()..closing.end(), " - 1u)");
+        }
+    }
+
+    /// Each `debugPrintf` becomes a call of a function that does nothing, so that its arguments
+    /// are still evaluated.
+    fn drop_prints(&mut self) {
+        const EXTENSION: &str = "wgpu_debug_printf";
+        if !self.entry.source.enables(EXTENSION) {
+            return;
+        }
+        self.drop_extension(EXTENSION);
+        let module = self.entry.module;
+        let entry_infos = (0..).map(|index| self.entry.info.get_entry_point(index));
+        let infos = module.functions.iter().map(|(handle, _)| &self.entry.info[handle]);
+        let mut sinks = String::new();
+        for ((_, function), info) in functions(module).zip(infos.chain(entry_infos)) {
+            visit_statements(&function.body, &mut |statement, span| {
+                let Statement::DebugPrintf { arguments, .. } = statement else { return };
+                let mut rest = self.tokens_from(span);
+                let Some(callee) = rest.find(|token| token.text == "debugPrintf") else { return };
+                // The parenthesis and the format come next.
+                let Some(after) = rest.nth(2) else { return };
+                let end = if after.text == "," { after.end() } else { after.start };
+                let name = format!("wgpu_barrier_print_{}", callee.start);
+                self.edit(Condition::Always, callee.start..end, format!("{name}("));
+                let parameters = arguments.iter().enumerate().map(|(position, &argument)| {
+                    let ty = module.to_ctx().type_resolution_to_string(&info[argument].ty);
+                    format!("value{position}: {ty},")
+                });
+                sinks += &format!("fn {name}({}) {{}}\n", parameters.collect::<String>());
+            });
+        }
+        self.edit(Condition::Always, self.text.len()..self.text.len(), sinks);
+    }
+
+    fn drop_extension(&mut self, extension: &str) {
+        let mut rest = tokens(self.text, 0);
+        while let Some(keyword) = rest.find(|token| token.text == "enable") {
+            let mut end = keyword.end();
+            let names = rest.by_ref().inspect(|token| end = token.end());
+            let names = names.map(|token| token.text).take_while(|&text| text != ";");
+            let names: Vec<_> = names.filter(|&text| text != ",").collect();
+            if names.contains(&extension) {
+                let kept = names.iter().filter(|&&name| name != extension);
+                let kept: String = kept.map(|name| format!("enable {name};")).collect();
+                self.edit(Condition::Always, keyword.start..end, kept);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod faults;
 mod handle;
+pub(crate) mod headroom;
 mod idle;
 mod memory;
 mod pool;

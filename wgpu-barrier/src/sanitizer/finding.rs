@@ -45,7 +45,7 @@ pub enum Fault {
     OutOfBounds {
         /// What was indexed.
         variable: String,
-        /// For a texture, which coordinate this is, such as `x` or `level`.
+        /// For a texture, which coordinate this is, such as `x` or `mip level`.
         axis: Option<&'static str>,
         /// The index.
         index: i64,
