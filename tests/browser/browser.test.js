@@ -96,6 +96,9 @@ for (const name of [
   "handed_over_commands",
   "failed_submission",
   "destroyed_device",
+  "rewritten_shaders",
+  "the_sanitizer_names_each_mistake",
+  "the_sanitizer_leaves_correct_kernels_alone",
 ]) {
   onPage(name.replaceAll("_", " "), "/blank.html", (page) => call(page, name));
 }

@@ -6,8 +6,9 @@
 use std::time::Duration;
 
 use checks::compile::Double;
-use checks::{fetch, kernels, noise};
+use checks::{fetch, kernels, mistakes, noise, rewrites};
 use wasm_bindgen::prelude::*;
+use wgpu_barrier::sanitizer::Notice;
 use wgpu_barrier::{
     Context, DownloadStream, Error, Grid, Kernel, LocalStorage, Lowering, Write, wgpu,
 };
@@ -28,6 +29,54 @@ pub fn show_panics() {
 
 async fn open() -> Check<Context> {
     Ok(Context::builder().limits(wgpu::Limits::default()).probe(false).open().await?)
+}
+
+#[wasm_bindgen]
+pub async fn rewritten_shaders() -> Check {
+    let gpu = open().await?;
+    rewritten_on(&gpu).await;
+    Ok(())
+}
+
+async fn rewritten_on(gpu: &Context) {
+    rewrites::widened_pointers(gpu).await;
+    rewrites::widened_loop_bound(gpu).await;
+    rewrites::nested_alignment(gpu).await;
+    if gpu.features().contains(wgpu::Features::SHADER_F16) {
+        rewrites::padded_tail(gpu).await;
+    }
+    mistakes::print(gpu, 3).await;
+}
+
+/// A sanitized context on a device that has no more than the default limits.
+async fn open_sanitized(on_notice: impl Fn(Notice) + Send + Sync + 'static) -> Check<Context> {
+    let owner = open().await?;
+    Ok(Context::builder()
+        .sanitize(true)
+        .on_notice(on_notice)
+        .wrap(owner.device(), owner.queue())?)
+}
+
+#[wasm_bindgen]
+pub async fn the_sanitizer_names_each_mistake() -> Check {
+    let gpu = open_sanitized(drop).await?;
+    mistakes::out_of_bounds(&gpu).await;
+    mistakes::races(&gpu).await;
+    mistakes::arithmetic(&gpu).await;
+    mistakes::skipped_grid(&gpu).await;
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub async fn the_sanitizer_leaves_correct_kernels_alone() -> Check {
+    let (sender, notices) = std::sync::mpsc::channel();
+    let gpu = open_sanitized(move |notice| sender.send(notice.to_string()).unwrap()).await?;
+    kernels::columns(&gpu, Columns { rows: 333, stride: 17, offset: 5, width: 7 }).await;
+    kernels::adamw(&gpu, &[257, 0, 3, 5000], false, 2, 1).await;
+    rewritten_on(&gpu).await;
+    let notices = Vec::from_iter(notices.try_iter());
+    assert!(notices.len() == 3 && notices[2].ends_with("2 is 1.0, or -7"), "{notices:?}");
+    Ok(())
 }
 
 #[wasm_bindgen]

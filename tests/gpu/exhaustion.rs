@@ -185,7 +185,7 @@ impl Pair {
         let submitted = match seed % 3 {
             0 => attempt.encoder.submit(),
             1 => attempt.encoder.submit_profiled().map(drop),
-            _ => attempt.encoder.finish().map(|commands| drop(gpu.queue().submit([commands]))),
+            _ => attempt.encoder.finish().map(|commands| _ = gpu.queue().submit([commands])),
         };
         drop(ballast);
 

@@ -77,7 +77,7 @@ fn only_the_latest_pipelines_are_kept() -> Test {
 
 #[test]
 fn a_very_wide_pass_goes_in_several_submissions() -> Test {
-    let gpu = own_gpu();
+    let gpu = builder().sanitize(false).blocking()?;
     let mut total = gpu.buffer_with(&0u32)?;
     gpu.sync().wait()?;
     let before = gpu.stats().submissions;

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 fn memory_goes_when_its_work_is_done_and_no_cache_keeps_it() -> Test {
-    let gpu = builder().pool_cap(0).blocking()?;
+    let gpu = builder().sanitize(false).pool_cap(0).blocking()?;
     let idle = gpu.stats().live_bytes;
     let mut x = gpu.zeros::<u32>(1 << 20)?;
     let mut encoder = gpu.encoder();

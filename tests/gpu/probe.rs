@@ -188,7 +188,7 @@ fn an_adapter_that_hides_its_driver_is_blocked_only_until_the_system_changes() -
     let adapter = pretend(wgpu::Backend::Metal, "");
     let line = adapter.to_string();
     let (without_platform, platform) = line.split_once(" on ").unwrap();
-    assert!(platform.contains(|letter: char| letter == '.'), "{platform} has no version");
+    assert!(platform.contains('.'), "{platform} has no version");
     let blocks = |line: &str| {
         format!("wgpu-barrier blocklist 1\n{line}")
             .parse()

@@ -195,7 +195,7 @@ fn all_or_nothing_drops_what_came_before_an_error() -> Test {
 
 #[test]
 fn each_typed_pass_is_a_real_one_unless_narrow_ones_are_merged() -> Test {
-    let gpu = own_gpu();
+    let gpu = builder().sanitize(false).blocking()?;
     let mut buffers: Vec<_> = (0..64).map(|_| gpu.zeros::<u32>(1)).collect::<Result<_, _>>()?;
     for (lowering, passes) in [(Lowering::default(), 5), (Lowering::Merged, 2)] {
         let before = gpu.stats();

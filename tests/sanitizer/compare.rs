@@ -11,7 +11,7 @@ pub(crate) type Agreement = std::result::Result<(), String>;
 /// A context of the caller's own, because a finding fails the context's next `sync`.
 pub(crate) fn gpu(sanitize: bool) -> Context {
     let builder = Context::builder().probe(false).limits(wgpu::Limits::default());
-    builder.sanitize(sanitize).blocking().unwrap()
+    builder.sanitize(sanitize).on_notice(drop).blocking().unwrap()
 }
 
 /// The sanitizer must report a race if and only if the model has one, and likewise an access out of

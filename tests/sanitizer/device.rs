@@ -67,7 +67,11 @@ impl Loaded {
             flat_axes: [false; 3],
             stack_bytes: Stack::for_source(&source).unwrap().bytes,
             stretches: (source.stretches())
-                .map(|part| Stretch { start: part.start, file: part.name.to_owned().into(), line: part.line })
+                .map(|part| Stretch {
+                    start: part.start,
+                    file: part.name.to_owned().into(),
+                    line: part.line,
+                })
                 .collect(),
             allowed: Cow::Borrowed(&[]),
             browser: Rewrites::NONE,

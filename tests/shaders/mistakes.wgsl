@@ -124,6 +124,13 @@ fn long_loop(@builtin(global_invocation_id) g: vec3u) {
     o[g.x] = sum;
 }
 
+@compute @workgroup_size(64)
+fn wrong_guard(@builtin(global_invocation_id) g: vec3u) {
+    let x = vec2(f32(a[g.x]), 1.0);
+    let guarded = select(vec2(), 2.0 * log(x), x > vec2(select(-1.0, 0.0, FIXED))); // !
+    o[g.x] = u32(guarded.x);
+}
+
 // Nothing here is a fault: a hash wraps on purpose, and the mask is minus infinity on purpose.
 @compute @workgroup_size(64)
 fn on_purpose(@builtin(global_invocation_id) g: vec3u) {

@@ -9,6 +9,7 @@ use crate::fetch;
 const SHADER: &str = include_str!("../shaders/mistakes.wgsl");
 
 /// What each entry point is given.
+#[derive(Debug)]
 pub struct Arguments<'p> {
     /// Whether to run the repaired twin.
     pub fixed: bool,
@@ -59,11 +60,12 @@ entries! {
     overflowing_index: OverflowingIndex = "overflowing_index",
     division_by_zero: DivisionByZero = "division_by_zero",
     long_loop: LongLoop = "long_loop",
+    wrong_guard: WrongGuard = "wrong_guard",
     on_purpose: OnPurpose = "on_purpose",
 }
 
 /// One dispatch of an entry point.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Case {
     /// What to run.
     pub entry: Entry,
@@ -170,6 +172,10 @@ pub async fn arithmetic(gpu: &Context) {
     let Fault::NotFinite { operation, .. } = &finding.fault else { panic!("{finding}") };
     assert_eq!(operation, "-inf - -inf");
 
+    let finding = Case::new(wrong_guard).finding(gpu).await;
+    let Fault::NotFinite { operation, .. } = &finding.fault else { panic!("{finding}") };
+    assert_eq!((operation.as_str(), finding.count), ("log(0.0)", 8));
+
     let p = [85, 1_000_000_000, 0, 0];
     let finding = Case { p, ..Case::new(overflowing_index) }.finding(gpu).await;
     let is_overflow = matches!(finding.fault, Fault::IndexOverflow { operator: "*", index: 7, .. });
@@ -189,7 +195,8 @@ pub async fn skipped_grid(gpu: &Context) {
     for sides in [[1, 1, 79_414], [1, 1, 1], [0, 1, 79_414]] {
         let grid = gpu.buffer_with(&sides).unwrap();
         let mut encoder = gpu.encoder();
-        let arguments = Arguments { fixed: true, p: [0; 4], a: a.read(), o: o.write(), h: h.write() };
+        let arguments =
+            Arguments { fixed: true, p: [0; 4], a: a.read(), o: o.write(), h: h.write() };
         plain_histogram(&mut encoder, arguments, Grid::indirect(grid.read()));
         encoder.submit().unwrap();
         let Err(Error::Sanitizer(report)) = gpu.sync().await else {

@@ -33,11 +33,12 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[kernel(source = "...")]` | inline WGSL, joined with any files in the order written |
 /// | `#[kernel(entry = "name")]` | the entry point, if there are several |
 /// | `#[kernel(one_workgroup)]` | the kernel runs as one workgroup, which `dispatch` enforces |
-/// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of race finding |
+/// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of finding |
 /// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
 ///
 /// The findings are `shared_write`, `in_place_race`, `missing_barrier`, `divergent_barrier`,
-/// `split_atomic` and `float_bits_add`.
+/// `split_atomic` and `float_bits_add`; and those of the sanitizer alone: `out_of_bounds`,
+/// `not_finite`, `index_overflow`, `division_by_zero`, `skipped_grid` and `loop_cut_short`.
 #[proc_macro_derive(Kernel, attributes(kernel, wgsl))]
 pub fn derive_kernel(input: TokenStream) -> TokenStream {
     kernel::derive(&parse_macro_input!(input as DeriveInput)).into()

@@ -269,10 +269,12 @@ impl ContextBuilder {
 
     fn assemble(self, device: Device, queue: wgpu::Queue, probing: bool) -> Result<Context> {
         let context = |device, pool| {
-            let runtime = Arc::new(Runtime::new(device, queue.clone(), pool, self.listener.clone())?);
+            let runtime =
+                Arc::new(Runtime::new(device, queue.clone(), pool, self.listener.clone())?);
             Ok(Context { runtime, lowering: self.lowering, probe: None })
         };
-        let mut gpu: Context = context(Device { is_sanitized: self.sanitizing, ..device }, self.pool)?;
+        let mut gpu: Context =
+            context(Device { is_sanitized: self.sanitizing, ..device }, self.pool)?;
         if probing {
             // The probe has a context of its own, so that its work shows in no one's statistics.
             let device = Device::new(gpu.device().clone(), Arc::default());

@@ -6,10 +6,10 @@ use crate::bind::Binder;
 use crate::device::{Device, Pool, PoolOptions};
 use crate::error::Result;
 use crate::inspect::Inspector;
-use crate::sanitizer::Listener;
 use crate::profile::Profiler;
 use crate::readback::Poller;
 use crate::record::Recording;
+use crate::sanitizer::Listener;
 use crate::submit::{Allocator, Queue};
 
 /// This only ties the parts together. Each does its own work, and uses only those above it.
@@ -25,7 +25,12 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn new(device: Device, queue: wgpu::Queue, options: PoolOptions, listener: Option<Listener>) -> Result<Self> {
+    pub(crate) fn new(
+        device: Device,
+        queue: wgpu::Queue,
+        options: PoolOptions,
+        listener: Option<Listener>,
+    ) -> Result<Self> {
         let device = Arc::new(device);
         let pool = Arc::new(Pool::new(device.clone(), options));
         let binder = Arc::new(Binder::new(&pool)?);
@@ -33,7 +38,16 @@ impl Runtime {
         let allocator = Allocator::new(pool.clone(), queue.clone());
         let inspector = Inspector::new(&device, &queue, listener);
         let poller = Arc::new(Poller::new(queue.clone(), inspector.clone()));
-        Ok(Self { device, pool, binder, queue, allocator, inspector, poller, profiler: Profiler::default() })
+        Ok(Self {
+            device,
+            pool,
+            binder,
+            queue,
+            allocator,
+            inspector,
+            poller,
+            profiler: Profiler::default(),
+        })
     }
 
     pub(crate) fn recording(&self) -> Recording {

@@ -27,6 +27,7 @@ pub struct Flat {
     "src/adamw/tables.wgsl",
     "src/adamw/flat.wgsl",
 ])]
+#[kernel(allow(not_finite, reason = "squares that overflow are summed again, scaled down"))]
 struct SumArenaSquares<'p> {
     origin: Origin,
     tile_index: Read<'p, [u32]>,

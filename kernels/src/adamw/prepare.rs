@@ -83,6 +83,7 @@ pub(super) struct Outcome {
     "src/adamw/tables.wgsl",
     "src/adamw/prepare.wgsl",
 ])]
+#[kernel(allow(not_finite, reason = "an overflow here is what makes the step be skipped"))]
 struct PrepareStep<'p> {
     clipping: Clipping,
     scaling: Scaling,

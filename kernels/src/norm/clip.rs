@@ -56,6 +56,7 @@ struct Measurement {
 #[derive(Kernel)]
 #[kernel(wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
 #[kernel(entry = "finish", one_workgroup)]
+#[kernel(allow(not_finite, reason = "a norm that is too large for an `f32` is infinite"))]
 struct FinishNorm<'p> {
     clipping: Clipping,
     bins: Write<'p, [u32]>,

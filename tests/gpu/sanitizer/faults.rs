@@ -76,7 +76,9 @@ fn a_write_past_a_view_touches_neither_its_last_element_nor_its_neighbour() -> T
 #[test]
 fn arrays_vectors_and_members_have_bounds_in_every_address_space() -> Test {
     #[derive(Kernel)]
-    #[kernel(one_workgroup, source = "
+    #[kernel(
+        one_workgroup,
+        source = "
         @group(0) @binding(0) var<uniform> at: vec4u;
         @group(0) @binding(1) var<storage, read_write> rows: array<array<u32, 3>>;
         var<private> table: array<u32, 5>;
@@ -86,7 +88,8 @@ fn arrays_vectors_and_members_have_bounds_in_every_address_space() -> Test {
             put(&local, at.x);
             rows[0][at.y] = local[0] + table[at.z] + at[at.w];
         }
-    ")]
+    "
+    )]
     struct Index<'p> {
         at: Vec4<u32>,
         rows: Write<'p, [[u32; 3]]>,
@@ -99,7 +102,9 @@ fn arrays_vectors_and_members_have_bounds_in_every_address_space() -> Test {
         gpu.sync().wait()
     };
     index([6, 2, 4, 3])?;
-    for (at, expected) in [([7, 0, 0, 0], 7), ([0, 3, 0, 0], 3), ([0, 0, 5, 0], 5), ([0, 0, 0, 4], 4)] {
+    for (at, expected) in
+        [([7, 0, 0, 0], 7), ([0, 3, 0, 0], 3), ([0, 0, 5, 0], 5), ([0, 0, 0, 4], 4)]
+    {
         let report = report(index(at));
         let Fault::OutOfBounds { index, len, .. } = report.findings[0].fault else { panic!() };
         assert_eq!((index, len), (expected.into(), expected), "{report}");

@@ -130,7 +130,8 @@ fn commands_that_are_handed_over_on_a_wrapped_device_are_watched() -> Test {
 
 #[test]
 fn the_environment_turns_it_on_and_the_builder_has_the_last_word() -> Test {
-    let name = "sanitizer::reporting::the_environment_turns_it_on_and_the_builder_has_the_last_word";
+    let name =
+        "sanitizer::reporting::the_environment_turns_it_on_and_the_builder_has_the_last_word";
     if is_alone(name, &[("WGPU_BARRIER_SANITIZE", "1")]) {
         let case = Case { len: 42, ..Case::new(mistakes::no_guard) };
         let report = block_on(case.run(&Context::blocking()?, false)).unwrap_err();
@@ -147,7 +148,10 @@ fn prints_come_in_order_with_their_invocations_and_are_bounded() -> Test {
     block_on(mistakes::print(&gpu, 3));
     let lines = Vec::from_iter(notices.take().iter().map(Notice::to_string));
     assert_eq!(lines[0], "Print [0, 0, 0]: 0 is 0.0, or -7");
-    assert_eq!(lines[1..], ["Print [1, 0, 0]: 1 is 0.5, or -7", "Print [2, 0, 0]: 2 is 1.0, or -7"]);
+    assert_eq!(
+        lines[1..],
+        ["Print [1, 0, 0]: 1 is 0.5, or -7", "Print [2, 0, 0]: 2 is 1.0, or -7"]
+    );
 
     block_on(mistakes::print(&gpu, 10_000));
     let [printed @ .., Notice::PrintsDropped(dropped)] = &notices.take()[..] else { panic!() };
@@ -186,10 +190,7 @@ fn what_cannot_be_watched_on_a_wrapped_device_still_runs_and_is_named() -> Test 
     let default = wgpu::Limits::default;
     for (limits, words) in [
         (wgpu::Limits { max_bind_groups: 1, ..default() }, "all 1 of the device's bind groups"),
-        (
-            storage_buffers(1),
-            "all 1 of the device's storage buffers",
-        ),
+        (storage_buffers(1), "all 1 of the device's storage buffers"),
         (
             wgpu::Limits { max_storage_buffer_binding_size: 4096, ..default() },
             "races on all of `o`",

@@ -14,8 +14,8 @@ use std::ops::Range;
 
 use naga::common::wgsl::TypeContext;
 use naga::{
-    AddressSpace, Expression, GlobalVariable, Handle, Module, Span, Statement, StorageAccess, StructMember,
-    Type, TypeInner,
+    AddressSpace, Expression, GlobalVariable, Handle, Module, Span, Statement, StorageAccess,
+    StructMember, Type, TypeInner,
 };
 
 use crate::reflect::{EntryPoint, bindings_that_must_be_uniform};

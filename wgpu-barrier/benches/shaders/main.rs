@@ -3,10 +3,12 @@
 mod checks;
 mod everyday;
 mod raw;
+mod sanitizer;
 #[path = "../runtime/timing.rs"]
 mod timing;
 
 fn main() -> timing::Outcome {
     let gpu = timing::open(Default::default())?;
-    checks::run(&gpu)
+    checks::run(&gpu)?;
+    sanitizer::run(&gpu)
 }

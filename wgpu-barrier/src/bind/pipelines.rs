@@ -6,8 +6,8 @@ use foldhash::fast::RandomState;
 use hashlink::LruCache;
 use parking_lot::Mutex;
 
-use super::{Pipeline, watch};
 use super::specialisation::Specialisation;
+use super::{Pipeline, watch};
 use crate::device::{Device, unique_id};
 use crate::error::Result;
 use crate::kernel::Descriptor;

@@ -11,6 +11,8 @@ macro_rules! combine {
             max_bind_groups,
             max_bind_groups_plus_vertex_buffers,
             max_storage_buffers_per_shader_stage,
+            max_storage_buffers_in_vertex_stage,
+            max_storage_buffers_in_fragment_stage,
             max_buffers_and_acceleration_structures_per_shader_stage,
             max_storage_buffer_binding_size,
             max_buffer_size,
@@ -33,9 +35,12 @@ pub(crate) fn hide(granted: Limits, mut asked: Limits) -> Limits {
     if cfg!(target_family = "wasm") {
         asked = asked.or_better_values_from(&Limits::default());
     }
-    // WebGPU lets any stage have as many storage buffers as one of these.
-    asked.max_storage_buffers_per_shader_stage = (asked.max_storage_buffers_per_shader_stage)
+    // WebGPU gives every stage as many storage buffers as any has.
+    let buffers = (asked.max_storage_buffers_per_shader_stage)
         .max(asked.max_storage_buffers_in_vertex_stage)
         .max(asked.max_storage_buffers_in_fragment_stage);
+    asked.max_storage_buffers_per_shader_stage = buffers;
+    asked.max_storage_buffers_in_vertex_stage = buffers;
+    asked.max_storage_buffers_in_fragment_stage = buffers;
     combine!(granted, asked, Ord::min)
 }

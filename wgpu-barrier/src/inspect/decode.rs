@@ -10,9 +10,7 @@ use wgpu_barrier_shader::transform::watch::layout::{
 use wgpu_barrier_shader::transform::watch::{Plan, Site, SiteKind};
 
 use super::inspection::{Dispatch, Grid, Inspection, volume};
-use crate::sanitizer::{
-    Access, Collision, Fault, Finding, Float, Invocation, Report, Unwatched,
-};
+use crate::sanitizer::{Access, Collision, Fault, Finding, Float, Invocation, Report, Unwatched};
 
 /// The position of the state in a shadow word that names a workgroup.
 const ACROSS_WORKGROUPS: u32 = 30;
@@ -44,13 +42,17 @@ impl Log<'_> {
             findings.extend(self.host_findings(dispatch).map(|finding| (moment, finding)));
             if !sites.is_empty() && read_slots.insert(dispatch.slots) {
                 let slots = self.words[dispatch.slots..].chunks(SLOT_WORDS);
-                findings.extend(sites.iter().zip(slots).filter_map(|(site, slot)| self.finding(site, slot)));
+                findings.extend(
+                    sites.iter().zip(slots).filter_map(|(site, slot)| self.finding(site, slot)),
+                );
             }
             for reason in self.gaps(dispatch) {
                 report.add_gap(Unwatched { kernel: dispatch.pipeline.kernel, reason });
             }
         }
-        findings.sort_by_key(|(moment, finding)| (*moment, finding.line.as_ref().map(|line| line.number)));
+        findings.sort_by_key(|(moment, finding)| {
+            (*moment, finding.line.as_ref().map(|line| line.number))
+        });
         for (_, finding) in findings {
             report.add(finding);
         }

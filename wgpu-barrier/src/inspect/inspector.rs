@@ -90,7 +90,8 @@ impl Inspector {
 
         let log = Region::whole(&hidden.memory).bytes(0, bytes(inspection.log_end));
         recording.clear(log);
-        recording.append(Restater { inspection: &inspection, hidden: &hidden, headers }.restate(&runs));
+        recording
+            .append(Restater { inspection: &inspection, hidden: &hidden, headers }.restate(&runs));
         let acquire = |len| self.allocator.acquire(Purpose::Download, len, &LABEL);
         let log = recording.download(log, acquire)?;
         self.state.lock().pending.push(Pending { ticket: ticket.clone(), inspection, log });
@@ -105,7 +106,9 @@ impl Inspector {
         let mut state = self.state.lock();
         for pending in std::mem::take(&mut state.pending) {
             match pending.ticket.goal() {
-                Ok(Some(goal)) if goal.is_reached() => self.read(&pending, &mut state, &mut notices),
+                Ok(Some(goal)) if goal.is_reached() => {
+                    self.read(&pending, &mut state, &mut notices)
+                }
                 Ok(_) => state.pending.push(pending),
                 Err(_) => {}
             }
@@ -183,7 +186,8 @@ impl Inspector {
 
         let len = size.next_multiple_of(GROWTH_BYTES).min(self.most_bytes()).max(size);
         let usage = Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST;
-        let memory = self.allocator.allocate(|pool| pool.create_exact(len, usage, false, &LABEL))?;
+        let memory =
+            self.allocator.allocate(|pool| pool.create_exact(len, usage, false, &LABEL))?;
         let device = &self.device.raw;
         let label = Some(&*LABEL);
         let create_group = || {

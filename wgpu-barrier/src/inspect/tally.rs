@@ -41,7 +41,8 @@ fn repeats(one: &Finding, other: &Finding) -> bool {
     match (&one.fault, &other.fault) {
         // Either of two accesses can be the one that comes second and notices.
         (Fault::Race(a) | Fault::LostUpdate(a), Fault::Race(b) | Fault::LostUpdate(b)) => {
-            let could_be = |partner: &Option<_>, line: &Option<_>| partner.is_none() || partner == line;
+            let could_be =
+                |partner: &Option<_>, line: &Option<_>| partner.is_none() || partner == line;
             let is_same = one.line == other.line
                 && (could_be(&a.other_line, &b.other_line) || b.other_line.is_none());
             let is_swapped = could_be(&a.other_line, &other.line)

@@ -64,7 +64,11 @@ impl Descriptor {
         compile()
     }
 
-    fn shader_source(&self, variant: &Variant, _: wgpu::Features) -> Result<wgpu::ShaderSource<'_>> {
+    fn shader_source(
+        &self,
+        variant: &Variant,
+        _: wgpu::Features,
+    ) -> Result<wgpu::ShaderSource<'_>> {
         Ok(wgpu::ShaderSource::Wgsl(self.browser_text(variant)?.into()))
     }
 }

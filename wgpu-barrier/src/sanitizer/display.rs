@@ -2,7 +2,9 @@
 
 use std::fmt::{Debug, Display, Formatter, Result};
 
-use super::{Access, Collision, Fault, Finding, Float, Invocation, Line, Notice, Report, Unwatched};
+use super::{
+    Access, Collision, Fault, Finding, Float, Invocation, Line, Notice, Report, Unwatched,
+};
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
@@ -56,7 +58,9 @@ fn help(finding: &Finding) -> &'static str {
         Fault::Race(_) => "give each invocation its own place, use an atomic, or add a barrier",
         Fault::LostUpdate(_) => "use one atomic operation, such as `atomicAdd` or `atomicMax`",
         Fault::OutOfBounds { .. } => "check the index, and the size of what is bound",
-        Fault::NotFinite { .. } => "keep the operands in range, also where the result is not used",
+        Fault::NotFinite { .. } => {
+            "keep the operands in range, or guard the operation with `if` or `select`"
+        }
         Fault::IndexOverflow { .. } => "reorder the arithmetic so that it fits in 32 bits",
         Fault::DivisionByZero => "check the divisor first",
         Fault::SkippedGrid { .. } => "spread the workgroups over two axes",

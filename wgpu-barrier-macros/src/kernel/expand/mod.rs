@@ -12,11 +12,11 @@ mod workgroup;
 use std::fmt::Debug;
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use wgpu_barrier_shader::source::Stretch;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{DeriveInput, parse_quote};
+use wgpu_barrier_shader::source::Stretch;
 
 use super::model::{BindingField, Kernel, OverrideField};
 use crate::syntax::{self, Field};

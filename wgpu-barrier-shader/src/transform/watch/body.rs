@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use naga::valid::FunctionInfo;
 use naga::{Block, Expression, Function, Handle, Range, Span, Statement};
 
+use super::choices::Choices;
 use super::code::{Code, Kernel, Value};
 use super::{bounds, floats, overflow, prints, races, textures};
 use crate::report::Rule;
@@ -22,6 +23,7 @@ pub(super) fn rewrite(
     let body = std::mem::take(&mut function.body);
     let mut walk = Walk {
         fused: floats::fused_products(&function, info),
+        choices: Choices::new(&kernel.module, &function, info),
         code: Code { handle, info: Some(info), ..Code::new(kernel, function) },
         callees: moved.iter().map(|(&old, &new)| (new, old)).collect(),
         enclosing: Vec::new(),
@@ -34,6 +36,7 @@ pub(super) fn rewrite(
 struct Walk<'k, 'a> {
     code: Code<'k, 'a>,
     fused: floats::Fused,
+    choices: Choices,
     /// The handle that each callee had before the rewrite.
     callees: BTreeMap<Handle<Function>, Handle<Function>>,
     /// What a `break` here could leave, outermost first. A loop that is counted has its counter.
@@ -212,8 +215,16 @@ impl Walk<'_, '_> {
                 // No other expression touches memory by an index.
                 _ => {}
             }
-            floats::check(code, value, &self.fused);
+            if !self.choices.contains(value) {
+                floats::check(code, value, &self.fused, None);
+            }
             overflow::follow(code, value);
+            if matches!(code.expression(value), Expression::Select { .. }) {
+                for (arm, choice) in self.choices.settled_by(value) {
+                    code.span = first_defined(code.function.expressions.get_span(arm), code.span);
+                    floats::check(code, arm, &self.fused, Some(choice));
+                }
+            }
         }
     }
 }

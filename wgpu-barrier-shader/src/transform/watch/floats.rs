@@ -13,6 +13,7 @@ use naga::{
 };
 
 use super::SiteKind;
+use super::choices::Choice;
 use super::code::{Code, Value};
 use super::layout::CLASS_FLOAT;
 use crate::report::Rule;
@@ -44,7 +45,13 @@ pub(super) fn fused_products(function: &Function, info: &FunctionInfo) -> Fused 
     fused
 }
 
-pub(super) fn check(code: &mut Code<'_, '_>, result: Value, fused: &Fused) {
+/// Checks the operation that gives `result`. Under a `choice`, only what is chosen counts.
+pub(super) fn check(
+    code: &mut Code<'_, '_>,
+    result: Value,
+    fused: &Fused,
+    choice: Option<&Choice>,
+) {
     let is_float = code.type_of(result).scalar_kind() == Some(ScalarKind::Float);
     if !is_float || fused.contains(&result) || code.allows(Rule::NotFinite) {
         return;
@@ -59,25 +66,32 @@ pub(super) fn check(code: &mut Code<'_, '_>, result: Value, fused: &Fused) {
         return code.gap("NaNs and infinities in `f64`");
     }
     let site = code.site(CLASS_FLOAT, SiteKind::Float { operation: operation.text });
-    if operation.is_componentwise && matches!(code.type_of(result), TypeInner::Vector { .. }) {
+    let ty = code.type_of(result);
+    let result = choice.map_or(result, |choice| choice.mask(code, result));
+    if operation.is_componentwise && matches!(ty, TypeInner::Vector { .. }) {
         let quad = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
-        let mut components =
-            Vec::from_iter(operation.operands.iter().map(|&operand| as_quad(code, operand)));
+        let mut components = Vec::from_iter(
+            operation
+                .operands
+                .iter()
+                .map(|&operand| as_quad(code, operand, &code.type_of(operand))),
+        );
         components.resize(4, code.zero(quad));
         let matrix = TypeInner::Matrix {
             columns: VectorSize::Quad,
             rows: VectorSize::Quad,
             scalar: Scalar::F32,
         };
+        let result = as_quad(code, result, &ty);
         let ty = code.kernel.add_type(matrix);
-        let arguments =
-            [site, as_quad(code, result), code.add(Expression::Compose { ty, components })];
+        let arguments = [site, result, code.add(Expression::Compose { ty, components })];
         code.call("check_floats", &arguments);
     } else {
-        let operands =
-            Vec::from_iter(operation.operands.iter().map(|&operand| worst(code, operand)));
+        let operands = Vec::from_iter(
+            operation.operands.iter().map(|&operand| worst(code, operand, &code.type_of(operand))),
+        );
         let arguments =
-            [site, worst(code, result), code.vector(VectorSize::Quad, Scalar::F32, &operands)];
+            [site, worst(code, result, &ty), code.vector(VectorSize::Quad, Scalar::F32, &operands)];
         code.call("check_float", &arguments);
     }
 }
@@ -156,7 +170,7 @@ fn name(fun: MathFunction) -> String {
 }
 
 /// This is `None` for a function whose result is never worse than its operands.
-fn is_componentwise(fun: MathFunction) -> Option<bool> {
+pub(super) fn is_componentwise(fun: MathFunction) -> Option<bool> {
     use MathFunction::*;
 
     match fun {
@@ -176,11 +190,11 @@ fn is_componentwise(fun: MathFunction) -> Option<bool> {
 }
 
 /// The scalars of a number, a vector or a matrix, as `f32`s.
-fn scalars(code: &mut Code<'_, '_>, value: Value) -> Vec<Value> {
+fn scalars(code: &mut Code<'_, '_>, value: Value, ty: &TypeInner) -> Vec<Value> {
     let components = |code: &mut Code<'_, '_>, of, size: VectorSize| {
         Vec::from_iter((0..size.into()).map(|index| code.component(of, index)))
     };
-    let scalars = match code.type_of(value) {
+    let scalars = match *ty {
         TypeInner::Vector { size, .. } => components(code, value, size),
         TypeInner::Matrix { columns, rows, .. } => {
             let columns = components(code, value, columns);
@@ -192,15 +206,15 @@ fn scalars(code: &mut Code<'_, '_>, value: Value) -> Vec<Value> {
 }
 
 /// The scalar of a value that is furthest from being finite.
-fn worst(code: &mut Code<'_, '_>, value: Value) -> Value {
-    let scalars = scalars(code, value);
+fn worst(code: &mut Code<'_, '_>, value: Value, ty: &TypeInner) -> Value {
+    let scalars = scalars(code, value, ty);
     let worse = |worst, &next| code.call_for_result("worse", &[worst, next]);
     scalars[1..].iter().fold(scalars[0], worse)
 }
 
 /// A vector filled up with zeros, or a scalar four times.
-fn as_quad(code: &mut Code<'_, '_>, value: Value) -> Value {
-    match scalars(code, value)[..] {
+fn as_quad(code: &mut Code<'_, '_>, value: Value, ty: &TypeInner) -> Value {
+    match scalars(code, value, ty)[..] {
         [value] => code.add(Expression::Splat { size: VectorSize::Quad, value }),
         ref components => code.vector(VectorSize::Quad, Scalar::F32, components),
     }

@@ -13,6 +13,7 @@
 
 mod body;
 mod bounds;
+mod choices;
 mod code;
 mod entry;
 mod floats;

@@ -221,8 +221,9 @@ fn find_uses(
     info: &FunctionInfo,
     uses: &mut BTreeMap<Handle<GlobalVariable>, Uses>,
 ) -> Barrier {
-    let is_atomic =
-        |pointer: Handle<Expression>| info[pointer].ty.inner_with(&module.types).is_atomic_pointer(&module.types);
+    let is_atomic = |pointer: Handle<Expression>| {
+        info[pointer].ty.inner_with(&module.types).is_atomic_pointer(&module.types)
+    };
     let mut add = |pointer, span, change: &dyn Fn(&mut Uses)| {
         if let Some(global) = pointer_global(function, pointer) {
             let uses = uses.entry(global).or_default();

@@ -1,0 +1,44 @@
+//! What the sanitizer costs: each shader with it and without, and the memory of its shadow.
+
+use wgpu_barrier::Context;
+
+use crate::everyday::{SHADERS, Squares, side_for};
+use crate::timing::{Outcome, race, report, time};
+
+const SIDE: usize = 2048;
+const ROUNDS: usize = 7;
+const DISPATCHES: usize = 20;
+
+/// The baseline is `plain`, with whatever checks its proofs let it drop.
+pub(crate) fn run(plain: &Context) -> Outcome {
+    let watched = &Context::builder().sanitize(true).wrap(plain.device(), plain.queue())?;
+    let side = side_for(plain, SIDE);
+    let mut plain_squares = Squares::new(plain, side)?;
+    let mut watched_squares = Squares::new(watched, side)?;
+    for shader in &SHADERS {
+        let row = format!("sanitizer, {}", shader.name);
+        let time_on = |gpu: &Context, squares: &mut Squares| {
+            time(|| {
+                shader.submit(gpu, squares, DISPATCHES)?;
+                Ok(gpu.sync().wait()?)
+            })
+        };
+        watched.trim();
+        race(
+            &row,
+            ROUNDS,
+            DISPATCHES,
+            &mut [
+                ("on", &mut || time_on(watched, &mut watched_squares)),
+                ("off", &mut || time_on(plain, &mut plain_squares)),
+            ],
+        )?;
+        let share = watched.stats().shadow_bytes as f64 / (4 * side * side) as f64;
+        report(&format!("{row}/shadow"), share, "of the bytes written");
+        let outputs =
+            watched_squares.output(watched)?.into_iter().zip(plain_squares.output(plain)?);
+        let different = outputs.filter(|(on, off)| on != off).count();
+        report(&format!("{row}/different"), different as f64, "values");
+    }
+    Ok(())
+}
