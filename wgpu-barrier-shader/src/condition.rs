@@ -73,8 +73,10 @@ pub enum Operator {
     Min,
     /// The greater.
     Max,
-    /// 1 if `a <= b`, and otherwise 0.
-    AtMost,
+    /// The `u32` with the low 32 bits of `a`.
+    WrapUnsigned,
+    /// The `i32` with the low 32 bits of `a`.
+    WrapSigned,
     /// `a * 2.pow(b.clamp(0, 31))`.
     ShiftLeft,
 }
@@ -190,10 +192,8 @@ impl Range {
             Operator::Remainder => self.remainder(divisor()),
             Operator::Min => Self::new(self.least.min(other.least), self.most.min(other.most)),
             Operator::Max => Self::new(self.least.max(other.least), self.most.max(other.most)),
-            Operator::AtMost => {
-                let may_hold = self.least <= other.most;
-                Self::new(self.is_at_most(other).into(), may_hold.into())
-            }
+            Operator::WrapUnsigned => self.wrapped(0),
+            Operator::WrapSigned => self.wrapped(i32::MIN.into()),
             Operator::ShiftLeft => {
                 self.times(Self::new(1 << other.least.clamp(0, 31), 1 << other.most.clamp(0, 31)))
             }
@@ -220,6 +220,17 @@ impl Range {
         Self {
             least: leasts.min(mosts).min(rising).min(falling),
             most: leasts.max(mosts).max(rising).max(falling),
+        }
+    }
+
+    /// What it becomes in a 32-bit type that starts at `least`.
+    fn wrapped(self, least: i128) -> Self {
+        let shift = |bound: i128| (bound - least) >> 32 << 32;
+        let is_bounded = self.least > -Self::UNBOUNDED && self.most < Self::UNBOUNDED;
+        if is_bounded && shift(self.least) == shift(self.most) {
+            Self::new(self.least - shift(self.least), self.most - shift(self.least))
+        } else {
+            Self::new(least, least + i128::from(u32::MAX))
         }
     }
 
@@ -269,7 +280,8 @@ mod tests {
             Remainder => a.rem_euclid(b.max(1)),
             Min => a.min(b),
             Max => a.max(b),
-            AtMost => (a <= b).into(),
+            WrapUnsigned => (a as u32).into(),
+            WrapSigned => (a as i32).into(),
             ShiftLeft => a << b.clamp(0, 31),
         }
     }
@@ -278,7 +290,8 @@ mod tests {
     fn a_range_has_every_result_and_is_exact_for_single_numbers() {
         let ranges =
             || (-4..=4).flat_map(|least| (least..=4).map(move |most| Range { least, most }));
-        for operator in [Add, Subtract, Multiply, Divide, Remainder, Min, Max, AtMost, ShiftLeft] {
+        let operators = [Add, Subtract, Multiply, Divide, Remainder, Min, Max, ShiftLeft];
+        for operator in operators.into_iter().chain([WrapUnsigned, WrapSigned]) {
             for (a, b) in ranges().flat_map(|a| ranges().map(move |b| (a, b))) {
                 let found = a.apply(operator, b);
                 for (x, y) in

@@ -3,6 +3,8 @@
 
 #![forbid(unsafe_code)]
 
+pub use naga;
+
 // Each module uses only those above it.
 pub mod stack;
 
@@ -12,8 +14,6 @@ pub mod condition;
 mod walk;
 
 #[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only lines"))]
-pub use naga;
-
 pub mod source;
 
 pub mod report;

@@ -26,10 +26,11 @@ pub struct Options<'a> {
 /// - An index that is not proved is clamped to its own array, or its access is skipped.
 /// - Nothing writes a uniform or a `read` binding during the dispatch, and no two bindings overlap
 ///   if one is written.
+/// - Two loads of one place that nothing writes give one value, even out of bounds.
 ///
-/// It assumes nothing of what workgroup memory or a `read_write` binding holds: each load from
-/// those may give any value. So no [`Site`] rests on the absence of races, on the zeroing of
-/// workgroup memory, or on another loop's ending.
+/// It assumes nothing of what workgroup memory or a binding that the shader writes holds: each load
+/// from those may give any value. So bounds and loops do not rest on the absence of races, on the
+/// zeroing of workgroup memory, or on another loop's ending.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
     /// No two invocations touch one place with no barrier between them, unless both read or both
@@ -41,11 +42,6 @@ pub struct Proof {
     pub loops: Verdict,
     /// Each loop that can run, by the span of its `Statement::Loop`, in the order of the text.
     pub loop_sites: Vec<Site>,
-    /// Each index that can be evaluated, in the order of the text. The span is that of an
-    /// `Expression::Access`, of an `Expression::AccessIndex` into an array whose length is not a
-    /// constant, of an `Expression::ImageLoad` or `CooperativeLoad`, or of a
-    /// `Statement::ImageStore`, `ImageAtomic` or `CooperativeStore`.
-    pub index_sites: Vec<Site>,
     /// All that the verdicts and sites rest on.
     pub conditions: Conditions,
     /// The steps that the prover took, which are the same on every machine.
@@ -90,7 +86,7 @@ impl Verdict {
     }
 }
 
-/// A loop or an index. One that is not listed must keep its run-time check.
+/// A loop. One that is not listed must keep its run-time check.
 ///
 /// Spans are distinct. A site in a function counts as proved only if it is for every call.
 #[derive(Clone, Debug, PartialEq)]

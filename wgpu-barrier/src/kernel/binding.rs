@@ -61,7 +61,7 @@ impl Binding {
     }
 
     /// Whether this is a storage buffer whose length the entry point asks for.
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
     pub(super) fn is_measured(&self) -> bool {
         matches!(self.kind, BindingKind::Storage { is_measured: true, .. })
     }

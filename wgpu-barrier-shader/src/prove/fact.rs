@@ -1,0 +1,221 @@
+//! What is known at a point of the shader.
+
+use std::rc::Rc;
+
+use super::atoms::{Atoms, Level};
+use super::poly::{Atom, Poly};
+
+/// A fact with more claims than this is forgotten, which is always sound.
+const MOST_CLAIMS: usize = 96;
+
+/// The positions of the [`Requirement`](super::solver::Requirement)s that something rests on, in order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Needs(pub(super) Vec<usize>);
+
+impl Needs {
+    pub(super) const NONE: Self = Self(Vec::new());
+
+    pub(super) fn and(&self, other: &Self) -> Self {
+        let mut both = self.0.clone();
+        for need in &other.0 {
+            if let Err(position) = both.binary_search(need) {
+                both.insert(position, *need);
+            }
+        }
+        Self(both)
+    }
+
+    pub(super) fn is_within(&self, other: &Self) -> bool {
+        self.0.iter().all(|need| other.0.contains(need))
+    }
+}
+
+/// A polynomial is at least zero, or is zero, in each dispatch that meets its needs.
+#[derive(Clone, Debug)]
+pub(super) struct Claim {
+    pub(super) poly: Poly,
+    pub(super) is_equation: bool,
+    pub(super) needs: Needs,
+}
+
+/// Claims, joined by *and* and *or*. There is no *not*, so to forget a part is to know less.
+#[derive(Clone, Debug)]
+pub(super) enum Fact {
+    True,
+    False,
+    Claim(Rc<Claim>),
+    All(Rc<[Fact]>),
+    Any(Rc<[Fact]>),
+}
+
+impl Fact {
+    /// `poly >= 0`.
+    pub(super) fn at_least_zero(atoms: &Atoms, poly: Poly, needs: &Needs) -> Self {
+        let range = atoms.range(&poly);
+        if range.least >= 0 || poly.is_lost() {
+            Self::True
+        } else if range.most < 0 && needs.0.is_empty() {
+            Self::False
+        } else {
+            Self::Claim(Rc::new(Claim { poly, is_equation: false, needs: needs.clone() }))
+        }
+    }
+
+    /// `poly == 0`.
+    pub(super) fn zero(atoms: &Atoms, poly: Poly, needs: &Needs) -> Self {
+        let range = atoms.range(&poly);
+        if poly.number() == Some(0) || poly.is_lost() {
+            Self::True
+        } else if (range.least > 0 || range.most < 0) && needs.0.is_empty() {
+            Self::False
+        } else {
+            Self::Claim(Rc::new(Claim { poly, is_equation: true, needs: needs.clone() }))
+        }
+    }
+
+    pub(super) fn all(facts: impl IntoIterator<Item = Self>) -> Self {
+        let mut parts = Vec::new();
+        let mut claims = 0;
+        for fact in facts {
+            claims += fact.claims();
+            match fact {
+                Self::False => return Self::False,
+                Self::True => {}
+                _ if claims > MOST_CLAIMS => {}
+                Self::All(inner) => parts.extend_from_slice(&inner),
+                Self::Claim(_) | Self::Any(_) => parts.push(fact),
+            }
+        }
+        match parts.len() {
+            0 => Self::True,
+            1 => parts.remove(0),
+            _ => Self::All(parts.into()),
+        }
+    }
+
+    pub(super) fn any(facts: impl IntoIterator<Item = Self>) -> Self {
+        let mut parts = Vec::new();
+        for fact in facts {
+            match fact {
+                Self::True => return Self::True,
+                Self::False => {}
+                Self::Any(inner) => parts.extend_from_slice(&inner),
+                Self::Claim(_) | Self::All(_) => parts.push(fact),
+            }
+        }
+        match parts.len() {
+            0 => Self::False,
+            1 => parts.remove(0),
+            _ if parts.iter().map(Self::claims).sum::<usize>() > MOST_CLAIMS => Self::True,
+            _ => Self::Any(parts.into()),
+        }
+    }
+
+    fn claims(&self) -> usize {
+        match self {
+            Self::True | Self::False => 0,
+            Self::Claim(_) => 1,
+            Self::All(parts) | Self::Any(parts) => parts.iter().map(Self::claims).sum(),
+        }
+    }
+
+    fn gather_atoms(&self, atoms: &mut Vec<Atom>) {
+        match self {
+            Self::True | Self::False => {}
+            Self::Claim(claim) => atoms.extend(claim.poly.atoms()),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().for_each(|part| part.gather_atoms(atoms));
+            }
+        }
+    }
+
+    fn renamed(&self, rename: &impl Fn(Atom) -> Atom) -> Self {
+        let each = |parts: &[Self]| parts.iter().map(|part| part.renamed(rename)).collect();
+        match self {
+            Self::True | Self::False => self.clone(),
+            Self::Claim(claim) => {
+                Self::Claim(Rc::new(Claim { poly: claim.poly.renamed(rename), ..(**claim).clone() }))
+            }
+            Self::All(parts) => Self::All(each(parts)),
+            Self::Any(parts) => Self::Any(each(parts)),
+        }
+    }
+}
+
+/// One fact on a path.
+#[derive(Debug)]
+pub(super) struct Known {
+    pub(super) fact: Fact,
+    /// Its atoms, each once.
+    pub(super) atoms: Vec<Atom>,
+    /// The atoms that it only explains, so that it is of no use without one. A *guard* has none.
+    pub(super) defines: Vec<Atom>,
+    /// Invocations that agree at this level agree on whether they get past it.
+    pub(super) control: Level,
+}
+
+impl Known {
+    pub(super) fn new(fact: Fact, defines: Vec<Atom>, control: Level) -> Rc<Self> {
+        let mut atoms = Vec::new();
+        fact.gather_atoms(&mut atoms);
+        atoms.sort_unstable();
+        atoms.dedup();
+        Rc::new(Self { fact, atoms, defines, control })
+    }
+
+    pub(super) fn renamed(&self, rename: &impl Fn(Atom) -> Atom) -> Rc<Self> {
+        let defines = self.defines.iter().copied().map(rename).collect();
+        Self::new(self.fact.renamed(rename), defines, self.control)
+    }
+}
+
+/// Facts that hold for every invocation that gets here, oldest first.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Path(pub(super) Vec<Rc<Known>>);
+
+impl Path {
+    /// Adds what holds because of the way that was taken.
+    pub(super) fn guard(&mut self, fact: Fact, control: Level) {
+        match fact {
+            Fact::All(parts) => parts.iter().for_each(|part| self.guard(part.clone(), control)),
+            Fact::True if control == Level::Host => {}
+            _ => self.0.push(Known::new(fact, Vec::new(), control)),
+        }
+    }
+
+    /// Adds what explains these atoms.
+    pub(super) fn define(&mut self, atoms: Vec<Atom>, fact: Fact) {
+        if !atoms.is_empty() {
+            self.0.push(Known::new(fact, atoms, Level::Host));
+        }
+    }
+
+    pub(super) fn defines(&self, atom: Atom) -> bool {
+        self.0.iter().any(|known| known.defines.contains(&atom))
+    }
+
+    /// The level at which invocations agree on whether they get from position `start` to here.
+    pub(super) fn control_since(&self, start: usize) -> Level {
+        self.0[start..].iter().map(|known| known.control).max().unwrap_or_default()
+    }
+
+    /// The claims from position `start` on that hold by themselves, and not as one case of several.
+    pub(super) fn claims_since(&self, start: usize) -> impl Iterator<Item = &Claim> {
+        let facts = self.0[start..].iter().flat_map(|known| match &known.fact {
+            Fact::All(parts) => parts,
+            fact => std::slice::from_ref(fact),
+        });
+        facts.filter_map(|fact| match fact {
+            Fact::Claim(claim) => Some(&**claim),
+            _ => None,
+        })
+    }
+
+    /// Whether the two have passed the very same guards.
+    pub(super) fn has_guards_of(&self, other: &Self) -> bool {
+        let guards = |path: &'_ Self| {
+            Vec::from_iter(path.0.iter().filter(|known| known.defines.is_empty()).map(Rc::as_ptr))
+        };
+        guards(self) == guards(other)
+    }
+}
