@@ -8,7 +8,6 @@ use std::time::Duration;
 use checks::compile::Double;
 use checks::{fetch, kernels, mistakes, noise, rewrites};
 use wasm_bindgen::prelude::*;
-use wgpu_barrier::sanitizer::Notice;
 use wgpu_barrier::{
     Context, DownloadStream, Error, Grid, Kernel, LocalStorage, Lowering, Write, wgpu,
 };
@@ -48,18 +47,11 @@ async fn rewritten_on(gpu: &Context) {
     mistakes::print(gpu, 3).await;
 }
 
-/// A sanitized context on a device that has no more than the default limits.
-async fn open_sanitized(on_notice: impl Fn(Notice) + Send + Sync + 'static) -> Check<Context> {
-    let owner = open().await?;
-    Ok(Context::builder()
-        .sanitize(true)
-        .on_notice(on_notice)
-        .wrap(owner.device(), owner.queue())?)
-}
-
 #[wasm_bindgen]
 pub async fn the_sanitizer_names_each_mistake() -> Check {
-    let gpu = open_sanitized(drop).await?;
+    // A wrapped device has no more than the default limits.
+    let owner = open().await?;
+    let gpu = Context::builder().sanitize(true).wrap(owner.device(), owner.queue())?;
     mistakes::out_of_bounds(&gpu).await;
     mistakes::races(&gpu).await;
     mistakes::arithmetic(&gpu).await;
@@ -70,7 +62,8 @@ pub async fn the_sanitizer_names_each_mistake() -> Check {
 #[wasm_bindgen]
 pub async fn the_sanitizer_leaves_correct_kernels_alone() -> Check {
     let (sender, notices) = std::sync::mpsc::channel();
-    let gpu = open_sanitized(move |notice| sender.send(notice.to_string()).unwrap()).await?;
+    let builder = Context::builder().limits(wgpu::Limits::default()).probe(false).sanitize(true);
+    let gpu = builder.on_notice(move |notice| sender.send(notice.to_string()).unwrap()).open().await?;
     kernels::columns(&gpu, Columns { rows: 333, stride: 17, offset: 5, width: 7 }).await;
     kernels::adamw(&gpu, &[257, 0, 3, 5000], false, 2, 1).await;
     rewritten_on(&gpu).await;

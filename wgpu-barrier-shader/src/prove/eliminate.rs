@@ -11,6 +11,7 @@ use crate::condition::Range;
 
 /// Beyond this many, new rows are dropped.
 const MOST_ROWS: usize = 96;
+const LARGEST_CLOSE_BOUND: i128 = 1 << 16;
 const LARGEST_LOCAL_ID: i128 = 1023;
 
 /// The most that a row owes to.
@@ -22,6 +23,8 @@ pub(super) enum Origin {
     Guard,
     /// It holds if the fault in question happens.
     Fault,
+    /// It uses a bound that is far from any real value, such as the end of a type.
+    LooseRange,
 }
 
 #[derive(Clone, Debug)]
@@ -80,10 +83,17 @@ impl System {
             return;
         }
         let is_trivial = range.least >= 0 && (!claim.is_equation || range.most == 0);
-        if is_trivial || self.rows.iter().any(|other| implies(other, &row)) {
+        if is_trivial {
             return;
         }
-        self.rows.retain(|other| !implies(&row, other));
+        if let Some(stronger) = self.rows.iter_mut().find(|other| implies(other, &row)) {
+            stronger.sources &= row.sources;
+            return;
+        }
+        // A row that takes another's place must not be dropped where that would have been kept.
+        for weaker in self.rows.extract_if(.., |other| implies(&row, other)).collect::<Vec<_>>() {
+            row.sources &= weaker.sources;
+        }
         if self.rows.len() < MOST_ROWS {
             self.rows.push(row);
         }
@@ -149,13 +159,15 @@ impl System {
         self.steps += self.rows.len() as u64 / 4;
         let mut taken: Vec<_> = self.rows.extract_if(.., |row| row.claim.poly.has(atom)).collect();
         let Range { least, most } = atoms[atom].range;
-        // The most workgroups that there can ever be would only clutter a condition.
-        let is_loose = atoms[atom].definition == Definition::Id && most > LARGEST_LOCAL_ID;
-        for (bound, sign) in [(least, 1), (if is_loose { Range::UNBOUNDED } else { most }, -1)] {
+        // A fact bounds such an id more closely.
+        let is_needless = atoms[atom].definition == Definition::Id && most > LARGEST_LOCAL_ID;
+        for (bound, sign) in [(least, 1), (if is_needless { Range::UNBOUNDED } else { most }, -1)] {
             if bound.abs() < Range::UNBOUNDED {
                 let poly = (Poly::from(atom) - bound) * sign;
                 let claim = Claim { poly, is_equation: false, needs: Needs::NONE };
-                taken.push(self.first_row(claim, Origin::Definition));
+                let is_loose = bound.abs() > LARGEST_CLOSE_BOUND;
+                let origin = if is_loose { Origin::LooseRange } else { Origin::Definition };
+                taken.push(self.first_row(claim, origin));
             }
         }
         taken

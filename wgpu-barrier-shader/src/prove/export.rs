@@ -175,7 +175,7 @@ fn text(atoms: &Atoms, poly: &Poly) -> String {
 
 fn term_text(atoms: &Atoms, Term { monomial, coefficient }: Term) -> String {
     let mut factors: Vec<_> = monomial.map(|atom| atom_text(atoms, atom)).collect();
-    factors.reverse();
+    factors.sort();
     if coefficient != 1 || factors.is_empty() {
         factors.insert(0, coefficient.to_string());
     }

@@ -10,7 +10,7 @@ use super::atoms::{Atoms, Definition, Level};
 use super::eliminate::{Origin, Row, System};
 use super::fact::{Claim, Fact, Known, Needs, Path};
 use super::ordinary::{Allowance, Sample};
-use super::poly::{Atom, Monomial, Poly, Term};
+use super::poly::{Atom, Poly, Term};
 use crate::condition::{Input, Operator};
 
 /// The steps for all the questions about one entry point.
@@ -136,6 +136,13 @@ impl Solver {
         // Nearly every fact has some input, so those lead on only if there is nothing else.
         let inputs = if reached.iter().all(is_host) { reached.clone() } else { Vec::new() };
         let mut rest: Vec<_> = question.known.iter().rev().collect();
+        // A guard on `i % 2` says something of `i`, by way of what defines that remainder.
+        let mut tested = Vec::new();
+        for known in &rest {
+            if known.defines.is_empty() || known.defines.iter().any(|atom| tested.contains(atom)) {
+                tested.extend(known.atoms.iter().filter(|atom| !is_host(atom)));
+            }
+        }
         let mut relevant = Vec::new();
         loop {
             self.steps += 1 + rest.len() as u64 / 4;
@@ -146,7 +153,10 @@ impl Solver {
             let mut found: Vec<_> = rest
                 .extract_if(.., |known| match &known.defines[..] {
                     [] => known.atoms.iter().all(is_host) || known.atoms.iter().any(leads_on),
-                    defined => defined.iter().any(|atom| reached.contains(atom)),
+                    defined => {
+                        defined.iter().any(|atom| reached.contains(atom))
+                            || (defined.iter().any(|atom| tested.contains(atom)) && known.atoms.iter().any(leads_on))
+                    }
                 })
                 .collect();
             if found.is_empty() {
@@ -162,25 +172,38 @@ impl Solver {
 
     /// Tries without going into cases.
     fn rules_out_outright(&mut self, question: &Question, known: &[Rc<Known>]) -> Option<Needs> {
+        let mut system = self.project(&question.fault, known);
+        let mut rows = system.rows.clone();
+        if system.contradiction.is_none() && rows.len() > 1 {
+            let before = system.steps;
+            system.eliminate(&self.atoms, &|_| true, &mut |_| None, before + MOST_STEPS_A_CASE / 16);
+            self.steps += system.steps - before;
+        }
+        if system.contradiction.is_some() || !rows.iter().any(|row| row.origin == Origin::Fault) {
+            return system.contradiction;
+        }
+        // An equation that is solved for an atom makes every row with that atom seem to owe to the fault.
+        if question.fault.iter().any(|claim| claim.is_equation) {
+            rows.extend(self.project(&[], known).rows);
+        }
+        self.condition(&rows, &question.allowance)
+    }
+
+    /// What follows from all these that the host can see.
+    fn project(&mut self, fault: &[Claim], known: &[Rc<Known>]) -> System {
         let mut system = System::default();
-        for claim in &question.fault {
+        for claim in fault {
             system.add(&self.atoms, claim.clone(), Origin::Fault);
         }
         for known in known {
             let origin = if known.defines.is_empty() { Origin::Guard } else { Origin::Definition };
             self.add_fact(&mut system, &known.fact, origin);
         }
-
         let Self { atoms, requirements, .. } = self;
         let mut assume = |factor: &Poly| assume(atoms, requirements, factor);
         system.eliminate(atoms, &|atom| !atoms.is_host(atom), &mut assume, MOST_STEPS_A_CASE);
-        let rows = system.rows.clone();
-        if system.contradiction.is_none() && rows.len() > 1 {
-            let most_steps = system.steps + MOST_STEPS_A_CASE / 16;
-            system.eliminate(atoms, &|_| true, &mut |_| None, most_steps);
-        }
         self.steps += system.steps;
-        system.contradiction.or_else(|| self.condition(&rows, &question.allowance))
+        system
     }
 
     fn add_fact(&mut self, system: &mut System, fact: &Fact, origin: Origin) {
@@ -223,13 +246,14 @@ impl Solver {
         let mut sample = Sample::new(&self.atoms, guards.iter());
 
         let mut alternatives = Vec::new();
-        for row in rows.iter().filter(|row| row.origin != Origin::Definition) {
+        for row in rows.iter().filter(|row| matches!(row.origin, Origin::Guard | Origin::Fault)) {
             for poly in halves(row).map(|half| -&half - 1).filter(|poly| !poly.is_lost()) {
                 let (constant, terms) = poly.split_constant();
                 let is_small = |term: &Term| term.coefficient.abs() <= LARGEST_USEFUL_COEFFICIENT;
                 if constant >= -LARGEST_USEFUL_COEFFICIENT && terms.iter().all(is_small) {
                     let is_ordinary = row.origin == Origin::Fault && sample.can_meet(&poly, allowance);
-                    alternatives.push(Alternative { poly, needs: &row.claim.needs, is_ordinary });
+                    let slack = sample.value(&poly);
+                    alternatives.push(Alternative { poly, needs: &row.claim.needs, is_ordinary, slack });
                 }
             }
         }
@@ -253,6 +277,8 @@ struct Alternative<'a> {
     poly: Poly,
     needs: &'a Needs,
     is_ordinary: bool,
+    /// Its value in a typical call.
+    slack: i128,
 }
 
 impl Alternative<'_> {
@@ -264,17 +290,7 @@ impl Alternative<'_> {
         let is_grid = |atom: &&Atom| {
             matches!(atoms[**atom].definition, Definition::Input(Input::Workgroups { .. }))
         };
-        let is_rounded =
-            |atom| matches!(atoms[atom].definition, Definition::Apply(Operator::Divide, ..));
-        let degree = self.poly.terms().iter().map(|term| term.monomial).map(Monomial::count).max();
-        (
-            !self.is_ordinary,
-            inputs.iter().filter(is_grid).count(),
-            self.needs.0.len(),
-            degree,
-            self.poly.atoms().any(is_rounded),
-            self.poly.terms().len(),
-        )
+        (!self.is_ordinary, inputs.iter().filter(is_grid).count(), -self.slack, self.needs.0.len())
     }
 }
 

@@ -28,6 +28,7 @@ pub(crate) struct Bound {
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,
     /// How many cells each variable has that the sanitizer watches.
+    #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
     pub(crate) cells: Vec<u64>,
     /// The ids of the pipeline and of the resources in the groups.
     pub(super) keeps_alive: Vec<u64>,

@@ -20,6 +20,8 @@ pub(crate) mod watch;
 
 pub(crate) use binder::{Binder, Dispatch, PassState};
 pub(crate) use call::Call;
-pub(crate) use groups::{Bound, Group, RING_BYTES};
+#[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
+pub(crate) use groups::Group;
+pub(crate) use groups::{Bound, RING_BYTES};
 pub(crate) use launch::{Launch, VariableGrid};
 pub(crate) use pipeline::Pipeline;

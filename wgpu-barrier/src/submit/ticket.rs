@@ -38,6 +38,7 @@ pub(crate) enum Goal {
     /// blocked.
     Mark {
         fence: Arc<Fence>,
+        #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser never blocks"))]
         serial: u64,
     },
 }

@@ -6,6 +6,7 @@ use super::Walk;
 use super::loops::Loop;
 use super::shape::int;
 use super::value::{Int, Value};
+use crate::condition::Range;
 use crate::prove::atoms::{Definition, Level, Scope};
 use crate::prove::fact::{Fact, Needs};
 use crate::prove::poly::{Atom, Poly};
@@ -19,6 +20,10 @@ pub(super) struct Carried {
     change: Change,
     /// The directions in which it is guessed to keep going without wrapping: 1 is up, -1 is down.
     directions: Vec<i128>,
+    /// Whether it is tested after its step, so that a turn must start with room for that.
+    is_tested_late: bool,
+    /// The most turns that can be completed, if this counts them toward a limit.
+    pub(super) most_turns: Option<i128>,
 }
 
 #[derive(Clone)]
@@ -105,14 +110,44 @@ impl<'a> Walk<'a> {
             true => (heads.clone(), Level::Host),
             false => (self.leaves(changed), self.state.path.control_since(start)),
         };
-        let carried = heads.iter().zip(&ends).zip(levels).map(|((head, end), &level)| {
+        let carried = (0..first.len()).map(|scalar| {
+            let (head, end, level) = (&heads[scalar], &ends[scalar], levels[scalar]);
             let (change, directions) = match (head, end) {
                 (Value::Int(head), Value::Int(end)) => self.classify(head, end, scope, start),
                 _ => (Change::Unfollowed, Vec::new()),
             };
-            Carried { level: level.max(end.level(&self.solver.atoms)), change, directions }
+            let most_turns = match (&first[scalar], head, &change) {
+                (Value::Int(first), Value::Int(head), Change::Step(step)) if !self.state.is_dead => {
+                    step.number().and_then(|step| self.most_turns(first, head, step, start))
+                }
+                _ => None,
+            };
+            let is_tested_late = matches!(end, Value::Int(end) if !self.state.is_dead && self.is_compared(end, start));
+            let level = level.max(end.level(&self.solver.atoms));
+            Carried { level, change, directions, is_tested_late, most_turns }
         });
         (carried.collect(), control)
+    }
+
+    /// Whether a guard since `start` has compared this value, which might have wrapped.
+    fn is_compared(&self, int: &Int, start: usize) -> bool {
+        let wrapped = Definition::Wrapped(int.poly.clone(), int.sign);
+        let guards = self.state.path.0[start..].iter().filter(|known| known.defines.is_empty());
+        guards.flat_map(|guard| &guard.atoms).any(|&atom| self.solver.atoms[atom].definition == wrapped)
+    }
+
+    /// How many turns a counter allows, going by ranges alone. Each turn that is completed has passed
+    /// a limit, from which one more step does not wrap.
+    fn most_turns(&self, first: &Int, head: &Int, step: i128, start: usize) -> Option<i128> {
+        let atoms = &self.solver.atoms;
+        let direction = step.signum();
+        let forward = |range: Range| range.times(Range::exactly(direction));
+        let whole = first.sign.range();
+        let first = Some(atoms.range(&first.poly)).filter(|&range| whole.contains(range)).unwrap_or(whole);
+        let claims = self.state.path.claims_since(start).filter(|claim| claim.needs.0.is_empty());
+        let limit = claims.map(|claim| atoms.range(&(&claim.poly + &head.poly * direction)).most).min()?;
+        let is_safe = step != 0 && limit + step.abs() <= forward(whole).most;
+        is_safe.then(|| ((limit - forward(first).least).div_euclid(step.abs()) + 1).max(0))
     }
 
     /// How an integer went from `head` to `end`, in a turn whose path begins at `start`.
@@ -173,11 +208,17 @@ impl<'a> Walk<'a> {
 
             for &direction in &how.directions {
                 // A counter must not pass the end of its type. Any other must not go back past its start.
+                let tested = if how.is_tested_late { poly.substituted(turn, &(Poly::from(turn) + 1)) } else { poly.clone() };
                 let claim = match (&stepped, direction) {
-                    (Some(_), 1) => -&poly + range.most,
-                    (Some(_), _) => &poly - range.least,
+                    (Some(_), 1) => -&tested + range.most,
+                    (Some(_), _) => tested - range.least,
                     (None, _) => (&poly - start) * direction,
                 };
+                let has_room = match stepped.is_some() && how.is_tested_late {
+                    true => self.shows(&claim.substituted(turn, &0.into())),
+                    false => Some(Needs::NONE),
+                };
+                let Some(has_room) = has_room else { continue };
                 let requirement = self.solver.requirements.len();
                 self.solver.requirements.push(Requirement::Invariant(None));
                 let needs = Needs(vec![requirement]);
@@ -189,7 +230,7 @@ impl<'a> Walk<'a> {
                 {
                     self.state.exact.push(Rc::new((Int { poly: poly.clone(), ..first }, Some(needs))));
                 }
-                let first = exact.as_ref().map_or(Needs::NONE, |exact| exact.needs.clone());
+                let first = exact.as_ref().map_or(Needs::NONE, |exact| exact.needs.and(&has_room));
                 head.guesses.push(Guess { scalar, direction, poly: claim, requirement, first });
             }
         }

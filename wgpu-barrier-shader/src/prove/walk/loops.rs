@@ -179,10 +179,11 @@ impl<'a> Walk<'a> {
     fn generalise(&mut self, looped: &Loop<'a>, changed: &[usize], mut carried: Vec<Carried>, control: Level) {
         let before = self.fork();
         let start = before.path.0.len();
+        let most_turns = carried.iter().filter_map(|carried| carried.most_turns).min();
         loop {
             let mark = self.mark();
             let scope = self.enter_scope();
-            let range = Range::new(0, Range::UNBOUNDED);
+            let range = Range::new(0, most_turns.unwrap_or(Range::UNBOUNDED));
             let turn = self.solver.atoms.fresh(Definition::Unknown, range, Level::Dispatch, scope);
             self.state.path.guard(Fact::True, control);
             self.state.open.extend(SPACES.map(|space| Open::Turn(scope, space)));
@@ -196,7 +197,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             self.check_unchanged(&before, changed, looped.span);
-            let needs = if self.state.is_dead { Some(Needs::NONE) } else { self.ending(&head, changed, start) };
+            let needs = if self.state.is_dead || most_turns.is_some() { Some(Needs::NONE) } else { self.ending(&head, changed, start) };
             self.trace.loops.push(Ending { span: looped.span, needs });
             let end = self.take_state();
             let at_end = if end.is_dead { Vec::new() } else { end.open };

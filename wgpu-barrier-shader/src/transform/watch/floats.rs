@@ -67,6 +67,7 @@ pub(super) fn check(
     }
     let site = code.site(CLASS_FLOAT, SiteKind::Float { operation: operation.text });
     let ty = code.type_of(result);
+    let result = nan_if_undefined(code, result, &ty);
     let result = choice.map_or(result, |choice| choice.mask(code, result));
     if operation.is_componentwise && matches!(ty, TypeInner::Vector { .. }) {
         let quad = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
@@ -94,6 +95,25 @@ pub(super) fn check(
             [site, worst(code, result, &ty), code.vector(VectorSize::Quad, Scalar::F32, &operands)];
         code.call("check_float", &arguments);
     }
+}
+
+/// WGSL leaves these functions undefined below zero. A GPU gives a NaN there, and a software adapter
+/// may give a number, which would hide the fault.
+fn nan_if_undefined(code: &mut Code<'_, '_>, result: Value, ty: &TypeInner) -> Value {
+    use MathFunction::{InverseSqrt, Log, Log2, Pow, Sqrt};
+
+    let Expression::Math { fun: Pow | Log | Log2 | Sqrt | InverseSqrt, arg, .. } = code.expression(result) else {
+        return result;
+    };
+    let bits = code.uint(f32::NAN.to_bits());
+    let nan = code.call_for_result("from_bits", &[bits]);
+    let mut nan = code.convert(nan, ty.scalar().unwrap_or(Scalar::F32));
+    if let TypeInner::Vector { size, .. } = *ty {
+        nan = code.add(Expression::Splat { size, value: nan });
+    }
+    let zero = code.zero(ty.clone());
+    let condition = code.binary(Op::Less, arg, zero);
+    code.add(Expression::Select { condition, accept: nan, reject: result })
 }
 
 /// The operands are spread over the subgroup, and only a collective operation could gather them.

@@ -132,6 +132,11 @@ fn worse(first: f32, second: f32) -> f32 {
     return select(first, second, magnitude(second) > magnitude(first));
 }
 
+// The bits are an argument, since a constant may not be a NaN.
+fn from_bits(bits: u32) -> f32 {
+    return bitcast<f32>(bits);
+}
+
 // An operation is at fault if it makes an infinity of finite numbers, or a NaN of others.
 fn is_made(result: f32, operands: vec4f) -> bool {
     let worst = magnitude(worse(worse(operands.x, operands.y), worse(operands.z, operands.w)));
