@@ -63,7 +63,8 @@ pub async fn the_sanitizer_names_each_mistake() -> Check {
 pub async fn the_sanitizer_leaves_correct_kernels_alone() -> Check {
     let (sender, notices) = std::sync::mpsc::channel();
     let builder = Context::builder().limits(wgpu::Limits::default()).probe(false).sanitize(true);
-    let gpu = builder.on_notice(move |notice| sender.send(notice.to_string()).unwrap()).open().await?;
+    let gpu =
+        builder.on_notice(move |notice| sender.send(notice.to_string()).unwrap()).open().await?;
     kernels::columns(&gpu, Columns { rows: 333, stride: 17, offset: 5, width: 7 }).await;
     kernels::adamw(&gpu, &[257, 0, 3, 5000], false, 2, 1).await;
     rewritten_on(&gpu).await;

@@ -116,7 +116,13 @@ impl Atoms {
         self.add(Meaning { definition, range, level, scope, name: String::new(), typical: 0 })
     }
 
-    pub(super) fn input(&mut self, input: Input, range: Range, name: String, typical: i128) -> Atom {
+    pub(super) fn input(
+        &mut self,
+        input: Input,
+        range: Range,
+        name: String,
+        typical: i128,
+    ) -> Atom {
         let definition = Definition::Input(input);
         let scope = Scope::default();
         self.intern(Meaning { definition, range, level: Level::Host, scope, name, typical })
@@ -192,7 +198,8 @@ impl Atoms {
         let value_of = |atom| match &self[atom].definition {
             Definition::Wrapped(value, sign) => Range::exactly(sign.wrap(self.value(value, given))),
             Definition::Apply(operator, left, right) => {
-                let [left, right] = [left, right].map(|side| Range::exactly(self.value(side, given)));
+                let [left, right] =
+                    [left, right].map(|side| Range::exactly(self.value(side, given)));
                 left.apply(*operator, right)
             }
             _ => Range::exactly(given(atom)),

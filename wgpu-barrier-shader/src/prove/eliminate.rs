@@ -83,17 +83,10 @@ impl System {
             return;
         }
         let is_trivial = range.least >= 0 && (!claim.is_equation || range.most == 0);
-        if is_trivial {
+        if is_trivial || self.rows.iter().any(|other| implies(other, &row)) {
             return;
         }
-        if let Some(stronger) = self.rows.iter_mut().find(|other| implies(other, &row)) {
-            stronger.sources &= row.sources;
-            return;
-        }
-        // A row that takes another's place must not be dropped where that would have been kept.
-        for weaker in self.rows.extract_if(.., |other| implies(&row, other)).collect::<Vec<_>>() {
-            row.sources &= weaker.sources;
-        }
+        self.rows.retain(|other| !implies(&row, other));
         if self.rows.len() < MOST_ROWS {
             self.rows.push(row);
         }
@@ -254,7 +247,8 @@ fn inequalities(row: Row) -> impl Iterator<Item = Row> {
 fn lowest_terms(left: &Poly, right: &Poly) -> [Poly; 2] {
     let all = || left.terms().iter().chain(right.terms());
     let Some(first) = all().next() else { return [left.clone(), right.clone()] };
-    let monomial = first.monomial.only(|atom| all().all(|term| term.monomial.without(atom).is_some()));
+    let monomial =
+        first.monomial.only(|atom| all().all(|term| term.monomial.without(atom).is_some()));
     let coefficient = all().map(|term| term.coefficient).fold(0, gcd);
     let divided = |divisor| Some([left.divided(divisor)?, right.divided(divisor)?]);
     if let ([.., last_left], [_, .., last_right]) = (left.terms(), right.terms()) {
@@ -275,7 +269,8 @@ fn tighten(claim: &mut Claim) -> bool {
         if claim.is_equation && constant % divisor != 0 {
             return false;
         }
-        let divide = |term: Term| Term { coefficient: term.coefficient.div_euclid(divisor), ..term };
+        let divide =
+            |term: Term| Term { coefficient: term.coefficient.div_euclid(divisor), ..term };
         claim.poly = claim.poly.map(|term| Some(divide(term)));
     }
     true

@@ -20,15 +20,28 @@ pub(super) fn obstacle(span: Span, what: &str) -> Diagnostic {
         .with_help("run it under the sanitizer instead, or split the kernel")
 }
 
+pub(super) fn at_odds(entry: &EntryPoint<'_>) -> Diagnostic {
+    let message = format!(
+        "no ordinary dispatch of `{}` was found to meet all that a proof would need",
+        entry.name()
+    );
+    Diagnostic::warning(Rule::Unproved, message)
+        .with_help("guard each index against the length of its array")
+}
+
 pub(super) fn index(check: &Check) -> Diagnostic {
     let name = &check.name;
     match check.outcome {
-        Err(Miss::MayBeNegative) => {
-            unproved(format!("this index into {name} could not be shown not to go below zero"), check.span)
-                .with_help("test it first, as in `if i >= offset { ... i - offset ... }`, or `clamp` it")
-        }
-        _ => unproved(format!("this index could not be shown to stay below the length of {name}"), check.span)
-            .with_help("guard it, as in `if i < arrayLength(&array)`, or bound it with `min`"),
+        Err(Miss::MayBeNegative) => unproved(
+            format!("this index into {name} could not be shown not to go below zero"),
+            check.span,
+        )
+        .with_help("test it first, as in `if i >= offset { ... i - offset ... }`, or `clamp` it"),
+        _ => unproved(
+            format!("this index could not be shown to stay below the length of {name}"),
+            check.span,
+        )
+        .with_help("guard it, as in `if i < arrayLength(&array)`, or bound it with `min`"),
     }
 }
 
@@ -38,8 +51,11 @@ pub(super) fn endless(span: Span) -> Diagnostic {
 }
 
 pub(super) fn divergent_barrier(span: Span) -> Diagnostic {
-    unproved("this barrier could not be shown to be reached by a whole workgroup together".into(), span)
-        .with_help("guard the accesses and not the barrier, or decide with `workgroupUniformLoad`")
+    unproved(
+        "this barrier could not be shown to be reached by a whole workgroup together".into(),
+        span,
+    )
+    .with_help("guard the accesses and not the barrier, or decide with `workgroupUniformLoad`")
 }
 
 fn verb(kind: Kind) -> &'static str {
@@ -52,13 +68,25 @@ fn verb(kind: Kind) -> &'static str {
 
 fn remedy(space: Space, kinds: [Kind; 2]) -> (Rule, &'static str) {
     if kinds.contains(&Kind::AtomicStore) {
-        (Rule::SplitAtomic, "use one atomic operation, such as `atomicAdd`, or a compare-exchange loop")
+        (
+            Rule::SplitAtomic,
+            "use one atomic operation, such as `atomicAdd`, or a compare-exchange loop",
+        )
     } else if space == Space::Workgroup {
-        (Rule::MissingBarrier, "give each invocation its own place, use an atomic, or put a `workgroupBarrier()` between them")
+        (
+            Rule::MissingBarrier,
+            "give each invocation its own place, use an atomic, or put a `workgroupBarrier()` between them",
+        )
     } else if kinds == [Kind::Write; 2] {
-        (Rule::SharedWrite, "index by the invocation's own id, or make it an `atomic` and use an atomic operation")
+        (
+            Rule::SharedWrite,
+            "index by the invocation's own id, or make it an `atomic` and use an atomic operation",
+        )
     } else {
-        (Rule::InPlaceRace, "read from one buffer and write to another; only a `storageBarrier()` orders a buffer, and only within a workgroup")
+        (
+            Rule::InPlaceRace,
+            "read from one buffer and write to another; only a `storageBarrier()` orders a buffer, and only within a workgroup",
+        )
     }
 }
 
@@ -68,7 +96,8 @@ pub(super) fn doubt(entry: &EntryPoint<'_>, [first, second]: [&Access; 2]) -> Di
     let message = format!(
         "the place in `{name}` that one invocation {one} could not be shown to differ from the one that another {other}"
     );
-    let diagnostic = unproved(message, first.span).with_help(remedy(first.space, [first.kind, second.kind]).1);
+    let diagnostic =
+        unproved(message, first.span).with_help(remedy(first.space, [first.kind, second.kind]).1);
     if first.span == second.span { diagnostic } else { diagnostic.with_label(second.span, "") }
 }
 
@@ -77,7 +106,10 @@ fn invocation(call: &Call) -> String {
 }
 
 fn dispatch(call: &Call) -> String {
-    format!("seen with a grid of {:?} workgroups, and {} for each integer in a uniform", call.workgroups, call.scalar)
+    format!(
+        "seen with a grid of {:?} workgroups, and {} for each integer in a uniform",
+        call.workgroups, call.scalar
+    )
 }
 
 pub(super) fn race(entry: &EntryPoint<'_>, race: &Race) -> Diagnostic {
@@ -101,7 +133,11 @@ pub(super) fn race(entry: &EntryPoint<'_>, race: &Race) -> Diagnostic {
 
 pub(super) fn stray(Stray { call, check }: &Stray) -> Diagnostic {
     let Err(Miss::Seen { index, len }) = check.outcome else { return self::index(check) };
-    let message = format!("{} has the index {index} into {}, whose length is {len}", invocation(call), check.name);
+    let message = format!(
+        "{} has the index {index} into {}, whose length is {len}",
+        invocation(call),
+        check.name
+    );
     Diagnostic::warning(Rule::OutOfBounds, message)
         .with_label(check.span, "")
         .with_note(dispatch(call))

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::atoms::{Atoms, Definition, Sign, WORD};
 use super::fact::Needs;
 use super::poly::{Atom, Poly, Term};
-use super::solver::{Requirement, Solver};
+use super::solver::Solver;
 use crate::condition::{Comparison, Condition, Conditions, Operator, Parameter, Step};
 
 pub(super) struct Exporter<'a> {
@@ -22,7 +22,7 @@ impl<'a> Exporter<'a> {
     /// The positions of conditions that together meet `needs`.
     pub(super) fn positions(&mut self, needs: &Needs) -> Vec<usize> {
         let mut kept = Vec::<&[Poly]>::new();
-        for any_of in self.conditions_behind(needs) {
+        for any_of in self.solver.conditions_behind(needs) {
             if !kept.iter().any(|other| self.implies(other, any_of)) {
                 kept.retain(|other| !self.implies(any_of, other));
                 kept.push(any_of);
@@ -35,24 +35,6 @@ impl<'a> Exporter<'a> {
             })
         };
         kept.into_iter().map(position).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    /// An invariant may rest on itself, because it is shown from one turn to the next.
-    fn conditions_behind(&self, needs: &Needs) -> Vec<&'a [Poly]> {
-        let mut seen = BTreeSet::new();
-        let mut waiting = needs.0.clone();
-        while let Some(need) = waiting.pop() {
-            if seen.insert(need)
-                && let Requirement::Invariant(behind) = &self.solver.requirements[need]
-            {
-                waiting.extend(&behind.as_ref().expect("what rested on a false one is undone").0);
-            }
-        }
-        let condition = |need: usize| match &self.solver.requirements[need] {
-            Requirement::Condition(any_of) => Some(&any_of[..]),
-            Requirement::Invariant(_) => None,
-        };
-        seen.into_iter().filter_map(condition).collect()
     }
 
     fn implies(&self, one: &[Poly], other: &[Poly]) -> bool {

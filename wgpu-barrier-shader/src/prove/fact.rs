@@ -133,9 +133,10 @@ impl Fact {
         let each = |parts: &[Self]| parts.iter().map(|part| part.renamed(rename)).collect();
         match self {
             Self::True | Self::False => self.clone(),
-            Self::Claim(claim) => {
-                Self::Claim(Rc::new(Claim { poly: claim.poly.renamed(rename), ..(**claim).clone() }))
-            }
+            Self::Claim(claim) => Self::Claim(Rc::new(Claim {
+                poly: claim.poly.renamed(rename),
+                ..(**claim).clone()
+            })),
             Self::All(parts) => Self::All(each(parts)),
             Self::Any(parts) => Self::Any(each(parts)),
         }

@@ -36,6 +36,7 @@ use crate::reflect::EntryPoint;
 use crate::report::Diagnostic;
 use export::Exporter;
 use fact::Needs;
+use poly::{Monomial, Term};
 pub use proof::{Options, Proof, Site, Verdict};
 use solver::Solver;
 use trace::{Check, Trace};
@@ -57,7 +58,8 @@ pub fn prove(entry: &EntryPoint<'_>, options: Options<'_>) -> Proof {
         Some(_) => Err(Vec::new()),
     };
     let steps = MOST_STEPS - steps_left + solver.steps;
-    let out_of_atoms = solver.atoms.have_run_out.then_some((Span::UNDEFINED, "a shader that takes so many steps"));
+    let out_of_atoms =
+        solver.atoms.have_run_out.then_some((Span::UNDEFINED, "a shader that takes so many steps"));
     if let Some((span, what)) = trace.obstacle.or(out_of_atoms) {
         return Proof::of_nothing(explain::obstacle(span, what), steps);
     }
@@ -65,23 +67,35 @@ pub fn prove(entry: &EntryPoint<'_>, options: Options<'_>) -> Proof {
     let doubts = races.as_ref().err().map_or(&[][..], Vec::as_slice);
     let witnesses = look_for_witnesses(entry, options, &solver, &trace, doubts);
     let mut exporter = Exporter::new(&solver);
-    let mut verdict = |outcome: Result<Needs, Vec<Diagnostic>>, refutation: Option<Diagnostic>| match outcome {
-        Ok(needs) => Verdict::Proved(exporter.positions(&needs)),
-        Err(_) if let Some(refutation) = refutation => Verdict::Refuted(vec![refutation]),
-        Err(reasons) => Verdict::Unknown(distinct(reasons, solver.is_exhausted())),
-    };
-    let bounds = verdict(all_in_bounds(&trace.checks), witnesses.stray.as_ref().map(explain::stray));
+    let mut verdict =
+        |outcome: Result<Needs, Vec<Diagnostic>>, refutation: Option<Diagnostic>| match outcome {
+            Ok(needs) if solver.can_be_met(&needs) => Verdict::Proved(exporter.positions(&needs)),
+            Ok(_) => Verdict::Unknown(vec![explain::at_odds(entry)]),
+            Err(_) if let Some(refutation) = refutation => Verdict::Refuted(vec![refutation]),
+            Err(reasons) => Verdict::Unknown(distinct(reasons, solver.is_exhausted())),
+        };
+    let bounds =
+        verdict(all_in_bounds(&trace.checks), witnesses.stray.as_ref().map(explain::stray));
     let refutation = witnesses.race.as_ref().map(|race| explain::race(entry, race));
     let races = verdict(race_freedom(entry, &trace, races), refutation);
     let loop_needs = loop_needs(&trace);
-    let endings = loop_needs.values().map(|(span, needs)| needs.clone().ok_or_else(|| explain::endless(*span)));
+    let endings = loop_needs
+        .values()
+        .map(|(span, needs)| needs.clone().ok_or_else(|| explain::endless(*span)));
     let loops = verdict(all(endings), None);
     let site = |(span, needs): &(Span, Option<Needs>)| Site {
         span: *span,
         proved_under: needs.as_ref().map(|needs| exporter.positions(needs)),
     };
     let loop_sites = loop_needs.values().map(site).collect();
-    Proof { races, bounds, loops, loop_sites, conditions: exporter.finish(), steps: steps + witnesses.steps }
+    Proof {
+        races,
+        bounds,
+        loops,
+        loop_sites,
+        conditions: exporter.finish(),
+        steps: steps + witnesses.steps,
+    }
 }
 
 impl Proof {
@@ -99,7 +113,9 @@ impl Proof {
 }
 
 /// All that some proofs need, or why those failed that did.
-fn all(outcomes: impl IntoIterator<Item = Result<Needs, Diagnostic>>) -> Result<Needs, Vec<Diagnostic>> {
+fn all(
+    outcomes: impl IntoIterator<Item = Result<Needs, Diagnostic>>,
+) -> Result<Needs, Vec<Diagnostic>> {
     let mut needs = Needs::NONE;
     let mut reasons = Vec::new();
     for outcome in outcomes {
@@ -125,14 +141,17 @@ fn race_freedom(
     trace: &Trace,
     races: Result<Needs, Vec<races::Doubt>>,
 ) -> Result<Needs, Vec<Diagnostic>> {
-    let barriers = trace.divergent_barriers.iter().map(|&span| Err(explain::divergent_barrier(span)));
+    let barriers =
+        trace.divergent_barriers.iter().map(|&span| Err(explain::divergent_barrier(span)));
     let can_race = |access: &&trace::Access| {
         let mut others = trace.accesses.iter().filter(|other| other.global == access.global);
         others.any(|other| races::conflict(trace, [access, other], true))
     };
     let checks = trace.accesses.iter().filter(can_race).flat_map(|access| &access.checks);
     let checks = checks.map(|&position| in_bounds(&trace.checks[position]));
-    let doubt = |doubt: &races::Doubt| explain::doubt(entry, [doubt.first, doubt.second].map(|at| &trace.accesses[at]));
+    let doubt = |doubt: &races::Doubt| {
+        explain::doubt(entry, [doubt.first, doubt.second].map(|at| &trace.accesses[at]))
+    };
     let races: Vec<_> = match races {
         Ok(needs) => vec![Ok(needs)],
         Err(doubts) => doubts.iter().map(doubt).map(Err).collect(),
@@ -158,13 +177,34 @@ fn look_for_witnesses(
     trace: &Trace,
     doubts: &[races::Doubt],
 ) -> Witnesses {
-    let variables: Vec<_> = doubts.iter().map(|doubt| trace.accesses[doubt.first].global).collect();
+    // The search gives every uniform one value, which would lay the parts of an arena over each other.
+    let offsets = |access: &trace::Access| {
+        let is_offset = |term: &Term| {
+            term.monomial != Monomial::ONE
+                && term.monomial.only(|atom| !solver.atoms.is_host(atom)) == Monomial::ONE
+        };
+        access.steps.first().map(|step| step.only(is_offset))
+    };
+    let has_one_offset = |first: &&trace::Access| {
+        trace
+            .accesses
+            .iter()
+            .all(|other| other.global != first.global || offsets(other) == offsets(first))
+    };
+    let doubted = doubts.iter().map(|doubt| &trace.accesses[doubt.first]);
+    let variables: Vec<_> = doubted.filter(has_one_offset).map(|access| access.global).collect();
     let misses = trace.checks.iter().filter(|check| check.outcome.is_err());
     let indices: Vec<_> = misses.map(|check| check.span).collect();
-    if variables.is_empty() && indices.is_empty() {
+    if solver.is_exhausted() || (variables.is_empty() && indices.is_empty()) {
         return Witnesses::default();
     }
-    witness::search(entry, options, solver, trace, &Suspects { variables: &variables, indices: &indices })
+    witness::search(
+        entry,
+        options,
+        solver,
+        trace,
+        &Suspects { variables: &variables, indices: &indices },
+    )
 }
 
 /// A function that is called twice gives the same reason twice.

@@ -10,6 +10,8 @@ use crate::condition::Input;
 
 /// A size that a call could well have, and that dwarfs a typical one.
 const LARGE: i128 = 1 << 26;
+/// How often to go through a set of conditions, mending each, before giving them up as at odds.
+const MOST_ROUNDS: usize = 12;
 
 /// What a condition may ask of a call, beyond that some value is large enough.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +68,52 @@ impl<'a> Sample<'a> {
         let can_meet = meets(self) || self.change_one(poly, values, meets);
         self.changes.truncate(changes);
         can_meet
+    }
+
+    /// Whether small changes lead to a call that meets all these conditions. Each holds if one of its
+    /// polynomials is not negative, and the first is the one to aim for.
+    pub(super) fn can_meet_all(&mut self, conditions: &[&[Poly]]) -> bool {
+        for _ in 0..MOST_ROUNDS {
+            let changes = self.changes.len();
+            for any_of in conditions {
+                if !any_of.iter().any(|poly| self.value(poly) >= 0) && !self.nudge(&any_of[0]) {
+                    return false;
+                }
+            }
+            if self.changes.len() == changes {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Makes a polynomial not negative by the change that is least likely to upset another: a longer
+    /// buffer, a larger value or a smaller one. A side of the grid is never made smaller.
+    fn nudge(&mut self, poly: &Poly) -> bool {
+        let atoms = self.atoms;
+        let mut inputs = Vec::new();
+        atoms.gather_sources(poly, &mut inputs);
+        let now: Vec<_> =
+            inputs.into_iter().map(|input| (input, self.value(&input.into()))).collect();
+        let value_of =
+            |atom| now.iter().find(|(input, _)| *input == atom).map_or(1, |&(_, value)| value);
+        let input_of = |atom: Atom| match &atoms[atom].definition {
+            Definition::Input(input) => Some(input),
+            _ => None,
+        };
+        let larger = |atom| Vec::from_iter((1..=24).map(|bits| value_of(atom).max(1) << bits));
+        let longer = |atom| match input_of(atom) {
+            Some(Input::Length { .. }) => larger(atom),
+            _ => Vec::new(),
+        };
+        let smaller = |atom| match input_of(atom) {
+            Some(Input::Workgroups { .. }) => Vec::new(),
+            _ => (1..=32).map(|bits| value_of(atom) >> bits).collect(),
+        };
+        let meets = |sample: &Self| sample.value(poly) >= 0;
+        self.change_one(poly, longer, meets)
+            || self.change_one(poly, larger, meets)
+            || self.change_one(poly, smaller, meets)
     }
 
     /// Looks for one change to an input of `poly` that makes the call good, and keeps it.

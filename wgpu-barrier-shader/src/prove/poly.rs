@@ -118,7 +118,11 @@ impl Poly {
     const LOST: Self = Self(None);
 
     pub(super) fn term(monomial: Monomial, coefficient: i128) -> Self {
-        Self::sorted(if coefficient == 0 { Vec::new() } else { vec![Term { monomial, coefficient }] })
+        Self::sorted(if coefficient == 0 {
+            Vec::new()
+        } else {
+            vec![Term { monomial, coefficient }]
+        })
     }
 
     fn sorted(terms: Vec<Term>) -> Self {

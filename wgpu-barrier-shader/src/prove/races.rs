@@ -10,13 +10,13 @@ use std::rc::Rc;
 
 use naga::{GlobalVariable, Handle};
 
+use super::Options;
 use super::atoms::{Definition, Level, Scope};
 use super::fact::{Claim, Known, Needs};
 use super::ordinary::Allowance;
 use super::poly::{Atom, Monomial, Poly, Term};
 use super::solver::{Question, Solver};
 use super::trace::{Access, Kind, Meeting, Space, Trace, Turns};
-use super::Options;
 use crate::condition::Operator;
 
 /// After this many pairs that are not ruled out, the others are not tried.
@@ -52,21 +52,35 @@ struct Races<'a> {
 }
 
 /// What it takes for there to be no race, given that the indices are in bounds.
-pub(super) fn rule_out(solver: &mut Solver, trace: &Trace, options: Options<'_>) -> Result<Needs, Vec<Doubt>> {
+pub(super) fn rule_out(
+    solver: &mut Solver,
+    trace: &Trace,
+    options: Options<'_>,
+) -> Result<Needs, Vec<Doubt>> {
     let mut races = Races { solver, trace, options, answers: BTreeMap::new() };
     let mut needs = Needs::NONE;
     let mut doubts = Vec::new();
+    let mut conditional = Vec::new();
     for (Meeting { first, second, .. }, pair) in pairs(trace) {
         let accesses = [first, second].map(|position| &trace.accesses[position]);
         if conflict(trace, accesses, pair == Pair::OfTwoWorkgroups) {
             match races.keeps_apart(accesses, pair) {
-                Some(more) => needs = needs.and(&more),
+                Some(more) => {
+                    if !more.is_within(&needs) {
+                        conditional.push(Doubt { first, second });
+                    }
+                    needs = needs.and(&more);
+                }
                 None => doubts.push(Doubt { first, second }),
             }
         }
         if doubts.len() == MOST_DOUBTS {
             break;
         }
+    }
+    if doubts.is_empty() && !solver.can_be_met(&needs) {
+        doubts = conditional;
+        doubts.truncate(MOST_DOUBTS);
     }
     if doubts.is_empty() { Ok(needs) } else { Err(doubts) }
 }
@@ -85,7 +99,8 @@ fn pairs(trace: &Trace) -> impl Iterator<Item = (Meeting, Pair)> {
         let firsts = positions.clone().into_iter().enumerate();
         firsts.flat_map(move |(count, first)| {
             let seconds = positions[count..].to_vec().into_iter();
-            seconds.map(move |second| (Meeting { first, second, turns: None }, Pair::OfTwoWorkgroups))
+            seconds
+                .map(move |second| (Meeting { first, second, turns: None }, Pair::OfTwoWorkgroups))
         })
     });
     within.chain(across)
@@ -95,7 +110,10 @@ fn pairs(trace: &Trace) -> impl Iterator<Item = (Meeting, Pair)> {
 pub(super) fn conflict(trace: &Trace, accesses: [&Access; 2], is_across_workgroups: bool) -> bool {
     let is_loaded = || {
         let is_load = |kind| matches!(kind, Kind::AtomicLoad | Kind::AtomicTotal);
-        trace.accesses.iter().any(|access| access.global == accesses[0].global && is_load(access.kind))
+        trace
+            .accesses
+            .iter()
+            .any(|access| access.global == accesses[0].global && is_load(access.kind))
     };
     let one_way = |one: Kind, other: Kind| match (one, other) {
         (Kind::Write, _) => true,
@@ -103,7 +121,14 @@ pub(super) fn conflict(trace: &Trace, accesses: [&Access; 2], is_across_workgrou
         (Kind::Read, Kind::AtomicUpdate) => true,
         (Kind::AtomicStore, Kind::AtomicStore | Kind::AtomicUpdate) => is_loaded(),
         (Kind::AtomicTotal, Kind::AtomicUpdate) => is_across_workgroups,
-        (Kind::Read | Kind::AtomicUpdate | Kind::AtomicLoad | Kind::AtomicTotal | Kind::AtomicStore, _) => false,
+        (
+            Kind::Read
+            | Kind::AtomicUpdate
+            | Kind::AtomicLoad
+            | Kind::AtomicTotal
+            | Kind::AtomicStore,
+            _,
+        ) => false,
     };
     let [first, second] = accesses.map(|access| access.kind);
     one_way(first, second) || one_way(second, first)
@@ -115,7 +140,9 @@ fn equation(poly: Poly, needs: Needs) -> Claim {
 
 impl Races<'_> {
     fn keeps_apart(&mut self, accesses: [&Access; 2], pair: Pair) -> Option<Needs> {
-        let are_plainly_apart = |(one, other): (&Poly, &Poly)| one.number().zip(other.number()).is_some_and(|(a, b)| a != b);
+        let are_plainly_apart = |(one, other): (&Poly, &Poly)| {
+            one.number().zip(other.number()).is_some_and(|(a, b)| a != b)
+        };
         if accesses[0].steps.iter().zip(&accesses[1].steps).any(are_plainly_apart) {
             return Some(Needs::NONE);
         }
@@ -138,15 +165,23 @@ impl Races<'_> {
     fn is_shared(&self, atom: Atom, pair: Pair) -> bool {
         let meaning = &self.solver.atoms[atom];
         match pair {
-            Pair::OfTwoWorkgroups => meaning.level <= Level::Dispatch && meaning.scope == Scope::default(),
+            Pair::OfTwoWorkgroups => {
+                meaning.level <= Level::Dispatch && meaning.scope == Scope::default()
+            }
             Pair::OfOneWorkgroup(turns) => {
-                meaning.level <= Level::Workgroup && turns.is_none_or(|turns| meaning.scope < turns.scope)
+                meaning.level <= Level::Workgroup
+                    && turns.is_none_or(|turns| meaning.scope < turns.scope)
             }
         }
     }
 
     /// Shows that two invocations that touch one place are of one workgroup, or are one.
-    fn unify(&mut self, [first, second]: [&Access; 2], pair: Pair, is_symmetric: bool) -> Option<Needs> {
+    fn unify(
+        &mut self,
+        [first, second]: [&Access; 2],
+        pair: Pair,
+        is_symmetric: bool,
+    ) -> Option<Needs> {
         let ids = &self.trace.ids;
         let twin = |atom: Atom| if self.is_shared(atom, pair) { atom } else { atom.twin() };
         let gap = |poly: &Poly| poly - poly.renamed(&twin);
@@ -166,13 +201,21 @@ impl Races<'_> {
             question.fault.push(equation(gap(&turn.into()) + 1, Needs::NONE));
         }
 
-        let gaps_of = |ids: &[Poly]| Vec::from_iter(ids.iter().rev().map(gap).filter(|gap| gap.number().is_none()));
+        let gaps_of = |ids: &[Poly]| {
+            Vec::from_iter(ids.iter().rev().map(gap).filter(|gap| gap.number().is_none()))
+        };
         let workgroup = gaps_of(&ids.workgroup);
         let local = gaps_of(&ids.local);
-        let subgroup = ids.subgroup.clone().zip(ids.subgroup_lane.clone()).map(|(id, lane)| gaps_of(&[lane, id]));
+        let subgroup = ids
+            .subgroup
+            .clone()
+            .zip(ids.subgroup_lane.clone())
+            .map(|(id, lane)| gaps_of(&[lane, id]));
         let goals = match pair {
             Pair::OfTwoWorkgroups => vec![workgroup.clone()],
-            Pair::OfOneWorkgroup(_) => [Some(local.clone()), subgroup].into_iter().flatten().collect(),
+            Pair::OfOneWorkgroup(_) => {
+                [Some(local.clone()), subgroup].into_iter().flatten().collect()
+            }
         };
         let spare = self.spare_gaps(first, &gap);
         let mut flat = Vec::new();
@@ -233,12 +276,16 @@ impl Races<'_> {
         for monomial in strides.into_iter().filter(|&stride| stride != Monomial::ONE) {
             let multiples = difference.only(|term| stride(term) == monomial);
             let digit = multiples.divided(Term { monomial, coefficient: 1 });
-            digits.extend(digit.filter(|digit| digit.number().is_none()).map(|digit| (monomial, digit)));
+            digits.extend(
+                digit.filter(|digit| digit.number().is_none()).map(|digit| (monomial, digit)),
+            );
         }
         // Among strides of one degree, that of z is likely to be larger than that of y.
         let axis = |digit: &Poly| {
             let ids = &self.trace.ids;
-            (0..3).rfind(|&axis| ids.workgroup[axis].atoms().chain(ids.local[axis].atoms()).any(|id| digit.has(id)))
+            (0..3).rfind(|&axis| {
+                ids.workgroup[axis].atoms().chain(ids.local[axis].atoms()).any(|id| digit.has(id))
+            })
         };
         digits.sort_by_key(|(stride, digit)| std::cmp::Reverse((stride.count(), axis(digit))));
         digits.into_iter().map(|(_, digit)| digit).collect()
@@ -254,11 +301,19 @@ impl Races<'_> {
             }
         }
         let is_spare = |atom: &Atom| {
-            matches!(atoms[*atom].definition, Definition::Apply(Operator::Divide, ..) | Definition::Function("/", _))
-                || (atoms[*atom].definition == Definition::Unknown && atoms[*atom].scope != Scope::default())
+            matches!(
+                atoms[*atom].definition,
+                Definition::Apply(Operator::Divide, ..) | Definition::Function("/", _)
+            ) || (atoms[*atom].definition == Definition::Unknown
+                && atoms[*atom].scope != Scope::default())
         };
         let spare: BTreeSet<_> = reached.into_iter().filter(is_spare).collect();
-        spare.into_iter().rev().map(|atom| gap(&atom.into())).filter(|gap| gap.number().is_none()).collect()
+        spare
+            .into_iter()
+            .rev()
+            .map(|atom| gap(&atom.into()))
+            .filter(|gap| gap.number().is_none())
+            .collect()
     }
 
     /// The sides of the grid along which a guard on these paths bounds the invocation's own id.
@@ -266,9 +321,15 @@ impl Races<'_> {
         let ids = &self.trace.ids;
         let is_guarded = |&axis: &usize| {
             let Some(id) = ids.workgroup[axis].atoms().next() else { return false };
-            let is_along = |atom| self.solver.atoms.is_host(atom) || atom == id || ids.local[axis].has(atom);
-            let guards = accesses.iter().flat_map(|access| &access.path.0).filter(|known| known.defines.is_empty());
-            guards.into_iter().any(|guard| guard.atoms.contains(&id) && guard.atoms.iter().copied().all(is_along))
+            let is_along =
+                |atom| self.solver.atoms.is_host(atom) || atom == id || ids.local[axis].has(atom);
+            let guards = accesses
+                .iter()
+                .flat_map(|access| &access.path.0)
+                .filter(|known| known.defines.is_empty());
+            guards
+                .into_iter()
+                .any(|guard| guard.atoms.contains(&id) && guard.atoms.iter().copied().all(is_along))
         };
         (0..3).filter(is_guarded).flat_map(|axis| ids.count[axis].atoms()).collect()
     }

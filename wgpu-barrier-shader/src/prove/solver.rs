@@ -4,6 +4,7 @@
 //! eliminated. If what is left is contradictory, the fault cannot happen. If not, it can happen only
 //! in a dispatch where all of that holds, and the condition is that some of it does not.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::atoms::{Atoms, Definition, Level};
@@ -66,6 +67,29 @@ impl Solver {
         assume(&self.atoms, &mut self.requirements, poly)
     }
 
+    /// The conditions that some needs come down to. An invariant may rest on itself, because it is shown from one turn to the next.
+    pub(super) fn conditions_behind(&self, needs: &Needs) -> Vec<&[Poly]> {
+        let mut seen = BTreeSet::new();
+        let mut waiting = needs.0.clone();
+        while let Some(need) = waiting.pop() {
+            if seen.insert(need)
+                && let Requirement::Invariant(behind) = &self.requirements[need]
+            {
+                waiting.extend(&behind.as_ref().expect("what rested on a false one is undone").0);
+            }
+        }
+        let condition = |need: usize| match &self.requirements[need] {
+            Requirement::Condition(any_of) => Some(&any_of[..]),
+            Requirement::Invariant(_) => None,
+        };
+        seen.into_iter().filter_map(condition).collect()
+    }
+
+    /// Whether an ordinary call meets all these needs at once.
+    pub(super) fn can_be_met(&self, needs: &Needs) -> bool {
+        Sample::new(&self.atoms, [].iter()).can_meet_all(&self.conditions_behind(needs))
+    }
+
     /// What it takes for `poly >= 0` to hold on this path, if that can be shown.
     pub(super) fn shows(&mut self, path: &Path, poly: &Poly) -> Option<Needs> {
         if self.atoms.range(poly).least >= 0 {
@@ -81,7 +105,11 @@ impl Solver {
             return Some(Needs::NONE);
         }
         let fault = Claim { poly: -poly - 1, is_equation: false, needs: Needs::NONE };
-        self.rules_out(&Question { fault: vec![fault], known: path.0.clone(), ..Question::default() })
+        self.rules_out(&Question {
+            fault: vec![fault],
+            known: path.0.clone(),
+            ..Question::default()
+        })
     }
 
     /// What it takes for the fault not to happen, if that can be shown.
@@ -103,11 +131,13 @@ impl Solver {
         let outright = self.rules_out_outright(question, &known);
         // What a choice depends on shows only in its cases, so a condition without them is too strict.
         let is_choice = |atom: &Atom| self.atoms[*atom].definition == Definition::Choice;
-        let has_choice = question.fault.iter().flat_map(|claim| claim.poly.atoms()).any(|a| is_choice(&a));
+        let has_choice =
+            question.fault.iter().flat_map(|claim| claim.poly.atoms()).any(|a| is_choice(&a));
         if outright.as_ref().is_some_and(|needs| needs.0.is_empty() || !has_choice) || splits == 0 {
             return outright;
         }
-        let Some((split, cases)) = known.iter().find_map(|known| Some((known.clone(), cases(known)?)))
+        let Some((split, cases)) =
+            known.iter().find_map(|known| Some((known.clone(), cases(known)?)))
         else {
             return outright;
         };
@@ -132,7 +162,8 @@ impl Solver {
     /// The facts that may bear on the fault, the nearest first.
     pub(super) fn relevant(&mut self, question: &Question) -> Vec<Rc<Known>> {
         let is_host = |atom: &Atom| self.atoms.is_host(*atom);
-        let mut reached: Vec<_> = question.fault.iter().flat_map(|claim| claim.poly.atoms()).collect();
+        let mut reached: Vec<_> =
+            question.fault.iter().flat_map(|claim| claim.poly.atoms()).collect();
         // Nearly every fact has some input, so those lead on only if there is nothing else.
         let inputs = if reached.iter().all(is_host) { reached.clone() } else { Vec::new() };
         let mut rest: Vec<_> = question.known.iter().rev().collect();
@@ -155,7 +186,8 @@ impl Solver {
                     [] => known.atoms.iter().all(is_host) || known.atoms.iter().any(leads_on),
                     defined => {
                         defined.iter().any(|atom| reached.contains(atom))
-                            || (defined.iter().any(|atom| tested.contains(atom)) && known.atoms.iter().any(leads_on))
+                            || (defined.iter().any(|atom| tested.contains(atom))
+                                && known.atoms.iter().any(leads_on))
                     }
                 })
                 .collect();
@@ -176,7 +208,12 @@ impl Solver {
         let mut rows = system.rows.clone();
         if system.contradiction.is_none() && rows.len() > 1 {
             let before = system.steps;
-            system.eliminate(&self.atoms, &|_| true, &mut |_| None, before + MOST_STEPS_A_CASE / 16);
+            system.eliminate(
+                &self.atoms,
+                &|_| true,
+                &mut |_| None,
+                before + MOST_STEPS_A_CASE / 16,
+            );
             self.steps += system.steps - before;
         }
         if system.contradiction.is_some() || !rows.iter().any(|row| row.origin == Origin::Fault) {
@@ -251,9 +288,15 @@ impl Solver {
                 let (constant, terms) = poly.split_constant();
                 let is_small = |term: &Term| term.coefficient.abs() <= LARGEST_USEFUL_COEFFICIENT;
                 if constant >= -LARGEST_USEFUL_COEFFICIENT && terms.iter().all(is_small) {
-                    let is_ordinary = row.origin == Origin::Fault && sample.can_meet(&poly, allowance);
+                    let is_ordinary =
+                        row.origin == Origin::Fault && sample.can_meet(&poly, allowance);
                     let slack = sample.value(&poly);
-                    alternatives.push(Alternative { poly, needs: &row.claim.needs, is_ordinary, slack });
+                    alternatives.push(Alternative {
+                        poly,
+                        needs: &row.claim.needs,
+                        is_ordinary,
+                        slack,
+                    });
                 }
             }
         }

@@ -57,9 +57,12 @@ impl Dispatch {
                 _ => self.len,
             })
         });
-        let positions = verdicts.iter().flat_map(|verdict| verdict.conditions().expect("it is not proved"));
+        let positions =
+            verdicts.iter().flat_map(|verdict| verdict.conditions().expect("it is not proved"));
         let mut conditions = positions.map(|&position| &proof.conditions.list[position]);
-        conditions.find(|condition| !condition.holds(&values)).map(|failed| failed.any_of[0].text.clone())
+        conditions
+            .find(|condition| !condition.holds(&values))
+            .map(|failed| failed.any_of[0].text.clone())
     }
 }
 
@@ -128,7 +131,8 @@ fn reductions_and_scans_are_proved() {
             workgroupBarrier();
         }",
     ] {
-        let body = format!("s[t] = a[g.x]; workgroupBarrier(); {steps} if t == 0u {{ o[w.x] = s[0]; }}");
+        let body =
+            format!("s[t] = a[g.x]; workgroupBarrier(); {steps} if t == 0u {{ o[w.x] = s[0]; }}");
         assert_tight(&body, [7, 0, 0, 0], [2, 1, 1], 128);
     }
 }
@@ -140,13 +144,17 @@ fn a_race_in_the_source_is_refuted() {
     let tree = "s[t] = a[g.x]; workgroupBarrier(); for (var d = 32u; d > 0u; d /= 2u) {
         if t < d && (s[t + d] > s[t] || (s[t + d] == s[t] && a[t] > 0u)) { s[t] = s[t + d]; }
     }";
-    let total = "atomicAdd(&h[0], 1u); storageBarrier(); if g.x == 0u { o[0] = atomicLoad(&h[0]); }";
+    let total =
+        "atomicAdd(&h[0], 1u); storageBarrier(); if g.x == 0u { o[0] = atomicLoad(&h[0]); }";
     for (body, rule) in [
         (product, Rule::InPlaceRace),
         ("o[(g.y * p.x + g.x) / 2u] = a[g.x];", Rule::SharedWrite),
         ("if g.x < p.x { o[g.y * (p.x - 1u) + g.x] = a[g.y * p.x + g.x]; }", Rule::SharedWrite),
         (in_place, Rule::InPlaceRace),
-        ("if t % 32u == 0u { s[t / 32u] = a[g.x]; } if t < 8u { o[g.x] = s[t]; }", Rule::MissingBarrier),
+        (
+            "if t % 32u == 0u { s[t / 32u] = a[g.x]; } if t < 8u { o[g.x] = s[t]; }",
+            Rule::MissingBarrier,
+        ),
         (tree, Rule::MissingBarrier),
         ("if g.y < 4u { v[g.x][g.y] = 1.0; }", Rule::SharedWrite),
         ("o[g.x] = 1u; workgroupBarrier(); s[t] = o[w.x * 64u + 63u - t];", Rule::InPlaceRace),
@@ -155,7 +163,10 @@ fn a_race_in_the_source_is_refuted() {
         ("s[t] = a[g.x]; subgroupBarrier(); o[g.x] = s[t ^ 16u];", Rule::MissingBarrier),
     ] {
         let races = proof(body).races;
-        assert!(matches!(&races, Verdict::Refuted(found) if found[0].rule == rule), "{body}\n{races:#?}");
+        assert!(
+            matches!(&races, Verdict::Refuted(found) if found[0].rule == rule),
+            "{body}\n{races:#?}"
+        );
     }
 }
 
@@ -170,7 +181,8 @@ fn an_index_past_a_fixed_array_is_refuted_with_its_value() {
 #[test]
 fn what_is_right_for_some_calls_names_its_condition() {
     let failure = |proof: &Proof, p, workgroups, len| {
-        Dispatch { p: [p, 3, 0, 0], workgroups: [workgroups, 1, 1], len }.failure(proof, &[&proof.races, &proof.bounds])
+        Dispatch { p: [p, 3, 0, 0], workgroups: [workgroups, 1, 1], len }
+            .failure(proof, &[&proof.races, &proof.bounds])
     };
     let local = proof("o[t] = a[t];");
     assert_eq!(failure(&local, 0, 1, 64), None);
@@ -245,7 +257,10 @@ fn a_loop_ends_only_if_its_counter_cannot_wrap_past_the_limit() {
         ("for (var i = p.x; i > 0u; i /= 2u) {}", most),
         ("for (var i = i32(p.x); i >= 0; i--) {}", most),
         ("var i = 0u; loop { i++; continuing { break if i >= p.x; } }", most),
-        ("var l = 0u; var r = p.x; while l < r { let m = l + (r - l) / 2u; if a[m] < t { l = m + 1u; } else { r = m; } }", most),
+        (
+            "var l = 0u; var r = p.x; while l < r { let m = l + (r - l) / 2u; if a[m] < t { l = m + 1u; } else { r = m; } }",
+            most,
+        ),
     ] {
         assert!(ends(body, 1000) && ends(body, last_good), "{body}\n{:#?}", proof(body));
         assert!(last_good == most || !ends(body, last_good + 1), "{body}");
@@ -267,6 +282,8 @@ fn a_loop_ends_only_if_its_counter_cannot_wrap_past_the_limit() {
 fn running_out_of_steps_gives_unknown() {
     let body = "o[g.x] = s[t]; workgroupBarrier();".repeat(3) + &"bump(&i);".repeat(20_000);
     let proof = proof(&format!("var i = 0u; {body}"));
-    assert!(matches!(&proof.races, Verdict::Unknown(why) if why[0].message.contains("so many steps")));
+    assert!(
+        matches!(&proof.races, Verdict::Unknown(why) if why[0].message.contains("so many steps"))
+    );
     assert!(proof.loop_sites.is_empty() && !proof.bounds.is_proved());
 }

@@ -66,7 +66,10 @@ pub(super) enum Miss {
     MayPassTheEnd,
     MayBeNegative,
     /// It was out of bounds when the shader was run.
-    Seen { index: i128, len: i128 },
+    Seen {
+        index: i128,
+        len: i128,
+    },
 }
 
 pub(super) struct Ending {

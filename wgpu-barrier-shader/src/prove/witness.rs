@@ -7,13 +7,13 @@ use std::collections::BTreeMap;
 
 use naga::{GlobalVariable, Handle, Span};
 
+use super::Options;
 use super::atoms::Level;
 use super::poly::Poly;
 use super::races::conflict;
 use super::solver::Solver;
 use super::trace::{Access, Check, Kind, Miss, Space, Trace};
 use super::walk::{Mode, walk};
-use super::Options;
 use crate::condition::Input;
 use crate::reflect::EntryPoint;
 
@@ -89,25 +89,44 @@ pub(super) fn search(
 ) -> Witnesses {
     let typical = |size: &Poly| solver.atoms.value(size, &|atom| solver.atoms[atom].typical).max(1);
     let size = proved.ids.size.each_ref().map(typical);
-    let workgroups = proved.ids.uses_axis.map(|is_used| if is_used && !options.one_workgroup { 2 } else { 1 });
+    let workgroups =
+        proved.ids.uses_axis.map(|is_used| if is_used && !options.one_workgroup { 2 } else { 1 });
 
     let mut found = Witnesses::default();
     let mut steps = MOST_STEPS;
     let mut touched = BTreeMap::<Place, Vec<(Call, Access)>>::new();
     for call in calls(size, workgroups) {
-        let mut trace = walk(entry, options, Mode::Running(&call), &mut Solver::default(), &mut steps);
-        if let Some(check) = trace.checks.drain(..).find(|check| suspects.indices.contains(&check.span))
+        let mut trace =
+            walk(entry, options, Mode::Running(&call), &mut Solver::default(), &mut steps);
+        if let Some(check) =
+            trace.checks.drain(..).find(|check| suspects.indices.contains(&check.span))
             && !matches!(check.outcome, Err(Miss::Seen { len, .. }) if len >= LEN >> 8)
         {
             found.stray.get_or_insert(Stray { call, check });
         }
-        for access in trace.accesses.into_iter().filter(|access| suspects.variables.contains(&access.global)) {
-            let Some(place) = access.steps.iter().map(Poly::number).collect::<Option<Vec<_>>>() else { continue };
+        for access in
+            trace.accesses.into_iter().filter(|access| suspects.variables.contains(&access.global))
+        {
+            let Some(place) = access.steps.iter().map(Poly::number).collect::<Option<Vec<_>>>()
+            else {
+                continue;
+            };
             let earlier = touched.entry((access.global, place.clone())).or_default();
-            if let Some((other_call, other)) = earlier.iter().find(|(by, other)| collide(proved, (by, other), (&call, &access))) {
-                let touch = |call: &Call, access: &Access| Touch { call: *call, kind: access.kind, span: access.span };
+            if let Some((other_call, other)) =
+                earlier.iter().find(|(by, other)| collide(proved, (by, other), (&call, &access)))
+            {
+                let touch = |call: &Call, access: &Access| Touch {
+                    call: *call,
+                    kind: access.kind,
+                    span: access.span,
+                };
                 let touches = [touch(other_call, other), touch(&call, &access)];
-                found.race.get_or_insert(Race { global: access.global, space: access.space, place, touches });
+                found.race.get_or_insert(Race {
+                    global: access.global,
+                    space: access.space,
+                    place,
+                    touches,
+                });
             }
             earlier.push((call, access));
         }
@@ -120,15 +139,21 @@ pub(super) fn search(
     Witnesses { steps: MOST_STEPS - steps, ..found }
 }
 
-fn collide(proved: &Trace, (one, first): (&Call, &Access), (other, second): (&Call, &Access)) -> bool {
+fn collide(
+    proved: &Trace,
+    (one, first): (&Call, &Access),
+    (other, second): (&Call, &Access),
+) -> bool {
     let is_across = one.workgroup != other.workgroup;
     let is_unordered = match is_across {
         true => first.space != Space::Workgroup,
         false => one.local != other.local && first.barriers == second.barriers,
     };
     // In storage, a test on data is most often what elects one writer.
-    let doubts = [first, second].iter().filter(|access| access.path.control_since(0) != Level::Host).count();
-    let is_likely = doubts == 0 || (doubts == 1 && first.space == Space::Workgroup && first.kind != second.kind);
+    let doubts =
+        [first, second].iter().filter(|access| access.path.control_since(0) != Level::Host).count();
+    let is_likely = doubts == 0
+        || (doubts == 1 && first.space == Space::Workgroup && first.kind != second.kind);
     is_unordered && is_likely && conflict(proved, [first, second], is_across)
 }
 
@@ -138,10 +163,13 @@ fn calls(size: [i128; 3], workgroups: [i128; 3]) -> Vec<Call> {
     let lanes = width * height * depth;
     let local = |lane: i128| [lane % width, lane / width % height, lane / width / height];
     let edges = [0, 1, lanes - 1, width - 1, width, width * height, lanes / 2, 2, 3];
-    let neighbours = (0..3).filter(|&axis| workgroups[axis] > 1).map(|axis| {
-        std::array::from_fn(|other| i128::from(other == axis))
-    });
-    let edges = [[0; 3]].into_iter().chain(neighbours).flat_map(|workgroup| edges.map(|lane| (workgroup, lane)));
+    let neighbours = (0..3)
+        .filter(|&axis| workgroups[axis] > 1)
+        .map(|axis| std::array::from_fn(|other| i128::from(other == axis)));
+    let edges = [[0; 3]]
+        .into_iter()
+        .chain(neighbours)
+        .flat_map(|workgroup| edges.map(|lane| (workgroup, lane)));
 
     let mut calls = Vec::new();
     for (workgroup, lane) in edges.chain((0..MOST_LANES).map(|lane| ([0; 3], lane))) {

@@ -40,13 +40,28 @@ impl Walk<'_> {
         };
         let barriers = self.barriers[space as usize];
         let is_earlier_update = |earlier: &Access| {
-            earlier.global == global && earlier.kind == Kind::AtomicUpdate && earlier.barriers < barriers
+            earlier.global == global
+                && earlier.kind == Kind::AtomicUpdate
+                && earlier.barriers < barriers
         };
-        if kind == Kind::AtomicLoad && space == Space::Storage && self.trace.accesses.iter().any(is_earlier_update) {
+        if kind == Kind::AtomicLoad
+            && space == Space::Storage
+            && self.trace.accesses.iter().any(is_earlier_update)
+        {
             kind = Kind::AtomicTotal;
         }
         let path = self.state.path.clone();
-        let access = Access { global, space, kind, span, steps, checks, path, scope: self.scope(), barriers };
+        let access = Access {
+            global,
+            space,
+            kind,
+            span,
+            steps,
+            checks,
+            path,
+            scope: self.scope(),
+            barriers,
+        };
         if matches!(self.mode, Mode::Running(_)) {
             return self.trace.accesses.push(access);
         }
@@ -73,7 +88,9 @@ impl Walk<'_> {
             let earlier = &mut self.trace.accesses[position];
             if earlier.global == access.global
                 && (earlier.scope, earlier.barriers) == (access.scope, access.barriers)
-                && [earlier.kind, access.kind].iter().all(|kind| matches!(kind, Kind::Read | Kind::Write))
+                && [earlier.kind, access.kind]
+                    .iter()
+                    .all(|kind| matches!(kind, Kind::Read | Kind::Write))
                 && earlier.steps == access.steps
                 && earlier.path.has_guards_of(&access.path)
             {
@@ -103,13 +120,18 @@ impl Walk<'_> {
         }
         match self.mode {
             Mode::Trying => return,
-            Mode::Running(_) if !self.is_certain() => return self.give_up(span, "a doubtful barrier"),
+            Mode::Running(_) if !self.is_certain() => {
+                return self.give_up(span, "a doubtful barrier");
+            }
             _ if self.state.path.control_since(0) == Level::Invocation => {
                 self.trace.divergent_barriers.push(span);
             }
             _ => {}
         }
-        SPACES.into_iter().filter(|&space| orders(space)).for_each(|space| self.barriers[space as usize] += 1);
+        SPACES
+            .into_iter()
+            .filter(|&space| orders(space))
+            .for_each(|space| self.barriers[space as usize] += 1);
         let accesses = &self.trace.accesses;
         self.state.open.retain(|open| match *open {
             Open::Access(position) => !orders(accesses[position].space),
@@ -119,7 +141,13 @@ impl Walk<'_> {
 
     /// Has what is open at the end of a loop's turn meet what comes first in a later one. `turn`
     /// counts the turns, and the accesses in them start at `first_inside`.
-    pub(super) fn meet_across_turns(&mut self, at_end: &[Open], scope: Scope, turn: Atom, first_inside: usize) {
+    pub(super) fn meet_across_turns(
+        &mut self,
+        at_end: &[Open],
+        scope: Scope,
+        turn: Atom,
+        first_inside: usize,
+    ) {
         let firsts = self.first_accesses.iter().filter(|&&(of, _)| of == scope);
         let firsts: Vec<_> = firsts.map(|&(_, position)| position).collect();
         for &open in at_end {
@@ -135,9 +163,16 @@ impl Walk<'_> {
     }
 
     /// What is open after a loop, given what is where it is left and at the end of a turn.
-    pub(super) fn open_after_loop(&self, at_exit: &[Open], at_end: &[Open], scope: Scope) -> Vec<Open> {
+    pub(super) fn open_after_loop(
+        &self,
+        at_exit: &[Open],
+        at_end: &[Open],
+        scope: Scope,
+    ) -> Vec<Open> {
         let comes_around = |open: &&Open| match **open {
-            Open::Access(position) => at_exit.contains(&Open::Turn(scope, self.trace.accesses[position].space)),
+            Open::Access(position) => {
+                at_exit.contains(&Open::Turn(scope, self.trace.accesses[position].space))
+            }
             Open::Turn(..) => false,
         };
         let all = at_exit.iter().chain(at_end.iter().filter(comes_around));

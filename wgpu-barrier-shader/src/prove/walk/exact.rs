@@ -71,9 +71,15 @@ impl Walk<'_> {
         let wrapped = self.wrapped(int).poly;
         let atoms = &self.solver.atoms;
         let case = |side: Poly, value: Poly| {
-            Fact::all([Fact::at_least_zero(atoms, side, &needs), Fact::zero(atoms, value - &wrapped, &needs)])
+            Fact::all([
+                Fact::at_least_zero(atoms, side, &needs),
+                Fact::zero(atoms, value - &wrapped, &needs),
+            ])
         };
-        let cases = [case(above_least.clone(), int.poly.clone()), case(-&above_least - 1, &int.poly + WORD)];
+        let cases = [
+            case(above_least.clone(), int.poly.clone()),
+            case(-&above_least - 1, &int.poly + WORD),
+        ];
         self.state.path.define(wrapped.atoms().collect(), Fact::any(cases));
         None
     }
@@ -86,7 +92,8 @@ impl Walk<'_> {
         let wrapped = self.wrapped(int);
         let atom = wrapped.poly.atoms().next().filter(|_| wrapped.poly != int.poly);
         if let Some(atom) = atom.filter(|&atom| !self.state.path.defines(atom))
-            && let Some(needs) = self.known_exactness(int).unwrap_or_else(|| self.host_exactness(int))
+            && let Some(needs) =
+                self.known_exactness(int).unwrap_or_else(|| self.host_exactness(int))
         {
             let fact = Fact::zero(&self.solver.atoms, &int.poly - atom, &needs);
             self.state.path.define(vec![atom], fact);

@@ -5,9 +5,9 @@ use naga::{
     UnaryOperator,
 };
 
+use super::Walk;
 use super::shape::int;
 use super::value::{Int, Pointer, Root, Truth, Value, highest_level};
-use super::Walk;
 use crate::condition::{Operator, Range};
 use crate::prove::atoms::{Level, Sign};
 use crate::prove::poly::Poly;
@@ -39,8 +39,12 @@ impl<'a> Walk<'a> {
             Expression::Constant(constant) => self.global_value(module.constants[constant].init),
             Expression::Override(constant) => self.override_value(constant),
             Expression::ZeroValue(ty) => self.zero_of(ty),
-            Expression::FunctionArgument(position) => self.frame.arguments[position as usize].clone(),
-            Expression::LocalVariable(local) => pointer(Root::Own(self.frame.result + 1 + local.index())),
+            Expression::FunctionArgument(position) => {
+                self.frame.arguments[position as usize].clone()
+            }
+            Expression::LocalVariable(local) => {
+                pointer(Root::Own(self.frame.result + 1 + local.index()))
+            }
             Expression::GlobalVariable(global) => match self.privates.get(&global) {
                 Some(&slot) => pointer(Root::Own(slot)),
                 None => pointer(Root::Shared(global)),
@@ -65,7 +69,8 @@ impl<'a> Walk<'a> {
             }
             Expression::Swizzle { size, vector, pattern } => {
                 let vector = self.value(vector);
-                let picked = pattern[..size as usize].iter().map(|&axis| vector.component(axis as usize));
+                let picked =
+                    pattern[..size as usize].iter().map(|&axis| vector.component(axis as usize));
                 self.compose(ty, picked.cloned().collect())
             }
             Expression::Splat { .. }
@@ -126,8 +131,12 @@ impl<'a> Walk<'a> {
             _ => None,
         });
         match fun {
-            RelationalFunction::All => Value::Bool(truths.fold(Truth::known(true), |all, next| all.and(next))),
-            RelationalFunction::Any => Value::Bool(truths.fold(Truth::known(false), |any, next| any.or(next))),
+            RelationalFunction::All => {
+                Value::Bool(truths.fold(Truth::known(true), |all, next| all.and(next)))
+            }
+            RelationalFunction::Any => {
+                Value::Bool(truths.fold(Truth::known(false), |any, next| any.or(next)))
+            }
             RelationalFunction::IsNan | RelationalFunction::IsInf => {
                 self.unknown(ty, argument.level(&self.solver.atoms))
             }
@@ -136,7 +145,8 @@ impl<'a> Walk<'a> {
 
     /// An operation that is done to each component of its operands alike, or else is not followed.
     fn for_each_component(&mut self, expression: &Expression, ty: &TypeInner) -> Value {
-        let values: Vec<_> = operands(expression).into_iter().map(|operand| self.value(operand)).collect();
+        let values: Vec<_> =
+            operands(expression).into_iter().map(|operand| self.value(operand)).collect();
         let model = self.zero(ty);
         let followed = match (expression, &model) {
             (Expression::Select { condition, accept, reject }, _)
@@ -145,7 +155,9 @@ impl<'a> Walk<'a> {
                 let [accept, reject] = [accept, reject].map(|&arm| self.value(arm));
                 Some(self.select(&truth, &accept, &reject))
             }
-            (Expression::Math { fun: MathFunction::Dot, .. }, Value::Int(zero)) => self.dot(&values, zero),
+            (Expression::Math { fun: MathFunction::Dot, .. }, Value::Int(zero)) => {
+                self.dot(&values, zero)
+            }
             (_, Value::Other(_)) => None,
             (_, Value::Parts(parts)) => {
                 let is_vector = |value: &Value| match value {
@@ -154,7 +166,8 @@ impl<'a> Walk<'a> {
                 };
                 let fits = matches!(ty, TypeInner::Vector { .. }) && values.iter().all(is_vector);
                 let each = parts.iter().enumerate().map(|(index, part)| {
-                    let operands: Vec<_> = values.iter().map(|value| value.component(index)).collect();
+                    let operands: Vec<_> =
+                        values.iter().map(|value| value.component(index)).collect();
                     self.scalar_operation(expression, &operands, part)
                 });
                 if fits { each.collect::<Option<_>>().map(Value::Parts) } else { None }
@@ -178,12 +191,19 @@ impl<'a> Walk<'a> {
     }
 
     /// `operands` are in the order written, and `model` has the result's type.
-    fn scalar_operation(&mut self, expression: &Expression, operands: &[&Value], model: &Value) -> Option<Value> {
+    fn scalar_operation(
+        &mut self,
+        expression: &Expression,
+        operands: &[&Value],
+        model: &Value,
+    ) -> Option<Value> {
         use Value::{Bool, Int};
 
         Some(match (expression, operands, model) {
             (Expression::Splat { .. }, &[value], _) => value.clone(),
-            (&Expression::Binary { op, .. }, [Int(left), Int(right)], _) => self.integer_binary(op, left, right),
+            (&Expression::Binary { op, .. }, [Int(left), Int(right)], _) => {
+                self.integer_binary(op, left, right)
+            }
             (Expression::Binary { op, .. }, [Bool(left), Bool(right)], _) => Bool(match op {
                 Op::And | Op::LogicalAnd => left.and(right),
                 Op::InclusiveOr | Op::LogicalOr => left.or(right),
@@ -196,13 +216,21 @@ impl<'a> Walk<'a> {
                 UnaryOperator::BitwiseNot => self.integer(&(-&value.poly - 1), value.sign, [value]),
                 UnaryOperator::LogicalNot => return None,
             },
-            (Expression::Unary { op: UnaryOperator::LogicalNot, .. }, [Bool(truth)], _) => Bool(truth.not()),
-            (Expression::Select { .. }, [Bool(truth), accept, reject], _) => self.select(truth, accept, reject),
+            (Expression::Unary { op: UnaryOperator::LogicalNot, .. }, [Bool(truth)], _) => {
+                Bool(truth.not())
+            }
+            (Expression::Select { .. }, [Bool(truth), accept, reject], _) => {
+                self.select(truth, accept, reject)
+            }
             (Expression::As { .. } | Expression::Bitcast { .. }, [Int(value)], Int(zero)) => {
                 int(value.poly.clone(), zero.sign)
             }
-            (Expression::As { .. }, [Bool(truth)], Int(zero)) => self.select(truth, &int(1, zero.sign), model),
-            (Expression::As { .. }, [Int(value)], Bool(_)) => Bool(self.equal(value, &zero_like(value)).not()),
+            (Expression::As { .. }, [Bool(truth)], Int(zero)) => {
+                self.select(truth, &int(1, zero.sign), model)
+            }
+            (Expression::As { .. }, [Int(value)], Bool(_)) => {
+                Bool(self.equal(value, &zero_like(value)).not())
+            }
             (Expression::As { .. }, &[value @ Bool(_)], Bool(_)) => value.clone(),
             (&Expression::Math { fun, .. }, _, Int(zero)) => self.math(fun, operands, zero.sign)?,
             _ => return None,
@@ -213,8 +241,12 @@ impl<'a> Walk<'a> {
         use Value::Int;
 
         Some(match (fun, operands) {
-            (MathFunction::Min, [Int(left), Int(right)]) => Int(self.extreme(Operator::Min, left, right)),
-            (MathFunction::Max, [Int(left), Int(right)]) => Int(self.extreme(Operator::Max, left, right)),
+            (MathFunction::Min, [Int(left), Int(right)]) => {
+                Int(self.extreme(Operator::Min, left, right))
+            }
+            (MathFunction::Max, [Int(left), Int(right)]) => {
+                Int(self.extreme(Operator::Max, left, right))
+            }
             (MathFunction::Clamp, [Int(value), Int(low), Int(high)]) => {
                 let raised = self.extreme(Operator::Max, value, low);
                 Int(self.extreme(Operator::Min, &raised, high))
@@ -225,7 +257,9 @@ impl<'a> Walk<'a> {
                 self.select(&is_negative, &negated, whole)
             }
             (
-                MathFunction::CountOneBits | MathFunction::CountLeadingZeros | MathFunction::CountTrailingZeros,
+                MathFunction::CountOneBits
+                | MathFunction::CountLeadingZeros
+                | MathFunction::CountTrailingZeros,
                 [value @ Int(_)],
             ) => self.unknown_int(sign, Range::new(0, 32), value.level(&self.solver.atoms)),
             (MathFunction::ExtractBits, [value, offset, count]) if sign == Sign::Unsigned => {

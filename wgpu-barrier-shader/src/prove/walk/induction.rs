@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use naga::Span;
+
 use super::Walk;
 use super::loops::Loop;
 use super::shape::int;
@@ -28,7 +30,7 @@ pub(super) struct Carried {
 
 #[derive(Clone)]
 enum Change {
-    /// It is no integer.
+    /// It is no integer, or each turn declares it anew.
     Unfollowed,
     /// Each turn adds this, modulo 2³².
     Step(Poly),
@@ -85,7 +87,8 @@ impl<'a> Walk<'a> {
         }));
         // Each is taken to stay as widely shared as it starts, until a trial shows that it does not.
         loop {
-            let (carried, control) = self.trial(|walk| walk.try_turn(looped, changed, &first, &levels));
+            let (carried, control) =
+                self.trial(|walk| walk.try_turn(looped, changed, &first, &levels));
             if carried.iter().map(|carried| &carried.level).eq(&levels) {
                 return (carried, control);
             }
@@ -102,7 +105,8 @@ impl<'a> Walk<'a> {
     ) -> (Vec<Carried>, Level) {
         let scope = self.enter_scope();
         let start = self.state.path.0.len();
-        let heads: Vec<_> = first.iter().zip(levels).map(|(leaf, &level)| self.unknown_like(leaf, level)).collect();
+        let heads: Vec<_> =
+            first.iter().zip(levels).map(|(leaf, &level)| self.unknown_like(leaf, level)).collect();
         self.set_leaves(changed, heads.clone());
         self.turn(looped);
         self.scopes.pop();
@@ -110,10 +114,11 @@ impl<'a> Walk<'a> {
             true => (heads.clone(), Level::Host),
             false => (self.leaves(changed), self.state.path.control_since(start)),
         };
+        let is_new = self.declared_within(looped, changed);
         let carried = (0..first.len()).map(|scalar| {
             let (head, end, level) = (&heads[scalar], &ends[scalar], levels[scalar]);
             let (change, directions) = match (head, end) {
-                (Value::Int(head), Value::Int(end)) => self.classify(head, end, scope, start),
+                (Value::Int(head), Value::Int(end)) if !is_new[scalar] => self.classify(head, end, scope, start),
                 _ => (Change::Unfollowed, Vec::new()),
             };
             let most_turns = match (&first[scalar], head, &change) {
@@ -129,11 +134,28 @@ impl<'a> Walk<'a> {
         (carried.collect(), control)
     }
 
+    /// For each scalar, whether the loop's own body declares it. Nothing need be guessed of those.
+    fn declared_within(&self, looped: &Loop<'a>, changed: &[usize]) -> Vec<bool> {
+        let locals = &self.frame.function.local_variables;
+        let start_of = |span: Span| span.to_range().map(|range| range.start);
+        let body = looped.body.span_iter().filter_map(|(_, &span)| start_of(span)).min();
+        let is_within = |slot: usize| {
+            let local =
+                slot.checked_sub(self.frame.result + 1).and_then(|index| locals.iter().nth(index));
+            local.is_some_and(|(local, _)| {
+                body.is_some() && start_of(locals.get_span(local)) >= body
+            })
+        };
+        changed.iter().flat_map(|&slot| vec![is_within(slot); self.leaves(&[slot]).len()]).collect()
+    }
+
     /// Whether a guard since `start` has compared this value, which might have wrapped.
     fn is_compared(&self, int: &Int, start: usize) -> bool {
         let wrapped = Definition::Wrapped(int.poly.clone(), int.sign);
         let guards = self.state.path.0[start..].iter().filter(|known| known.defines.is_empty());
-        guards.flat_map(|guard| &guard.atoms).any(|&atom| self.solver.atoms[atom].definition == wrapped)
+        guards
+            .flat_map(|guard| &guard.atoms)
+            .any(|&atom| self.solver.atoms[atom].definition == wrapped)
     }
 
     /// How many turns a counter allows, going by ranges alone. Each turn that is completed has passed
@@ -143,9 +165,11 @@ impl<'a> Walk<'a> {
         let direction = step.signum();
         let forward = |range: Range| range.times(Range::exactly(direction));
         let whole = first.sign.range();
-        let first = Some(atoms.range(&first.poly)).filter(|&range| whole.contains(range)).unwrap_or(whole);
+        let first =
+            Some(atoms.range(&first.poly)).filter(|&range| whole.contains(range)).unwrap_or(whole);
         let claims = self.state.path.claims_since(start).filter(|claim| claim.needs.0.is_empty());
-        let limit = claims.map(|claim| atoms.range(&(&claim.poly + &head.poly * direction)).most).min()?;
+        let limit =
+            claims.map(|claim| atoms.range(&(&claim.poly + &head.poly * direction)).most).min()?;
         let is_safe = step != 0 && limit + step.abs() <= forward(whole).most;
         is_safe.then(|| ((limit - forward(first).least).div_euclid(step.abs()) + 1).max(0))
     }
@@ -160,18 +184,27 @@ impl<'a> Walk<'a> {
         if !step.is_lost() && atoms.scope(&step) < scope {
             // One that no test looks at is bounded by the number of turns, if at all.
             let is_tested = !self.state.is_dead
-                && self.state.path.0[start..].iter().filter(|known| known.defines.is_empty()).any(|known| {
-                    let mut sources = Vec::new();
-                    known.atoms.iter().for_each(|&atom| atoms.gather_sources(&atom.into(), &mut sources));
-                    sources.contains(&atom)
-                });
-            return (Change::Step(step), Vec::from_iter((is_tested && direction != 0).then_some(direction)));
+                && self.state.path.0[start..].iter().filter(|known| known.defines.is_empty()).any(
+                    |known| {
+                        let mut sources = Vec::new();
+                        known
+                            .atoms
+                            .iter()
+                            .for_each(|&atom| atoms.gather_sources(&atom.into(), &mut sources));
+                        sources.contains(&atom)
+                    },
+                );
+            return (
+                Change::Step(step),
+                Vec::from_iter((is_tested && direction != 0).then_some(direction)),
+            );
         }
         let mut sources = Vec::new();
         atoms.gather_sources(&end.poly, &mut sources);
         let is_data = |source: &Atom| *source != atom && atoms[*source].scope >= scope;
         let is_choice = |source: &Atom| atoms[*source].definition == Definition::Choice;
-        let is_signed_quotient = |source: &Atom| matches!(atoms[*source].definition, Definition::Function("/", _));
+        let is_signed_quotient =
+            |source: &Atom| matches!(atoms[*source].definition, Definition::Function("/", _));
         if sources.iter().any(is_signed_quotient) {
             (Change::Irregular, vec![-1])
         } else if sources.iter().any(is_choice) {
@@ -184,8 +217,14 @@ impl<'a> Walk<'a> {
     }
 
     /// Gives the variables the values that they have at the start of turn number `turn`.
-    pub(super) fn begin_turn(&mut self, changed: &[usize], carried: &[Carried], turn: Atom) -> Head {
-        let mut head = Head { scope: self.scope(), turn, unknowns: Vec::new(), guesses: Vec::new() };
+    pub(super) fn begin_turn(
+        &mut self,
+        changed: &[usize],
+        carried: &[Carried],
+        turn: Atom,
+    ) -> Head {
+        let mut head =
+            Head { scope: self.scope(), turn, unknowns: Vec::new(), guesses: Vec::new() };
         let mut leaves = self.leaves(changed);
         for (scalar, (leaf, how)) in leaves.iter_mut().zip(carried).enumerate() {
             let Value::Int(first) = leaf.clone() else {
@@ -200,7 +239,8 @@ impl<'a> Walk<'a> {
             };
             let range = first.sign.range();
             let poly = stepped.clone().unwrap_or_else(|| {
-                let atom = self.solver.atoms.fresh(Definition::Unknown, range, how.level, head.scope);
+                let atom =
+                    self.solver.atoms.fresh(Definition::Unknown, range, how.level, head.scope);
                 head.unknowns.push((atom, scalar));
                 atom.into()
             });
@@ -208,7 +248,11 @@ impl<'a> Walk<'a> {
 
             for &direction in &how.directions {
                 // A counter must not pass the end of its type. Any other must not go back past its start.
-                let tested = if how.is_tested_late { poly.substituted(turn, &(Poly::from(turn) + 1)) } else { poly.clone() };
+                let tested = if how.is_tested_late {
+                    poly.substituted(turn, &(Poly::from(turn) + 1))
+                } else {
+                    poly.clone()
+                };
                 let claim = match (&stepped, direction) {
                     (Some(_), 1) => -&tested + range.most,
                     (Some(_), _) => tested - range.least,
@@ -228,7 +272,9 @@ impl<'a> Walk<'a> {
                     && stepped.is_some()
                     && self.solver.atoms.range(&(step * direction)).least >= 0
                 {
-                    self.state.exact.push(Rc::new((Int { poly: poly.clone(), ..first }, Some(needs))));
+                    self.state
+                        .exact
+                        .push(Rc::new((Int { poly: poly.clone(), ..first }, Some(needs))));
                 }
                 let first = exact.as_ref().map_or(Needs::NONE, |exact| exact.needs.and(&has_room));
                 head.guesses.push(Guess { scalar, direction, poly: claim, requirement, first });
@@ -264,7 +310,12 @@ impl<'a> Walk<'a> {
     }
 
     /// At the end of a turn, shows each guess of the next. If one fails, it is not made again.
-    pub(super) fn confirm(&mut self, head: &Head, changed: &[usize], carried: &mut [Carried]) -> bool {
+    pub(super) fn confirm(
+        &mut self,
+        head: &Head,
+        changed: &[usize],
+        carried: &mut [Carried],
+    ) -> bool {
         let mut all_hold = true;
         for guess in &head.guesses {
             let carries_over = match self.state.is_dead {
@@ -275,10 +326,13 @@ impl<'a> Walk<'a> {
             };
             match carries_over {
                 Some(needs) => {
-                    self.solver.requirements[guess.requirement] = Requirement::Invariant(Some(needs.and(&guess.first)));
+                    self.solver.requirements[guess.requirement] =
+                        Requirement::Invariant(Some(needs.and(&guess.first)));
                 }
                 None => {
-                    carried[guess.scalar].directions.retain(|&direction| direction != guess.direction);
+                    carried[guess.scalar]
+                        .directions
+                        .retain(|&direction| direction != guess.direction);
                     all_hold = false;
                 }
             }
@@ -289,9 +343,12 @@ impl<'a> Walk<'a> {
     /// At the end of a turn, what it takes for the loop to end: something that is not negative in any
     /// turn that is completed must be less in the next.
     pub(super) fn ending(&mut self, head: &Head, changed: &[usize], start: usize) -> Option<Needs> {
-        let is_carried = |atom| atom == head.turn || head.unknowns.iter().any(|(unknown, _)| *unknown == atom);
-        let claims = self.state.path.claims_since(start).filter(|claim| claim.poly.atoms().any(is_carried));
-        let mut measures: Vec<_> = claims.map(|claim| (claim.poly.clone(), claim.needs.clone())).collect();
+        let is_carried =
+            |atom| atom == head.turn || head.unknowns.iter().any(|(unknown, _)| *unknown == atom);
+        let claims =
+            self.state.path.claims_since(start).filter(|claim| claim.poly.atoms().any(is_carried));
+        let mut measures: Vec<_> =
+            claims.map(|claim| (claim.poly.clone(), claim.needs.clone())).collect();
         // An integer that never wraps cannot keep going one way either.
         for &(atom, _) in &head.unknowns {
             let range = self.solver.atoms[atom].range;

@@ -19,8 +19,12 @@ const TYPICAL_SUBGROUP_SIZE: i128 = 32;
 impl Walk<'_> {
     fn input(&mut self, input: Input, range: Range, name: String, typical: i128) -> Poly {
         match self.mode {
-            Mode::Running(call) => call.value(&input, typical).clamp(range.least, range.most).into(),
-            Mode::Proving | Mode::Trying => self.solver.atoms.input(input, range, name, typical).into(),
+            Mode::Running(call) => {
+                call.value(&input, typical).clamp(range.least, range.most).into()
+            }
+            Mode::Proving | Mode::Trying => {
+                self.solver.atoms.input(input, range, name, typical).into()
+            }
         }
     }
 
@@ -28,7 +32,13 @@ impl Walk<'_> {
         self.entry.module.global_variables[global].name.clone().unwrap_or_default()
     }
 
-    pub(super) fn scalar(&mut self, global: Handle<GlobalVariable>, offset: u32, sign: Sign, name: String) -> Poly {
+    pub(super) fn scalar(
+        &mut self,
+        global: Handle<GlobalVariable>,
+        offset: u32,
+        sign: Sign,
+        name: String,
+    ) -> Poly {
         let binding = self.binding_name(global);
         let input = Input::Scalar { binding, offset, is_signed: sign == Sign::Signed };
         self.input(input, sign.range(), name, TYPICAL_SCALAR)
@@ -70,7 +80,9 @@ impl Walk<'_> {
         let constant = &self.entry.module.overrides[handle];
         let name = constant.name.clone().unwrap_or_default();
         let default = constant.init.map(|init| self.global_value(init));
-        if let Some(default) = default.as_ref().filter(|_| !self.options.set_overrides.contains(&&*name)) {
+        if let Some(default) =
+            default.as_ref().filter(|_| !self.options.set_overrides.contains(&&*name))
+        {
             return default.clone();
         }
         let input = Input::Override { name: name.clone() };
@@ -82,7 +94,8 @@ impl Walk<'_> {
             Value::Bool(_) => {
                 let is_off = matches!(default, Some(Value::Bool(truth)) if matches!(truth.if_true, Fact::False));
                 let value = self.input(input, Range::new(0, 1), name, (!is_off).into());
-                let [zero, value] = [0.into(), value].map(|poly| Int { poly, sign: Sign::Unsigned });
+                let [zero, value] =
+                    [0.into(), value].map(|poly| Int { poly, sign: Sign::Unsigned });
                 Value::Bool(self.less(&zero, &value))
             }
             float => float,
@@ -104,7 +117,10 @@ impl Walk<'_> {
             let count = self.input(Input::Workgroups { axis }, range, name, typical);
             let [local, workgroup] = match self.mode {
                 Mode::Running(call) => [call.local[axis], call.workgroup[axis]].map(Poly::from),
-                _ => [self.id_below(&size, Level::Invocation), self.id_below(&count, Level::Workgroup)],
+                _ => [
+                    self.id_below(&size, Level::Invocation),
+                    self.id_below(&count, Level::Workgroup),
+                ],
             };
             let ids = &mut self.trace.ids;
             ids.local[axis] = local;
@@ -132,7 +148,8 @@ impl Walk<'_> {
         let inner = &self.entry.module.types[ty].inner;
         let built_in = match (inner, binding) {
             (TypeInner::Struct { members, .. }, _) => {
-                let member = |member: &naga::StructMember| self.argument(member.ty, member.binding.as_ref());
+                let member =
+                    |member: &naga::StructMember| self.argument(member.ty, member.binding.as_ref());
                 return Value::Parts(members.iter().map(member).collect());
             }
             (_, Some(&naga::Binding::BuiltIn(built_in))) => built_in,
@@ -140,7 +157,8 @@ impl Walk<'_> {
         };
         let ids = self.trace.ids.clone();
         let scalar = |poly: Poly| int(poly.reduced(), Sign::Unsigned);
-        let vector = |side: &dyn Fn(usize) -> Poly| Value::Parts((0..3).map(side).map(scalar).collect());
+        let vector =
+            |side: &dyn Fn(usize) -> Poly| Value::Parts((0..3).map(side).map(scalar).collect());
         match built_in {
             BuiltIn::LocalInvocationId => vector(&|axis| ids.local[axis].clone()),
             BuiltIn::WorkGroupId => vector(&|axis| ids.workgroup[axis].clone()),
@@ -173,7 +191,12 @@ impl Walk<'_> {
     }
 
     fn subgroup_size(&mut self) -> Poly {
-        self.input(Input::SubgroupSize, Range::new(4, 128), "subgroup_size".into(), TYPICAL_SUBGROUP_SIZE)
+        self.input(
+            Input::SubgroupSize,
+            Range::new(4, 128),
+            "subgroup_size".into(),
+            TYPICAL_SUBGROUP_SIZE,
+        )
     }
 
     /// WGSL does not promise that subgroups are full, so there may be one for each invocation.

@@ -42,13 +42,20 @@ impl Walk<'_> {
             // These hold of each bit: `a | b` is `a + b - (a & b)`, and `a ^ b` takes that away twice.
             Op::InclusiveOr => self.combine_bits("|", &unsigned(left), &unsigned(right), 1),
             Op::ExclusiveOr => self.combine_bits("^", &unsigned(left), &unsigned(right), 2),
-            Op::LogicalAnd | Op::LogicalOr => unreachable!("naga has checked that these take `bool`s"),
+            Op::LogicalAnd | Op::LogicalOr => {
+                unreachable!("naga has checked that these take `bool`s")
+            }
         };
         self.integer(&poly, left.sign, [left, right])
     }
 
     /// The integer that `poly` is modulo 2³², which was computed from `operands`.
-    pub(super) fn integer<const N: usize>(&mut self, poly: &Poly, sign: Sign, operands: [&Int; N]) -> Value {
+    pub(super) fn integer<const N: usize>(
+        &mut self,
+        poly: &Poly,
+        sign: Sign,
+        operands: [&Int; N],
+    ) -> Value {
         if !poly.is_lost() {
             return int(poly.reduced(), sign);
         }
@@ -125,7 +132,13 @@ impl Walk<'_> {
         division
     }
 
-    fn explain_division(&mut self, dividend: &Int, divisor: &Int, division: &Division, truncates: bool) {
+    fn explain_division(
+        &mut self,
+        dividend: &Int,
+        divisor: &Int,
+        division: &Division,
+        truncates: bool,
+    ) {
         let Division { quotient, remainder } = division;
         let defined: Vec<_> = quotient.atoms().chain(remainder.atoms()).collect();
         if defined.iter().all(|&atom| self.state.path.defines(atom)) {
@@ -135,7 +148,9 @@ impl Walk<'_> {
         let bottom = self.exact(divisor);
         let is_positive = self.shows(&(&bottom.poly - 1)).map(|needs| needs.and(&bottom.needs));
         let is_natural = self.shows(&top.poly).map(|needs| needs.and(&top.needs));
-        let most = self.host_bound(&top.poly).filter(|_| self.solver.atoms.level(&bottom.poly) == Level::Host);
+        let most = self
+            .host_bound(&top.poly)
+            .filter(|_| self.solver.atoms.level(&bottom.poly) == Level::Host);
 
         let mut facts = Vec::new();
         if let Some(positive) = &is_positive {
@@ -153,11 +168,17 @@ impl Walk<'_> {
             }
             if let Some(natural) = is_natural.as_ref().filter(|_| truncates) {
                 let needs = natural.and(positive);
-                facts.extend([quotient, remainder].map(|part| Fact::at_least_zero(atoms, part.clone(), &needs)));
+                facts.extend(
+                    [quotient, remainder]
+                        .map(|part| Fact::at_least_zero(atoms, part.clone(), &needs)),
+                );
             }
         } else if let Some(natural) = is_natural.as_ref().filter(|_| !truncates) {
             let atoms = &self.solver.atoms;
-            facts.extend([quotient, remainder].map(|part| Fact::at_least_zero(atoms, &top.poly - part, natural)));
+            facts.extend(
+                [quotient, remainder]
+                    .map(|part| Fact::at_least_zero(atoms, &top.poly - part, natural)),
+            );
         }
         self.state.path.define(defined, Fact::all(facts));
     }
@@ -167,8 +188,10 @@ impl Walk<'_> {
         let atoms = &self.solver.atoms;
         let atom = poly.atoms().find(|&atom| !atoms.is_host(atom))?;
         let claims = self.state.path.claims_since(0);
-        let bounds = claims.filter(|claim| claim.poly.has(atom)).map(|claim| (&claim.poly + poly, claim));
-        let mut bounds = bounds.filter(|(most, _)| !most.is_lost() && atoms.level(most) == Level::Host);
+        let bounds =
+            claims.filter(|claim| claim.poly.has(atom)).map(|claim| (&claim.poly + poly, claim));
+        let mut bounds =
+            bounds.filter(|(most, _)| !most.is_lost() && atoms.level(most) == Level::Host);
         bounds.next().map(|(most, claim)| (most, claim.needs.clone()))
     }
 
@@ -218,7 +241,8 @@ impl Walk<'_> {
         if !self.state.path.defines(atom) {
             let operands = [left, right].map(|int| self.comparable(int));
             let atoms = &self.solver.atoms;
-            let bounds = operands.map(|most| Fact::at_least_zero(atoms, most.poly - atom, &most.needs));
+            let bounds =
+                operands.map(|most| Fact::at_least_zero(atoms, most.poly - atom, &most.needs));
             self.state.path.define(vec![atom], Fact::all(bounds));
         }
         atom.into()
@@ -233,7 +257,8 @@ impl Walk<'_> {
         }
         let number = |number: i128| Int { poly: number.into(), sign: Sign::Unsigned };
         // The terms that reach only higher bits can go, whether or not they wrap.
-        let kept = unsigned(&Int { poly: value.poly.only(|term| term.coefficient % high != 0), ..*value });
+        let kept =
+            unsigned(&Int { poly: value.poly.only(|term| term.coefficient % high != 0), ..*value });
         let shifted = match low {
             1 => kept,
             _ => Int { poly: self.divide_down(&kept, &number(low)).quotient, ..kept },

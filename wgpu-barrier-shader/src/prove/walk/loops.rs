@@ -102,7 +102,8 @@ impl<'a> Walk<'a> {
             let mut may_have_left = false;
             for turn in 0..MOST_UNROLLED {
                 let leaves = walk.leaves(changed);
-                let is_known = |(leaf, how): (&Value, &Carried)| how.is_irregular() && leaf.number().is_some();
+                let is_known =
+                    |(leaf, how): (&Value, &Carried)| how.is_irregular() && leaf.number().is_some();
                 let is_counting = !may_have_left && turn <= MOST_UNROLLED_COUNTING;
                 if !is_counting && !leaves.iter().zip(carried).any(is_known) {
                     return false;
@@ -170,13 +171,20 @@ impl<'a> Walk<'a> {
     fn forget(&mut self, slots: &[usize], level: Level) {
         for &slot in slots {
             let value = self.state.variables[slot].clone();
-            self.state.variables[slot] =
-                value.map_leaves(&mut |leaf| self.unknown_like(leaf, level.max(leaf.level(&self.solver.atoms))));
+            self.state.variables[slot] = value.map_leaves(&mut |leaf| {
+                self.unknown_like(leaf, level.max(leaf.level(&self.solver.atoms)))
+            });
         }
     }
 
     /// Walks one turn that stands for all. Invocations agree at `control` on taking another.
-    fn generalise(&mut self, looped: &Loop<'a>, changed: &[usize], mut carried: Vec<Carried>, control: Level) {
+    fn generalise(
+        &mut self,
+        looped: &Loop<'a>,
+        changed: &[usize],
+        mut carried: Vec<Carried>,
+        control: Level,
+    ) {
         let before = self.fork();
         let start = before.path.0.len();
         let most_turns = carried.iter().filter_map(|carried| carried.most_turns).min();
@@ -197,7 +205,11 @@ impl<'a> Walk<'a> {
                 continue;
             }
             self.check_unchanged(&before, changed, looped.span);
-            let needs = if self.state.is_dead || most_turns.is_some() { Some(Needs::NONE) } else { self.ending(&head, changed, start) };
+            let needs = if self.state.is_dead || most_turns.is_some() {
+                Some(Needs::NONE)
+            } else {
+                self.ending(&head, changed, start)
+            };
             self.trace.loops.push(Ending { span: looped.span, needs });
             let end = self.take_state();
             let at_end = if end.is_dead { Vec::new() } else { end.open };
@@ -222,7 +234,8 @@ impl<'a> Walk<'a> {
         self.state = after.before.clone();
         self.state.is_dead = exits.is_empty();
         let start = self.state.path.0.len();
-        let control = exits.iter().map(|exit| exit.path.control_since(start)).max().unwrap_or_default();
+        let control =
+            exits.iter().map(|exit| exit.path.control_since(start)).max().unwrap_or_default();
         for &slot in changed {
             let mut levels = Vec::new();
             for exit in exits {
@@ -235,14 +248,16 @@ impl<'a> Walk<'a> {
             }
             let mut levels = levels.into_iter();
             let value = self.state.variables[slot].clone();
-            self.state.variables[slot] =
-                value.map_leaves(&mut |leaf| self.unknown_like(leaf, levels.next().unwrap_or_default()));
+            self.state.variables[slot] = value
+                .map_leaves(&mut |leaf| self.unknown_like(leaf, levels.next().unwrap_or_default()));
         }
         // Those that return from within the loop do not join the others after it.
         if let Some(parting) = after.parting {
             self.state.path.guard(Fact::True, parting.max(control).max(Level::Dispatch));
         }
-        let open = exits.iter().flat_map(|exit| self.open_after_loop(&exit.open, after.at_end, after.scope));
+        let open = exits
+            .iter()
+            .flat_map(|exit| self.open_after_loop(&exit.open, after.at_end, after.scope));
         self.state.open = open.collect();
         self.state.open.sort_unstable();
         self.state.open.dedup();
@@ -317,7 +332,9 @@ impl<'a> Walk<'a> {
             }
             match function.expressions[pointer] {
                 Expression::GlobalVariable(global) => _ = stores.privates.insert(global),
-                Expression::LocalVariable(_) | Expression::FunctionArgument(_) => _ = stores.roots.insert(pointer),
+                Expression::LocalVariable(_) | Expression::FunctionArgument(_) => {
+                    _ = stores.roots.insert(pointer)
+                }
                 _ => {}
             }
         }
@@ -327,7 +344,9 @@ impl<'a> Walk<'a> {
     /// All that is said of a loop rests on [`Self::changed_by`], so this checks it.
     fn check_unchanged(&mut self, before: &State, changed: &[usize], span: Span) {
         let mut pairs = before.variables.iter().zip(&self.state.variables).enumerate();
-        if !self.state.is_dead && !pairs.all(|(slot, (old, new))| changed.contains(&slot) || old.is(new)) {
+        if !self.state.is_dead
+            && !pairs.all(|(slot, (old, new))| changed.contains(&slot) || old.is(new))
+        {
             self.give_up(span, "what this loop stores to");
         }
     }

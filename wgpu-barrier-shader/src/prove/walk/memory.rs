@@ -26,7 +26,12 @@ struct Place<'a> {
 
 impl<'a> Walk<'a> {
     /// The value of `base[index]` or of a member, which is the expression `handle`.
-    pub(super) fn index(&mut self, handle: Handle<Expression>, base: Handle<Expression>, index: &Value) -> Value {
+    pub(super) fn index(
+        &mut self,
+        handle: Handle<Expression>,
+        base: Handle<Expression>,
+        index: &Value,
+    ) -> Value {
         let whole = self.value(base);
         let len = self.len_of(base, &whole);
         let is_certain = match (index.number(), &len) {
@@ -65,10 +70,12 @@ impl<'a> Walk<'a> {
             | TypeInner::ValuePointer { size: Some(size), .. }
             | TypeInner::Matrix { columns: size, .. } => (size as i128).into(),
             TypeInner::Array { size: ArraySize::Constant(len), .. } => i128::from(len.get()).into(),
-            TypeInner::Array { size: ArraySize::Pending(constant), .. } => match self.override_value(constant) {
-                Value::Int(len) => self.value_of(&len),
-                _ => 0.into(),
-            },
+            TypeInner::Array { size: ArraySize::Pending(constant), .. } => {
+                match self.override_value(constant) {
+                    Value::Int(len) => self.value_of(&len),
+                    _ => 0.into(),
+                }
+            }
             TypeInner::Array { size: ArraySize::Dynamic, .. }
                 if let Value::Pointer(pointer) = value
                     && let Root::Shared(global) = pointer.root =>
@@ -93,7 +100,9 @@ impl<'a> Walk<'a> {
             (_, Value::Pointer(pointer)) if let Root::Shared(global) = pointer.root => {
                 module.global_variables[global].name.as_ref()
             }
-            (&Expression::GlobalVariable(global), _) => module.global_variables[global].name.as_ref(),
+            (&Expression::GlobalVariable(global), _) => {
+                module.global_variables[global].name.as_ref()
+            }
             (&Expression::Constant(constant), _) => module.constants[constant].name.as_ref(),
             (&Expression::LocalVariable(local), _) => function.local_variables[local].name.as_ref(),
             _ => function.named_expressions.get(&expression),
@@ -119,12 +128,15 @@ impl<'a> Walk<'a> {
             },
         };
         // A polynomial that is in bounds has not wrapped, so that need not be shown apart.
-        let is_wrapped = index.poly.number().is_some() || self.known_exactness(&index) == Some(None);
+        let is_wrapped =
+            index.poly.number().is_some() || self.known_exactness(&index) == Some(None);
         let mut step = if is_wrapped { self.value_of(&index) } else { index.poly.clone() };
         let outcome = match self.mode {
             Mode::Trying => return (step, None),
             Mode::Running(_) => match (step.number(), len.number()) {
-                (Some(index), Some(len)) if len > 0 && !(0..len).contains(&index) && self.is_certain() => {
+                (Some(index), Some(len))
+                    if len > 0 && !(0..len).contains(&index) && self.is_certain() =>
+                {
                     Err(Miss::Seen { index, len })
                 }
                 _ => return (step, None),
@@ -153,7 +165,8 @@ impl<'a> Walk<'a> {
     fn part(&mut self, whole: &Value, steps: &[Poly], ty: &TypeInner) -> Value {
         let [step, rest @ ..] = steps else { return whole.clone() };
         if let Value::Parts(parts) = whole
-            && let Some(part) = step.number().and_then(|index| parts.get(usize::try_from(index).ok()?))
+            && let Some(part) =
+                step.number().and_then(|index| parts.get(usize::try_from(index).ok()?))
         {
             return self.part(part, rest, ty);
         }
@@ -167,7 +180,8 @@ impl<'a> Walk<'a> {
     fn replaced(&mut self, whole: &Value, steps: &[Poly], value: &Value) -> Value {
         let [step, rest @ ..] = steps else { return value.clone() };
         if let Value::Parts(parts) = whole
-            && let Some(index) = step.number().filter(|&index| (0..parts.len() as i128).contains(&index))
+            && let Some(index) =
+                step.number().filter(|&index| (0..parts.len() as i128).contains(&index))
         {
             let mut parts = parts.to_vec();
             parts[index as usize] = self.replaced(&parts[index as usize], rest, value);
@@ -187,7 +201,11 @@ impl<'a> Walk<'a> {
     }
 
     /// The value of the expression `handle`, which loads through `pointer`.
-    pub(super) fn load(&mut self, pointer: Handle<Expression>, handle: Handle<Expression>) -> Value {
+    pub(super) fn load(
+        &mut self,
+        pointer: Handle<Expression>,
+        handle: Handle<Expression>,
+    ) -> Value {
         let ty = self.type_of(handle);
         let is_atomic = self.is_atomic(pointer);
         let pointer = self.pointer(pointer);
@@ -206,7 +224,12 @@ impl<'a> Walk<'a> {
     }
 
     /// What a variable that nothing writes holds where the steps lead. `model` has that type.
-    fn constant(&mut self, global: Handle<GlobalVariable>, steps: &mut Vec<Poly>, model: &Value) -> Value {
+    fn constant(
+        &mut self,
+        global: Handle<GlobalVariable>,
+        steps: &mut Vec<Poly>,
+        model: &Value,
+    ) -> Value {
         match model {
             Value::Parts(parts) => {
                 let part = |(index, part)| {
@@ -261,7 +284,8 @@ impl<'a> Walk<'a> {
                     let len = vector.and_then(|vector| vector.vector_size_and_scalar()?.0);
                     let index = index.filter(|&index| len.is_some_and(|len| index < len as u32));
                     place.name += [".x", ".y", ".z", ".w"][index.unwrap_or_default() as usize];
-                    place.offset = place.offset.zip(index).map(|(offset, index)| offset + 4 * index);
+                    place.offset =
+                        place.offset.zip(index).map(|(offset, index)| offset + 4 * index);
                     return place;
                 }
             };
@@ -276,7 +300,12 @@ impl<'a> Walk<'a> {
         self.type_of(pointer).is_atomic_pointer(&self.entry.module.types)
     }
 
-    pub(super) fn store(&mut self, pointer: Handle<Expression>, value: Handle<Expression>, span: Span) {
+    pub(super) fn store(
+        &mut self,
+        pointer: Handle<Expression>,
+        value: Handle<Expression>,
+        span: Span,
+    ) {
         let is_atomic = self.is_atomic(pointer);
         let pointer = self.pointer(pointer);
         let value = self.value(value);

@@ -21,7 +21,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use naga::valid::FunctionInfo;
-use naga::{AddressSpace, Arena, Block, Expression, Function, GlobalVariable, Handle, Span, Type, TypeInner};
+use naga::{
+    AddressSpace, Arena, Block, Expression, Function, GlobalVariable, Handle, Span, Type, TypeInner,
+};
 
 use super::Options;
 use super::atoms::{Level, Scope};
@@ -136,7 +138,10 @@ pub(super) fn walk<'a>(
     walk.place_invocation();
     walk.declare_globals();
     let function = &entry.ir().function;
-    let arguments = function.arguments.iter().map(|argument| walk.argument(argument.ty, argument.binding.as_ref()));
+    let arguments = function
+        .arguments
+        .iter()
+        .map(|argument| walk.argument(argument.ty, argument.binding.as_ref()));
     let frame = Frame::new(function, entry.function_info(), arguments.collect());
     walk.call(frame);
     walk.spend(0);
@@ -167,7 +172,10 @@ impl<'a> Walk<'a> {
 
     fn spend(&mut self, steps: u64) {
         self.steps_left = self.steps_left.saturating_sub(steps);
-        if self.steps_left == 0 || self.solver.atoms.have_run_out || self.nested_calls > MOST_NESTED_CALLS {
+        if self.steps_left == 0
+            || self.solver.atoms.have_run_out
+            || self.nested_calls > MOST_NESTED_CALLS
+        {
             self.give_up(self.span, "a shader that takes so many steps");
         }
     }

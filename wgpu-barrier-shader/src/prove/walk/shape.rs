@@ -4,9 +4,9 @@ use naga::{ArraySize, Handle, Scalar, Type, TypeInner};
 
 use super::Walk;
 use super::value::{Int, Truth, Value};
+use crate::condition::Range;
 use crate::prove::atoms::{Definition, Level, Sign};
 use crate::prove::poly::Poly;
-use crate::condition::Range;
 
 /// An array with more scalars than this is not looked into.
 const MOST_IN_AN_ARRAY: usize = 32;
@@ -34,9 +34,10 @@ impl Walk<'_> {
             {
                 parts(vec![self.zero_of(base); len.get() as usize], MOST_IN_AN_ARRAY)
             }
-            TypeInner::Struct { ref members, .. } => {
-                parts(members.iter().map(|member| self.zero_of(member.ty)).collect(), MOST_IN_A_STRUCT)
-            }
+            TypeInner::Struct { ref members, .. } => parts(
+                members.iter().map(|member| self.zero_of(member.ty)).collect(),
+                MOST_IN_A_STRUCT,
+            ),
             _ => Value::Other(Level::Dispatch),
         }
     }

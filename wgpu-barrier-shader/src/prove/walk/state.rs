@@ -107,7 +107,9 @@ impl Walk<'_> {
         merged.open.sort_unstable();
         merged.open.dedup();
         if fork.is_none() {
-            merged.path.guard(Fact::any(meeting.ways.iter().map(|way| way.fact.clone())), meeting.control);
+            merged
+                .path
+                .guard(Fact::any(meeting.ways.iter().map(|way| way.fact.clone())), meeting.control);
         }
         self.state = merged;
         self.explain_choices(meeting);
@@ -164,7 +166,11 @@ impl Walk<'_> {
                         _ => unreachable!("the values have one type"),
                     }))
                 };
-                Value::Bool(Truth::new(side(|truth| &truth.if_true), side(|truth| &truth.if_false), level))
+                Value::Bool(Truth::new(
+                    side(|truth| &truth.if_true),
+                    side(|truth| &truth.if_false),
+                    level,
+                ))
             }
             Value::Pointer(_) | Value::Other(_) => Value::Other(level),
         }

@@ -87,7 +87,9 @@ impl<'a> Walk<'a> {
             Statement::SubgroupBallot { result, .. }
             | Statement::SubgroupGather { result, .. }
             | Statement::SubgroupCollectiveOperation { result, .. }
-            | Statement::SubgroupBallotFindBit { result, .. } => self.give(result, Level::Invocation),
+            | Statement::SubgroupBallotFindBit { result, .. } => {
+                self.give(result, Level::Invocation)
+            }
             // Neither makes an invocation wait for another.
             Statement::MemoryBarrier(_) | Statement::DebugPrintf { .. } => {}
             Statement::CooperativeStore { .. } => self.give_up(span, "cooperative matrices"),
@@ -135,7 +137,8 @@ impl<'a> Walk<'a> {
             SwitchValue::U32(number) => Some(equals(number.into())),
             SwitchValue::Default => None,
         }));
-        let is_default = truths.iter().flatten().fold(Truth::known(true), |none, one| none.and(&one.not()));
+        let is_default =
+            truths.iter().flatten().fold(Truth::known(true), |none, one| none.and(&one.not()));
 
         let fork = self.state.path.0.len();
         let outer_breaks = std::mem::take(&mut self.frame.breaks);

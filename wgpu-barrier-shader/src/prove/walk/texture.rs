@@ -23,7 +23,8 @@ const LAYERS: usize = 2;
 impl Walk<'_> {
     /// The variable behind a texture, unless it is a cube, whose layers are counted in sixes.
     fn texture(&mut self, image: Handle<Expression>) -> Option<Handle<GlobalVariable>> {
-        let is_cube = matches!(self.type_of(image), TypeInner::Image { dim: ImageDimension::Cube, .. });
+        let is_cube =
+            matches!(self.type_of(image), TypeInner::Image { dim: ImageDimension::Cube, .. });
         match self.value(image) {
             Value::Pointer(pointer) if let Root::Shared(global) = pointer.root => {
                 (!is_cube && pointer.steps.is_empty()).then_some(global)
@@ -36,12 +37,19 @@ impl Walk<'_> {
         level.is_none_or(|level| self.value(level).number() == Some(0))
     }
 
-    pub(super) fn query_texture(&mut self, image: Handle<Expression>, query: ImageQuery, ty: &TypeInner) -> Value {
+    pub(super) fn query_texture(
+        &mut self,
+        image: Handle<Expression>,
+        query: ImageQuery,
+        ty: &TypeInner,
+    ) -> Value {
         let first_axis = match query {
             ImageQuery::Size { level } if self.is_first_level(level) => 0,
             ImageQuery::NumLayers => LAYERS,
             ImageQuery::Size { .. } => return self.unknown(ty, Level::Invocation),
-            ImageQuery::NumLevels | ImageQuery::NumSamples => return self.unknown(ty, Level::Dispatch),
+            ImageQuery::NumLevels | ImageQuery::NumSamples => {
+                return self.unknown(ty, Level::Dispatch);
+            }
         };
         let Some(global) = self.texture(image) else { return self.unknown(ty, Level::Invocation) };
         let mut side = |axis| int(self.texture_side(global, axis), Sign::Unsigned);
@@ -66,8 +74,10 @@ impl Walk<'_> {
         let mut steps = Vec::new();
         let mut checks = Vec::new();
         for (axis, coordinate) in coordinates {
-            let side = if are_sides_known { self.texture_side(global, axis) } else { Poly::from(0) };
-            let (step, check) = self.check_index(&coordinate, Some(&side), &format!("`{name}`"), span);
+            let side =
+                if are_sides_known { self.texture_side(global, axis) } else { Poly::from(0) };
+            let (step, check) =
+                self.check_index(&coordinate, Some(&side), &format!("`{name}`"), span);
             steps.push(step);
             checks.extend(check);
         }

@@ -55,7 +55,8 @@ pub(super) enum Root {
 
 impl Truth {
     pub(super) fn known(value: bool) -> Rc<Self> {
-        let [if_true, if_false] = if value { [Fact::True, Fact::False] } else { [Fact::False, Fact::True] };
+        let [if_true, if_false] =
+            if value { [Fact::True, Fact::False] } else { [Fact::False, Fact::True] };
         Rc::new(Self { if_true, if_false, level: Level::Host })
     }
 
@@ -106,7 +107,9 @@ impl Value {
         match (self, other) {
             (Self::Int(one), Self::Int(other)) => one == other,
             (Self::Bool(one), Self::Bool(other)) => Rc::ptr_eq(one, other),
-            (Self::Parts(one), Self::Parts(other)) => one.iter().zip(&**other).all(|(a, b)| a.is(b)),
+            (Self::Parts(one), Self::Parts(other)) => {
+                one.iter().zip(&**other).all(|(a, b)| a.is(b))
+            }
             (Self::Other(one), Self::Other(other)) => one == other,
             _ => false,
         }
@@ -124,7 +127,9 @@ impl Value {
     /// This with `change` applied to each value in it that has no parts, in order.
     pub(super) fn map_leaves(&self, change: &mut dyn FnMut(&Self) -> Self) -> Self {
         match self {
-            Self::Parts(parts) => Self::Parts(parts.iter().map(|part| part.map_leaves(change)).collect()),
+            Self::Parts(parts) => {
+                Self::Parts(parts.iter().map(|part| part.map_leaves(change)).collect())
+            }
             leaf => change(leaf),
         }
     }

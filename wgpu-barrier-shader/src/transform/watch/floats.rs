@@ -102,7 +102,9 @@ pub(super) fn check(
 fn nan_if_undefined(code: &mut Code<'_, '_>, result: Value, ty: &TypeInner) -> Value {
     use MathFunction::{InverseSqrt, Log, Log2, Pow, Sqrt};
 
-    let Expression::Math { fun: Pow | Log | Log2 | Sqrt | InverseSqrt, arg, .. } = code.expression(result) else {
+    let Expression::Math { fun: Pow | Log | Log2 | Sqrt | InverseSqrt, arg, .. } =
+        code.expression(result)
+    else {
         return result;
     };
     let bits = code.uint(f32::NAN.to_bits());
