@@ -24,6 +24,9 @@ pub mod reflect;
 pub mod transform;
 
 #[cfg(feature = "analysis")]
+pub mod lint;
+
+#[cfg(feature = "analysis")]
 pub mod find;
 
 #[cfg(feature = "analysis")]

@@ -2,6 +2,7 @@
 
 use syn::Result;
 use wgpu_barrier_shader::find::{Findings, find};
+use wgpu_barrier_shader::lint::lint;
 use wgpu_barrier_shader::reflect::{Description, Shader, Stack};
 use wgpu_barrier_shader::report::Diagnostic;
 use wgpu_barrier_shader::source::Source;
@@ -14,6 +15,7 @@ pub(super) struct Analysis {
     pub(super) stack: Stack,
     pub(super) description: Description,
     pub(super) findings: Findings,
+    pub(super) warnings: Vec<Diagnostic>,
     pub(super) browser: Rewrites,
 }
 
@@ -28,9 +30,9 @@ impl Analysis {
         let stack = Stack::for_source(&source).map_err(explain)?;
         let outcome = Shader::analyse_on(stack, &source, |shader| {
             let entry = shader.entry_point(entry_name)?;
-            Ok((entry.describe(), find(&entry, one_workgroup), Rewrites::new(&entry)))
+            Ok((entry.describe(), find(&entry, one_workgroup), lint(&entry), Rewrites::new(&entry)))
         });
-        let (description, findings, browser) = outcome.flatten().map_err(explain)?;
-        Ok(Self { source, stack, description, findings, browser })
+        let (description, findings, warnings, browser) = outcome.flatten().map_err(explain)?;
+        Ok(Self { source, stack, description, findings, warnings, browser })
     }
 }

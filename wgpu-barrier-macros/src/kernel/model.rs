@@ -2,6 +2,7 @@
 
 use syn::{DeriveInput, Error, GenericParam, Result};
 use wgpu_barrier_shader::reflect::{Binding, BindingKind, Formula, Override};
+use wgpu_barrier_shader::report::Diagnostic;
 
 use super::analysis::Analysis;
 use super::attributes::Attributes;
@@ -84,6 +85,12 @@ impl<'a> Kernel<'a> {
         let workgroup = (analysis.description.workgroup.formula(&inputs))
             .map_err(|message| declaration.shader_error(message))?;
         Ok(Self { declaration, analysis, bindings, overrides, workgroup })
+    }
+
+    /// The warnings that the kernel does not allow.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        let allowed = &self.declaration.attributes.allowed;
+        self.analysis.warnings.iter().filter(|warning| !allowed.contains(&warning.rule))
     }
 
     /// The fields that are bound at a dispatch. The others only have their types checked.

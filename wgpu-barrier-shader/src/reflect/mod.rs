@@ -22,6 +22,6 @@ pub use features::{GRANTS, Grant};
 pub use limits::Stack;
 pub use shader::{EntryPoint, Shader};
 pub use types::{Member, Scalar, Type, TypeId, TypeKind, Types};
-pub(crate) use uniformity::bindings_that_must_be_uniform;
+pub(crate) use uniformity::{Cause, Scope, bindings_that_must_be_uniform, uniformity_needs};
 pub use usage::{Operation, Usage};
 pub use workgroup::{Formula, Operator, Step, Workgroup};

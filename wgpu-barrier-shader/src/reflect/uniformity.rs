@@ -1,9 +1,9 @@
-//! Which storage bindings a browser needs to stay read-only.
+//! What a browser needs to be uniform: the same for all the invocations of a workgroup.
 //!
 //! A browser refuses a shader unless it can prove that a whole workgroup reaches each barrier
-//! together. In that proof, a load from a `read` binding is as uniform as its address, and a load
-//! from a `read_write` one is never uniform. So a binding cannot be widened there if a barrier
-//! depends on what is loaded from it.
+//! together, and a whole subgroup each subgroup operation. In that proof, a load from a `read`
+//! binding is as uniform as its address, and a load from a `read_write` one is never uniform. So a
+//! binding cannot be widened there if a barrier depends on what is loaded from it.
 //!
 //! This follows <https://www.w3.org/TR/WGSL/#uniformity>. Each function becomes a graph. A *node*
 //! stands for a value, or for the fact that control reaches some point, and has an edge to each
@@ -11,14 +11,13 @@
 //! The leaves are the [`Input`]s. The inputs that a function's barriers and results reach are its
 //! [`Summary`], which stands in for it at each call.
 //!
-//! Only dependence on bindings is asked about. So what is never uniform needs no edges: a shader
-//! whose barrier depends on that is refused however it is bound. A missing edge is the safe
-//! mistake, for it leaves the refusal to the browser, and never refuses what a browser would run.
+//! A missing edge is the safe mistake, for it leaves the refusal to the browser, and never refuses
+//! what a browser would run.
 
 use std::collections::BTreeMap;
 
 use naga::{
-    AddressSpace, Block, Expression, Function, GatherMode, GlobalVariable, Handle, Module, Span,
+    Barrier, Block, Expression, Function, GatherMode, GlobalVariable, Handle, Module, Span,
     Statement, SwitchCase,
 };
 
@@ -29,64 +28,104 @@ use crate::walk::{functions, operands, pointer_root, visit_statements};
 /// than this is left to the browser.
 const MAX_WORK: usize = 1 << 20;
 
-/// Each storage binding whose contents must be uniform, and a statement that needs them to be.
+/// The invocations that must reach a statement together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Those of a barrier.
+    Workgroup,
+    /// Those of a subgroup operation.
+    Subgroup,
+}
+
+/// Something that a statement depends on, and that may differ between invocations.
+#[derive(Clone, Copy)]
+pub(crate) enum Cause<'a> {
+    /// What is read from a module-scope variable.
+    Global(Handle<GlobalVariable>),
+    /// An argument of an entry point.
+    Argument(&'a naga::FunctionArgument),
+    /// The result of a subgroup operation, which is at best the same within a subgroup.
+    SubgroupResult,
+}
+
+/// Each thing that must be uniform in `scope`, and a statement that needs it to be.
 ///
 /// A browser checks the whole module, so this does not depend on which entry point is run.
-pub(crate) fn bindings_that_must_be_uniform(
-    entry: &EntryPoint<'_>,
-) -> BTreeMap<Handle<GlobalVariable>, Span> {
-    let mut analysis = Analysis {
-        module: entry.module,
-        // A diagnostic filter can turn this check off, and naga does not record the filter.
-        checks_subgroups: !entry.source.text().contains("subgroup_uniformity"),
-        summaries: BTreeMap::new(),
-    };
-    let mut found = BTreeMap::new();
-    if !functions(entry.module).any(|(_, function)| has_collective_statement(function)) {
-        return found;
+pub(crate) fn uniformity_needs<'a>(entry: &EntryPoint<'a>, scope: Scope) -> Vec<(Cause<'a>, Span)> {
+    let mut needs = Vec::new();
+    // A diagnostic filter can turn this check off, and naga does not record the filter.
+    let is_off = scope == Scope::Subgroup && entry.source.text().contains("subgroup_uniformity");
+    if is_off || !functions(entry.module).any(|(_, function)| has_collective(function, scope)) {
+        return needs;
     }
+    let mut analysis = Analysis { module: entry.module, scope, summaries: BTreeMap::new() };
     for (handle, function) in functions(entry.module) {
         let mut summary = analysis.summarise(function);
-        // What a function needs of a binding is the same for every caller.
+        // What is the same for every caller is not passed on to them.
         summary.required.retain(|&input, &mut span| {
-            let Input::Binding(global) = input else { return true };
-            found.entry(global).or_insert(span);
+            let cause = match input {
+                Input::Global(global) => Cause::Global(global),
+                Input::SubgroupResult => Cause::SubgroupResult,
+                Input::Argument(position) if handle.is_none() => {
+                    Cause::Argument(&function.arguments[position])
+                }
+                Input::Call | Input::Argument(_) | Input::Pointee(_) => return true,
+            };
+            needs.push((cause, span));
             false
         });
         if let Some(handle) = handle {
             analysis.summaries.insert(handle, summary);
         }
     }
+    needs
+}
+
+/// Each module-scope variable whose contents must be uniform, and a statement that needs them to be.
+pub(crate) fn bindings_that_must_be_uniform(
+    entry: &EntryPoint<'_>,
+) -> BTreeMap<Handle<GlobalVariable>, Span> {
+    let mut found = BTreeMap::new();
+    for scope in [Scope::Workgroup, Scope::Subgroup] {
+        for (cause, span) in uniformity_needs(entry, scope) {
+            if let Cause::Global(global) = cause {
+                found.entry(global).or_insert(span);
+            }
+        }
+    }
     found
 }
 
 /// Most shaders have nothing that must be uniform, and need no graph.
-fn has_collective_statement(function: &Function) -> bool {
+fn has_collective(function: &Function, scope: Scope) -> bool {
     let mut found = false;
     visit_statements(&function.body, &mut |statement, _| {
-        found |= is_barrier(statement) || is_subgroup_operation(statement);
+        found |= scope_of(statement) == Some(scope);
     });
     found
 }
 
-fn is_barrier(statement: &Statement) -> bool {
-    matches!(statement, Statement::ControlBarrier(_) | Statement::WorkGroupUniformLoad { .. })
-}
-
-fn is_subgroup_operation(statement: &Statement) -> bool {
-    matches!(
-        statement,
-        Statement::SubgroupBallot { .. }
-            | Statement::SubgroupGather { .. }
-            | Statement::SubgroupCollectiveOperation { .. }
-    )
+/// Who must reach a statement together, if anybody must.
+fn scope_of(statement: &Statement) -> Option<Scope> {
+    match statement {
+        Statement::ControlBarrier(Barrier::SUB_GROUP)
+        | Statement::SubgroupBallot { .. }
+        | Statement::SubgroupGather { .. }
+        | Statement::SubgroupCollectiveOperation { .. } => Some(Scope::Subgroup),
+        Statement::ControlBarrier(_) | Statement::WorkGroupUniformLoad { .. } => {
+            Some(Scope::Workgroup)
+        }
+        _ => None,
+    }
 }
 
 /// Something from outside a function that it can depend on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Input {
-    /// The contents of a storage binding.
-    Binding(Handle<GlobalVariable>),
+    /// The contents of a module-scope variable.
+    Global(Handle<GlobalVariable>),
+    /// The result of a subgroup operation.
+    SubgroupResult,
     /// The fact that control reaches the call.
     Call,
     /// The value of the argument at this position.
@@ -216,7 +255,7 @@ impl Exits {
 
 struct Analysis<'a> {
     module: &'a Module,
-    checks_subgroups: bool,
+    scope: Scope,
     summaries: BTreeMap<Handle<Function>, Summary>,
 }
 
@@ -298,9 +337,8 @@ impl Walk<'_> {
     }
 
     fn statement(&mut self, statement: &Statement, span: Span, mut state: State) -> Exits {
-        if is_barrier(statement)
-            || is_subgroup_operation(statement) && self.analysis.checks_subgroups
-        {
+        let is_collective = scope_of(statement) == Some(self.analysis.scope);
+        if is_collective {
             self.required.push((state.control, span));
         }
         match *statement {
@@ -336,17 +374,25 @@ impl Walk<'_> {
             Statement::Call { function, ref arguments, result } => {
                 self.call(function, arguments, result, &mut state);
             }
-            Statement::WorkGroupUniformLoad { pointer, .. } => {
+            Statement::Atomic { pointer, result: Some(result), .. } => {
+                self.values[result.index()] = self.load(pointer, &state);
+            }
+            Statement::WorkGroupUniformLoad { pointer, .. } if is_collective => {
                 self.required.push((self.values[pointer.index()], span));
             }
-            Statement::SubgroupGather {
-                mode:
-                    GatherMode::ShuffleUp(distance)
-                    | GatherMode::ShuffleDown(distance)
-                    | GatherMode::ShuffleXor(distance),
-                ..
-            } if self.analysis.checks_subgroups => {
-                self.required.push((self.values[distance.index()], span));
+            Statement::SubgroupGather { mode, result, .. } => {
+                self.values[result.index()] = self.graph.add_input(Input::SubgroupResult);
+                if let GatherMode::ShuffleUp(distance)
+                | GatherMode::ShuffleDown(distance)
+                | GatherMode::ShuffleXor(distance) = mode
+                    && is_collective
+                {
+                    self.required.push((self.values[distance.index()], span));
+                }
+            }
+            Statement::SubgroupBallot { result, .. }
+            | Statement::SubgroupCollectiveOperation { result, .. } => {
+                self.values[result.index()] = self.graph.add_input(Input::SubgroupResult);
             }
             // The rest change no variable of the function, and their results get no edges.
             _ => {}
@@ -441,7 +487,7 @@ impl Walk<'_> {
         state: &State,
     ) -> Node {
         let nodes = inputs.iter().map(|&input| match input {
-            Input::Binding(_) => self.graph.add_input(input),
+            Input::Global(_) | Input::SubgroupResult => self.graph.add_input(input),
             Input::Call => state.control,
             Input::Argument(position) => self.used_here(arguments[position], state),
             Input::Pointee(position) => self.load(arguments[position], state),
@@ -453,10 +499,11 @@ impl Walk<'_> {
     fn expression(&mut self, handle: Handle<Expression>, state: &State) -> Node {
         let operands = match self.function.expressions[handle] {
             Expression::Load { pointer } => return self.load(pointer, state),
-            Expression::ImageLoad { coordinate, .. }
-            | Expression::ImageSample { coordinate, .. } => {
-                vec![coordinate]
+            Expression::ImageLoad { image, coordinate, .. } => {
+                let texels = self.load(image, state);
+                return self.graph.join(texels, self.values[coordinate.index()]);
             }
+            Expression::ImageSample { coordinate, .. } => vec![coordinate],
             ref other => operands(other),
         };
         self.graph.add(operands.iter().map(|operand| self.values[operand.index()]).collect())
@@ -470,12 +517,7 @@ impl Walk<'_> {
     fn load(&mut self, pointer: Handle<Expression>, state: &State) -> Node {
         let root = pointer_root(self.function, pointer);
         let contents = match self.function.expressions[root] {
-            Expression::GlobalVariable(global) => {
-                match self.analysis.module.global_variables[global].space {
-                    AddressSpace::Storage { .. } => self.graph.add_input(Input::Binding(global)),
-                    _ => CONSTANT,
-                }
-            }
+            Expression::GlobalVariable(global) => self.graph.add_input(Input::Global(global)),
             _ => self.variable(root).map_or(CONSTANT, |variable| state.variables[variable]),
         };
         self.graph.join(contents, self.values[pointer.index()])

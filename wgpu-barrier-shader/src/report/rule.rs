@@ -31,6 +31,14 @@ pub enum Rule {
     LoopCutShort,
     /// The prover could not show that an access or a loop is safe.
     Unproved,
+    /// A browser cannot show that invocations reach a barrier or a subgroup operation together.
+    NonUniform,
+    /// A call gives a function two ways to one variable, and it writes through one.
+    AliasedPointers,
+    /// Operators that WGSL gives no order stand together with no brackets.
+    MixedOperators,
+    /// A float is compared with itself, which a driver may fold.
+    NanTest,
     /// A file cannot be read as text.
     Unreadable,
     /// The text does not parse as WGSL.
@@ -48,7 +56,7 @@ pub enum Rule {
 impl Rule {
     /// The rules that a user can allow. The others leave no shader to go on with, or say nothing
     /// against it.
-    pub const ALLOWABLE: [Self; 12] = [
+    pub const ALLOWABLE: [Self; 16] = [
         Self::SharedWrite,
         Self::InPlaceRace,
         Self::MissingBarrier,
@@ -61,6 +69,10 @@ impl Rule {
         Self::DivisionByZero,
         Self::SkippedGrid,
         Self::LoopCutShort,
+        Self::NonUniform,
+        Self::AliasedPointers,
+        Self::MixedOperators,
+        Self::NanTest,
     ];
 
     /// The name that users see and type.
@@ -79,6 +91,10 @@ impl Rule {
             Self::SkippedGrid => "skipped_grid",
             Self::LoopCutShort => "loop_cut_short",
             Self::Unproved => "unproved",
+            Self::NonUniform => "non_uniform",
+            Self::AliasedPointers => "aliased_pointers",
+            Self::MixedOperators => "mixed_operators",
+            Self::NanTest => "nan_test",
             Self::Unreadable => "unreadable",
             Self::Parse => "parse",
             Self::Validation => "validation",

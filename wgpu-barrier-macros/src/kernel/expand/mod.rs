@@ -7,6 +7,7 @@
 mod binding;
 mod browser;
 mod layouts;
+mod warning;
 mod workgroup;
 
 use std::fmt::Debug;
@@ -38,6 +39,7 @@ pub(super) fn kernel(kernel: &Kernel<'_>) -> TokenStream {
     let binding_checks = kernel.bindings.iter().map(|bound| check_binding(&private, &name, bound));
     let override_checks =
         kernel.overrides.iter().map(|given| check_override(&private, &name, given));
+    let warnings = kernel.warnings().map(|diagnostic| warning::warning(kernel, diagnostic));
     let descriptor = descriptor(&private, &name, kernel);
     let implementation = implementation(&library, kernel);
     quote! {
@@ -48,6 +50,7 @@ pub(super) fn kernel(kernel: &Kernel<'_>) -> TokenStream {
             #(#bindings)*
             #(#binding_checks)*
             #(#override_checks)*
+            #(#warnings)*
             static __DESCRIPTOR: #private::Descriptor = #descriptor;
             #implementation
         };
