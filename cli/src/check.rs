@@ -1,6 +1,10 @@
 //! Analyses one file.
 
+use std::collections::BTreeSet;
+
 use wgpu_barrier_shader::find::find;
+use wgpu_barrier_shader::lint::lint;
+use wgpu_barrier_shader::prove::{Options, Proof, Verdict, prove};
 use wgpu_barrier_shader::reflect::{EntryPoint, Shader};
 use wgpu_barrier_shader::report::Diagnostic;
 use wgpu_barrier_shader::source::Source;
@@ -27,6 +31,9 @@ pub(crate) struct CheckedEntry {
     pub(crate) allowed: usize,
     /// The axes along which the grid must have one workgroup.
     pub(crate) flat_axes: [bool; 3],
+    pub(crate) proof: Option<Proof>,
+    /// What the host must ensure for whatever is proved to hold.
+    pub(crate) conditions: Vec<String>,
 }
 
 pub(crate) fn check(FileText { name, text }: FileText, arguments: &CheckArguments) -> CheckedFile {
@@ -50,13 +57,32 @@ pub(crate) fn check(FileText { name, text }: FileText, arguments: &CheckArgument
 
 fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> CheckedEntry {
     let findings = find(entry, arguments.one_workgroup);
+    let flat_axes = findings.flat_axes.map(|is_flat| is_flat || arguments.one_workgroup);
+    let proof = prove(entry, Options { set_overrides: &[], flat_axes });
+    let race_is_known =
+        !findings.races.is_empty() || arguments.allowed.iter().any(|rule| rule.is_race());
     let mut diagnostics = findings.races;
-    let allowed = diagnostics.extract_if(.., |race| arguments.allowed.contains(&race.rule)).count();
+    diagnostics.extend(proof.refutations(race_is_known).cloned().chain(lint(entry)));
+    let allowed =
+        diagnostics.extract_if(.., |found| arguments.allowed.contains(&found.rule)).count();
     diagnostics.extend(findings.incomplete);
+
+    let verdicts = [&proof.races, &proof.bounds, &proof.loops];
+    let positions =
+        BTreeSet::from_iter(verdicts.into_iter().filter_map(Verdict::conditions).flatten());
+    let mut conditions =
+        Vec::from_iter(positions.into_iter().map(|&at| proof.conditions.list[at].to_string()));
+    if verdicts.into_iter().any(Verdict::is_proved) {
+        let defaults =
+            entry.describe().overrides.into_iter().filter(|constant| !constant.is_required);
+        conditions.extend(defaults.map(|constant| format!("{} has its default", constant.name)));
+    }
     CheckedEntry {
         entry: Some(entry.name().to_owned()),
         diagnostics,
         allowed,
         flat_axes: findings.flat_axes,
+        proof: Some(proof),
+        conditions,
     }
 }

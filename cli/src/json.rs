@@ -13,7 +13,7 @@ struct JsonLine<'a> {
     findings: Vec<JsonFinding<'a>>,
     proved: Proved,
     /// What the host must ensure for the proofs to hold.
-    conditions: Vec<String>,
+    conditions: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -41,9 +41,12 @@ pub(crate) fn lines(file: &CheckedFile) -> serde_json::Result<String> {
             file: &file.name,
             entry: checked.entry.as_deref(),
             findings: findings.map(|diagnostic| finding(diagnostic, &file.source)).collect(),
-            // The finder can refute a shader, but never prove one.
-            proved: Proved::default(),
-            conditions: Vec::new(),
+            proved: checked.proof.as_ref().map_or_else(Proved::default, |proof| Proved {
+                races: proof.races.is_proved(),
+                bounds: proof.bounds.is_proved(),
+                loops: proof.loops.is_proved(),
+            }),
+            conditions: &checked.conditions,
         })?;
         lines.push('\n');
     }

@@ -3,6 +3,7 @@
 //! All of it is coloured. The stream that it is written to takes that out where it is not wanted.
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use wgpu_barrier_shader::prove::Verdict;
 use wgpu_barrier_shader::report::{Diagnostic, Severity};
 use wgpu_barrier_shader::source::{Location, Piece};
 
@@ -15,6 +16,37 @@ pub(crate) fn diagnostics(file: &CheckedFile) -> String {
         for diagnostic in &checked.diagnostics {
             text += &render(group(file, checked.entry.as_deref(), diagnostic));
             text.push('\n');
+        }
+    }
+    text
+}
+
+/// What is proved of each entry point, under which conditions, and where each other proof stops.
+pub(crate) fn proofs(file: &CheckedFile) -> String {
+    let mut text = String::new();
+    for checked in &file.entries {
+        let (Some(entry), Some(proof)) = (&checked.entry, &checked.proof) else { continue };
+        let verdicts =
+            [("races", &proof.races), ("bounds", &proof.bounds), ("loops", &proof.loops)];
+        let states = verdicts.map(|(name, verdict)| match verdict {
+            Verdict::Proved(_) => format!("{name} proved"),
+            Verdict::Refuted(_) => format!("{name} refuted"),
+            Verdict::Unknown(_) => format!("{name} unknown"),
+        });
+        text += &format!("{}: `{entry}`: {}\n", file.name, states.join(", "));
+        for condition in &checked.conditions {
+            text += &format!("    if {condition}\n");
+        }
+        for (name, verdict) in verdicts {
+            if let Verdict::Unknown(reasons) = verdict
+                && let Some(reason) = reasons.first()
+            {
+                let location = reason.main_label().and_then(|label| file.source.locate(label.span));
+                let line = location
+                    .map(|location| format!(", line {}", location.line))
+                    .unwrap_or_default();
+                text += &format!("    {name}{line}: {}\n", reason.message);
+            }
         }
     }
     text

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use wgpu_barrier::__private::{
-    Argument, Binding, BindingKind, Descriptor, Field, Identity, Layout, Member, Rewrites, Scalar,
-    Stretch, Usage, Workgroup,
+    Argument, Binding, BindingKind, Descriptor, Field, Identity, Layout, Member, Proof, Rewrites,
+    Scalar, Stretch, Usage, Workgroup,
 };
 use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Write};
 use wgpu_barrier_shader::reflect::{self, Shader, Stack, TypeId, TypeKind, Types};
@@ -74,6 +74,8 @@ impl Loaded {
                 })
                 .collect(),
             allowed: Cow::Borrowed(&[]),
+            subgroup_sizes: Cow::Borrowed(&[]),
+            proof: Proof::NONE,
             browser: Rewrites::NONE,
         };
         let mut numbers: Vec<_> = program.overrides.iter().map(|&(_, value)| value).collect();

@@ -33,6 +33,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[kernel(source = "...")]` | inline WGSL, joined with any files in the order written |
 /// | `#[kernel(entry = "name")]` | the entry point, if there are several |
 /// | `#[kernel(one_workgroup)]` | the kernel runs as one workgroup, which `dispatch` enforces |
+/// | `#[kernel(proved)]` | it must be proved not to race or leave its bounds, and `dispatch` checks the conditions |
+/// | `#[kernel(subgroup_sizes(32, 64))]` | it is right only for these sizes, which `dispatch` checks |
 /// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of finding |
 /// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
 ///

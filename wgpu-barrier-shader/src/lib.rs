@@ -3,24 +3,30 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "rewrite")]
 pub use naga;
 
 // Each module uses only those above it.
+#[cfg(feature = "rewrite")]
 pub mod stack;
 
 pub mod condition;
 
+#[cfg(feature = "rewrite")]
 #[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only some walks"))]
 mod walk;
 
+#[cfg(feature = "rewrite")]
 #[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only lines"))]
 pub mod source;
 
+#[cfg(feature = "rewrite")]
 pub mod report;
 
 #[cfg(feature = "analysis")]
 pub mod reflect;
 
+#[cfg(feature = "rewrite")]
 pub mod transform;
 
 #[cfg(feature = "analysis")]

@@ -244,6 +244,38 @@ pub enum Error {
         reason: String,
     },
 
+    /// A kernel that is declared `proved` was given a call that its proof does not cover.
+    #[error("cannot dispatch `{kernel}`: its proof needs `{condition}`, which is {left} against {right}{}", unknown_note(.unknown))]
+    #[non_exhaustive]
+    ConditionFailed {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// A comparison with `<=`, in the shader's own names.
+        condition: String,
+        /// The value of its left side, or the most that this can be.
+        left: i128,
+        /// The value of its right side, or the least that this can be.
+        right: i128,
+        /// What in it the host cannot know, such as an indirect grid or a uniform in a buffer.
+        unknown: Vec<String>,
+    },
+
+    /// The device may run subgroups of a size that the kernel does not declare.
+    #[error(
+        "kernel `{kernel}` needs subgroups of {declared:?} invocations, and this device's have from {least} to {most}"
+    )]
+    #[non_exhaustive]
+    SubgroupSize {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// Its `subgroup_sizes`.
+        declared: Vec<u32>,
+        /// The smallest that the adapter reports.
+        least: u32,
+        /// The largest.
+        most: u32,
+    },
+
     /// A texture's size, format or dimension does not suit the call.
     #[error("texture `{label}`: {reason}")]
     #[non_exhaustive]
@@ -295,6 +327,13 @@ pub enum Error {
         /// The line or file at fault.
         reason: String,
     },
+}
+
+fn unknown_note(unknown: &[String]) -> String {
+    match unknown {
+        [] => String::new(),
+        names => format!(" at worst, since the host cannot know `{}`", names.join("`, `")),
+    }
 }
 
 impl Error {

@@ -122,11 +122,13 @@ pub mod __private {
     pub use std::borrow::Cow;
     pub use std::vec::Vec;
 
+    pub use wgpu_barrier_shader::condition;
+
     pub use crate::__for_browser as for_browser;
     pub use crate::kernel::{
         Argument, Binding, BindingKind, Condition, Descriptor, Edit, Field, Formula, Identity,
-        Operator, Override, Rewrites, Step, Stretch, Unwidenable, Usage, Workgroup, check_field,
-        check_override,
+        Operator, Override, Proof, Rewrites, Step, Stretch, Unwidenable, Usage, Workgroup,
+        check_field, check_override,
     };
     pub use crate::layout::{Kind, Layout, Member, RustField, Scalar, read_array, write_array};
     pub use crate::resource::{Operation, SampleKind, Shape};

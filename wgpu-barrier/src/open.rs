@@ -59,6 +59,7 @@ pub struct ContextBuilder {
     blocklist: Blocklist,
     probe: Probe,
     probing: Option<bool>,
+    keeps_checks: bool,
     sanitizing: bool,
     listener: Option<Listener>,
 }
@@ -91,6 +92,7 @@ impl Context {
             probing: None,
             sanitizing: std::env::var_os("WGPU_BARRIER_SANITIZE").is_some_and(|value| value == "1"),
             listener: None,
+            keeps_checks: false,
         }
     }
 }
@@ -149,6 +151,13 @@ impl ContextBuilder {
     /// How this context's encoders lower their passes.
     pub fn lowering(mut self, lowering: Lowering) -> Self {
         self.lowering = lowering;
+        self
+    }
+
+    /// Whether to keep all of wgpu's run-time checks in every shader. By default, a native dispatch
+    /// goes without those that its kernel's proof makes needless.
+    pub fn keep_runtime_checks(mut self, keep: bool) -> Self {
+        self.keeps_checks = keep;
         self
     }
 
@@ -273,8 +282,10 @@ impl ContextBuilder {
                 Arc::new(Runtime::new(device, queue.clone(), pool, self.listener.clone())?);
             Ok(Context { runtime, lowering: self.lowering, probe: None })
         };
-        let mut gpu: Context =
-            context(Device { is_sanitized: self.sanitizing, ..device }, self.pool)?;
+        let mut gpu: Context = context(
+            Device { is_sanitized: self.sanitizing, keeps_checks: self.keeps_checks, ..device },
+            self.pool,
+        )?;
         if probing {
             // The probe has a context of its own, so that its work shows in no one's statistics.
             let device = Device::new(gpu.device().clone(), Arc::default());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
-use syn::{DeriveInput, Error, LitStr, Result, Token, bracketed, token};
+use syn::{DeriveInput, Error, LitInt, LitStr, Result, Token, bracketed, parenthesized, token};
 use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::{Piece, Source};
 
@@ -19,6 +19,8 @@ pub(super) struct Attributes {
     origins: Vec<Origin>,
     pub(super) entry: Option<String>,
     pub(super) one_workgroup: bool,
+    pub(super) proved: bool,
+    pub(super) subgroup_sizes: Vec<u32>,
     pub(super) allowed: Vec<Rule>,
 }
 
@@ -46,9 +48,11 @@ impl Attributes {
             }
             Some("entry") => self.entry = Some(option.value()?.parse::<LitStr>()?.value()),
             Some("one_workgroup") => self.one_workgroup = true,
+            Some("proved") => self.proved = true,
+            Some("subgroup_sizes") => self.parse_subgroup_sizes(option)?,
             Some("allow") => self.parse_allow(option)?,
             _ => {
-                let message = "expected `wgsl`, `source`, `entry`, `one_workgroup` or `allow`";
+                let message = "expected `wgsl`, `source`, `entry`, `one_workgroup`, `proved`, `subgroup_sizes` or `allow`";
                 return Err(option.error(message));
             }
         }
@@ -64,6 +68,25 @@ impl Attributes {
             self.origins.extend(paths.into_iter().map(Origin::File));
         } else {
             self.origins.push(Origin::File(value.parse()?));
+        }
+        Ok(())
+    }
+
+    fn parse_subgroup_sizes(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+        let list;
+        parenthesized!(list in option.input);
+        for literal in Punctuated::<LitInt, Token![,]>::parse_terminated(&list)? {
+            let size: u32 = literal.base10_parse()?;
+            if !size.is_power_of_two() || !(4..=128).contains(&size) {
+                let message =
+                    format!("a subgroup has 4, 8, 16, 32, 64 or 128 invocations, and not {size}");
+                return Err(Error::new(literal.span(), message));
+            }
+            self.subgroup_sizes.push(size);
+        }
+        if self.subgroup_sizes.is_empty() {
+            return Err(option
+                .error("name the sizes that the shader is right for: `subgroup_sizes(32, 64)`"));
         }
         Ok(())
     }

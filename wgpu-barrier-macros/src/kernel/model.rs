@@ -1,6 +1,7 @@
 //! A kernel as it is declared, and once it has been checked against its shader.
 
 use syn::{DeriveInput, Error, GenericParam, Result};
+use wgpu_barrier_shader::prove::Proof;
 use wgpu_barrier_shader::reflect::{Binding, BindingKind, Formula, Override};
 use wgpu_barrier_shader::report::Diagnostic;
 
@@ -84,13 +85,41 @@ impl<'a> Kernel<'a> {
         let inputs: Vec<_> = overrides.iter().map(|given| given.constant.name.as_str()).collect();
         let workgroup = (analysis.description.workgroup.formula(&inputs))
             .map_err(|message| declaration.shader_error(message))?;
-        Ok(Self { declaration, analysis, bindings, overrides, workgroup })
+        let kernel = Self { declaration, analysis, bindings, overrides, workgroup };
+        if declaration.attributes.proved {
+            kernel.demand_proof()?;
+        }
+        Ok(kernel)
+    }
+
+    /// `allow` can silence a warning, but it cannot stand in for a proof.
+    fn demand_proof(&self) -> Result<()> {
+        let Proof { races, bounds, .. } = &self.analysis.proof;
+        let mut reasons = Vec::new();
+        for reason in bounds.diagnostics().iter().chain(races.diagnostics()).chain(self.warnings())
+        {
+            if !reasons.contains(&reason) {
+                reasons.push(reason);
+            }
+        }
+        syntax::combine(reasons.into_iter().map(|reason| {
+            let text = reason.to_plain_text(&self.analysis.source);
+            let is_waivable = self.analysis.lints.contains(reason);
+            let lines =
+                text.lines().filter(|line| is_waivable || !line.contains("#[kernel(allow("));
+            self.declaration.shader_error(lines.collect::<Vec<_>>().join("\n"))
+        }))
     }
 
     /// The warnings that the kernel does not allow.
     pub(super) fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
         let allowed = &self.declaration.attributes.allowed;
-        self.analysis.warnings.iter().filter(|warning| !allowed.contains(&warning.rule))
+        let Analysis { findings, proof, lints, .. } = self.analysis;
+        let race_is_known = !findings.races.is_empty() || allowed.iter().any(|rule| rule.is_race());
+        proof
+            .refutations(race_is_known)
+            .chain(lints)
+            .filter(|warning| !allowed.contains(&warning.rule))
     }
 
     /// The fields that are bound at a dispatch. The others only have their types checked.

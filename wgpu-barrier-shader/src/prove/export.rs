@@ -51,7 +51,7 @@ impl<'a> Exporter<'a> {
         }
         for any_of in &self.exported {
             let any_of = any_of.iter().map(|poly| writer.comparison(poly)).collect();
-            writer.conditions.list.push(Condition { any_of });
+            writer.conditions.list.to_mut().push(Condition { any_of });
         }
         writer.conditions
     }
@@ -67,12 +67,12 @@ impl Writer<'_> {
     fn comparison(&mut self, poly: &Poly) -> Comparison {
         let [right, left] = sides(poly);
         let text = format!("{} <= {}", text(self.atoms, &left), text(self.atoms, &right));
-        Comparison { left: self.poly(&left), right: self.poly(&right), text }
+        Comparison { left: self.poly(&left), right: self.poly(&right), text: text.into() }
     }
 
     fn step(&mut self, step: Step) -> usize {
         *self.known.entry(step).or_insert_with(|| {
-            self.conditions.steps.push(step);
+            self.conditions.steps.to_mut().push(step);
             self.conditions.steps.len() - 1
         })
     }
@@ -110,10 +110,10 @@ impl Writer<'_> {
         let meaning = &self.atoms[atom];
         match &meaning.definition {
             Definition::Input(input) => {
-                let parameters = &mut self.conditions.parameters;
+                let parameters = self.conditions.parameters.to_mut();
                 let position = parameters.iter().position(|other| other.input == *input);
                 let position = position.unwrap_or_else(|| {
-                    let text = meaning.name.clone();
+                    let text = meaning.name.clone().into();
                     parameters.push(Parameter { input: input.clone(), text, range: meaning.range });
                     parameters.len() - 1
                 });

@@ -28,6 +28,7 @@ mod walk;
 mod witness;
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::Span;
 
@@ -50,6 +51,12 @@ const MOST_STEPS: u64 = 150_000;
 ///
 /// [`Shader::analyse`]: crate::reflect::Shader::analyse
 pub fn prove(entry: &EntryPoint<'_>, options: Options<'_>) -> Proof {
+    // Every kernel comes through here, and a fault of ours must not keep one from compiling.
+    catch_unwind(AssertUnwindSafe(|| try_to_prove(entry, options)))
+        .unwrap_or_else(|_| Proof::of_nothing(explain::obstacle(Span::UNDEFINED, "this shader"), 0))
+}
+
+fn try_to_prove(entry: &EntryPoint<'_>, options: Options<'_>) -> Proof {
     let mut solver = Solver::default();
     let mut steps_left = MOST_STEPS;
     let trace = walk::walk(entry, options, Mode::Proving, &mut solver, &mut steps_left);

@@ -88,7 +88,7 @@ impl<'a> Sample<'a> {
     }
 
     /// Makes a polynomial not negative by the change that is least likely to upset another: a longer
-    /// buffer, a larger value or a smaller one. A side of the grid is never made smaller.
+    /// buffer, a larger value or a smaller one. A side of the grid is made smaller only if it is all there is.
     fn nudge(&mut self, poly: &Poly) -> bool {
         let atoms = self.atoms;
         let mut inputs = Vec::new();
@@ -107,7 +107,7 @@ impl<'a> Sample<'a> {
             _ => Vec::new(),
         };
         let smaller = |atom| match input_of(atom) {
-            Some(Input::Workgroups { .. }) => Vec::new(),
+            Some(Input::Workgroups { .. }) if now.len() > 1 => Vec::new(),
             _ => (1..=32).map(|bits| value_of(atom) >> bits).collect(),
         };
         let meets = |sample: &Self| sample.value(poly) >= 0;

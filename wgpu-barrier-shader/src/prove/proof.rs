@@ -11,9 +11,9 @@ pub struct Options<'a> {
     /// The names of the overrides that the host may set. Any other that has a default is taken to
     /// keep it, so the proof is void for a pipeline that sets one that is not named here.
     pub set_overrides: &'a [&'a str],
-    /// Whether a grid of one workgroup is an ordinary call. The proof then still has that as a
+    /// The axes along which an ordinary call has one workgroup. The proof still has that as a
     /// condition, where it needs it.
-    pub one_workgroup: bool,
+    pub flat_axes: [bool; 3],
 }
 
 /// What could be shown of an entry point.
@@ -48,6 +48,17 @@ pub struct Proof {
     pub steps: u64,
 }
 
+impl Proof {
+    /// The refutations that are worth a warning. `race_is_known` says that the finder has found a
+    /// race, or that one is allowed: the prover would only word the same one differently.
+    pub fn refutations(&self, race_is_known: bool) -> impl Iterator<Item = &Diagnostic> {
+        let verdicts = [&self.races, &self.bounds].into_iter().skip(race_is_known.into());
+        verdicts
+            .filter(|verdict| matches!(verdict, Verdict::Refuted(_)))
+            .flat_map(Verdict::diagnostics)
+    }
+}
+
 /// Whether a property holds.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -55,8 +66,7 @@ pub enum Verdict {
     /// [`Conditions::list`].
     Proved(Vec<usize>),
     /// It fails. Each diagnostic is a warning with a witness, under a rule that can be allowed:
-    /// `shared_write`, `in_place_race`, `missing_barrier` or `out_of_bounds`. The finder may report
-    /// the same race under the same rule.
+    /// `shared_write`, `in_place_race`, `missing_barrier`, `split_atomic` or `out_of_bounds`.
     Refuted(Vec<Diagnostic>),
     /// Neither was shown. Each diagnostic is a warning under the rule `unproved`. It points at the
     /// access or loop, says what could not be shown, and has a suggestion as its help.

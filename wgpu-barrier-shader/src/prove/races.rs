@@ -220,7 +220,7 @@ impl Races<'_> {
         let spare = self.spare_gaps(first, &gap);
         let mut flat = Vec::new();
         if pair == Pair::OfTwoWorkgroups {
-            let axes = (0..3).filter(|&axis| self.options.one_workgroup || !ids.uses_axis[axis]);
+            let axes = (0..3).filter(|&axis| self.options.flat_axes[axis] || !ids.uses_axis[axis]);
             flat.extend(axes.map(|axis| (gap(&ids.workgroup[axis]), -&ids.count[axis] + 1)));
         }
         self.solver.steps += second.path.0.len() as u64;

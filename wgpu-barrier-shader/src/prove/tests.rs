@@ -50,8 +50,8 @@ struct Dispatch {
 impl Dispatch {
     /// The first condition of these verdicts that it fails.
     fn failure(&self, proof: &Proof, verdicts: &[&Verdict]) -> Option<String> {
-        let values = proof.conditions.evaluate(|parameter| {
-            Range::exactly(match parameter.input {
+        let values = proof.conditions.evaluate(|position| {
+            Range::exactly(match proof.conditions.parameters[position].input {
                 Input::Workgroups { axis } => self.workgroups[axis],
                 Input::Scalar { offset, .. } => self.p[offset as usize / 4],
                 _ => self.len,
@@ -62,7 +62,7 @@ impl Dispatch {
         let mut conditions = positions.map(|&position| &proof.conditions.list[position]);
         conditions
             .find(|condition| !condition.holds(&values))
-            .map(|failed| failed.any_of[0].text.clone())
+            .map(|failed| failed.any_of[0].text.to_string())
     }
 }
 
@@ -192,7 +192,7 @@ fn what_is_right_for_some_calls_names_its_condition() {
     let accepted = [0, 1, 2, 100, 127, 128].map(|p| failure(&shifted, p, 1, 64).is_none());
     assert_eq!(accepted, [true, true, false, false, false, true]);
 
-    let options = Options { set_overrides: &["SIZE"], one_workgroup: true };
+    let options = Options { set_overrides: &["SIZE"], flat_axes: [true; 3] };
     let sized = proof_with("SIZE", "o[0] += t;", options);
     assert_eq!(failure(&sized, 0, 1, 1), None);
     assert_eq!(failure(&sized, 0, 1, 2).unwrap(), "SIZE <= 1");

@@ -89,8 +89,8 @@ pub(super) fn search(
 ) -> Witnesses {
     let typical = |size: &Poly| solver.atoms.value(size, &|atom| solver.atoms[atom].typical).max(1);
     let size = proved.ids.size.each_ref().map(typical);
-    let workgroups =
-        proved.ids.uses_axis.map(|is_used| if is_used && !options.one_workgroup { 2 } else { 1 });
+    let is_wide = |axis: usize| proved.ids.uses_axis[axis] && !options.flat_axes[axis];
+    let workgroups = [0, 1, 2].map(|axis| if is_wide(axis) { 2 } else { 1 });
 
     let mut found = Witnesses::default();
     let mut steps = MOST_STEPS;

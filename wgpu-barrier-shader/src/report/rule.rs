@@ -109,6 +109,14 @@ impl Rule {
         Self::ALLOWABLE.contains(&self)
     }
 
+    /// Whether this is about two invocations that touch one place.
+    pub fn is_race(self) -> bool {
+        matches!(
+            self,
+            Self::SharedWrite | Self::InPlaceRace | Self::MissingBarrier | Self::SplitAtomic
+        )
+    }
+
     /// Whether the help should offer the promise that the grid is one workgroup.
     pub fn suggests_one_workgroup(self) -> bool {
         self == Self::SharedWrite

@@ -8,13 +8,15 @@
 //! - A binding of an odd number of 2-byte elements is *padded* to a whole word, because nothing
 //!   less can be bound. Its `arrayLength` must then give one less.
 //!
-//! A third depends on the device: `debugPrintf` is dropped unless the device has that feature.
+//! Two more depend on the device. `debugPrintf` is dropped unless it has that feature. And where
+//! wgpu's guard on loops is turned off, those that are not proved to end get one of ours.
 //!
 //! Natively, [`rewrite`] does these on naga's IR at run time. A browser build has no naga, so for it
 //! the derive works out `browser` edits of the text in advance.
 
 #[cfg(feature = "analysis")]
 pub mod browser;
+mod guard;
 mod length;
 #[cfg(all(test, feature = "analysis"))]
 mod tests;
@@ -26,7 +28,7 @@ use naga::{AddressSpace, Function, Module, Statement, StorageAccess};
 use crate::walk::change_blocks;
 
 /// What to rewrite. A binding is given by its name in WGSL.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Changes<'a> {
     /// Storage bindings that are to be `read_write`.
     pub widened: Vec<&'a str>,
@@ -34,6 +36,8 @@ pub struct Changes<'a> {
     pub padded: Vec<&'a str>,
     /// Whether to drop each `debugPrintf`. Its arguments are still evaluated.
     pub drops_prints: bool,
+    /// Where in the text each loop starts that is to be given a bound on its turns.
+    pub guarded_loops: &'a [usize],
 }
 
 /// Parses the text of a valid shader and rewrites it. Call this on a [`stack`](crate::stack) that
@@ -59,6 +63,7 @@ fn apply(module: &mut Module, changes: &Changes<'_>) {
             padded.push(handle);
         }
     }
+    guard::guard_loops(module, changes.guarded_loops);
     length::shorten(module, &padded);
     if changes.drops_prints {
         module.functions.iter_mut().for_each(|(_, function)| drop_prints(function));

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::claims::Claims;
 use super::pipelines::Pipelines;
 use super::specialisation::Specialisation;
-use super::{Bound, Call, Launch, RING_BYTES, arguments};
+use super::{Bound, Call, Launch, Needless, RING_BYTES, Reach, arguments};
 use crate::device::{Memory, Pool};
 use crate::error::Result;
 use crate::grid::Grid;
@@ -34,6 +34,9 @@ pub(crate) struct PassState {
     claims: Claims,
     /// Room for the cache's key, so that a hit allocates nothing.
     key: Vec<u64>,
+    /// The same for a dispatch's values, and for the steps of its conditions.
+    values: Vec<u8>,
+    steps: Vec<Option<i64>>,
 }
 
 /// A dispatch that has passed every check.
@@ -41,6 +44,9 @@ pub(crate) struct Dispatch<'a> {
     pub(crate) call: Call<'a>,
     pub(crate) bound: Arc<Bound>,
     pub(crate) launch: Launch<'a>,
+    pub(crate) reach: Reach,
+    pub(crate) values: &'a [u8],
+    pub(crate) needless: Needless,
 }
 
 impl Binder {
@@ -54,14 +60,14 @@ impl Binder {
         })
     }
 
-    /// Checks a dispatch: its arguments, what its kernel asks of the device, its grid, and last its
-    /// place in the pass. Once it is recorded, it must be [added](PassState::add) to the pass.
+    /// Checks a dispatch: its arguments, what its kernel asks of the device, its grid, its place in the
+    /// pass, and last the conditions of its proof. Once it is recorded, it must be [added](PassState::add) to the pass.
     #[inline]
     pub(crate) fn bind<'a>(
         &self,
         call: Call<'a>,
         grid: &Grid<'a>,
-        pass: &mut PassState,
+        pass: &'a mut PassState,
     ) -> Result<Dispatch<'a>> {
         self.pool.device.faults.check_alive()?;
         write_key(call, &mut pass.key);
@@ -70,9 +76,19 @@ impl Binder {
             Some(bound) => bound,
             None => self.bind_anew(call, &pass.key)?,
         };
-        let launch = Launch::new(call, grid, &bound.pipeline, &self.pool)?;
+        let (launch, reach) = Launch::new(call, grid, &bound.pipeline, &self.pool)?;
         pass.claims.check(call, grid)?;
-        Ok(Dispatch { call, bound, launch })
+        bound.write_values(call, &mut pass.values);
+        let needless = bound.terms.check(&bound.pipeline, &pass.values, reach, &mut pass.steps)?;
+        let dispatch = Dispatch { call, bound, launch, reach, values: &pass.values, needless };
+
+        let prepare =
+            |needless| dispatch.bound.pipeline.prepare(needless, &self.pool.device, call.kernel);
+        prepare(needless)?;
+        if dispatch.can_change() {
+            prepare(Needless::default())?;
+        }
+        Ok(dispatch)
     }
 
     #[cold]
@@ -114,6 +130,14 @@ fn write_key(call: Call<'_>, key: &mut Vec<u64>) {
             Argument::Sampler(sampler) => key.push(sampler.id),
             Argument::Value(_) | Argument::Variable(_) => {}
         }
+    }
+}
+
+impl Dispatch<'_> {
+    /// Whether a replay must check the conditions again.
+    #[inline]
+    pub(crate) fn can_change(&self) -> bool {
+        self.bound.terms.reads_variable || matches!(self.launch, Launch::Variable(..))
     }
 }
 

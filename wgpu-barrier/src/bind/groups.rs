@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::conditions::Terms;
 use super::{Call, Pipeline};
 use crate::device::{Device, WORD};
 use crate::error::{Limit, Result};
@@ -27,6 +28,7 @@ pub(crate) struct Bound {
     pub(crate) value_bytes: usize,
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,
+    pub(crate) terms: Terms,
     /// How many cells each variable has that the sanitizer watches.
     #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
     pub(crate) cells: Vec<u64>,
@@ -82,6 +84,8 @@ impl Bound {
             format!("the size in bytes of `{}`'s values", kernel.name)
         })?;
 
+        let terms = Terms::new(device, call, &pipeline, &slots)?;
+
         let what = || format!("the bindings of kernel `{}`", kernel.name);
         let groups: Vec<_> = device.capture(what, || {
             let entries = entries(call, &slots);
@@ -96,7 +100,26 @@ impl Bound {
         let resources = call.tokens().map(|token| token.region.memory.id());
         let keeps_alive = resources.chain([pipeline.id]).collect();
         let cells = pipeline.watch.as_ref().map(|watch| watch.cells(call)).unwrap_or_default();
-        Ok(Self { pipeline, groups, slots, value_bytes, immediate, cells, keeps_alive })
+        Ok(Self { pipeline, groups, slots, value_bytes, immediate, terms, cells, keeps_alive })
+    }
+
+    /// Lays out the arguments that a call passes by value. A variable is read once, here, so that
+    /// what is checked is what is recorded.
+    #[inline]
+    pub(super) fn write_values(&self, call: Call<'_>, values: &mut Vec<u8>) {
+        values.clear();
+        values.resize(self.value_bytes, 0);
+        for slot in &self.slots {
+            let bytes = &mut values[slot.bytes.clone()];
+            match call.arguments[slot.argument] {
+                Argument::Value(value) => value.write_to(bytes),
+                Argument::Variable(cell) => {
+                    let value = cell.bytes.lock();
+                    bytes[..value.len()].copy_from_slice(&value);
+                }
+                Argument::Buffer(..) | Argument::Texture(..) | Argument::Sampler(_) => {}
+            }
+        }
     }
 }
 

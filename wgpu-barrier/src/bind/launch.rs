@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Call, Pipeline};
+use super::{Call, Pipeline, Reach};
 use crate::device::{Pool, WORD};
 use crate::error::{Error, Result};
 use crate::grid::{Form, Grid, Sides, Unit};
@@ -30,25 +30,27 @@ impl<'a> Launch<'a> {
         grid: &Grid<'a>,
         pipeline: &Arc<Pipeline>,
         pool: &Arc<Pool>,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Reach)> {
         match grid.form {
             Form::Direct { unit, sides: Sides::Fixed(sides) } => {
-                pipeline.workgroups(unit, sides).map(Self::Direct)
+                let workgroups = pipeline.workgroups(unit, sides)?;
+                Ok((Self::Direct(workgroups), Reach::Exactly(workgroups)))
             }
             Form::Direct { unit, ref sides } => {
                 let grid = VariableGrid { pipeline: pipeline.clone(), unit, sides: sides.clone() };
-                Ok(Self::Variable(grid.workgroups()?, grid))
+                let workgroups = grid.workgroups()?;
+                Ok((Self::Variable(workgroups, grid), Reach::Exactly(workgroups)))
             }
             Form::Indirect(workgroups) => {
                 check_grid_buffer(call, workgroups, pool)?;
                 check_indirect(call, workgroups)?;
-                Ok(Self::Indirect(workgroups))
+                Ok((Self::Indirect(workgroups), Reach::AtMost(pipeline.most_indirect())))
             }
             Form::Count { count, capacity } => {
                 check_grid_buffer(call, count, pool)?;
-                pipeline.workgroups(Unit::Threads, [capacity, 1, 1])?;
+                let most = pipeline.workgroups(Unit::Threads, [capacity, 1, 1])?;
                 // The encoder puts an indirect grid in its place, which it has the GPU work out.
-                Ok(Self::Direct([0; 3]))
+                Ok((Self::Direct([0; 3]), Reach::AtMost(most)))
             }
         }
     }

@@ -7,6 +7,8 @@ mod arguments;
 mod binder;
 mod call;
 mod claims;
+mod compile;
+mod conditions;
 mod effect;
 mod groups;
 mod launch;
@@ -15,13 +17,16 @@ mod pipeline;
 mod pipelines;
 mod requirements;
 mod specialisation;
+mod unchecked;
 #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), path = "unwatched.rs")]
 pub(crate) mod watch;
 
 pub(crate) use binder::{Binder, Dispatch, PassState};
 pub(crate) use call::Call;
+pub(crate) use conditions::Reach;
 #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
 pub(crate) use groups::Group;
 pub(crate) use groups::{Bound, RING_BYTES};
 pub(crate) use launch::{Launch, VariableGrid};
 pub(crate) use pipeline::Pipeline;
+pub(crate) use unchecked::Needless;

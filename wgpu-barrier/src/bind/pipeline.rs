@@ -1,22 +1,33 @@
 //! A kernel, compiled for one set of overrides and one way of binding its arguments.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
+use parking_lot::Mutex;
+
+use super::compile::{Layouts, layout_entries};
 use super::specialisation::Specialisation;
+use super::unchecked::{Needless, Shader};
 use super::watch::Watch;
 use super::{opengl, requirements};
-use crate::device::{Device, WORD};
+use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
-use crate::kernel::{BindingKind, Descriptor, Module};
+use crate::kernel::{Descriptor, Proof};
 
 /// This holds all that it needs of its kernel, which may be dropped before it.
 pub(crate) struct Pipeline {
     pub(super) id: u64,
     pub(crate) kernel: &'static str,
-    pub(crate) raw: wgpu::ComputePipeline,
-    /// A group number that the shader skips has `None`.
-    group_layouts: Vec<Option<wgpu::BindGroupLayout>>,
+    pub(super) proof: Proof,
+    /// The checks that it can do without in a dispatch that meets every condition.
+    pub(super) at_best: Needless,
+    /// One for each set of checks that a dispatch has needed. That of `at_best` is always there.
+    pub(super) compiled: [OnceLock<wgpu::ComputePipeline>; Needless::COUNT],
+    /// This is held while one of those compiles.
+    compiling: Mutex<()>,
+    specialisation: Specialisation,
+    layouts: Layouts,
     pub(crate) workgroup_size: [u32; 3],
     /// The most workgroups along each axis, which may be fewer than the device allows.
     max_workgroups: [u64; 3],
@@ -35,37 +46,89 @@ impl Pipeline {
     ) -> Result<Self> {
         let overrides = &specialisation.overrides();
         requirements::check_features(kernel, device.features)?;
+        requirements::check_subgroups(kernel, device)?;
         requirements::check_bindings(kernel, &specialisation.types, &device.limits)?;
         let workgroup_size = requirements::check_workgroup(kernel, overrides, &device.limits)?;
         if device.backend == wgpu::Backend::Gl {
             opengl::check_layouts(kernel)?;
         }
 
-        let module = kernel.module(&specialisation.variant, overrides, device.features)?;
-        let groups = layout_entries(kernel, &specialisation.types);
-        let (raw, group_layouts) = create(device, kernel, module, &groups)?;
-        device.counters.pipelines.fetch_add(1, Relaxed);
+        let layouts = Layouts::new(device, kernel, &layout_entries(kernel, &specialisation.types))?;
 
         let remedy =
             "use a larger workgroup, a grid of two dimensions, or one dispatch for each chunk";
         let device_limit = limit!(device.limits, max_compute_workgroups_per_dimension, remedy);
         let most_along = |flat| if flat || kernel.one_workgroup { 1 } else { device_limit.limit };
-        Ok(Self {
+        let pipeline = Self {
             id,
             kernel: kernel.name,
-            raw,
-            group_layouts,
+            proof: kernel.proof.clone(),
+            at_best: Needless::at_best(device, kernel),
+            compiled: Default::default(),
+            compiling: Mutex::default(),
+            specialisation: specialisation.clone(),
+            layouts,
             workgroup_size,
             max_workgroups: kernel.flat_axes.map(most_along),
             device_limit,
             one_workgroup: kernel.one_workgroup,
             watch: None,
-        })
+        };
+        pipeline.compile_without(pipeline.at_best, device, kernel)?;
+        Ok(pipeline)
+    }
+
+    /// Makes sure that it has been compiled without just these checks.
+    #[inline]
+    pub(super) fn prepare(
+        &self,
+        needless: Needless,
+        device: &Device,
+        kernel: &Descriptor,
+    ) -> Result<()> {
+        match self.compiled[needless.position()].get() {
+            Some(_) => Ok(()),
+            None => kernel.with_compiler_stack(|| self.compile_without(needless, device, kernel)),
+        }
+    }
+
+    #[cold]
+    fn compile_without(
+        &self,
+        needless: Needless,
+        device: &Device,
+        kernel: &Descriptor,
+    ) -> Result<()> {
+        let _compiling = self.compiling.lock();
+        let compiled = &self.compiled[needless.position()];
+        if compiled.get().is_none() {
+            let shader = Shader::new(device, kernel, &self.specialisation.variant, needless)?;
+            let constants = kernel.constants(&self.specialisation.overrides());
+            let raw = self.layouts.compile(device, kernel, shader, &constants)?;
+            compiled.get_or_init(|| raw);
+            device.counters.pipelines.fetch_add(1, Relaxed);
+        }
+        Ok(())
+    }
+
+    /// wgpu's pipeline for a dispatch. A replay cannot compile one, so it may get all the checks.
+    #[inline]
+    pub(crate) fn raw(&self, needless: Needless) -> &wgpu::ComputePipeline {
+        let with_all_checks = || self.compiled[Needless::default().position()].get();
+        let raw = self.compiled[needless.position()].get().or_else(with_all_checks);
+        raw.expect("the binder has prepared one of the two")
     }
 
     /// The layout of each bind group, with its number.
     pub(super) fn group_layouts(&self) -> impl Iterator<Item = (u32, &wgpu::BindGroupLayout)> {
-        (0..).zip(&self.group_layouts).filter_map(|(index, layout)| Some((index, layout.as_ref()?)))
+        (0..)
+            .zip(&self.layouts.groups)
+            .filter_map(|(index, layout)| Some((index, layout.as_ref()?)))
+    }
+
+    /// The most workgroups that an indirect grid can have. WebGPU skips a larger one.
+    pub(super) fn most_indirect(&self) -> [u32; 3] {
+        [self.device_limit.limit as u32; 3]
     }
 
     /// The workgroups that cover a grid, if this kernel may have so many.
@@ -99,106 +162,5 @@ impl Pipeline {
         };
         let reason = format!("the grid has {count} workgroups along {axis} and may have 1: {why}");
         Error::BadGrid { kernel, reason }
-    }
-}
-
-fn describe(kernel: &str) -> String {
-    format!("kernel `{kernel}`")
-}
-
-/// wgpu's pipeline, and the layout of each of `groups` that is not empty.
-pub(super) fn create(
-    device: &Device,
-    kernel: &Descriptor,
-    module: Module<'_>,
-    groups: &[Vec<wgpu::BindGroupLayoutEntry>],
-) -> Result<(wgpu::ComputePipeline, Vec<Option<wgpu::BindGroupLayout>>)> {
-    let label = Some(kernel.name);
-    let shader = compile_shader(device, kernel.name, module.source)?;
-    let group_layout = |entries: &Vec<_>| {
-        let descriptor = wgpu::BindGroupLayoutDescriptor { label, entries };
-        (!entries.is_empty()).then(|| device.raw.create_bind_group_layout(&descriptor))
-    };
-    let create = || {
-        let group_layouts: Vec<_> = groups.iter().map(group_layout).collect();
-        let layout = device.raw.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            label,
-            bind_group_layouts: &Vec::from_iter(group_layouts.iter().map(Option::as_ref)),
-            immediate_size: immediate_size(kernel),
-        });
-        let raw = device.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: Some(&layout),
-            module: &shader,
-            entry_point: Some(module.entry),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &module.constants,
-                ..Default::default()
-            },
-            cache: None,
-        });
-        (raw, group_layouts)
-    };
-    device.capture(|| describe(kernel.name), create)
-}
-
-fn compile_shader(
-    device: &Device,
-    kernel: &str,
-    source: wgpu::ShaderSource<'_>,
-) -> Result<wgpu::ShaderModule> {
-    let descriptor = wgpu::ShaderModuleDescriptor { label: Some(kernel), source };
-    let mut created = None;
-    let create = || created.insert(device.raw.create_shader_module(descriptor)).clone();
-    let result = device.capture(|| describe(kernel), create);
-    // A browser puts the compiler's messages in its error. wgpu only says where to find them.
-    #[cfg(not(target_family = "wasm"))]
-    if let (Err(Error::Validation { .. }), Some(shader)) = (&result, created) {
-        let messages = pollster::block_on(shader.get_compilation_info()).messages;
-        if let Some(cause) = messages.first() {
-            return Err(Error::validation(describe(kernel), &cause.message));
-        }
-    }
-    result
-}
-
-fn immediate_size(kernel: &Descriptor) -> u32 {
-    let size = kernel.bindings.iter().find_map(|binding| match binding.kind {
-        BindingKind::Immediate(layout) => Some(layout.size as u32),
-        _ => None,
-    });
-    size.unwrap_or(0).next_multiple_of(WORD as u32)
-}
-
-/// The entries of each bind group's layout, by the group's number.
-pub(super) fn layout_entries(
-    kernel: &Descriptor,
-    types: &[Option<wgpu::BindingType>],
-) -> Vec<Vec<wgpu::BindGroupLayoutEntry>> {
-    let mut groups: Vec<Vec<_>> = Vec::new();
-    for (binding, &ty) in kernel.bindings.iter().zip(types) {
-        let Some(ty) = ty else { continue };
-        let group = binding.group as usize;
-        groups.resize_with(groups.len().max(group + 1), Vec::new);
-        groups[group].push(wgpu::BindGroupLayoutEntry {
-            binding: binding.number,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty,
-            count: None,
-        });
-    }
-    groups
-}
-
-#[test]
-fn a_shader_that_the_device_refuses_gives_the_compilers_reason() {
-    let gpu = crate::Context::builder().probe(false).blocking().unwrap();
-    for (source, reason) in [
-        ("const A = missing;", "no definition in scope for identifier: `missing`"),
-        ("@compute @workgroup_size(1) fn main(x: u32) {}", "must all have bindings"),
-    ] {
-        let source = wgpu::ShaderSource::Wgsl(source.into());
-        let message = compile_shader(&gpu.runtime.device, "K", source).unwrap_err().to_string();
-        assert!(message.contains("kernel `K`") && message.contains(reason), "{message}");
     }
 }

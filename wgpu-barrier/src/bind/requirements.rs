@@ -2,6 +2,7 @@
 
 use wgpu::{BindingType, BufferBindingType};
 
+use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::kernel::{BindingKind, Descriptor, Workgroup};
 
@@ -12,6 +13,23 @@ pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Res
         return Err(Error::MissingFeature { what, feature: missing.join(" and ") });
     }
     Ok(())
+}
+
+/// A driver picks any size in its range, so the kernel must be right for each.
+pub(super) fn check_subgroups(kernel: &Descriptor, device: &Device) -> Result<()> {
+    let (least, most) = device.subgroup_sizes.clone().into_inner();
+    let mut possible = (least..=most).filter(|size| size.is_power_of_two());
+    if kernel.subgroup_sizes.is_empty()
+        || (least > 0 && possible.all(|size| kernel.subgroup_sizes.contains(&size)))
+    {
+        return Ok(());
+    }
+    Err(Error::SubgroupSize {
+        kernel: kernel.name,
+        declared: kernel.subgroup_sizes.to_vec(),
+        least,
+        most,
+    })
 }
 
 pub(super) fn check_bindings(

@@ -8,11 +8,13 @@ use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::Piece;
 use wgpu_barrier_shader::transform::watch::{Extent, Options, Plan, Watched, watch};
 
+use super::compile::{Layouts, layout_entries};
 use super::specialisation::Specialisation;
+use super::unchecked::Shader;
 use super::{Call, Pipeline};
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernel::{Descriptor, Module, Stretch};
+use crate::kernel::{Descriptor, Stretch};
 use crate::sanitizer::Line;
 
 /// The one entry of the bind group that a watched kernel gains.
@@ -61,7 +63,7 @@ pub(super) fn compile(
     let mut pipeline = plain;
     match rewrite(device, kernel, specialisation, &watch.allowed) {
         Ok(Rewritten { raw, group, plan }) => {
-            pipeline.raw = raw;
+            pipeline.compiled[pipeline.at_best.position()] = raw.into();
             watch.group = Some(group);
             watch.plan = plan;
         }
@@ -93,19 +95,19 @@ fn rewrite(
         changes: kernel.changes(&specialisation.variant),
         group,
         spare_workgroup_bytes: limits.max_compute_workgroup_storage_size.saturating_sub(used_bytes),
-        counts_loops: device.raw.adapter_info().device_type == wgpu::DeviceType::Cpu,
+        counts_loops: device.is_software,
         allowed,
     };
     let failed = |error: String| format!("it could not be rewritten: {error}");
     let watched = watch(&kernel.source, &options).map_err(failed)?;
     let plan = watched.plan.clone();
     let source = shader_source(kernel, watched).map_err(failed)?;
-    let module = Module { source, entry: &kernel.entry, constants: Vec::new() };
 
-    let mut groups = super::pipeline::layout_entries(kernel, &specialisation.types);
+    let mut groups = layout_entries(kernel, &specialisation.types);
     groups.resize_with(groups.len().max(group as usize + 1), Vec::new);
     groups[group as usize].push(HIDDEN_ENTRY);
-    let (raw, _) = super::pipeline::create(device, kernel, module, &groups)
+    let raw = Layouts::new(device, kernel, &groups)
+        .and_then(|layouts| layouts.compile(device, kernel, Shader::checked(source), &[]))
         .map_err(|error| failed(error.to_string()))?;
     Ok(Rewritten { raw, group, plan })
 }

@@ -1,5 +1,6 @@
 //! A wgpu device whose failures are results.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::stats::Counters;
@@ -13,6 +14,10 @@ pub(crate) struct Device {
     /// What the program may use. The device itself can have more, for the sanitizer.
     pub(crate) limits: wgpu::Limits,
     pub(crate) is_sanitized: bool,
+    /// Whether the program wants all of wgpu's run-time checks, whatever is proved.
+    pub(crate) keeps_checks: bool,
+    pub(crate) is_software: bool,
+    pub(crate) subgroup_sizes: RangeInclusive<u32>,
     pub(crate) features: wgpu::Features,
     pub(crate) backend: wgpu::Backend,
     pub(crate) faults: Arc<Faults>,
@@ -21,11 +26,15 @@ pub(crate) struct Device {
 
 impl Device {
     pub(crate) fn new(raw: wgpu::Device, faults: Arc<Faults>) -> Self {
+        let adapter = raw.adapter_info();
         Self {
             limits: raw.limits(),
             is_sanitized: false,
+            keeps_checks: false,
+            is_software: adapter.device_type == wgpu::DeviceType::Cpu,
+            subgroup_sizes: adapter.subgroup_min_size..=adapter.subgroup_max_size,
             features: raw.features(),
-            backend: raw.adapter_info().backend,
+            backend: adapter.backend,
             raw,
             faults,
             counters: Counters::default(),

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Encoder;
 use crate::bind::{Call, PassState};
 use crate::device::{Memory, Purpose, WORD};
 use crate::error::Result;
 use crate::grid::Grid;
+use crate::record::Recording;
 use crate::resource::{Read, Region, Write};
+use crate::runtime::Runtime;
 use crate::{Kernel, WgslType};
 
 #[derive(WgslType)]
@@ -20,6 +21,7 @@ struct Settings {
 #[derive(Kernel)]
 #[kernel(
     one_workgroup,
+    proved,
     source = "
     struct Settings { index: u32, capacity: u32, workgroup_width: u32 }
 
@@ -41,39 +43,38 @@ struct GridFromCount<'p> {
     workgroups: Write<'p, [u32; 3]>,
 }
 
-impl Encoder {
-    /// Records the dispatch that works out the grid, and gives the buffer that will hold it.
-    ///
-    /// Nothing in the open pass writes the count, so this dispatch can be part of that pass.
-    pub(super) fn count_workgroups(
-        &mut self,
-        count: Region<'_>,
-        capacity: usize,
-        workgroup_width: u32,
-    ) -> Result<Arc<Memory>> {
-        let size = size_of::<[u32; 3]>() as u64;
-        let workgroups = self.runtime.allocator.acquire(Purpose::Storage, size, &"grid".into())?;
-        // The count may be any element of an array, and a binding must start where a view can.
-        let before = count.start % self.runtime.device.view_alignment();
-        let words = Region { start: count.start - before, ..count };
-        let settings = Settings {
-            index: (before / WORD) as u32,
-            capacity: capacity.try_into().unwrap_or(u32::MAX),
-            workgroup_width,
-        };
-        let kernel = GridFromCount {
-            settings,
-            words: Read::new(words),
-            workgroups: Write::new(Region::whole(&workgroups)),
-        };
-        kernel.with_arguments(|kernel, arguments, overrides| {
-            // It reads only the count, which has been checked against the pass as the user's grid.
-            let call = Call { kernel, arguments, overrides };
-            let dispatch =
-                self.runtime.binder.bind(call, &Grid::workgroups(1), &mut PassState::default())?;
-            self.recording.dispatch(dispatch);
-            Ok(())
-        })?;
-        Ok(workgroups)
-    }
+/// Records the dispatch that works out the grid, and gives the buffer that will hold it.
+///
+/// Nothing in the open pass writes the count, so this dispatch can be part of that pass.
+pub(super) fn count_workgroups(
+    runtime: &Runtime,
+    recording: &mut Recording,
+    count: Region<'_>,
+    capacity: usize,
+    workgroup_width: u32,
+) -> Result<Arc<Memory>> {
+    let size = size_of::<[u32; 3]>() as u64;
+    let workgroups = runtime.allocator.acquire(Purpose::Storage, size, &"grid".into())?;
+    // The count may be any element of an array, and a binding must start where a view can.
+    let before = count.start % runtime.device.view_alignment();
+    let words = Region { start: count.start - before, ..count };
+    let settings = Settings {
+        index: (before / WORD) as u32,
+        capacity: capacity.try_into().unwrap_or(u32::MAX),
+        workgroup_width,
+    };
+    let kernel = GridFromCount {
+        settings,
+        words: Read::new(words),
+        workgroups: Write::new(Region::whole(&workgroups)),
+    };
+    kernel.with_arguments(|kernel, arguments, overrides| {
+        // It reads only the count, which has been checked against the pass as the user's grid.
+        let call = Call { kernel, arguments, overrides };
+        let pass = &mut PassState::default();
+        let dispatch = runtime.binder.bind(call, &Grid::workgroups(1), pass)?;
+        recording.dispatch(dispatch);
+        Ok(())
+    })?;
+    Ok(workgroups)
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Pass;
+use super::counted_grid::count_workgroups;
 use crate::bind::{Call, Dispatch, Launch, PassState};
 use crate::error::Result;
 use crate::grid::{Form, Grid};
@@ -92,15 +93,16 @@ impl Encoder {
         if grid.is_always_empty() {
             return Ok(());
         }
-        let dispatch = self.runtime.binder.bind(call, &grid, &mut self.pass)?;
+        let Self { runtime, recording, pass, .. } = self;
+        let dispatch = runtime.binder.bind(call, &grid, pass)?;
         // A counted grid is worked out by a dispatch of its own, which can run out of memory.
         if let Form::Count { count, capacity } = grid.form {
             let [width, ..] = dispatch.bound.pipeline.workgroup_size;
-            let workgroups = self.count_workgroups(count, capacity, width)?;
+            let workgroups = count_workgroups(runtime, recording, count, capacity, width)?;
             let launch = Launch::Indirect(Region::whole(&workgroups));
-            self.recording.dispatch(Dispatch { launch, ..dispatch });
+            recording.dispatch(Dispatch { launch, ..dispatch });
         } else {
-            self.recording.dispatch(dispatch);
+            recording.dispatch(dispatch);
         }
         self.pass.add(call, &grid);
         Ok(())

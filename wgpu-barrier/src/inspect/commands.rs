@@ -33,7 +33,7 @@ impl Restater<'_> {
                 match command {
                     // Copies come between the dispatches, so each gets a pass of its own.
                     Command::Pass { .. } => {}
-                    Command::Dispatch { bound, values, workgroups } => {
+                    Command::Dispatch { bound, values, workgroups, checks } => {
                         let (number, dispatch) = dispatches.next().expect("they are the same runs");
                         self.prepare(&mut commands, number, dispatch, workgroups);
                         let label = dispatch.pass.clone();
@@ -42,6 +42,7 @@ impl Restater<'_> {
                             bound: self.with_hidden_group(bound, dispatch),
                             values: *values,
                             workgroups: workgroups.clone(),
+                            checks: *checks,
                         });
                     }
                     transfer => commands.push(transfer.clone()),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use wgpu::Features;
 
-use super::{Binding, Rewrites, Workgroup};
+use super::{Binding, Proof, Rewrites, Workgroup};
 use crate::device::unique_id;
 use crate::error::Error;
 
@@ -36,6 +36,9 @@ pub struct Descriptor {
     pub stretches: Cow<'static, [Stretch]>,
     /// The names of the rules that it is allowed to break.
     pub allowed: Cow<'static, [&'static str]>,
+    /// The sizes of subgroup for which it is right, unless it is for all.
+    pub subgroup_sizes: Cow<'static, [u32]>,
+    pub proof: Proof,
     /// What a browser needs done to the source. A native build has none of it.
     pub browser: Rewrites,
 }

@@ -8,6 +8,7 @@ mod field;
 mod module;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod proof;
 #[cfg(test)]
 mod tests;
 mod workgroup;
@@ -18,7 +19,8 @@ pub use check::{check_field, check_override};
 pub use descriptor::{Descriptor, Identity, Stretch};
 pub(crate) use field::FieldType;
 pub use field::{Argument, Field, Override};
-pub(crate) use module::{Module, Variant};
+pub(crate) use module::Variant;
+pub use proof::Proof;
 pub use workgroup::{Formula, Operator, Step, Workgroup};
 
 /// A compute shader's entry point together with its arguments. Use
@@ -27,7 +29,8 @@ pub use workgroup::{Formula, Operator, Step, Workgroup};
 /// # Safety
 ///
 /// Only the derive may implement this trait; its items are not part of the stable API. It vouches
-/// that every resource the shader touches is a token of lifetime `'p` that allows what is done.
+/// that every resource the shader touches is a token of lifetime `'p` that allows what is done,
+/// and that what is said to be proved of the shader is true.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel",
     note = "add `#[derive(Kernel)]` and `#[kernel(wgsl = \"...\")]`"

@@ -1,6 +1,7 @@
 //! A kernel's shader, as the device is to get it.
 
 use super::Descriptor;
+#[cfg(target_family = "wasm")]
 use crate::error::Result;
 
 /// How the arguments of a call change the shader. Each list has positions in the kernel's
@@ -15,30 +16,7 @@ pub(crate) struct Variant {
     pub(crate) padded: Vec<usize>,
 }
 
-/// What wgpu needs to compile a kernel.
-pub(crate) struct Module<'a> {
-    pub(crate) source: wgpu::ShaderSource<'a>,
-    pub(crate) entry: &'a str,
-    pub(crate) constants: Vec<(&'a str, f64)>,
-}
-
 impl Descriptor {
-    /// The shader for this variant, with a value for each of the kernel's overrides.
-    ///
-    /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
-    pub(crate) fn module(
-        &self,
-        variant: &Variant,
-        overrides: &[f64],
-        features: wgpu::Features,
-    ) -> Result<Module<'_>> {
-        Ok(Module {
-            source: self.shader_source(variant, features)?,
-            entry: &self.entry,
-            constants: self.constants(overrides),
-        })
-    }
-
     /// Each override's key with its value.
     pub(crate) fn constants(&self, overrides: &[f64]) -> Vec<(&'static str, f64)> {
         self.overrides.iter().copied().zip(overrides.iter().copied()).collect()
@@ -52,7 +30,7 @@ impl Descriptor {
         wgpu_barrier_shader::transform::Changes {
             widened: variant.widened.iter().map(binding).map(|binding| binding.name).collect(),
             padded: measured.map(|binding| binding.name).collect(),
-            drops_prints: false,
+            ..Default::default()
         }
     }
 }
@@ -64,10 +42,11 @@ impl Descriptor {
         compile()
     }
 
-    fn shader_source(
+    pub(crate) fn shader_source(
         &self,
         variant: &Variant,
         _: wgpu::Features,
+        _: &[usize],
     ) -> Result<wgpu::ShaderSource<'_>> {
         Ok(wgpu::ShaderSource::Wgsl(self.browser_text(variant)?.into()))
     }

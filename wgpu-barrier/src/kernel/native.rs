@@ -24,16 +24,20 @@ impl Descriptor {
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    /// The text as it is, unless the variant changes what it means or the device cannot print.
-    pub(super) fn shader_source(
+    /// The text as it is, unless something in it has to change. The loops that start at
+    /// `guarded_loops` get a guard.
+    ///
+    /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
+    pub(crate) fn shader_source(
         &self,
         variant: &Variant,
         features: wgpu::Features,
+        guarded_loops: &[usize],
     ) -> Result<wgpu::ShaderSource<'_>> {
         let can_print = features.contains(wgpu::Features::DEBUG_PRINTF);
         let drops_prints = !can_print && self.features.contains(&"DEBUG_PRINTF");
-        let changes = Changes { drops_prints, ..self.changes(variant) };
-        if changes.widened.is_empty() && changes.padded.is_empty() && !drops_prints {
+        let changes = Changes { drops_prints, guarded_loops, ..self.changes(variant) };
+        if changes == Changes::default() {
             return Ok(wgpu::ShaderSource::Wgsl(Cow::Borrowed(&self.source)));
         }
         let module = rewrite(&self.source, &changes)

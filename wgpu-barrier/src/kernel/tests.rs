@@ -97,7 +97,7 @@ fn run(kernel: &Descriptor, variant: &Variant, source: ShaderSource, words: &[&[
 fn assert_both_give(kernel: &Descriptor, variant: &Variant, inputs: &[&[u32]], expected: &[u32]) {
     let output = vec![0; expected.len()];
     let words = [inputs, &[&output]].concat();
-    let native = kernel.module(variant, &[], wgpu::Features::all()).unwrap().source;
+    let native = kernel.shader_source(variant, wgpu::Features::all(), &[]).unwrap();
     assert_eq!(run(kernel, variant, native, &words), expected, "{variant:?} natively");
     let text = kernel.browser_text(variant).unwrap();
     let browser = ShaderSource::Wgsl(text.as_str().into());
@@ -194,7 +194,7 @@ fn a_padded_binding_has_its_true_length_everywhere() {
 fn a_variant_that_changes_nothing_passes_the_text() {
     with_pointers(|kernel| {
         // The shader does not ask for the length of `a`.
-        let source = kernel.module(&variant(&[], &[0]), &[], wgpu::Features::all()).unwrap().source;
+        let source = kernel.shader_source(&variant(&[], &[0]), wgpu::Features::all(), &[]).unwrap();
         assert!(matches!(source, ShaderSource::Wgsl(text) if text == kernel.source));
     });
 }
@@ -289,6 +289,8 @@ fn owned(kernel: &Descriptor, features: &[&'static str]) -> Descriptor {
         features: features.to_vec().into(),
         stretches: kernel.stretches.to_vec().into(),
         allowed: kernel.allowed.to_vec().into(),
+        subgroup_sizes: kernel.subgroup_sizes.to_vec().into(),
+        proof: kernel.proof.clone(),
         browser: Rewrites::NONE,
         ..*kernel
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::bind::Bound;
+use crate::bind::{Bound, Needless};
 use crate::device::Label;
 
 #[derive(Clone)]
@@ -18,6 +18,7 @@ pub(crate) enum Command {
         /// Where its values start in the segment's bytes.
         values: u32,
         workgroups: Workgroups,
+        checks: Checks,
     },
     Upload {
         /// Where the data starts in the segment's bytes.
@@ -57,6 +58,14 @@ pub(crate) enum Workgroups {
     /// An index into the grids of the segment's values.
     Variable(usize),
     Indirect(Box<Place>),
+}
+
+/// Which of wgpu's run-time checks a dispatch goes without.
+#[derive(Clone, Copy)]
+pub(crate) enum Checks {
+    Fixed(Needless),
+    /// An index into those of the segment's values.
+    Variable(u32),
 }
 
 /// A copy between one mip level and the start of a staging buffer.

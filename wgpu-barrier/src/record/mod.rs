@@ -10,7 +10,7 @@ mod open_segment;
 mod recording;
 mod segment;
 
-pub(crate) use command::{Command, Place, TextureCopy, Workgroups};
+pub(crate) use command::{Checks, Command, Place, TextureCopy, Workgroups};
 pub(crate) use landing::{Landed, Landing, Spot};
 pub(crate) use recording::Recording;
 pub(crate) use segment::{Load, Run, Segment, Values};

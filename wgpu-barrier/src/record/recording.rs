@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::open_segment::OpenSegment;
-use super::{Command, Load, Run, Spot, TextureCopy, Workgroups};
+use super::segment::{Recheck, VariableSlot};
+use super::{Checks, Command, Load, Run, Spot, TextureCopy, Workgroups};
 use crate::bind::{Bound, Call, Dispatch, Launch};
 use crate::device::{Label, Memory, WORD};
 use crate::error::Result;
@@ -47,12 +48,13 @@ impl Recording {
     /// Adds a dispatch to the pass that was begun last.
     #[inline]
     pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>) {
-        let Dispatch { call, bound, launch } = dispatch;
+        let can_change = dispatch.can_change();
+        let Dispatch { call, bound, launch, reach, values, needless } = dispatch;
         // Most passes end soon after their segment is full, and can stay whole.
         if self.open.segment.commands.len() >= 2 * Load::MOST.commands {
             self.split_pass();
         }
-        let values = self.write_values(call, &bound);
+        let values = self.write_values(call, &bound, values);
         let open = &mut self.open;
         for token in call.tokens() {
             open.hold(token.region.memory);
@@ -70,12 +72,23 @@ impl Recording {
             *dispatches += 1;
         }
         open.segment.dispatches += 1;
-        open.segment.commands.push(Command::Dispatch { bound, values: values as u32, workgroups });
+        let mut checks = Checks::Fixed(needless);
+        if can_change {
+            checks = Checks::Variable(open.segment.rechecks.len() as u32);
+            open.segment.rechecks.push(Recheck { command: open.segment.commands.len(), reach });
+            open.segment.values.needless.push(needless);
+        }
+        open.segment.commands.push(Command::Dispatch {
+            bound,
+            values: values as u32,
+            workgroups,
+            checks,
+        });
     }
 
     /// Stores the arguments that a call passes by value, and gives their offset.
     #[inline]
-    fn write_values(&mut self, call: Call<'_>, bound: &Bound) -> usize {
+    fn write_values(&mut self, call: Call<'_>, bound: &Bound, values: &[u8]) -> usize {
         if bound.value_bytes == 0 {
             return 0;
         }
@@ -85,17 +98,14 @@ impl Recording {
         let open = &mut self.open;
         open.segment.uses_ring = true;
         let start = open.reserve(bound.value_bytes, self.alignment);
+        open.segment.values.bytes[start..].copy_from_slice(values);
         let mut has_variable = false;
         for slot in &bound.slots {
-            match call.arguments[slot.argument] {
-                Argument::Value(value) => {
-                    value.write_to(&mut open.segment.values.bytes[start..][slot.bytes.clone()]);
-                }
-                Argument::Variable(cell) => {
-                    open.add_variable(start + slot.bytes.start, cell);
-                    has_variable = true;
-                }
-                Argument::Buffer(..) | Argument::Texture(..) | Argument::Sampler(_) => {}
+            if let Argument::Variable(cell) = call.arguments[slot.argument] {
+                open.segment
+                    .variables
+                    .push(VariableSlot { offset: start + slot.bytes.start, cell: cell.clone() });
+                has_variable = true;
             }
         }
         if has_variable { start } else { open.share_constants(start) }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Command, Landing};
-use crate::bind::{RING_BYTES, VariableGrid};
+use super::{Command, Landing, Workgroups};
+use crate::bind::{Needless, RING_BYTES, Reach, VariableGrid};
 use crate::device::Memory;
 use crate::error::Result;
 use crate::resource::Cell;
@@ -25,6 +25,16 @@ pub(crate) struct Segment {
     pub(super) variables: Vec<VariableSlot>,
     /// There is one for each of the values' grids.
     pub(super) variable_grids: Vec<VariableGrid>,
+    /// There is one for each of the values' `needless`.
+    pub(super) rechecks: Vec<Recheck>,
+}
+
+/// A dispatch whose conditions depend on a variable.
+pub(super) struct Recheck {
+    /// Its position among the commands.
+    pub(super) command: usize,
+    /// Its grid, unless that is a variable too.
+    pub(super) reach: Reach,
 }
 
 /// What may differ between the runs of a segment.
@@ -33,6 +43,7 @@ pub(crate) struct Values {
     /// Uniforms and small uploads.
     pub(crate) bytes: Vec<u8>,
     pub(crate) grids: Vec<[u32; 3]>,
+    pub(crate) needless: Vec<Needless>,
 }
 
 /// A place in the values' bytes that a variable fills.
@@ -49,6 +60,29 @@ impl VariableSlot {
 }
 
 impl Segment {
+    /// Checks the conditions that depend on variables, for the values that those have been given.
+    fn recheck(&self, values: &mut Values) -> Result<()> {
+        let mut room = Vec::new();
+        for (recheck, needless) in self.rechecks.iter().zip(&mut values.needless) {
+            let Command::Dispatch { bound, values: start, workgroups, .. } =
+                &self.commands[recheck.command]
+            else {
+                unreachable!("only a dispatch is checked again")
+            };
+            let reach = match workgroups {
+                Workgroups::Variable(index) => Reach::Exactly(values.grids[*index]),
+                Workgroups::Direct(_) | Workgroups::Indirect(_) => recheck.reach,
+            };
+            *needless = bound.terms.check(
+                &bound.pipeline,
+                &values.bytes[*start as usize..],
+                reach,
+                &mut room,
+            )?;
+        }
+        Ok(())
+    }
+
     pub(super) fn load(&self) -> Load {
         Load { passes: self.passes, commands: self.commands.len(), bytes: self.values.bytes.len() }
     }
@@ -110,6 +144,7 @@ impl Run {
             for (workgroups, grid) in values.grids.iter_mut().zip(&segment.variable_grids) {
                 *workgroups = grid.workgroups()?;
             }
+            segment.recheck(values)?;
         }
         Ok(run)
     }

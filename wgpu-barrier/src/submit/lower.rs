@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::batch::{Batch, PlacedRun};
-use crate::bind::{Bound, Pipeline};
+use crate::bind::Bound;
 use crate::device::Device;
-use crate::record::{Command, Place, Values, Workgroups};
+use crate::record::{Checks, Command, Place, Values, Workgroups};
 
 /// wgpu gathers the barriers for a pass's first uses at its start, and emits one for each
 /// dispatch after that. From this many dispatches on, that saves more than a real pass costs.
@@ -64,7 +64,7 @@ struct RealPass<'a> {
     raw: wgpu::ComputePass<'static>,
     /// The label of the typed pass that joined it last.
     label: &'a str,
-    pipeline: Option<&'a Pipeline>,
+    pipeline: Option<&'a wgpu::ComputePipeline>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -79,12 +79,12 @@ impl<'a> Lowerer<'a> {
                         self.enter_pass(label, *may_merge && *dispatches < WIDE_PASS);
                     }
                 }
-                Command::Dispatch { bound, values, workgroups } => {
+                Command::Dispatch { bound, values, workgroups, checks } => {
                     // Timestamps are written at the ends of a real pass.
                     if is_timed {
                         self.begin_pass(pass_label);
                     }
-                    self.bind(bound, placed, *values as usize);
+                    self.bind(bound, placed, *values as usize, *checks);
                     self.launch(workgroups, placed.run.values());
                 }
                 Command::Upload { from, to, size } => {
@@ -154,11 +154,15 @@ impl<'a> Lowerer<'a> {
 
     /// `values` is where the dispatch's values start among the run's.
     #[inline]
-    fn bind(&mut self, bound: &'a Bound, placed: &PlacedRun, values: usize) {
+    fn bind(&mut self, bound: &'a Bound, placed: &PlacedRun, values: usize, checks: Checks) {
         let pass = self.pass.as_mut().expect("a dispatch is recorded only after its pass");
-        if !pass.pipeline.is_some_and(|current| std::ptr::eq(current, &*bound.pipeline)) {
-            pass.pipeline = Some(&bound.pipeline);
-            pass.raw.set_pipeline(&bound.pipeline.raw);
+        let pipeline = bound.pipeline.raw(match checks {
+            Checks::Fixed(needless) => needless,
+            Checks::Variable(index) => placed.run.values().needless[index as usize],
+        });
+        if !pass.pipeline.is_some_and(|current| std::ptr::eq(current, pipeline)) {
+            pass.pipeline = Some(pipeline);
+            pass.raw.set_pipeline(pipeline);
         }
         let in_ring = (placed.offset + values) as u32;
         for group in &bound.groups {

@@ -7,6 +7,7 @@
 mod binding;
 mod browser;
 mod layouts;
+mod proof;
 mod warning;
 mod workgroup;
 
@@ -112,6 +113,8 @@ fn descriptor(private: &TokenStream, name: &str, kernel: &Kernel<'_>) -> TokenSt
         quote!(#private::Stretch { start: #start, file: #private::Cow::Borrowed(#name), line: #line })
     });
     let allowed = kernel.declaration.attributes.allowed.iter().map(|rule| rule.name());
+    let subgroup_sizes = &kernel.declaration.attributes.subgroup_sizes;
+    let proof = proof::proof(private, kernel);
     let browser = browser::rewrites(private, kernel);
     quote! {
         #private::Descriptor {
@@ -128,6 +131,8 @@ fn descriptor(private: &TokenStream, name: &str, kernel: &Kernel<'_>) -> TokenSt
             stack_bytes: #stack_bytes,
             stretches: #private::Cow::Borrowed(&[#(#stretches),*]),
             allowed: #private::Cow::Borrowed(&[#(#allowed),*]),
+            subgroup_sizes: #private::Cow::Borrowed(&[#(#subgroup_sizes),*]),
+            proof: #proof,
             browser: #browser,
         }
     }

@@ -103,6 +103,7 @@ impl<'a> Walk<'a> {
         first: &[Value],
         levels: &[Level],
     ) -> (Vec<Carried>, Level) {
+        let is_new = self.declared_within(looped, changed);
         let scope = self.enter_scope();
         let start = self.state.path.0.len();
         let heads: Vec<_> =
@@ -114,7 +115,6 @@ impl<'a> Walk<'a> {
             true => (heads.clone(), Level::Host),
             false => (self.leaves(changed), self.state.path.control_since(start)),
         };
-        let is_new = self.declared_within(looped, changed);
         let carried = (0..first.len()).map(|scalar| {
             let (head, end, level) = (&heads[scalar], &ends[scalar], levels[scalar]);
             let (change, directions) = match (head, end) {

@@ -1,5 +1,7 @@
 //! The values that a dispatch starts from: built-ins, overrides, uniforms and sizes.
 
+use std::borrow::Cow;
+
 use naga::{BuiltIn, Expression, GlobalVariable, Handle, Override, Type, TypeInner};
 
 use super::shape::int;
@@ -28,8 +30,8 @@ impl Walk<'_> {
         }
     }
 
-    fn binding_name(&self, global: Handle<GlobalVariable>) -> String {
-        self.entry.module.global_variables[global].name.clone().unwrap_or_default()
+    fn binding_name(&self, global: Handle<GlobalVariable>) -> Cow<'static, str> {
+        self.entry.module.global_variables[global].name.clone().unwrap_or_default().into()
     }
 
     pub(super) fn scalar(
@@ -47,7 +49,7 @@ impl Walk<'_> {
     pub(super) fn array_length(&mut self, global: Handle<GlobalVariable>) -> Poly {
         let module = self.entry.module;
         let binding = self.binding_name(global);
-        let mut name = binding.clone();
+        let mut name = binding.to_string();
         let mut ty = &module.types[module.global_variables[global].ty].inner;
         if let TypeInner::Struct { members, .. } = ty
             && let Some(last) = members.last()
@@ -85,7 +87,7 @@ impl Walk<'_> {
         {
             return default.clone();
         }
-        let input = Input::Override { name: name.clone() };
+        let input = Input::Override { name: name.clone().into() };
         match self.zero_of(constant.ty) {
             Value::Int(Int { sign, .. }) => {
                 let typical = default.and_then(|value| value.number()).unwrap_or(TYPICAL_OVERRIDE);
@@ -113,7 +115,7 @@ impl Walk<'_> {
             };
             let range = Range::new(1, MAX_WORKGROUPS.into());
             let name = format!("num_workgroups.{}", AXES[axis]);
-            let typical = if self.options.one_workgroup { 1 } else { 2 };
+            let typical = if self.options.flat_axes[axis] { 1 } else { 2 };
             let count = self.input(Input::Workgroups { axis }, range, name, typical);
             let [local, workgroup] = match self.mode {
                 Mode::Running(call) => [call.local[axis], call.workgroup[axis]].map(Poly::from),

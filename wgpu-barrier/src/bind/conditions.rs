@@ -1,0 +1,260 @@
+//! Checks a dispatch against the conditions of its kernel's proof.
+//!
+//! Lengths and overrides are the same for each use of a [`Bound`](super::Bound), so whatever they
+//! settle is settled once. The rest is checked for each dispatch, and again for each replay whose
+//! variables it reads.
+
+use wgpu_barrier_shader::condition::{
+    Condition, Input, MAX_BINDING_BYTES, MAX_TEXTURE_SIDE, MAX_WORKGROUPS, Parameter, Quick, Range,
+    Step,
+};
+
+use super::groups::Slot;
+use super::unchecked::Needless;
+use super::{Call, Pipeline};
+use crate::device::Device;
+use crate::error::{Error, Limit, Result};
+use crate::kernel::{Argument, BindingKind};
+
+/// What is left to check of each dispatch with one call's resources.
+#[derive(Clone, Default)]
+pub(crate) struct Terms {
+    /// Where each parameter gets its value.
+    sources: Vec<Source>,
+    open: Vec<Open>,
+    /// The checks that a dispatch can do without if it meets all those.
+    at_best: Needless,
+    /// Whether a `Variable` has a part in them.
+    pub(crate) reads_variable: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Fixed(Range),
+    Grid {
+        axis: usize,
+    },
+    /// At this offset in the dispatch's values.
+    Value {
+        offset: usize,
+        is_signed: bool,
+    },
+}
+
+/// A condition that some dispatches meet and others may not.
+#[derive(Clone, Copy)]
+struct Open {
+    position: usize,
+    is_demanded: bool,
+    /// The checks that stay needless if it fails.
+    otherwise: Needless,
+}
+
+/// How many workgroups a dispatch can have along each axis. It has at least one, or does nothing.
+#[derive(Clone, Copy)]
+pub(crate) enum Reach {
+    Exactly([u32; 3]),
+    AtMost([u32; 3]),
+}
+
+impl Terms {
+    pub(super) fn new(
+        device: &Device,
+        call: Call<'_>,
+        pipeline: &Pipeline,
+        slots: &[Slot],
+    ) -> Result<Self> {
+        let proof = &pipeline.proof;
+        if let Err(too_large) = check_sizes(device, call) {
+            return if proof.demanded.is_some() { Err(too_large) } else { Ok(Self::default()) };
+        }
+        let parameters = &proof.conditions.parameters;
+        let mut terms = Self { at_best: pipeline.at_best, ..Self::default() };
+        for parameter in parameters.iter() {
+            let source = terms.source(device, call, slots, parameter);
+            terms.sources.push(source.unwrap_or(Source::Fixed(parameter.range)));
+        }
+        let values = proof.conditions.evaluate(|position| match terms.sources[position] {
+            Source::Fixed(range) => range,
+            Source::Grid { .. } | Source::Value { .. } => parameters[position].range,
+        });
+        for (position, condition) in proof.conditions.list.iter().enumerate() {
+            let has_it = |needs: &Option<_>| {
+                needs.as_deref().is_some_and(|needs: &[_]| needs.contains(&position))
+            };
+            let is_demanded = has_it(&proof.demanded);
+            let otherwise = terms
+                .at_best
+                .and(Needless { bounds: !has_it(&proof.bounds), loops: !has_it(&proof.loops) });
+            if (is_demanded || otherwise != terms.at_best) && !condition.holds(&values) {
+                terms.open.push(Open { position, is_demanded, otherwise });
+            }
+        }
+        Ok(terms)
+    }
+
+    /// There is none for what the host cannot know.
+    fn source(
+        &mut self,
+        device: &Device,
+        call: Call<'_>,
+        slots: &[Slot],
+        parameter: &Parameter,
+    ) -> Option<Source> {
+        let field =
+            |name: &str| call.fields().enumerate().find(|(_, (binding, _))| binding.name == name);
+        let exactly = |number: u64| Source::Fixed(Range::exactly(number.into()));
+        Some(match &parameter.input {
+            &Input::Workgroups { axis } => Source::Grid { axis },
+            &Input::Scalar { ref binding, offset, is_signed } => {
+                let (position, (_, argument)) = field(binding)?;
+                let slot = slots.iter().find(|slot| slot.argument == position)?;
+                self.reads_variable |= matches!(argument, Argument::Variable(_));
+                Source::Value { offset: slot.bytes.start + offset as usize, is_signed }
+            }
+            Input::Override { name } => {
+                let position =
+                    call.kernel.proof.overrides.iter().position(|given| given == name)?;
+                Source::Fixed(Range::exactly(call.overrides[position] as i128))
+            }
+            Input::Length { binding } => {
+                let (_, (binding, argument)) = field(binding)?;
+                let BindingKind::Storage { layout, .. } = binding.kind else { return None };
+                let bytes = argument.token()?.1.size().checked_sub(layout.size as u64)?;
+                exactly(bytes / layout.tail_stride()? as u64)
+            }
+            Input::TextureSize { binding, axis } => {
+                let (_, (_, argument)) = field(binding)?;
+                let size = argument.token()?.1.extent();
+                exactly([size.width, size.height, size.depth_or_array_layers][*axis].into())
+            }
+            Input::SubgroupSize => {
+                let (least, most) = device.subgroup_sizes.clone().into_inner();
+                let sizes = Range::new(least.into(), most.into());
+                Source::Fixed(
+                    Some(sizes)
+                        .filter(|&sizes| least <= most && parameter.range.contains(sizes))?,
+                )
+            }
+        })
+    }
+
+    /// The checks that a dispatch with these values can do without, unless it is to be refused.
+    #[inline]
+    pub(crate) fn check(
+        &self,
+        pipeline: &Pipeline,
+        values: &[u8],
+        reach: Reach,
+        room: &mut Vec<Option<i64>>,
+    ) -> Result<Needless> {
+        let (Reach::Exactly(sides) | Reach::AtMost(sides)) = reach;
+        if sides.contains(&0) {
+            return Ok(self.at_best);
+        }
+        if sides.iter().any(|&side| side > MAX_WORKGROUPS) {
+            return too_many_workgroups(pipeline, sides);
+        }
+        let mut needless = self.at_best;
+        if self.open.is_empty() {
+            return Ok(needless);
+        }
+        let conditions = &pipeline.proof.conditions;
+        let input = |position: usize| self.sources[position].range(values, reach);
+        let mut quick = Quick::new(conditions, room, |position| {
+            let range = input(position);
+            (range.least == range.most).then_some(range.least as i64)
+        });
+        let mut ranges = None;
+        for open in &self.open {
+            let condition = &conditions.list[open.position];
+            let slowly =
+                || condition.holds(ranges.get_or_insert_with(|| conditions.evaluate(input)));
+            if !quick.holds(condition).unwrap_or_else(slowly) {
+                if open.is_demanded {
+                    return Err(refusal(pipeline, condition, &conditions.evaluate(input)));
+                }
+                needless = needless.and(open.otherwise);
+            }
+        }
+        Ok(needless)
+    }
+}
+
+impl Source {
+    #[inline]
+    fn range(self, values: &[u8], reach: Reach) -> Range {
+        match (self, reach) {
+            (Self::Fixed(range), _) => range,
+            (Self::Grid { axis }, Reach::Exactly(sides)) => Range::exactly(sides[axis].into()),
+            (Self::Grid { axis }, Reach::AtMost(sides)) => Range::new(1, sides[axis].into()),
+            (Self::Value { offset, is_signed }, _) => {
+                let bits: u32 = bytemuck::pod_read_unaligned(&values[offset..offset + 4]);
+                Range::exactly(if is_signed { bits.cast_signed().into() } else { bits.into() })
+            }
+        }
+    }
+}
+
+fn covered(limit: u32) -> Limit {
+    Limit {
+        name: "the most that a proof covers",
+        limit: limit.into(),
+        remedy: "use one dispatch for each part",
+    }
+}
+
+/// Every proof takes it that sizes are no larger than this, whether or not a condition says so.
+fn check_sizes(device: &Device, call: Call<'_>) -> Result<()> {
+    let kernel = call.kernel.name;
+    for (binding, argument) in call.fields() {
+        let what = |measure| format!("the {measure} of `{kernel}::{}`", binding.field);
+        match argument {
+            Argument::Buffer(_, region) => {
+                covered(MAX_BINDING_BYTES)
+                    .check(region.words().size(), || what("size in bytes"))?;
+            }
+            Argument::Texture(_, region) => {
+                let size = region.extent();
+                let side = size.width.max(size.height).max(size.depth_or_array_layers);
+                covered(MAX_TEXTURE_SIDE).check(side.into(), || what("longest side"))?;
+            }
+            Argument::Value(_) | Argument::Variable(_) | Argument::Sampler(_) => {}
+        }
+    }
+    let largest =
+        if call.kernel.features.contains(&"SUBGROUP") { *device.subgroup_sizes.end() } else { 0 };
+    covered(128).check(largest.into(), || "the size of a subgroup".into())
+}
+
+#[cold]
+fn too_many_workgroups(pipeline: &Pipeline, sides: [u32; 3]) -> Result<Needless> {
+    if pipeline.proof.demanded.is_some() {
+        let what =
+            || format!("the number of workgroups along an axis of kernel `{}`", pipeline.kernel);
+        covered(MAX_WORKGROUPS).check(sides.into_iter().fold(0, u32::max).into(), what)?;
+    }
+    Ok(Needless::default())
+}
+
+#[cold]
+fn refusal(pipeline: &Pipeline, condition: &Condition, values: &[Range]) -> Error {
+    let conditions = &pipeline.proof.conditions;
+    let comparison = &condition.any_of[0];
+    let unknown = conditions.steps.iter().zip(values).filter_map(|(step, range)| match *step {
+        Step::Parameter(position) if range.least != range.most => {
+            Some(&conditions.parameters[position].text)
+        }
+        _ => None,
+    });
+    Error::ConditionFailed {
+        kernel: pipeline.kernel,
+        condition: comparison.text.to_string(),
+        left: values[comparison.left].most,
+        right: values[comparison.right].least,
+        unknown: unknown
+            .filter(|name| comparison.text.contains(&***name))
+            .map(ToString::to_string)
+            .collect(),
+    }
+}

@@ -1,0 +1,39 @@
+//! What was proved of a kernel's shader, and what each part of that asks of a dispatch.
+
+#![allow(missing_docs, reason = "public only for generated code")]
+
+use std::borrow::Cow;
+
+use wgpu_barrier_shader::condition::Conditions;
+
+/// The positions of some conditions. There are none at all if the property is not proved.
+type Needs = Option<Cow<'static, [usize]>>;
+
+/// Only the derive makes one. Memory safety rests on it, and it reaches a device only through an
+/// `unsafe impl` of [`Kernel`](super::Kernel).
+#[derive(Clone, Debug)]
+pub struct Proof {
+    pub conditions: Conditions,
+    /// The name of each override that has a field.
+    pub overrides: Cow<'static, [&'static str]>,
+    /// If the kernel is declared `proved`, that it does not race and stays in bounds.
+    pub demanded: Needs,
+    /// That every index is in bounds.
+    pub bounds: Needs,
+    /// That every loop ends, but for `other_loops`.
+    pub loops: Needs,
+    /// Where each loop starts in the source that can run and is not proved to end.
+    pub other_loops: Cow<'static, [usize]>,
+}
+
+impl Proof {
+    /// Claims nothing.
+    pub const NONE: Self = Self {
+        conditions: Conditions::NONE,
+        overrides: Cow::Borrowed(&[]),
+        demanded: None,
+        bounds: None,
+        loops: None,
+        other_loops: Cow::Borrowed(&[]),
+    };
+}
