@@ -6,7 +6,7 @@ use crate::error::{Result, Rule, check_length};
 use crate::tiling::{TILE, floats_a_dispatch};
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/accumulate.wgsl")]
+#[kernel(proved, wgsl = "src/accumulate.wgsl")]
 struct Accumulate<'p> {
     factor: f32,
     part: Read<'p, [f32]>,

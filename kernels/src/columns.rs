@@ -59,7 +59,7 @@ struct Block {
 }
 
 #[derive(Kernel)]
-#[kernel(source = "alias Word = u32;", wgsl = "src/columns.wgsl")]
+#[kernel(proved, source = "alias Word = u32;", wgsl = "src/columns.wgsl")]
 struct CopyColumns<'p> {
     block: Block,
     src: Read<'p, [u32]>,
@@ -67,7 +67,7 @@ struct CopyColumns<'p> {
 }
 
 #[derive(Kernel)]
-#[kernel(source = "alias Word = vec4u;", wgsl = "src/columns.wgsl")]
+#[kernel(proved, source = "alias Word = vec4u;", wgsl = "src/columns.wgsl")]
 struct CopyColumnsVec4<'p> {
     block: Block,
     src: Read<'p, [Vec4<u32>]>,

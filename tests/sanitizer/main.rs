@@ -1,8 +1,9 @@
-//! Holds the sanitizer to a model of WGSL that runs on the CPU: on random shaders, and on mutants
-//! of our own kernels.
+//! Holds the sanitizer and the prover to a model of WGSL that runs on the CPU: on random shaders, and
+//! on mutants of our own kernels.
 
 mod compare;
 mod device;
 mod model;
 mod mutants;
+mod proofs;
 mod random;

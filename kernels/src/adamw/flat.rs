@@ -20,7 +20,7 @@ pub struct Flat {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = [
+#[kernel(proved, wgsl = [
     "src/arena/tile_index.wgsl",
     "src/norm/totals.wgsl",
     "src/norm/squares.wgsl",

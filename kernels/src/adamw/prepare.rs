@@ -77,7 +77,7 @@ pub(super) struct Outcome {
 }
 
 #[derive(Kernel)]
-#[kernel(one_workgroup, wgsl = [
+#[kernel(proved, one_workgroup, wgsl = [
     "src/norm/totals.wgsl",
     "src/norm/measure.wgsl",
     "src/adamw/tables.wgsl",

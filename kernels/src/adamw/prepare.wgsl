@@ -59,6 +59,10 @@ fn next_scaler(now: Scaler, skipped: bool) -> Scaler {
     return Scaler(min(now.scale * scaling.growth_factor, 0x1p120f), 0u);
 }
 
+fn settings_of(tensor: u32) -> Group {
+    return groups[min(group_of[tensor], arrayLength(&groups) - 1u)];
+}
+
 fn next_bound(bound: f32, group: Group) -> f32 {
     return group.beta2 * bound + group.one_minus_beta2 * largest * largest;
 }
@@ -69,7 +73,7 @@ fn would_overflow_a_moment() -> bool {
     if is_sharded != 0u { return true; }
     for (var tensor = 0u; tensor < arrayLength(&group_of); tensor++) {
         if group_of[tensor] == INACTIVE { continue; }
-        let bound = next_bound(histories[tensor].moment_bound, groups[group_of[tensor]]);
+        let bound = next_bound(histories[tensor].moment_bound, settings_of(tensor));
         if bound > MOST_BOUND { return true; }
     }
     return false;
@@ -96,7 +100,7 @@ fn decide(scale: f32) -> Outcome {
 fn one_minus_exp(x: f32) -> f32 {
     if x < -0.5 { return 1.0 - exp(max(x, -80.0)); }
     var series = 1.0;
-    for (var k = 9.0; k > 1.0; k -= 1.0) { series = 1.0 + series * x / k; }
+    for (var k = 9; k > 1; k--) { series = 1.0 + series * x / f32(k); }
     return -x * series;
 }
 
@@ -117,7 +121,7 @@ fn main(@builtin(local_invocation_index) lane: u32) {
             coefficients[tensor].live = 0u;
             continue;
         }
-        let group = groups[group_of[tensor]];
+        let group = settings_of(tensor);
         let history = histories[tensor];
         let steps = min(history.steps, 0xfffffffeu) + 1u;
         histories[tensor] = History(steps, next_bound(history.moment_bound, group));

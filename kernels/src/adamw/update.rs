@@ -44,7 +44,7 @@ struct Piece<'p> {
 macro_rules! update_kernel {
     ($name:ident, $element:ty, $element_file:literal, $entry:literal $(, $max:ident)?) => {
         #[derive(Kernel)]
-        #[kernel(entry = $entry, wgsl = [
+        #[kernel(proved, entry = $entry, wgsl = [
             $element_file,
             "src/norm/totals.wgsl",
             "src/arena/tile_index.wgsl",

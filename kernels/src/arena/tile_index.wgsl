@@ -13,7 +13,9 @@ struct Origin {
 // `tile_in_piece` counts from the start of this dispatch's bindings.
 fn tensor_of(tile_in_piece: u32) -> u32 {
     let tile = origin.first_tile + tile_in_piece;
-    var tensor = tile_index[tile >> origin.index_shift];
-    while tile >= tensor_ends[tensor] { tensor++; }
-    return tensor;
+    // No sound table needs these bounds, but the prover cannot know what a table holds.
+    let last = arrayLength(&tensor_ends) - 1u;
+    var tensor = tile_index[min(tile >> origin.index_shift, arrayLength(&tile_index) - 1u)];
+    while tensor < last && tile >= tensor_ends[tensor] { tensor++; }
+    return min(tensor, last);
 }

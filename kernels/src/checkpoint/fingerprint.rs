@@ -12,7 +12,7 @@ use crate::tiling::{LANES, floats_a_dispatch};
 const WORDS_A_WORKGROUP: usize = 64 * LANES;
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/checkpoint/fingerprint.wgsl")]
+#[kernel(proved, wgsl = "src/checkpoint/fingerprint.wgsl")]
 struct Fingerprint<'p> {
     slot: u32,
     words: Read<'p, [u32]>,

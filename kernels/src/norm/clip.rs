@@ -54,7 +54,7 @@ struct Measurement {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
+#[kernel(proved, wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
 #[kernel(entry = "finish", one_workgroup)]
 #[kernel(allow(not_finite, reason = "a norm that is too large for an `f32` is infinite"))]
 struct FinishNorm<'p> {
@@ -65,7 +65,7 @@ struct FinishNorm<'p> {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
+#[kernel(proved, wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
 #[kernel(entry = "clip")]
 struct Clip<'p> {
     measured: Read<'p, Measurement>,

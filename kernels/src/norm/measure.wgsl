@@ -69,7 +69,7 @@ fn divide(x: Wide, divisor: f32) -> Wide {
 
 fn root_of_bins() -> Wide {
     // A bin has 32 bits, so those more than seven below the top cannot reach an f32's 24.
-    let top = atomicLoad(&top_bin);
+    let top = min(atomicLoad(&top_bin), BINS - 1u);
     var sum = 0.0;
     for (var bin = max(top, 7u) - 7u; bin <= top; bin++) {
         sum = sum / 256.0 + f32(taken_bins[bin]);

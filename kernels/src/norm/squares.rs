@@ -22,7 +22,7 @@ struct Source {
 macro_rules! squares_kernel {
     ($name:ident, $element:ty, $element_file:literal) => {
         #[derive(Kernel)]
-        #[kernel(wgsl = [$element_file, "src/norm/totals.wgsl", "src/norm/squares.wgsl", "src/norm/tensors.wgsl"])]
+        #[kernel(proved, wgsl = [$element_file, "src/norm/totals.wgsl", "src/norm/squares.wgsl", "src/norm/tensors.wgsl"])]
         #[kernel(allow(not_finite, reason = "squares that overflow are summed again, scaled down"))]
         struct $name<'p> {
             bins: Atomic<'p, [u32], op::Add>,

@@ -42,7 +42,8 @@ fn add_limbs(sum: f32, exponent: i32) {
     let position = u32(i32(bits >> 23u) - WHOLE_BIAS + exponent + BIAS);
     let whole = ((bits & FRACTION) | (FRACTION + 1u)) << (position % 8u);
     for (var limb = 0u; limb < 4u; limb++) {
-        atomicAdd(&our_bins[position / 8u + limb], extractBits(whole, 8u * limb, 8u));
+        let bin = min(position / 8u + limb, BINS - 1u);
+        atomicAdd(&our_bins[bin], extractBits(whole, 8u * limb, 8u));
     }
 }
 

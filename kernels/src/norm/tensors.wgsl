@@ -15,14 +15,36 @@ struct Source {
 @group(0) @binding(7) var<storage, read> e: array<Element>;
 @group(0) @binding(8) var<storage, read> f: array<Element>;
 
-fn fetch(source: u32, i: vec4u) -> array<Element, 4> {
+fn within(i: vec4u, len: u32) -> vec4u {
+    return min(i, vec4(len - 1u));
+}
+
+fn fetch(source: u32, wanted: vec4u) -> array<Element, 4> {
     switch source {
-        case 0u: { return array(a[i.x], a[i.y], a[i.z], a[i.w]); }
-        case 1u: { return array(b[i.x], b[i.y], b[i.z], b[i.w]); }
-        case 2u: { return array(c[i.x], c[i.y], c[i.z], c[i.w]); }
-        case 3u: { return array(d[i.x], d[i.y], d[i.z], d[i.w]); }
-        case 4u: { return array(e[i.x], e[i.y], e[i.z], e[i.w]); }
-        default: { return array(f[i.x], f[i.y], f[i.z], f[i.w]); }
+        case 0u: {
+            let i = within(wanted, arrayLength(&a));
+            return array(a[i.x], a[i.y], a[i.z], a[i.w]);
+        }
+        case 1u: {
+            let i = within(wanted, arrayLength(&b));
+            return array(b[i.x], b[i.y], b[i.z], b[i.w]);
+        }
+        case 2u: {
+            let i = within(wanted, arrayLength(&c));
+            return array(c[i.x], c[i.y], c[i.z], c[i.w]);
+        }
+        case 3u: {
+            let i = within(wanted, arrayLength(&d));
+            return array(d[i.x], d[i.y], d[i.z], d[i.w]);
+        }
+        case 4u: {
+            let i = within(wanted, arrayLength(&e));
+            return array(e[i.x], e[i.y], e[i.z], e[i.w]);
+        }
+        default: {
+            let i = within(wanted, arrayLength(&f));
+            return array(f[i.x], f[i.y], f[i.z], f[i.w]);
+        }
     }
 }
 
@@ -31,12 +53,13 @@ fn widened(x: Element, exists: bool) -> vec4f {
 }
 
 fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
-    var source = 0u;
-    while workgroup >= sources[source].end_workgroup { source++; }
+    var passed = 0u;
+    while passed < 5u && workgroup >= sources[passed].end_workgroup { passed++; }
+    let source = min(passed, 5u);
     let len = sources[source].len;
     let first = ((workgroup - sources[source].first_workgroup) * TURNS + turn) * 1024u;
     let i = first + vec4u(0, 256, 512, 768) + lane;
-    let x = fetch(source, min(i, vec4(len - 1u)));
+    let x = fetch(source, i);
     let exists = i < vec4(len);
     return array(
         widened(x[0], exists.x), widened(x[1], exists.y), widened(x[2], exists.z), widened(x[3], exists.w),

@@ -26,6 +26,7 @@ pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Value {
     match (operator, operand) {
         (UnaryOperator::Negate, &F32(x)) => F32(-x),
         (UnaryOperator::Negate, &I32(x)) => I32(x.wrapping_neg()),
+        (UnaryOperator::BitwiseNot, &U32(x)) => U32(!x),
         (UnaryOperator::LogicalNot, &Bool(x)) => Bool(!x),
         _ => unimplemented!("{operator:?} of {operand:?}"),
     }
@@ -76,7 +77,8 @@ pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
     match (function, operands) {
         (Min, [x, y]) => if number(y) < number(x) { y } else { x }.clone(),
         (Max, [x, y]) => if number(x) < number(y) { y } else { x }.clone(),
-        (Clamp, &[F32(x), F32(low), F32(high)]) => F32(x.clamp(low, high)),
+        (Clamp, [x, low, high]) => math(Min, &[math(Max, &[x.clone(), low.clone()]), high.clone()]),
+        (Abs, &[I32(x)]) => I32(x.wrapping_abs()),
         (Exp, &[F32(x)]) => F32(x.exp()),
         (Log, &[F32(x)]) => F32(x.ln()),
         (Tanh, &[F32(x)]) => F32(x.tanh()),

@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use wgpu_barrier::wgpu::naga::{
     AddressSpace, Arena, Barrier, Binding, Block, BuiltIn, Expression, Function, Handle, Literal,
-    Module, Span, Statement, SwitchCase, SwitchValue, Type, TypeInner,
+    Module, RelationalFunction, Span, Statement, SwitchCase, SwitchValue, Type, TypeInner,
 };
 
 use super::arithmetic::{atomic, binary, componentwise, convert, math, unary};
@@ -284,6 +284,9 @@ impl<'a> Invocation<'a> {
             Expression::Bitcast { expr, ty } => {
                 let target = self.module.types[ty].inner.scalar().unwrap();
                 componentwise(&[get(expr)], |x| Value::from_bits(target, x[0].bits()))
+            }
+            Expression::Relational { fun: RelationalFunction::All, argument } => {
+                Value::Bool(get(argument).parts().iter().all(Value::is_true))
             }
             ref other => unimplemented!("{other:?}"),
         }

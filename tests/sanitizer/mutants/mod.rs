@@ -4,6 +4,8 @@
 //! catch each of those. With `HARMLESS=1` it must also be silent on each of the others. That is not
 //! the default because it is slow, and because a few are harmless only in some schedules.
 //!
+//! Nor may the prover accept any of those.
+//!
 //! The counts are asserted so that the mutations cannot quietly stop applying. They change when a
 //! kernel gains or loses a barrier, a guard or a store.
 
@@ -15,6 +17,7 @@ use std::collections::BTreeMap;
 use crate::compare::{gpu, same_faults, same_outputs};
 use crate::device::Loaded;
 use crate::model::{Model, Program};
+use crate::proofs::Prover;
 use edits::Mistake::{self, HalvedIndex, NoBarrier, NoGuard, PlainAtomic};
 use subjects::Subject;
 
@@ -66,7 +69,10 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
             }
             let tally = tallies.entry(mutant.mistake).or_default();
             let model = Model::new(&program);
-            let Ok(verdict) = model.run(&call) else {
+            let run = model.run(&call);
+            let refuted = Prover::new(&program).claims(&call).hold_in(run.as_ref(), false).err();
+            problems.extend(refuted.map(|problem| format!("{name}, with {changes:?}: {problem}")));
+            let Ok(verdict) = run else {
                 tally.stuck += 1;
                 continue;
             };

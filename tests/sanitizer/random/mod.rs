@@ -11,6 +11,7 @@ use fastrand::Rng;
 use crate::compare::{Agreement, gpu, same_faults, same_outputs};
 use crate::device::Loaded;
 use crate::model::{Call, Model, Program, Verdict};
+use crate::proofs::Prover;
 
 const DEFAULT_SEEDS: u64 = 100;
 /// Compiling takes most of the time, so each shader is run with several grids and inputs.
@@ -49,8 +50,9 @@ impl Case {
     }
 }
 
-fn seeds() -> Range<u64> {
-    let Ok(seeds) = std::env::var("SEEDS") else { return 0..DEFAULT_SEEDS };
+/// The seeds that an environment variable names, as a count or as a range.
+pub(crate) fn seeds(variable: &str, default: u64) -> Range<u64> {
+    let Ok(seeds) = std::env::var(variable) else { return 0..default };
     let (start, end) = seeds.split_once("..").unwrap_or(("0", &seeds));
     start.parse().unwrap()..end.parse().unwrap()
 }
@@ -65,9 +67,12 @@ fn the_sanitizer_and_the_model_agree() {
     let mut clean = 0;
     let mut racy = 0;
     let mut straying = 0;
-    for case in seeds().map(Case::new) {
+    let seeds = seeds("SEEDS", DEFAULT_SEEDS);
+    for case in seeds.clone().map(Case::new) {
+        let prover = Prover::new(&case.program);
         let kernel = Loaded::new(&case.program, &case.model);
         for (call, verdict) in &case.runs {
+            case.assert(call, prover.claims(call).hold_in(Ok(verdict), false));
             let run = kernel.run(&gpu, call);
             case.assert(call, same_faults(&run, verdict));
             if verdict.is_clean() {
@@ -78,7 +83,7 @@ fn the_sanitizer_and_the_model_agree() {
             straying += usize::from(!verdict.strays.is_empty());
         }
     }
-    println!("seeds {:?}: {clean} clean runs, {racy} that race, {straying} that stray", seeds());
+    println!("seeds {seeds:?}: {clean} clean runs, {racy} that race, {straying} that stray");
 }
 
 #[test]

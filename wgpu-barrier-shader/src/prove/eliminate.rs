@@ -263,16 +263,10 @@ fn lowest_terms(left: &Poly, right: &Poly) -> [Poly; 2] {
 /// Divides a claim by what divides all its atoms' coefficients, rounding as integers allow. Says
 /// whether it can still hold.
 fn tighten(claim: &mut Claim) -> bool {
-    let (constant, terms) = claim.poly.split_constant();
-    let divisor = terms.iter().map(|term| term.coefficient).fold(0, gcd);
-    if divisor > 1 {
-        if claim.is_equation && constant % divisor != 0 {
-            return false;
-        }
-        let divide =
-            |term: Term| Term { coefficient: term.coefficient.div_euclid(divisor), ..term };
-        claim.poly = claim.poly.map(|term| Some(divide(term)));
+    if claim.is_equation && claim.poly.split_constant().0 % claim.poly.content().max(1) != 0 {
+        return false;
     }
+    claim.poly = claim.poly.tightened();
     true
 }
 

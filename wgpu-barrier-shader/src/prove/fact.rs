@@ -212,6 +212,17 @@ impl Path {
         })
     }
 
+    /// The most that a polynomial can be, if a fact here says so in terms that the host knows.
+    pub(super) fn host_bound(&self, atoms: &Atoms, poly: &Poly) -> Option<(Poly, Needs)> {
+        let atom = poly.atoms().find(|&atom| !atoms.is_host(atom))?;
+        let claims = self.claims_since(0);
+        let bounds =
+            claims.filter(|claim| claim.poly.has(atom)).map(|claim| (&claim.poly + poly, claim));
+        let mut bounds =
+            bounds.filter(|(most, _)| !most.is_lost() && atoms.level(most) == Level::Host);
+        bounds.next().map(|(most, claim)| (most, claim.needs.clone()))
+    }
+
     /// Whether the two have passed the very same guards.
     pub(super) fn has_guards_of(&self, other: &Self) -> bool {
         let guards = |path: &'_ Self| {

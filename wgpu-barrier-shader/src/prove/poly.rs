@@ -209,6 +209,21 @@ impl Poly {
         (quotient.terms().len() == self.terms().len()).then_some(quotient)
     }
 
+    /// What divides the coefficients of all the terms that have an atom.
+    pub(super) fn content(&self) -> i128 {
+        self.split_constant().1.iter().map(|term| term.coefficient).fold(0, gcd)
+    }
+
+    /// A polynomial with smaller coefficients that is at least zero for just the same integers.
+    pub(super) fn tightened(&self) -> Self {
+        match self.content() {
+            ..2 => self.clone(),
+            divisor => self.map(|term| {
+                Some(Term { coefficient: term.coefficient.div_euclid(divisor), ..term })
+            }),
+        }
+    }
+
     /// This with `value` in place of `atom`.
     pub(super) fn substituted(&self, atom: Atom, value: &Self) -> Self {
         if !self.has(atom) {

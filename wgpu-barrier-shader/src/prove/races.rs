@@ -188,6 +188,7 @@ impl Races<'_> {
         let mut question = Question {
             fault: Vec::new(),
             known: first.path.0.clone(),
+            expects_no_condition: false,
             allowance: Allowance { zeros: true, free: self.guarded_sides([first, second]) },
         };
         question.known.extend(second.path.0.iter().map(|known| known.renamed(&twin)));
@@ -232,6 +233,7 @@ impl Races<'_> {
             question.fault.push(equation(gap.clone(), Needs::NONE));
             equal.push(gap);
         }
+        let digits = gaps.len();
         gaps.extend(goals.iter().flatten().cloned());
         let likely = gaps.len();
         gaps.extend(spare.into_iter().chain(workgroup).chain(local));
@@ -242,6 +244,7 @@ impl Races<'_> {
             if equal.contains(gap) || gaps[..untried - 1].contains(gap) {
                 continue;
             }
+            question.expects_no_condition = untried > digits;
             if let Some(more) = self.shows_zero(&question, gap, is_symmetric) {
                 needs = needs.and(&more);
                 question.fault.push(equation(gap.clone(), Needs::NONE));

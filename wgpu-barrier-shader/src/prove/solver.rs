@@ -50,6 +50,8 @@ pub(super) struct Question {
     pub(super) fault: Vec<Claim>,
     pub(super) known: Vec<Rc<Known>>,
     pub(super) allowance: Allowance,
+    /// Whether a condition is likely to be a sign that the facts have not been taken apart enough.
+    pub(super) expects_no_condition: bool,
 }
 
 impl Solver {
@@ -130,12 +132,15 @@ impl Solver {
         let mut known = self.relevant(question);
         let outright = self.rules_out_outright(question, &known);
         // What a choice depends on shows only in its cases, so a condition without them is too strict.
-        let is_choice = |atom: &Atom| self.atoms[*atom].definition == Definition::Choice;
-        let has_choice =
-            question.fault.iter().flat_map(|claim| claim.poly.atoms()).any(|a| is_choice(&a));
-        if outright.as_ref().is_some_and(|needs| needs.0.is_empty() || !has_choice) || splits == 0 {
+        let is_choice = |atom| self.atoms[atom].definition == Definition::Choice;
+        let wants_cases = question.expects_no_condition
+            || question.fault.iter().any(|claim| claim.poly.atoms().any(is_choice));
+        let is_good = |needs: &Needs| needs.0.is_empty() || !wants_cases;
+        if outright.as_ref().is_some_and(is_good) || splits == 0 {
             return outright;
         }
+        // A guard's cases are tried only as a last resort.
+        known.retain(|known| outright.is_none() || !known.defines.is_empty());
         let Some((split, cases)) =
             known.iter().find_map(|known| Some((known.clone(), cases(known)?)))
         else {
@@ -223,7 +228,7 @@ impl Solver {
         if question.fault.iter().any(|claim| claim.is_equation) {
             rows.extend(self.project(&[], known).rows);
         }
-        self.condition(&rows, &question.allowance)
+        self.condition(&rows, &question.allowance, &Path(known.to_vec()))
     }
 
     /// What follows from all these that the host can see.
@@ -235,6 +240,11 @@ impl Solver {
         for known in known {
             let origin = if known.defines.is_empty() { Origin::Guard } else { Origin::Definition };
             self.add_fact(&mut system, &known.fact, origin);
+        }
+        for quotient in known.iter().flat_map(|known| &known.defines) {
+            if let Some(bound) = self.bound_on_quotient(*quotient, known) {
+                system.add(&self.atoms, bound, Origin::Guard);
+            }
         }
         let Self { atoms, requirements, .. } = self;
         let mut assume = |factor: &Poly| assume(atoms, requirements, factor);
@@ -271,8 +281,27 @@ impl Solver {
         Some(Claim { poly: most - Poly::term(term.monomial, 1), ..claim.clone() })
     }
 
+    /// From `i <= limit`, `i / n <= limit / n`, for a guard that came after the division.
+    fn bound_on_quotient(&mut self, quotient: Atom, known: &[Rc<Known>]) -> Option<Claim> {
+        let Definition::Apply(Operator::Divide, top, bottom) =
+            self.atoms[quotient].definition.clone()
+        else {
+            return None;
+        };
+        // A twin's definition is in terms of the first invocation.
+        if quotient == quotient.twin()
+            || self.atoms.is_host(quotient)
+            || self.atoms.level(&bottom) != Level::Host
+        {
+            return None;
+        }
+        let (limit, needs) = Path(known.to_vec()).host_bound(&self.atoms, &top)?;
+        let poly = self.atoms.apply(Operator::Divide, &limit, &bottom) - quotient;
+        Some(Claim { poly, is_equation: false, needs })
+    }
+
     /// The condition that not all of these hold, if an ordinary call meets it.
-    fn condition(&mut self, rows: &[Row], allowance: &Allowance) -> Option<Needs> {
+    fn condition(&mut self, rows: &[Row], allowance: &Allowance, known: &Path) -> Option<Needs> {
         self.steps += 4 * rows.len() as u64;
         let halves = |row: &Row| {
             let opposite = row.claim.is_equation.then(|| -&row.claim.poly);
@@ -301,17 +330,28 @@ impl Solver {
             }
         }
         alternatives.sort_by_cached_key(|alternative| alternative.rank(&self.atoms));
-        let needs = alternatives.first().filter(|first| first.is_ordinary)?.needs;
+        let mut needs = alternatives.first().filter(|first| first.is_ordinary)?.needs.clone();
 
+        // The condition needs all that its alternatives do. What the facts need is met by any ordinary
+        // call, but a factor that was assumed for one alternative's sake may not be.
+        let harmless =
+            known.claims_since(0).fold(needs.clone(), |all, claim| all.and(&claim.needs));
         let mut any_of = Vec::<Poly>::new();
-        for Alternative { poly, needs: its_needs, .. } in &alternatives {
-            let adds_nothing = |kept: &Poly| self.atoms.range(&(kept - poly)).least >= 0;
-            if its_needs.is_within(needs) && !any_of.iter().any(adds_nothing) {
-                any_of.push(poly.clone());
+        for alternative in &alternatives {
+            let adds_nothing =
+                |kept: &Poly| self.atoms.range(&(kept - &alternative.poly)).least >= 0;
+            let is_affordable = alternative.needs.is_within(if alternative.is_ordinary {
+                &harmless
+            } else {
+                &needs
+            });
+            if is_affordable && any_of.len() < MOST_ALTERNATIVES && !any_of.iter().any(adds_nothing)
+            {
+                any_of.push(alternative.poly.clone());
+                needs = needs.and(alternative.needs);
             }
         }
-        any_of.truncate(MOST_ALTERNATIVES);
-        Some(self.require(any_of).and(needs))
+        Some(self.require(any_of).and(&needs))
     }
 }
 
@@ -326,14 +366,31 @@ struct Alternative<'a> {
 
 impl Alternative<'_> {
     /// The likeliest to be met comes first. A grid often reaches past the data, so one that goes by
-    /// the shader's own guards is likelier than one that goes by the grid.
+    /// the shader's own guards is likelier than one that goes by the grid. A plain one is likelier
+    /// than one that elimination has multiplied out.
     fn rank(&self, atoms: &Atoms) -> impl Ord + use<> {
         let mut inputs = Vec::new();
         atoms.gather_sources(&self.poly, &mut inputs);
         let is_grid = |atom: &&Atom| {
             matches!(atoms[**atom].definition, Definition::Input(Input::Workgroups { .. }))
         };
-        (!self.is_ordinary, inputs.iter().filter(is_grid).count(), -self.slack, self.needs.0.len())
+        let is_length =
+            |atom| matches!(atoms[atom].definition, Definition::Input(Input::Length { .. }));
+        let monomials = || self.poly.terms().iter().map(|term| term.monomial);
+        let scales_a_length =
+            monomials().any(|mut monomial| monomial.count() > 1 && monomial.any(is_length));
+        let degree = monomials().map(Iterator::count).max();
+        let grid_sides = inputs.iter().filter(is_grid).count();
+        let is_a_cap = self.poly.split_constant().1.iter().all(|term| term.coefficient < 0);
+        (
+            !self.is_ordinary,
+            grid_sides,
+            is_a_cap,
+            scales_a_length,
+            degree,
+            -self.slack,
+            self.needs.0.len(),
+        )
     }
 }
 
@@ -344,7 +401,7 @@ fn assume(atoms: &Atoms, requirements: &mut Vec<Requirement>, poly: &Poly) -> Op
     let is_plausible = !poly.is_lost()
         && atoms.level(poly) == Level::Host
         && Sample::new(atoms, [].iter()).value(poly) >= 0;
-    is_plausible.then(|| require(requirements, vec![poly.clone()]))
+    is_plausible.then(|| require(requirements, vec![poly.tightened()]))
 }
 
 fn require(requirements: &mut Vec<Requirement>, any_of: Vec<Poly>) -> Needs {

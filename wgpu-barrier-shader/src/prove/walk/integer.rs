@@ -29,6 +29,7 @@ impl Walk<'_> {
             Op::Equal => return Value::Bool(self.equal(left, right)),
             Op::NotEqual => return Value::Bool(self.equal(left, right).not()),
             Op::Add => &left.poly + &right.poly,
+            Op::Subtract if let Some(rest) = self.left_over(left, right) => rest,
             Op::Subtract => &left.poly - &right.poly,
             Op::Multiply => &left.poly * &right.poly,
             Op::Divide => self.divide(left, right).quotient,
@@ -105,6 +106,37 @@ impl Walk<'_> {
         division
     }
 
+    /// `whole - taken`, if that is `a - a / b * b`. It is then `a % b`, unless `b` is 0.
+    fn left_over(&mut self, whole: &Int, taken: &Int) -> Option<Poly> {
+        let (quotient, top, bottom) =
+            taken.poly.atoms().find_map(|atom| match &self.solver.atoms[atom].definition {
+                Definition::Apply(Operator::Divide, top, bottom)
+                    if taken.poly.coefficient_of(atom) * atom == taken.poly =>
+                {
+                    Some((atom, top.clone(), bottom.clone()))
+                }
+                _ => None,
+            })?;
+        let divisor = Int { poly: taken.poly.coefficient_of(quotient), sign: whole.sign };
+        let range = self.solver.atoms.range(&top);
+        if range.least < 0 || self.value_of(whole) != top || self.value_of(&divisor) != bottom {
+            return None;
+        }
+        let remainder = match self.solver.atoms.range(&bottom).least {
+            ..0 => return None,
+            0 => self.divide_down(whole, &divisor).remainder,
+            1.. => return Some(self.divide_down(whole, &divisor).remainder),
+        };
+        let exact = self.exact(&divisor);
+        let needs = self.shows(&(exact.poly - 1))?.and(&exact.needs);
+        let definition = Definition::Function("left over", vec![top, bottom]);
+        let rest = self.solver.atoms.defined(definition, Range::new(0, range.most));
+        self.state
+            .path
+            .define(vec![rest], Fact::zero(&self.solver.atoms, remainder - rest, &needs));
+        Some(rest.into())
+    }
+
     /// Division that rounds down, by a divisor that is never negative.
     fn divide_down(&mut self, dividend: &Int, divisor: &Int) -> Division {
         let [top, bottom] = [dividend, divisor].map(|int| self.value_of(int));
@@ -149,7 +181,9 @@ impl Walk<'_> {
         let is_positive = self.shows(&(&bottom.poly - 1)).map(|needs| needs.and(&bottom.needs));
         let is_natural = self.shows(&top.poly).map(|needs| needs.and(&top.needs));
         let most = self
-            .host_bound(&top.poly)
+            .state
+            .path
+            .host_bound(&self.solver.atoms, &top.poly)
             .filter(|_| self.solver.atoms.level(&bottom.poly) == Level::Host);
 
         let mut facts = Vec::new();
@@ -181,18 +215,6 @@ impl Walk<'_> {
             );
         }
         self.state.path.define(defined, Fact::all(facts));
-    }
-
-    /// The most that a polynomial can be, if a fact on the path says so in terms that the host knows.
-    fn host_bound(&self, poly: &Poly) -> Option<(Poly, Needs)> {
-        let atoms = &self.solver.atoms;
-        let atom = poly.atoms().find(|&atom| !atoms.is_host(atom))?;
-        let claims = self.state.path.claims_since(0);
-        let bounds =
-            claims.filter(|claim| claim.poly.has(atom)).map(|claim| (&claim.poly + poly, claim));
-        let mut bounds =
-            bounds.filter(|(most, _)| !most.is_lost() && atoms.level(most) == Level::Host);
-        bounds.next().map(|(most, claim)| (most, claim.needs.clone()))
     }
 
     /// `most / divisor`, for a divisor of at least 1.

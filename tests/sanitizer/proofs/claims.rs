@@ -1,0 +1,112 @@
+//! What the prover claims of one call.
+
+use wgpu_barrier_shader::condition::{Input, Range};
+use wgpu_barrier_shader::prove::{Options, Proof, Verdict as Proved, prove};
+use wgpu_barrier_shader::reflect::{BindingKind, Description, Shader, TypeKind};
+use wgpu_barrier_shader::source::Source;
+
+use crate::compare::Agreement;
+use crate::model::{Call, Program, Stuck, Verdict};
+
+pub(crate) struct Prover {
+    proof: Proof,
+    description: Description,
+    overrides: Vec<(&'static str, f64)>,
+}
+
+/// What is proved, under conditions that the call meets.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Claims {
+    pub(crate) no_race: bool,
+    pub(crate) in_bounds: bool,
+    pub(crate) ends: bool,
+}
+
+impl Prover {
+    pub(crate) fn new(program: &Program) -> Self {
+        let source = Source::new("shader.wgsl", &program.text);
+        let shader = Shader::parse(&source)
+            .unwrap_or_else(|error| panic!("{}\n{}", error.message, program.text));
+        let entry = shader.entry_point(Some(program.entry)).unwrap();
+        let set_overrides = &Vec::from_iter(program.overrides.iter().map(|&(name, _)| name));
+        let proof = prove(&entry, Options { set_overrides, ..Options::default() });
+        // The prover survives a panic, and says this.
+        assert!(proof.steps > 0, "the prover panicked on\n{}", program.text);
+        Self { proof, description: entry.describe(), overrides: program.overrides.clone() }
+    }
+
+    pub(crate) fn claims(&self, call: &Call) -> Claims {
+        let conditions = &self.proof.conditions;
+        let values = conditions.evaluate(|position| {
+            Range::exactly(self.value(&conditions.parameters[position].input, call))
+        });
+        let holds = |verdict: &Proved| {
+            verdict
+                .conditions()
+                .is_some_and(|all| all.iter().all(|&one| conditions.list[one].holds(&values)))
+        };
+        Claims {
+            no_race: holds(&self.proof.races),
+            in_bounds: holds(&self.proof.bounds),
+            ends: holds(&self.proof.loops),
+        }
+    }
+
+    fn value(&self, input: &Input, call: &Call) -> i128 {
+        match input {
+            Input::Workgroups { axis } => call.workgroups[*axis].into(),
+            Input::Scalar { binding, offset, is_signed } => {
+                let bits = call.buffers[&**binding][*offset as usize / 4];
+                if *is_signed { bits.cast_signed().into() } else { bits.into() }
+            }
+            Input::Override { name } => {
+                self.overrides.iter().find(|(given, _)| given == name).unwrap().1 as i128
+            }
+            Input::Length { binding } => {
+                self.len(binding, 4 * call.buffers[&**binding].len() as u32).into()
+            }
+            Input::TextureSize { .. } | Input::SubgroupSize => {
+                unimplemented!("the model has neither")
+            }
+        }
+    }
+
+    fn len(&self, name: &str, bytes: u32) -> u32 {
+        let Description { bindings, types, .. } = &self.description;
+        let binding = bindings.iter().find(|binding| binding.name == name).unwrap();
+        let Ok(BindingKind::Storage { ty, .. }) = binding.kind else {
+            panic!("`{name}` has no length")
+        };
+        let (offset, array) = match &types[ty].kind {
+            TypeKind::Struct { members, .. } => {
+                members.last().map(|last| (last.offset, last.ty)).unwrap()
+            }
+            _ => (0, ty),
+        };
+        let TypeKind::Array { element, .. } = types[array].kind else {
+            panic!("`{name}` has no length")
+        };
+        (bytes - offset) / types[element].size.next_multiple_of(types[element].align)
+    }
+}
+
+impl Claims {
+    /// A run that is given up for its length says nothing, unless every loop that ends `is_short`.
+    pub(crate) fn hold_in(self, run: Result<&Verdict, &Stuck>, is_short: bool) -> Agreement {
+        match run {
+            Ok(verdict) if self.no_race && !verdict.races.is_empty() => {
+                Err(format!("it is proved not to race, and does on {:?}", verdict.races))
+            }
+            Ok(verdict) if self.in_bounds && !verdict.strays.is_empty() => {
+                Err(format!("it is proved to stay in bounds, and strays on {:?}", verdict.strays))
+            }
+            Err(Stuck::AtBarrier) if self.no_race => {
+                Err("it is proved not to race, and parts at a barrier".into())
+            }
+            Err(Stuck::InLoop) if self.ends && is_short => {
+                Err("it is proved to end, and does not".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
