@@ -97,6 +97,7 @@ for (const name of [
   "failed_submission",
   "destroyed_device",
   "rewritten_shaders",
+  "a_proved_kernel_refuses_a_bad_call",
   "the_sanitizer_names_each_mistake",
   "the_sanitizer_leaves_correct_kernels_alone",
 ]) {

@@ -31,6 +31,12 @@ async fn open() -> Check<Context> {
 }
 
 #[wasm_bindgen]
+pub async fn a_proved_kernel_refuses_a_bad_call() -> Check {
+    checks::proved::refusals(&open().await?).await;
+    Ok(())
+}
+
+#[wasm_bindgen]
 pub async fn rewritten_shaders() -> Check {
     let gpu = open().await?;
     rewritten_on(&gpu).await;

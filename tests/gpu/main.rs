@@ -22,6 +22,7 @@ mod overflow;
 mod plans;
 mod probe;
 mod promise;
+mod proofs;
 mod pytorch;
 mod readback;
 mod sanitizer;

@@ -4,6 +4,7 @@
 pub mod compile;
 pub mod kernels;
 pub mod mistakes;
+pub mod proved;
 pub mod reference;
 pub mod rewrites;
 
@@ -65,6 +66,7 @@ mod manual {
         from_wgpu: "../../docs/from-wgpu.md",
         optimiser: "../../docs/optimiser.md",
         performance: "../../docs/performance.md",
+        proofs: "../../docs/proofs.md",
         races: "../../docs/races.md",
         readback: "../../docs/readback.md",
     }

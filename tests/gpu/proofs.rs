@@ -1,0 +1,234 @@
+//! What a dispatch does with its kernel's proof: it checks the conditions, and picks a pipeline.
+
+use checks::proved::{Shape, failure, refusals};
+use wgpu_barrier::format::R32Uint;
+use wgpu_barrier::{Error, Grid, Kernel, Read, Texture, Variable, WgslType, Write, f16, wgpu};
+
+use crate::support::*;
+
+#[test]
+fn a_proved_kernel_refuses_a_call_that_would_race_or_stray() {
+    pollster::block_on(refusals(gpu()));
+    pollster::block_on(refusals(&builder().keep_runtime_checks(true).blocking().unwrap()));
+}
+
+#[derive(Kernel)]
+#[kernel(proved, wgsl = "shaders/rows.wgsl")]
+struct ChangingRows<'p> {
+    shape: &'p Variable<Shape>,
+    dst: Write<'p, [u32]>,
+}
+
+#[test]
+fn a_replay_is_refused_if_its_variables_no_longer_meet_the_conditions() -> Test {
+    let mut dst = gpu().zeros::<u32>(16)?;
+    let shape = Variable::new(Shape { rows: 1, width: 4, stride: 4 });
+    let grid = Variable::new([1u32, 1]);
+    let mut encoder = gpu().encoder();
+    encoder.run(ChangingRows { shape: &shape, dst: dst.write() }, Grid::workgroups(&grid))?;
+    let plan = encoder.into_plan()?;
+
+    let mut encoder = gpu().encoder();
+    encoder.replay(&plan)?;
+    shape.set(Shape { rows: 5, width: 4, stride: 4 });
+    assert_refused!(
+        encoder.replay(&plan),
+        Error::ConditionFailed { .. },
+        "`ChangingRows`",
+        "24 against 20"
+    );
+    grid.set([0, 1]);
+    encoder.replay(&plan)?;
+    grid.set([1, 1]);
+    shape.set(Shape { rows: 4, width: 4, stride: 4 });
+    encoder.replay(&plan)?;
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), dst.read()), [[2; 4], [1; 4], [1; 4], [1; 4]].concat());
+    Ok(())
+}
+
+#[test]
+fn what_the_host_cannot_know_must_be_safe_for_all_values() -> Test {
+    #[derive(Kernel)]
+    #[kernel(proved, wgsl = "shaders/rows.wgsl")]
+    struct InBuffer<'p> {
+        shape: Read<'p, Shape>,
+        dst: Write<'p, [u32]>,
+    }
+
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        source = "
+        @group(0) @binding(0) var<storage, read_write> dst: array<u32>;
+        @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) { dst[id.x] = 1u; }
+    "
+    )]
+    struct Unguarded<'p> {
+        dst: Write<'p, [u32]>,
+    }
+
+    let mut dst = gpu().zeros::<u32>(8)?;
+    let shape = gpu().buffer_with(&Shape { rows: 1, width: 1, stride: 1 })?;
+    assert_refused!(
+        run(gpu(), InBuffer { shape: shape.read(), dst: dst.write() }, Grid::workgroups(1)),
+        Error::ConditionFailed { .. },
+        "the host cannot know `shape."
+    );
+    let sides = gpu().buffer_with(&[1, 1, 1])?;
+    let count = gpu().buffer_with(&3)?;
+    let mut unguarded = |grid| {
+        let result = run(gpu(), Unguarded { dst: dst.write() }, grid);
+        result.map_err(|error| error.to_string())
+    };
+    assert!(unguarded(Grid::indirect(sides.read())).unwrap_err().contains("262140 against 8"));
+    assert!(unguarded(Grid::count(count.read(), 9)).unwrap_err().contains("12 against 8"));
+    unguarded(Grid::count(count.read(), 8))?;
+    assert_eq!(fetch(gpu(), dst.read()), [1, 1, 1, 1, 0, 0, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn conditions_see_overrides_signed_values_tails_halves_and_textures() -> Test {
+    #[derive(WgslType)]
+    struct Table {
+        header: [u32; 3],
+        rows: Vec<[u32; 2]>,
+    }
+
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        one_workgroup,
+        source = "
+        struct Table { header: array<u32, 3>, rows: array<array<u32, 2>> }
+        @id(7) override laneCount = 1u;
+        @group(0) @binding(0) var<uniform> shift: i32;
+        @group(0) @binding(1) var<storage> table: Table;
+        @group(0) @binding(2) var image: texture_storage_2d<r32uint, write>;
+        @compute @workgroup_size(laneCount) fn main(@builtin(local_invocation_index) t: u32) {
+            textureStore(image, vec2(0u, t), vec4(table.rows[i32(t) + shift][1]));
+        }
+    "
+    )]
+    struct Lookup<'p> {
+        lane_count: u32,
+        shift: i32,
+        table: Read<'p, Table>,
+        image: Write<'p, Texture<R32Uint>>,
+    }
+
+    let table = gpu().buffer_with(&Table { header: [0; 3], rows: vec![[0; 2]; 5] })?;
+    let mut image = gpu().texture([1, 4])?;
+    let mut look_up = |lane_count, shift| {
+        let kernel = Lookup { lane_count, shift, table: table.read(), image: image.write() };
+        run(gpu(), kernel, Grid::workgroups(1))
+    };
+    look_up(4, 1)?;
+    assert_eq!(
+        failure(look_up(4, 2)),
+        ("laneCount + shift <= arrayLength(&table.rows)".into(), 6, 5)
+    );
+    assert_eq!(failure(look_up(4, -1)), ("0 <= shift".into(), 0, -1));
+    assert_eq!(failure(look_up(5, 0)), ("laneCount <= textureDimensions(image).y".into(), 5, 4));
+
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        source = "
+        enable f16;
+        @group(0) @binding(0) var<storage, read_write> x: array<f16>;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) { x[id.x] = 1.0; }
+    "
+    )]
+    struct Halves<'p> {
+        x: Write<'p, [f16]>,
+    }
+
+    let mut x = gpu().zeros::<f16>(3)?;
+    let result = run(gpu(), Halves { x: x.write() }, Grid::threads(4));
+    if gpu().features().contains(wgpu::Features::SHADER_F16) {
+        assert_eq!(failure(result), ("num_workgroups.x <= arrayLength(&x)".into(), 4, 3));
+    } else {
+        assert_refused!(result, Error::MissingFeature { .. });
+    }
+    Ok(())
+}
+
+/// Its first loop ends only if `limit` leaves room for a step. Its second is not proved to end.
+#[derive(Kernel)]
+#[kernel(source = "
+    @group(0) @binding(0) var<uniform> limit: u32;
+    @group(0) @binding(1) var<storage, read_write> total: atomic<u32>;
+    @compute @workgroup_size(4) fn main() {
+        var sum = 0u;
+        for (var i = 0u; i < limit; i += 16u) {
+            sum++;
+            if f32(sum) > 2.5 { break; }
+        }
+        for (var round = 0u; round < 2u; round++) {
+            var seen = atomicLoad(&total);
+            loop {
+                let swap = atomicCompareExchangeWeak(&total, seen, seen + sum);
+                if swap.exchanged { break; }
+                seen = swap.old_value;
+            }
+        }
+    }
+")]
+struct Turns<'p> {
+    limit: &'p Variable<u32>,
+    total: Write<'p, u32>,
+}
+
+#[test]
+fn without_proved_a_call_that_fails_a_condition_runs_with_the_checks() -> Test {
+    for (keeps_checks, pipelines) in [(false, 2), (true, 1)] {
+        let gpu = builder().sanitize(false).keep_runtime_checks(keeps_checks).blocking()?;
+        let mut total = gpu.buffer_with(&0)?;
+        let limit = Variable::new(20);
+        let mut encoder = gpu.encoder();
+        encoder.run(Turns { limit: &limit, total: total.write() }, Grid::workgroups(1))?;
+        let plan = encoder.into_plan()?;
+        let mut expected = 0;
+        for (value, turns) in [(20, 2), (u32::MAX, 3), (1, 1)] {
+            limit.set(value);
+            let mut encoder = gpu.encoder();
+            encoder.replay(&plan)?;
+            encoder.run(Turns { limit: &limit, total: total.write() }, Grid::workgroups(1))?;
+            encoder.submit()?;
+            expected += 2 * 4 * 2 * turns;
+            assert_eq!(fetch(&gpu, total.read()), expected);
+        }
+        assert_eq!(gpu.stats().pipelines, pipelines);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_kernel_runs_only_on_subgroups_of_the_sizes_that_it_declares() -> Test {
+    macro_rules! dispatch {
+        ($($size:literal),*) => {{
+            #[derive(Kernel)]
+            #[kernel(subgroup_sizes($($size),*), source = "@compute @workgroup_size(1) fn main() {}")]
+            struct Sized {}
+            run(gpu(), Sized {}, Grid::workgroups(1))
+        }};
+    }
+    let wgpu::AdapterInfo { subgroup_min_size: least, subgroup_max_size: most, .. } =
+        gpu().adapter_info();
+    dispatch!(4, 8, 16, 32, 64, 128)?;
+    for (size, result) in [(8, dispatch!(8)), (32, dispatch!(32))] {
+        if (least, most) == (size, size) {
+            result?;
+        } else {
+            assert_refused!(
+                result,
+                Error::SubgroupSize { .. },
+                &format!("[{size}]"),
+                &format!("from {least} to {most}")
+            );
+        }
+    }
+    Ok(())
+}
