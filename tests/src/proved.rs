@@ -42,7 +42,7 @@ pub async fn refusals(gpu: &Context) {
         let shape = Shape { rows, width, stride };
         encoder.run(Rows { shape, dst: dst.write() }, Grid::workgroups([1, 1, depth]))
     };
-    let needs_room = "shape.rows * shape.stride + shape.width <= arrayLength(&dst) + shape.stride";
+    let needs_room = "shape.rows * shape.stride + shape.width <= shape.stride + arrayLength(&dst)";
     assert_eq!(failure(run(3, 5, 8, 1)), (needs_room.into(), 29, 28));
     assert_eq!(failure(run(3, 4, u32::MAX, 1)).0, needs_room);
     assert_eq!(failure(run(3, 5, 4, 1)), ("shape.width <= shape.stride".into(), 5, 4));

@@ -206,6 +206,11 @@ fn what_may_race_is_never_proved() {
     for body in [
         "o[a[g.x]] += 1u;",
         "s[a[t] % 64u] = t;",
+        "if t == 0u { k = 1u; } else { s[t] = k; }",
+        "if t == 0u { k = 1u; return; } s[t] = k;",
+        "switch t { case 0u: { k = 1u; } default: { s[t] = k; } }",
+        "loop { if t > 0u { break; } k = 1u; return; } s[t] = k;",
+        "if t == 0u { k = 1u; } if p.x > 0u { workgroupBarrier(); } s[t] = k;",
         "let i = a[g.x] % 8u; atomicStore(&h[i], atomicLoad(&h[i]) + 1u);",
         "s[t] = 1u; if t < 32u { workgroupBarrier(); } o[g.x] = s[0];",
         "s[t] = 1u; if p.x > 0u { workgroupBarrier(); } o[g.x] = s[0];",

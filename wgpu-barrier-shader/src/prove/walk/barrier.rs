@@ -3,6 +3,8 @@
 //! The state has the accesses that are *open*: those since the last barrier for their memory. Each
 //! new access meets those, and itself. This holds only if a whole workgroup passes each barrier
 //! together, which is checked as it is passed.
+//!
+//! Where a workgroup has parted, what some do on one way is open on every other way too.
 
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, Barrier, GlobalVariable, Handle, Span};
@@ -66,10 +68,14 @@ impl Walk<'_> {
             return self.trace.accesses.push(access);
         }
         self.spend(1 + (self.state.open.len() + access.path.0.len()) as u64 / 8);
+        self.open_other_ways();
         if self.absorb(&access) {
             return;
         }
         let position = self.trace.accesses.len();
+        if access.path.control_since(0) == Level::Invocation {
+            self.apart.push(position);
+        }
         self.trace.accesses.push(access);
         self.state.open.push(Open::Access(position));
         for open in self.state.open.clone() {
@@ -78,6 +84,17 @@ impl Walk<'_> {
                 Open::Turn(scope, of) if of == space => self.first_accesses.push((scope, position)),
                 Open::Turn(..) => {}
             }
+        }
+    }
+
+    /// Opens what the invocations that went other ways may have done. This must be called wherever ways
+    /// meet, since only there can a barrier become possible again.
+    pub(super) fn open_other_ways(&mut self) {
+        if !self.apart.is_empty() && !matches!(self.mode, Mode::Trying) {
+            self.spend(self.apart.len() as u64 / 8);
+            self.state.open.extend(self.apart.iter().copied().map(Open::Access));
+            self.state.open.sort_unstable();
+            self.state.open.dedup();
         }
     }
 
@@ -133,6 +150,7 @@ impl Walk<'_> {
             .filter(|&space| orders(space))
             .for_each(|space| self.barriers[space as usize] += 1);
         let accesses = &self.trace.accesses;
+        self.apart.retain(|&position| !orders(accesses[position].space));
         self.state.open.retain(|open| match *open {
             Open::Access(position) => !orders(accesses[position].space),
             Open::Turn(_, space) => !orders(space),

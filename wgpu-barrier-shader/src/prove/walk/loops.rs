@@ -40,6 +40,7 @@ struct Mark {
     accesses: usize,
     meetings: usize,
     divergent_barriers: usize,
+    apart: Vec<usize>,
     first_accesses: usize,
     returns: usize,
 }
@@ -211,6 +212,7 @@ impl<'a> Walk<'a> {
                 self.ending(&head, changed, start)
             };
             self.trace.loops.push(Ending { span: looped.span, needs });
+            self.open_other_ways();
             let end = self.take_state();
             let at_end = if end.is_dead { Vec::new() } else { end.open };
             self.meet_across_turns(&at_end, scope, turn, mark.accesses);
@@ -261,6 +263,7 @@ impl<'a> Walk<'a> {
         self.state.open = open.collect();
         self.state.open.sort_unstable();
         self.state.open.dedup();
+        self.open_other_ways();
     }
 
     pub(super) fn enter_scope(&mut self) -> Scope {
@@ -275,6 +278,7 @@ impl<'a> Walk<'a> {
             accesses: self.trace.accesses.len(),
             meetings: self.trace.meetings.len(),
             divergent_barriers: self.trace.divergent_barriers.len(),
+            apart: self.apart.clone(),
             first_accesses: self.first_accesses.len(),
             returns: self.frame.returns.len(),
         }
@@ -286,6 +290,7 @@ impl<'a> Walk<'a> {
         self.trace.accesses.truncate(mark.accesses);
         self.trace.meetings.truncate(mark.meetings);
         self.trace.divergent_barriers.truncate(mark.divergent_barriers);
+        self.apart.clone_from(&mark.apart);
         self.first_accesses.truncate(mark.first_accesses);
         self.frame.returns.truncate(mark.returns);
     }

@@ -64,6 +64,8 @@ struct Walk<'a> {
     last_scope: Scope,
     /// How many barriers have been walked for each kind of memory.
     barriers: [usize; 3],
+    /// The accesses since the last barrier that was walked that only some of a workgroup make.
+    apart: Vec<usize>,
     /// The accesses that can come before any barrier in a turn of each loop.
     first_accesses: Vec<(Scope, usize)>,
     /// The position of each private variable in the state.
@@ -130,6 +132,7 @@ pub(super) fn walk<'a>(
         scopes: Vec::new(),
         last_scope: Scope::default(),
         barriers: [0; 3],
+        apart: Vec::new(),
         first_accesses: Vec::new(),
         privates: BTreeMap::new(),
         zeros: BTreeMap::new(),

@@ -79,7 +79,7 @@ impl Walk<'_> {
                 merged.path.0[fork..].iter_mut().for_each(rejoin);
             }
             self.state = merged;
-            return;
+            return self.open_other_ways();
         }
 
         let common = common_prefix(&states, |state| &state.path.0).min(fork.unwrap_or(usize::MAX));
@@ -112,6 +112,7 @@ impl Walk<'_> {
                 .guard(Fact::any(meeting.ways.iter().map(|way| way.fact.clone())), meeting.control);
         }
         self.state = merged;
+        self.open_other_ways();
         self.explain_choices(meeting);
     }
 

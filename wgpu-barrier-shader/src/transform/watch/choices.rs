@@ -75,8 +75,7 @@ fn keeps_components_apart(expression: &Expression) -> bool {
 
 impl Choice {
     /// The value where it is chosen, and zero elsewhere. It is a float or a vector of floats.
-    pub(super) fn mask(&self, code: &mut Code<'_, '_>, value: Value) -> Value {
-        let ty = code.type_of(value);
+    pub(super) fn mask(&self, code: &mut Code<'_, '_>, value: Value, ty: &TypeInner) -> Value {
         let zero = code.zero(ty.clone());
         self.guards.iter().fold(value, |accept, &(given, is_accepted)| {
             let mut condition = given;
@@ -85,7 +84,7 @@ impl Choice {
                     code.add(Expression::Unary { op: UnaryOperator::LogicalNot, expr: given });
             }
             // A scalar goes into every component.
-            if let (TypeInner::Scalar(_), TypeInner::Vector { .. }) = (&ty, code.type_of(given)) {
+            if let (TypeInner::Scalar(_), TypeInner::Vector { .. }) = (ty, code.type_of(given)) {
                 let fun = naga::RelationalFunction::Any;
                 condition = code.add(Expression::Relational { fun, argument: condition });
             }

@@ -68,7 +68,7 @@ pub(super) fn check(
     let site = code.site(CLASS_FLOAT, SiteKind::Float { operation: operation.text });
     let ty = code.type_of(result);
     let result = nan_if_undefined(code, result, &ty);
-    let result = choice.map_or(result, |choice| choice.mask(code, result));
+    let result = choice.map_or(result, |choice| choice.mask(code, result, &ty));
     if operation.is_componentwise && matches!(ty, TypeInner::Vector { .. }) {
         let quad = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
         let mut components = Vec::from_iter(
