@@ -36,8 +36,14 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
     yield row("training step", "replayed", "pytorch")
 
     for shader in shaders(m):
-        yield row(shader, "typed", "raw")
-        yield row(shader, "typed", "raw, no checks")
+        if shader.startswith("sanitizer"):
+            yield row(shader, "on", "off")
+            yield f"{shader}, shadow", m[f"{shader}/shadow"], "the bytes written", 1, "×"
+        else:
+            yield row(shader, "typed", "raw")
+            yield row(shader, "typed", "raw, no checks")
+            yield row(shader.replace("shader", "conditions"), "checked", "none")
+    yield row("training step", "sanitized", "replayed")
 
     for width in [1, 64]:
         for baseline in ["raw", "raw, same calls"]:

@@ -46,7 +46,7 @@ fn run(arguments: &CheckArguments) -> io::Result<ExitCode> {
             print(io::stdout(), &json::lines(&file)?)?;
         } else {
             print_text(&text::diagnostics(&file))?;
-            print(io::stdout(), &text::proofs(&file))?;
+            print_text(&text::proofs(&file))?;
         }
         print_text(&text::flat_axes(&file))?;
     }

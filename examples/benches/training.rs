@@ -5,13 +5,20 @@ mod timing;
 
 use gpt::{Config, Corpus, Gpt, Trainer, Training};
 use timing::{Outcome, race, time};
-use wgpu_barrier::Lowering;
+use wgpu_barrier::{Context, Lowering};
 
 const TRAINING: Training = Training { sequences: 4, length: 1024, lr: 1e-4 };
 
 fn main() -> Outcome {
     let gpu = timing::open(Lowering::Merged)?;
-    let mut trainer = Trainer::new(Gpt::random(&gpu, Config::GPT2, 0)?, TRAINING)?;
+    measure(&gpu, "replayed")?;
+    gpu.trim();
+    let sanitizing = Context::builder().lowering(Lowering::Merged).sanitize(true);
+    measure(&sanitizing.wrap(gpu.device(), gpu.queue())?, "sanitized")
+}
+
+fn measure(gpu: &Context, how: &str) -> Outcome {
+    let mut trainer = Trainer::new(Gpt::random(gpu, Config::GPT2, 0)?, TRAINING)?;
     let tokens = (0..100_000u32).map(|index| index * 7919 % Config::GPT2.vocabulary as u32);
     let batch = Corpus::new(tokens, TRAINING.length)?.batch(TRAINING.sequences, 0, 0);
     let mut step = || {
@@ -20,7 +27,7 @@ fn main() -> Outcome {
         encoder.submit()?;
         Ok(progress.wait().map(drop)?)
     };
-    race("training step", 5, 1, &mut [("replayed", &mut || time(&mut step))])?;
+    race("training step", 5, 1, &mut [(how, &mut || time(&mut step))])?;
     if std::env::args().any(|argument| argument == "--profile") {
         let mut encoder = gpu.encoder();
         drop(trainer.step(&mut encoder, 1, &batch)?);

@@ -39,7 +39,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
 ///
 /// The findings are `shared_write`, `in_place_race`, `missing_barrier`, `divergent_barrier`,
-/// `split_atomic` and `float_bits_add`; and those of the sanitizer alone: `out_of_bounds`,
+/// `split_atomic` and `float_bits_add`; the warnings `out_of_bounds`, `non_uniform`,
+/// `aliased_pointers`, `mixed_operators` and `nan_test`; and those of the sanitizer alone:
 /// `not_finite`, `index_overflow`, `division_by_zero`, `skipped_grid` and `loop_cut_short`.
 #[proc_macro_derive(Kernel, attributes(kernel, wgsl))]
 pub fn derive_kernel(input: TokenStream) -> TokenStream {

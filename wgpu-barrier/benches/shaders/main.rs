@@ -1,6 +1,7 @@
 //! Everyday shaders through the safe API, beside the same WGSL on raw wgpu.
 
 mod checks;
+mod conditions;
 mod everyday;
 mod raw;
 mod sanitizer;
@@ -10,5 +11,6 @@ mod timing;
 fn main() -> timing::Outcome {
     let gpu = timing::open(Default::default())?;
     checks::run(&gpu)?;
+    conditions::run(&gpu)?;
     sanitizer::run(&gpu)
 }
