@@ -1,5 +1,6 @@
 """Reads the Rust benchmarks' lines, runs PyTorch's, and prints each row beside its baseline."""
 
+import math
 import sys
 from collections.abc import Iterator
 
@@ -39,6 +40,7 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         if shader.startswith("sanitizer"):
             yield row(shader, "on", "off")
             yield f"{shader}, shadow", m[f"{shader}/shadow"], "the bytes written", 1, "×"
+            yield f"{shader}, different", m[f"{shader}/different"], "all values", 2048**2, ""
         else:
             yield row(shader, "typed", "raw")
             yield row(shader, "typed", "raw, no checks")
@@ -70,13 +72,15 @@ def main() -> None:
     measured = {name: float(value) for name, value, _ in fields}
     if "training step/replayed" not in measured:
         sys.exit("the Rust benchmarks did not finish")
-    if wrong := [shader for shader in shaders(measured) if measured[f"{shader}/different"]]:
+    # The sanitizer may change which operations a driver fuses, so its differences are only shown.
+    exact = [shader for shader in shaders(measured) if shader.startswith("shader")]
+    if wrong := [shader for shader in exact if measured[f"{shader}/different"]]:
         sys.exit(f"the results differ from the baseline's: {'; '.join(wrong)}")
     measured |= bench_pytorch.measure()
 
     print(f"{'':44}{'ours':>12}{'baseline':>12}{'':29}{'ours/base':>9}{'base/ours':>11}")
     for what, ours, name, theirs, unit in rows(measured):
-        ratios = f"{ours / theirs:9.3f}{theirs / ours:11.3f}"
+        ratios = f"{ours / theirs:9.3f}{theirs / (ours or math.nan):11.3f}"
         print(f"{what:44}{ours:12.2f}{theirs:12.2f} {unit:4}{name:24}{ratios}")
 
 

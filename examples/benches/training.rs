@@ -27,7 +27,12 @@ fn measure(gpu: &Context, how: &str) -> Outcome {
         encoder.submit()?;
         Ok(progress.wait().map(drop)?)
     };
-    race("training step", 5, 1, &mut [(how, &mut || time(&mut step))])?;
+    race(
+        "training step",
+        if gpu.is_sanitized() { 1 } else { 5 },
+        1,
+        &mut [(how, &mut || time(&mut step))],
+    )?;
     if std::env::args().any(|argument| argument == "--profile") {
         let mut encoder = gpu.encoder();
         drop(trainer.step(&mut encoder, 1, &batch)?);

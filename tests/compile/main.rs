@@ -41,7 +41,7 @@ fn each_error_in_the_manual_has_a_twin_here() {
                 cases().any(|case| {
                     has_lines(&case, block) && has_lines(&case.with_extension("stderr"), code)
                 })
-            } else if block.starts_with("error") {
+            } else if block.starts_with("error") && !block.contains("--> ") {
                 cases().any(|case| has_lines(&case.with_extension("stderr"), block))
             } else {
                 continue;

@@ -10,7 +10,9 @@ pub(crate) type Test = Result<(), Box<dyn std::error::Error>>;
 pub(crate) fn builder() -> ContextBuilder {
     crate::validation::watch();
     let merged = std::env::var("LOWERING").is_ok_and(|value| value == "merged");
-    Context::builder().probe(false).lowering(if merged {
+    // The sanitizer is to check the proofs too.
+    let is_sanitized = std::env::var_os("WGPU_BARRIER_SANITIZE").is_some();
+    Context::builder().probe(false).keep_runtime_checks(is_sanitized).lowering(if merged {
         Lowering::Merged
     } else {
         Lowering::Separate

@@ -155,7 +155,7 @@ impl ContextBuilder {
     }
 
     /// Whether to keep all of wgpu's run-time checks in every shader. By default, a native dispatch
-    /// goes without those that its kernel's proof makes needless.
+    /// goes without those that its kernel's proof makes needless, and so does the sanitizer.
     pub fn keep_runtime_checks(mut self, keep: bool) -> Self {
         self.keeps_checks = keep;
         self

@@ -198,7 +198,10 @@ fn what_cannot_be_watched_on_a_wrapped_device_still_runs_and_is_named() -> Test 
     ] {
         let owner = builder().sanitize(false).limits(limits).blocking()?;
         let notices = Notices::default();
-        let gpu = notices.listen(sanitizing()).wrap(owner.device(), owner.queue())?;
+        let gpu = notices
+            .listen(sanitizing())
+            .keep_runtime_checks(true)
+            .wrap(owner.device(), owner.queue())?;
         let case = Case { len: 1024, workgroups: 16, ..Case::new(mistakes::no_guard) };
         for _ in 0..2 {
             assert_eq!(block_on(case.run(&gpu, true)).unwrap(), Vec::from_iter(1..=1024));
@@ -211,7 +214,7 @@ fn what_cannot_be_watched_on_a_wrapped_device_still_runs_and_is_named() -> Test 
 
 #[test]
 fn the_shadow_is_no_larger_than_what_is_written_and_trim_frees_it() {
-    let gpu = sanitized();
+    let gpu = sanitizing().keep_runtime_checks(true).blocking().unwrap();
     let len = 1 << 18;
     let case = Case { len, workgroups: len / 64, ..Case::new(mistakes::no_guard) };
     block_on(case.run(&gpu, true)).unwrap();

@@ -108,13 +108,7 @@ fn pairs(trace: &Trace) -> impl Iterator<Item = (Meeting, Pair)> {
 
 /// Whether it is a fault for two invocations to make these accesses to one place, unordered.
 pub(super) fn conflict(trace: &Trace, accesses: [&Access; 2], is_across_workgroups: bool) -> bool {
-    let is_loaded = || {
-        let is_load = |kind| matches!(kind, Kind::AtomicLoad | Kind::AtomicTotal);
-        trace
-            .accesses
-            .iter()
-            .any(|access| access.global == accesses[0].global && is_load(access.kind))
-    };
+    let is_loaded = || trace.loaded_atomics.contains(&accesses[0].global);
     let one_way = |one: Kind, other: Kind| match (one, other) {
         (Kind::Write, _) => true,
         // A texture can be read plainly and updated atomically.

@@ -208,6 +208,11 @@ fn what_may_race_is_never_proved() {
         "s[a[t] % 64u] = t;",
         "if t == 0u { k = 1u; } else { s[t] = k; }",
         "if t == 0u { k = 1u; return; } s[t] = k;",
+        "switch p.x { case 0u: { if t == 0u { k = 1u; return; } else { break; } } default: { workgroupBarrier(); } } s[t] = k;",
+        "switch p.x { case 0u: { if t > 0u { break; } k = 1u; return; } default: { workgroupBarrier(); } } s[t] = k;",
+        "atomicStore(&h[0], atomicOr(&h[0], 0u) + 1u);",
+        "if t == 0u { k = atomicLoad(&h[0]) + w.x; } atomicStore(&h[0], workgroupUniformLoad(&k));",
+        "if t == 0u { loop { k = 1u; if false { break; } } } workgroupBarrier();",
         "switch t { case 0u: { k = 1u; } default: { s[t] = k; } }",
         "loop { if t > 0u { break; } k = 1u; return; } s[t] = k;",
         "if t == 0u { k = 1u; } if p.x > 0u { workgroupBarrier(); } s[t] = k;",
@@ -227,6 +232,19 @@ fn what_may_race_is_never_proved() {
 }
 
 #[test]
+fn a_test_that_is_too_long_to_remember_still_parts_the_ways() {
+    let clauses =
+        Vec::from_iter((1..40).map(|value| format!("(p.x * {value}u != p.z && p.y * {value}u != p.w)")));
+    let body = format!(
+        "if {} {{ _ = s[t]; }} else {{ s[63u - t] = 1u; }} _ = s[t];",
+        clauses.join(" || ")
+    );
+    let proof = proof(&body);
+    let zeros = Dispatch { p: [0; 4], workgroups: [1; 3], len: 1 };
+    assert!(!proof.races.is_proved() || zeros.failure(&proof, &[&proof.races]).is_some());
+}
+
+#[test]
 fn what_may_stray_is_never_proved() {
     for body in [
         "k = s[a[0]];",
@@ -238,6 +256,7 @@ fn what_may_stray_is_never_proved() {
         "if o[0] < 64u { o[1] = s[o[0]]; }",
         "var i = 0u; while a[0] > i { bump(&i); k = s[hidden]; }",
         "var i = 0u; for (; i < 64u; i++) {} k = s[i];",
+        "loop { if a[0] > 0u { continue; } let i = t % 2u; continuing { k = s[i]; break if p.x > 0u; } }",
         "for (var i = 63u; i >= 0u; i--) { k = s[i]; }",
         "k = select(s[t + 1u], 0u, t == 63u);",
         "k = s[a[0] % (t - t)] + s[64u / (t & 1u)];",

@@ -1,5 +1,7 @@
 //! What a walk of the entry point finds.
 
+use std::collections::BTreeSet;
+
 use naga::{GlobalVariable, Handle, Span};
 
 use super::atoms::Scope;
@@ -17,6 +19,8 @@ pub(super) struct Trace {
     pub(super) accesses: Vec<Access>,
     /// The accesses that two invocations of one workgroup can make with no barrier between them.
     pub(super) meetings: Vec<Meeting>,
+    /// The variables whose atomics are loaded, or give a result that is used.
+    pub(super) loaded_atomics: BTreeSet<Handle<GlobalVariable>>,
     /// Barriers that not all of a workgroup is sure to reach together.
     pub(super) divergent_barriers: Vec<Span>,
     /// Where the walk stopped, if it did, and what it does not follow. The rest then proves nothing.

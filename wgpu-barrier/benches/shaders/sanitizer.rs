@@ -6,17 +6,25 @@ use crate::everyday::{SHADERS, Squares, side_for};
 use crate::timing::{Outcome, race, report, time};
 
 const SIDE: usize = 2048;
-const ROUNDS: usize = 7;
-const DISPATCHES: usize = 20;
+const ROUNDS: usize = 5;
+const DISPATCHES: usize = 10;
 
-/// The baseline is `plain`, with whatever checks its proofs let it drop.
+/// The second comparison is what a kernel costs of which nothing is proved.
 pub(crate) fn run(plain: &Context) -> Outcome {
-    let watched = &Context::builder().sanitize(true).wrap(plain.device(), plain.queue())?;
+    compare(plain, "sanitizer", false)?;
+    let keeping =
+        Context::builder().keep_runtime_checks(true).wrap(plain.device(), plain.queue())?;
+    compare(&keeping, "sanitizer with no proof", true)
+}
+
+fn compare(plain: &Context, title: &str, keeps_checks: bool) -> Outcome {
+    let builder = Context::builder().sanitize(true).keep_runtime_checks(keeps_checks);
+    let watched = &builder.wrap(plain.device(), plain.queue())?;
     let side = side_for(plain, SIDE);
     let mut plain_squares = Squares::new(plain, side)?;
     let mut watched_squares = Squares::new(watched, side)?;
     for shader in &SHADERS {
-        let row = format!("sanitizer, {}", shader.name);
+        let row = format!("{title}, {}", shader.name);
         let time_on = |gpu: &Context, squares: &mut Squares| {
             time(|| {
                 shader.submit(gpu, squares, DISPATCHES)?;

@@ -112,7 +112,7 @@ fn a_shader_that_the_device_refuses_gives_the_compilers_reason() {
         ("const A = missing;", "no definition in scope for identifier: `missing`"),
         ("@compute @workgroup_size(1) fn main(x: u32) {}", "must all have bindings"),
     ] {
-        let source = Shader::checked(wgpu::ShaderSource::Wgsl(source.into()));
+        let source = Shader::new(wgpu::ShaderSource::Wgsl(source.into()), Default::default());
         let message = compile_shader(&gpu.runtime.device, "K", source).unwrap_err().to_string();
         assert!(message.contains("kernel `K`") && message.contains(reason), "{message}");
     }

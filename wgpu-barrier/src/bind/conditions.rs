@@ -66,7 +66,7 @@ impl Terms {
     ) -> Result<Self> {
         let proof = &pipeline.proof;
         if let Err(too_large) = check_sizes(device, call) {
-            return if proof.demanded.is_some() { Err(too_large) } else { Ok(Self::default()) };
+            return if proof.is_demanded { Err(too_large) } else { Ok(Self::default()) };
         }
         let parameters = &proof.conditions.parameters;
         let mut terms = Self { at_best: pipeline.at_best, ..Self::default() };
@@ -82,10 +82,12 @@ impl Terms {
             let has_it = |needs: &Option<_>| {
                 needs.as_deref().is_some_and(|needs: &[_]| needs.contains(&position))
             };
-            let is_demanded = has_it(&proof.demanded);
-            let otherwise = terms
-                .at_best
-                .and(Needless { bounds: !has_it(&proof.bounds), loops: !has_it(&proof.loops) });
+            let is_demanded = proof.is_demanded && (has_it(&proof.races) || has_it(&proof.bounds));
+            let otherwise = terms.at_best.and(Needless {
+                races: !has_it(&proof.races),
+                bounds: !has_it(&proof.bounds),
+                loops: !has_it(&proof.loops),
+            });
             if (is_demanded || otherwise != terms.at_best) && !condition.holds(&values) {
                 terms.open.push(Open { position, is_demanded, otherwise });
             }
@@ -229,7 +231,7 @@ fn check_sizes(device: &Device, call: Call<'_>) -> Result<()> {
 
 #[cold]
 fn too_many_workgroups(pipeline: &Pipeline, sides: [u32; 3]) -> Result<Needless> {
-    if pipeline.proof.demanded.is_some() {
+    if pipeline.proof.is_demanded {
         let what =
             || format!("the number of workgroups along an axis of kernel `{}`", pipeline.kernel);
         covered(MAX_WORKGROUPS).check(sides.into_iter().fold(0, u32::max).into(), what)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::conditions::Terms;
-use super::{Call, Pipeline};
+use super::{Call, Pipeline, watch};
 use crate::device::{Device, WORD};
 use crate::error::{Limit, Result};
 use crate::kernel::{Argument, Binding, BindingKind};
@@ -29,9 +29,9 @@ pub(crate) struct Bound {
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,
     pub(crate) terms: Terms,
-    /// How many cells each variable has that the sanitizer watches.
+    /// How much of each resource is bound, if the sanitizer is on.
     #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
-    pub(crate) cells: Vec<u64>,
+    pub(crate) sizes: Vec<watch::Size>,
     /// The ids of the pipeline and of the resources in the groups.
     pub(super) keeps_alive: Vec<u64>,
 }
@@ -99,8 +99,8 @@ impl Bound {
         let immediate = slots.iter().find(is_immediate).map(|slot| slot.bytes.clone());
         let resources = call.tokens().map(|token| token.region.memory.id());
         let keeps_alive = resources.chain([pipeline.id]).collect();
-        let cells = pipeline.watch.as_ref().map(|watch| watch.cells(call)).unwrap_or_default();
-        Ok(Self { pipeline, groups, slots, value_bytes, immediate, terms, cells, keeps_alive })
+        let sizes = watch::sizes(device, call);
+        Ok(Self { pipeline, groups, slots, value_bytes, immediate, terms, sizes, keeps_alive })
     }
 
     /// Lays out the arguments that a call passes by value. A variable is read once, here, so that

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::compile::{Layouts, layout_entries};
 use super::specialisation::Specialisation;
 use super::unchecked::{Needless, Shader};
-use super::watch::Watch;
+use super::watch::{self, Watch};
 use super::{opengl, requirements};
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
@@ -23,7 +23,7 @@ pub(crate) struct Pipeline {
     /// The checks that it can do without in a dispatch that meets every condition.
     pub(super) at_best: Needless,
     /// One for each set of checks that a dispatch has needed. That of `at_best` is always there.
-    pub(super) compiled: [OnceLock<wgpu::ComputePipeline>; Needless::COUNT],
+    compiled: [OnceLock<Compiled>; Needless::COUNT],
     /// This is held while one of those compiles.
     compiling: Mutex<()>,
     specialisation: Specialisation,
@@ -33,7 +33,13 @@ pub(crate) struct Pipeline {
     max_workgroups: [u64; 3],
     device_limit: Limit,
     one_workgroup: bool,
+}
+
+/// A pipeline without some checks.
+pub(crate) struct Compiled {
+    pub(crate) raw: wgpu::ComputePipeline,
     /// What the sanitizer has put into it, if that is on.
+    #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
     pub(crate) watch: Option<Watch>,
 }
 
@@ -72,7 +78,6 @@ impl Pipeline {
             max_workgroups: kernel.flat_axes.map(most_along),
             device_limit,
             one_workgroup: kernel.one_workgroup,
-            watch: None,
         };
         pipeline.compile_without(pipeline.at_best, device, kernel)?;
         Ok(pipeline)
@@ -102,21 +107,32 @@ impl Pipeline {
         let _compiling = self.compiling.lock();
         let compiled = &self.compiled[needless.position()];
         if compiled.get().is_none() {
-            let shader = Shader::new(device, kernel, &self.specialisation.variant, needless)?;
-            let constants = kernel.constants(&self.specialisation.overrides());
-            let raw = self.layouts.compile(device, kernel, shader, &constants)?;
-            compiled.get_or_init(|| raw);
+            let specialisation = &self.specialisation;
+            let source = kernel.shader_source(
+                &specialisation.variant,
+                device.features,
+                needless.loops_to_guard(kernel),
+            )?;
+            let constants = kernel.constants(&specialisation.overrides());
+            // This comes first in any case, so that the sanitizer refuses just what is refused without it.
+            let raw =
+                self.layouts.compile(device, kernel, Shader::new(source, needless), &constants)?;
+            let ready = match device.is_sanitized {
+                true => watch::compile(device, kernel, specialisation, needless, raw),
+                false => Compiled { raw, watch: None },
+            };
+            compiled.get_or_init(|| ready);
             device.counters.pipelines.fetch_add(1, Relaxed);
         }
         Ok(())
     }
 
-    /// wgpu's pipeline for a dispatch. A replay cannot compile one, so it may get all the checks.
+    /// The one for a dispatch. A replay cannot compile one, so it may get all the checks.
     #[inline]
-    pub(crate) fn raw(&self, needless: Needless) -> &wgpu::ComputePipeline {
+    pub(crate) fn compiled(&self, needless: Needless) -> &Compiled {
         let with_all_checks = || self.compiled[Needless::default().position()].get();
-        let raw = self.compiled[needless.position()].get().or_else(with_all_checks);
-        raw.expect("the binder has prepared one of the two")
+        let compiled = self.compiled[needless.position()].get().or_else(with_all_checks);
+        compiled.expect("the binder has prepared one of the two")
     }
 
     /// The layout of each bind group, with its number.

@@ -6,8 +6,8 @@ use foldhash::fast::RandomState;
 use hashlink::LruCache;
 use parking_lot::Mutex;
 
+use super::Pipeline;
 use super::specialisation::Specialisation;
-use super::{Pipeline, watch};
 use crate::device::{Device, unique_id};
 use crate::error::Result;
 use crate::kernel::Descriptor;
@@ -39,7 +39,7 @@ impl Pipelines {
         on_eviction: impl FnOnce(u64),
     ) -> Result<Arc<Pipeline>> {
         let entry = self.entry(&specialisation);
-        let compile = || watch::compile(entry.id, device, kernel, &specialisation);
+        let compile = || Pipeline::compile(entry.id, device, kernel, &specialisation);
         let compile = || kernel.with_compiler_stack(compile).map(Arc::new);
         let pipeline = entry.pipeline.get_or_init(compile).clone();
         // A failure may have been for want of memory, so the next call tries again.

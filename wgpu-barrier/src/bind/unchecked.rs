@@ -5,42 +5,54 @@
 //! comes only from [`Terms::check`](super::conditions::Terms::check), and travels with its dispatch.
 
 use crate::device::Device;
-use crate::error::Result;
-use crate::kernel::{Descriptor, Variant};
+use crate::kernel::Descriptor;
 
 /// The checks that a dispatch can do without. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Needless {
+    /// Only the sanitizer checks for these.
+    pub(super) races: bool,
     pub(super) bounds: bool,
     pub(super) loops: bool,
 }
 
 impl Needless {
     /// How many different ones there are.
-    pub(super) const COUNT: usize = 4;
+    pub(super) const COUNT: usize = 8;
 
     /// The most that any dispatch of a kernel can do without on this device.
     pub(super) fn at_best(device: &Device, kernel: &Descriptor) -> Self {
         // A browser has no such switch.
-        if cfg!(target_family = "wasm") || device.keeps_checks || device.is_sanitized {
+        if cfg!(target_family = "wasm") || device.keeps_checks {
             return Self::default();
         }
+        // lavapipe ends a long loop early, and a proof may count on a short one's last turn.
+        let is_faithful = !device.is_software;
         Self {
-            // lavapipe ends a long loop early, and a proof may count on a short one's last turn.
-            bounds: kernel.proof.bounds.is_some() && !device.is_software,
-            loops: kernel.proof.loops.is_some(),
+            races: kernel.proof.races.is_some() && is_faithful && device.is_sanitized,
+            bounds: kernel.proof.bounds.is_some() && is_faithful,
+            loops: kernel.proof.loops.is_some() && (is_faithful || !device.is_sanitized),
         }
     }
 
     /// Those that are needless by both.
     #[inline]
     pub(super) fn and(self, other: Self) -> Self {
-        Self { bounds: self.bounds && other.bounds, loops: self.loops && other.loops }
+        Self {
+            races: self.races && other.races,
+            bounds: self.bounds && other.bounds,
+            loops: self.loops && other.loops,
+        }
+    }
+
+    /// Where each loop starts that must be given a guard in place of wgpu's.
+    pub(super) fn loops_to_guard(self, kernel: &Descriptor) -> &[usize] {
+        if self.loops { &kernel.proof.other_loops } else { &[] }
     }
 
     #[inline]
     pub(super) fn position(self) -> usize {
-        2 * usize::from(self.bounds) + usize::from(self.loops)
+        4 * usize::from(self.races) + 2 * usize::from(self.bounds) + usize::from(self.loops)
     }
 }
 
@@ -51,26 +63,17 @@ pub(super) struct Shader<'a> {
 }
 
 impl<'a> Shader<'a> {
-    pub(super) fn checked(source: wgpu::ShaderSource<'a>) -> Self {
-        Self { source, checks: wgpu::ShaderRuntimeChecks::checked() }
-    }
-
-    pub(super) fn new(
-        device: &Device,
-        kernel: &'a Descriptor,
-        variant: &Variant,
-        needless: Needless,
-    ) -> Result<Self> {
-        let guarded_loops = if needless.loops { &kernel.proof.other_loops[..] } else { &[] };
-        Ok(Self {
-            source: kernel.shader_source(variant, device.features, guarded_loops)?,
+    /// `source` must be a kernel's, with a guard on each of its [`Needless::loops_to_guard`].
+    pub(super) fn new(source: wgpu::ShaderSource<'a>, needless: Needless) -> Self {
+        Self {
+            source,
             // Proofs count on what WGSL says of a division by zero, so that check always stays.
             checks: wgpu::ShaderRuntimeChecks {
                 bounds_checks: !needless.bounds,
                 force_loop_bounding: !needless.loops,
                 ..wgpu::ShaderRuntimeChecks::checked()
             },
-        })
+        }
     }
 
     pub(super) fn create(self, device: &wgpu::Device, label: &str) -> wgpu::ShaderModule {

@@ -1,24 +1,26 @@
 //! What stands in for `watch.rs` in a browser build that has no sanitizer, and so no naga.
 
+use super::pipeline::Compiled;
 use super::specialisation::Specialisation;
-use super::{Call, Pipeline};
+use super::{Call, Needless};
 use crate::device::Device;
-use crate::error::Result;
 use crate::kernel::Descriptor;
 
 pub(crate) enum Watch {}
 
-impl Watch {
-    pub(super) fn cells(&self, _: Call<'_>) -> Vec<u64> {
-        match *self {}
-    }
+#[derive(Clone)]
+pub(crate) enum Size {}
+
+pub(super) fn sizes(_: &Device, _: Call<'_>) -> Vec<Size> {
+    Vec::new()
 }
 
 pub(super) fn compile(
-    id: u64,
-    device: &Device,
-    kernel: &Descriptor,
-    specialisation: &Specialisation,
-) -> Result<Pipeline> {
-    Pipeline::compile(id, device, kernel, specialisation)
+    _: &Device,
+    _: &Descriptor,
+    _: &Specialisation,
+    _: Needless,
+    raw: wgpu::ComputePipeline,
+) -> Compiled {
+    Compiled { raw, watch: None }
 }

@@ -1,20 +1,23 @@
 //! Compiles a kernel so that it checks itself, for a context whose sanitizer is on.
 
 use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wgpu::{BindingType, BufferBindingType};
 use wgpu_barrier_shader::naga::Span;
 use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::Piece;
+use wgpu_barrier_shader::transform::Changes;
 use wgpu_barrier_shader::transform::watch::{Extent, Options, Plan, Watched, watch};
 
 use super::compile::{Layouts, layout_entries};
+use super::pipeline::Compiled;
 use super::specialisation::Specialisation;
 use super::unchecked::Shader;
-use super::{Call, Pipeline};
+use super::{Call, Needless};
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernel::{Descriptor, Stretch};
+use crate::kernel::{Argument, Binding, Descriptor, Stretch};
 use crate::sanitizer::Line;
 
 /// The one entry of the bind group that a watched kernel gains.
@@ -40,19 +43,43 @@ pub(crate) struct Watch {
     stretches: Cow<'static, [Stretch]>,
 }
 
-/// A pipeline for this device, which is watched if the device is sanitized.
+/// How much of a resource is bound.
+#[derive(Clone)]
+pub(crate) struct Size {
+    binding: &'static str,
+    /// Bytes of a buffer, or texels.
+    amount: u64,
+}
+
+/// The size of each of a call's resources, if the sanitizer will want those.
+pub(super) fn sizes(device: &Device, call: Call<'_>) -> Vec<Size> {
+    let size = |(binding, argument): (&Binding, &Argument<'_>)| {
+        let amount = match argument {
+            Argument::Buffer(_, region) => region.words().size(),
+            Argument::Texture(_, region) => {
+                let wgpu::Extent3d { width, height, depth_or_array_layers } = region.extent();
+                [width, height, depth_or_array_layers].map(u64::from).iter().product()
+            }
+            Argument::Value(_) | Argument::Variable(_) | Argument::Sampler(_) => return None,
+        };
+        Some(Size { binding: binding.name, amount })
+    };
+    if device.is_sanitized { call.fields().filter_map(size).collect() } else { Vec::new() }
+}
+
+/// The kernel, watched for all that its proof leaves open. If it cannot be, this is `plain`.
 pub(super) fn compile(
-    id: u64,
     device: &Device,
     kernel: &Descriptor,
     specialisation: &Specialisation,
-) -> Result<Pipeline> {
-    // This comes first in any case, so that the sanitizer refuses just what is refused without it.
-    let plain = Pipeline::compile(id, device, kernel, specialisation)?;
-    if !device.is_sanitized {
-        return Ok(plain);
-    }
-    let is_allowed = |rule: &Rule| kernel.allowed.contains(&rule.name());
+    needless: Needless,
+    plain: wgpu::ComputePipeline,
+) -> Compiled {
+    let is_allowed = |rule: &Rule| {
+        kernel.allowed.contains(&rule.name())
+            || (needless.races && rule.is_race())
+            || (needless.bounds && *rule == Rule::OutOfBounds)
+    };
     let mut watch = Watch {
         group: None,
         plan: Plan::default(),
@@ -60,17 +87,15 @@ pub(super) fn compile(
         source: kernel.source.clone(),
         stretches: kernel.stretches.clone(),
     };
-    let mut pipeline = plain;
-    match rewrite(device, kernel, specialisation, &watch.allowed) {
+    match rewrite(device, kernel, specialisation, needless, &watch.allowed) {
         Ok(Rewritten { raw, group, plan }) => {
-            pipeline.compiled[pipeline.at_best.position()] = raw.into();
-            watch.group = Some(group);
-            watch.plan = plan;
+            Compiled { raw, watch: Some(Watch { group: Some(group), plan, ..watch }) }
         }
-        Err(reason) => watch.plan.gaps.push(format!("anything, because {reason}")),
+        Err(reason) => {
+            watch.plan.gaps.push(format!("anything, because {reason}"));
+            Compiled { raw: plain, watch: Some(watch) }
+        }
     }
-    pipeline.watch = Some(watch);
-    Ok(pipeline)
 }
 
 struct Rewritten {
@@ -83,6 +108,7 @@ fn rewrite(
     device: &Device,
     kernel: &Descriptor,
     specialisation: &Specialisation,
+    needless: Needless,
     allowed: &[Rule],
 ) -> Result<Rewritten, String> {
     let limits = device.raw.limits();
@@ -92,14 +118,20 @@ fn rewrite(
     let options = Options {
         entry: &kernel.entry,
         constants: &kernel.constants(&overrides),
-        changes: kernel.changes(&specialisation.variant),
+        changes: Changes {
+            guarded_loops: needless.loops_to_guard(kernel),
+            ..kernel.changes(&specialisation.variant)
+        },
         group,
         spare_workgroup_bytes: limits.max_compute_workgroup_storage_size.saturating_sub(used_bytes),
         counts_loops: device.is_software,
         allowed,
     };
     let failed = |error: String| format!("it could not be rewritten: {error}");
-    let watched = watch(&kernel.source, &options).map_err(failed)?;
+    // A fault of ours must not keep the kernel from running.
+    let watched = catch_unwind(AssertUnwindSafe(|| watch(&kernel.source, &options)))
+        .unwrap_or_else(|_| Err("it panicked".into()));
+    let watched = watched.map_err(failed)?;
     let plan = watched.plan.clone();
     let source = shader_source(kernel, watched).map_err(failed)?;
 
@@ -107,7 +139,7 @@ fn rewrite(
     groups.resize_with(groups.len().max(group as usize + 1), Vec::new);
     groups[group as usize].push(HIDDEN_ENTRY);
     let raw = Layouts::new(device, kernel, &groups)
-        .and_then(|layouts| layouts.compile(device, kernel, Shader::checked(source), &[]))
+        .and_then(|layouts| layouts.compile(device, kernel, Shader::new(source, needless), &[]))
         .map_err(|error| failed(error.to_string()))?;
     Ok(Rewritten { raw, group, plan })
 }
@@ -146,21 +178,18 @@ fn shader_source(
 }
 
 impl Watch {
-    /// How many cells each of the plan's variables has in this call. One in workgroup memory has
+    /// How many cells each of the plan's variables has in a call. One in workgroup memory has
     /// none of its own.
-    pub(super) fn cells(&self, call: Call<'_>) -> Vec<u64> {
+    pub(crate) fn cells(&self, sizes: &[Size]) -> Vec<u64> {
         let cells = |name: &str, extent| {
-            let region = call.tokens().find(|token| token.binding.name == name)?.region;
+            let amount = sizes.iter().find(|size| size.binding == name)?.amount;
             Some(match extent {
                 Extent::Buffer { cells, tail: None } => cells,
                 Extent::Buffer { cells, tail: Some(tail) } => {
-                    let bytes = region.words().size().saturating_sub(tail.offset.into());
+                    let bytes = amount.saturating_sub(tail.offset.into());
                     cells + bytes / u64::from(tail.stride) * tail.cells_per_element
                 }
-                Extent::Texture => {
-                    let wgpu::Extent3d { width, height, depth_or_array_layers } = region.extent();
-                    [width, height, depth_or_array_layers].map(u64::from).iter().product()
-                }
+                Extent::Texture => amount,
                 Extent::Workgroup { .. } => 0,
             })
         };

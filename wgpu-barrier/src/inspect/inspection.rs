@@ -9,7 +9,7 @@ use wgpu_barrier_shader::transform::watch::layout::{
 };
 
 use crate::bind::watch::Watch;
-use crate::bind::{Bound, Pipeline};
+use crate::bind::{Bound, Needless, Pipeline};
 use crate::device::Label;
 use crate::record::{Command, Run, Workgroups};
 
@@ -32,6 +32,7 @@ pub(super) struct Inspection {
 
 pub(super) struct Dispatch {
     pub(super) pipeline: Arc<Pipeline>,
+    needless: Needless,
     pub(super) pass: Label,
     pub(super) grid: Grid,
     /// Its sites' slots, which it shares with the other dispatches of its pipeline.
@@ -70,9 +71,14 @@ impl Inspection {
             for command in &run.segment.commands {
                 match command {
                     Command::Pass { label, .. } => pass = label,
-                    Command::Dispatch { bound, workgroups, .. } => {
+                    Command::Dispatch { bound, workgroups, checks, .. } => {
                         let grid = Grid::new(workgroups, run);
-                        inspection.dispatches.push(Dispatch::new(bound, pass.clone(), grid));
+                        inspection.dispatches.push(Dispatch::new(
+                            bound,
+                            checks.needless(run.values()),
+                            pass.clone(),
+                            grid,
+                        ));
                     }
                     _ => {}
                 }
@@ -96,8 +102,9 @@ impl Inspection {
         let mut slots = HashMap::new();
         for dispatch in &mut self.dispatches {
             let pipeline = dispatch.pipeline.clone();
-            let plan = &watch_of(&pipeline).plan;
-            dispatch.slots = *slots.entry(Arc::as_ptr(&pipeline)).or_insert_with(|| {
+            let watch = watch_of(&pipeline, dispatch.needless);
+            let plan = &watch.plan;
+            dispatch.slots = *slots.entry(std::ptr::from_ref(watch)).or_insert_with(|| {
                 if plan.prints() {
                     self.prints.get_or_insert_with(|| take(PRINTS_FIRST + PRINTS_CAPACITY));
                 }
@@ -133,8 +140,12 @@ impl Inspection {
     }
 }
 
-fn watch_of(pipeline: &Pipeline) -> &Watch {
-    pipeline.watch.as_ref().expect("a sanitized context compiles only watched pipelines")
+fn watch_of(pipeline: &Pipeline, needless: Needless) -> &Watch {
+    pipeline
+        .compiled(needless)
+        .watch
+        .as_ref()
+        .expect("a sanitized context compiles only watched pipelines")
 }
 
 impl Grid {
@@ -156,11 +167,12 @@ pub(super) fn volume(sides: [u32; 3]) -> u64 {
 }
 
 impl Dispatch {
-    fn new(bound: &Bound, pass: Label, grid: Grid) -> Self {
-        let plan = &watch_of(&bound.pipeline).plan;
+    fn new(bound: &Bound, needless: Needless, pass: Label, grid: Grid) -> Self {
+        let watch = watch_of(&bound.pipeline, needless);
+        let plan = &watch.plan;
         let shadow = |cells, words_per_cell| Shadow { cells, words_per_cell, ..Shadow::default() };
-        let mut shadows: Vec<_> = (plan.variables.iter().zip(&bound.cells))
-            .map(|(variable, &cells)| shadow(cells, variable.words_per_cell.into()))
+        let mut shadows: Vec<_> = (plan.variables.iter().zip(watch.cells(&bound.sizes)))
+            .map(|(variable, cells)| shadow(cells, variable.words_per_cell.into()))
             .collect();
         let workgroup_cells = match (grid, u64::from(plan.workgroup_cells)) {
             (_, 0) => 0,
@@ -171,7 +183,7 @@ impl Dispatch {
         };
         shadows.push(shadow(workgroup_cells, 1));
         let pipeline = bound.pipeline.clone();
-        Self { pipeline, pass, grid, slots: 0, loops: 0, shadows, shadow_end: 0 }
+        Self { pipeline, needless, pass, grid, slots: 0, loops: 0, shadows, shadow_end: 0 }
     }
 
     /// The smallest shadow gets its room first, so that as few as can be are cut short.
@@ -188,6 +200,6 @@ impl Dispatch {
     }
 
     pub(super) fn watch(&self) -> &Watch {
-        watch_of(&self.pipeline)
+        watch_of(&self.pipeline, self.needless)
     }
 }

@@ -16,8 +16,10 @@ pub struct Proof {
     pub conditions: Conditions,
     /// The name of each override that has a field.
     pub overrides: Cow<'static, [&'static str]>,
-    /// If the kernel is declared `proved`, that it does not race and stays in bounds.
-    pub demanded: Needs,
+    /// Whether the kernel is declared `proved`. Then it has `races` and `bounds`.
+    pub is_demanded: bool,
+    /// That it does not race.
+    pub races: Needs,
     /// That every index is in bounds.
     pub bounds: Needs,
     /// That every loop ends, but for `other_loops`.
@@ -31,7 +33,8 @@ impl Proof {
     pub const NONE: Self = Self {
         conditions: Conditions::NONE,
         overrides: Cow::Borrowed(&[]),
-        demanded: None,
+        is_demanded: false,
+        races: None,
         bounds: None,
         loops: None,
         other_loops: Cow::Borrowed(&[]),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Values;
 use crate::bind::{Bound, Needless};
 use crate::device::Label;
 
@@ -66,6 +67,16 @@ pub(crate) enum Checks {
     Fixed(Needless),
     /// An index into those of the segment's values.
     Variable(u32),
+}
+
+impl Checks {
+    #[inline]
+    pub(crate) fn needless(self, values: &Values) -> Needless {
+        match self {
+            Self::Fixed(needless) => needless,
+            Self::Variable(index) => values.needless[index as usize],
+        }
+    }
 }
 
 /// A copy between one mip level and the start of a staging buffer.

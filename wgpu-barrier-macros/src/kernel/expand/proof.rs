@@ -17,9 +17,8 @@ pub(super) fn proof(private: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
         }
         None => quote!(::core::option::Option::None),
     };
-    let both = proof.races.conditions().zip(proof.bounds.conditions());
-    let demanded = both.filter(|_| kernel.declaration.attributes.proved);
-    let demanded = needs(demanded.map(|(races, bounds)| [races, bounds].concat()));
+    let is_demanded = kernel.declaration.attributes.proved;
+    let races = needs(proof.races.conditions().map(Vec::from));
     let bounds = needs(proof.bounds.conditions().map(Vec::from));
     let ending: Vec<_> =
         proof.loop_sites.iter().filter_map(|site| site.proved_under.clone()).collect();
@@ -33,7 +32,8 @@ pub(super) fn proof(private: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
         #private::Proof {
             conditions: #conditions,
             overrides: #private::Cow::Borrowed(&[#(#overrides),*]),
-            demanded: #demanded,
+            is_demanded: #is_demanded,
+            races: #races,
             bounds: #bounds,
             loops: #loops,
             other_loops: #private::Cow::Borrowed(&[#(#other_loops),*]),

@@ -9,7 +9,7 @@
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, Barrier, GlobalVariable, Handle, Span};
 
-use super::state::Open;
+use super::state::{Open, State};
 use super::{Mode, Walk};
 use crate::prove::atoms::{Level, Scope};
 use crate::prove::poly::{Atom, Poly};
@@ -95,6 +95,31 @@ impl Walk<'_> {
             self.state.open.extend(self.apart.iter().copied().map(Open::Access));
             self.state.open.sort_unstable();
             self.state.open.dedup();
+        }
+    }
+
+    /// Takes the state away, for invocations that jump ahead and wait there to be [resumed](Self::resume).
+    pub(super) fn park(&mut self) -> State {
+        self.open_other_ways();
+        let mut state = self.take_state();
+        if state.path.control_since(0) == Level::Invocation {
+            state.parted_at = Some(self.trace.accesses.len());
+        }
+        state
+    }
+
+    /// Opens what the rest of the workgroup may have done since a state was parked. A barrier that was
+    /// walked meanwhile was on another way, and orders none of it.
+    pub(super) fn resume(&self, state: &mut State) {
+        if let Some(first) = state.parted_at.take() {
+            let is_apart = |&position: &usize| {
+                self.trace.accesses[position].path.control_since(0) == Level::Invocation
+            };
+            state
+                .open
+                .extend((first..self.trace.accesses.len()).filter(is_apart).map(Open::Access));
+            state.open.sort_unstable();
+            state.open.dedup();
         }
     }
 

@@ -16,6 +16,9 @@ use crate::walk::operands;
 impl<'a> Walk<'a> {
     /// The value that an expression was given, or else that of one that is never emitted.
     pub(super) fn value(&mut self, handle: Handle<Expression>) -> Value {
+        if self.frame.skipped.contains(&handle) {
+            self.give_up(self.span, "a value that a `continue` skips");
+        }
         match self.frame.values.get(&handle) {
             Some(value) => value.clone(),
             None => self.evaluate(handle),

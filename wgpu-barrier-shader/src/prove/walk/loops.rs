@@ -68,16 +68,22 @@ impl<'a> Walk<'a> {
         let outer_continues = std::mem::take(&mut self.frame.continues);
         self.block(looped.body);
         let mut ends = std::mem::replace(&mut self.frame.continues, outer_continues);
+        let skipped = if ends.is_empty() { Vec::new() } else { after_a_continue(looped.body) };
         ends.push(self.take_state());
         self.meet(ends, None);
+        let outer_skipped = self.frame.skipped.len();
+        self.frame.skipped.extend(skipped);
         self.block(looped.continuing);
         if let Some(condition) = looped.break_if.filter(|_| !self.state.is_dead) {
             let truth = self.truth(condition);
             let staying = self.fork();
             self.assume(&truth);
-            self.frame.breaks.push(std::mem::replace(&mut self.state, staying));
+            let leaving = self.park();
+            self.frame.breaks.push(leaving);
+            self.state = staying;
             self.assume(&truth.not());
         }
+        self.frame.skipped.truncate(outer_skipped);
         let mut exits = std::mem::replace(&mut self.frame.breaks, outer_breaks);
         exits.retain(|exit| !exit.is_dead);
         exits
@@ -197,7 +203,7 @@ impl<'a> Walk<'a> {
             self.state.path.guard(Fact::True, control);
             self.state.open.extend(SPACES.map(|space| Open::Turn(scope, space)));
             let head = self.begin_turn(changed, &carried, turn);
-            let exits = self.turn(looped);
+            let mut exits = self.turn(looped);
 
             if !self.confirm(&head, changed, &mut carried) {
                 self.scopes.pop();
@@ -218,12 +224,16 @@ impl<'a> Walk<'a> {
             self.meet_across_turns(&at_end, scope, turn, mark.accesses);
             self.scopes.pop();
 
-            let returns = self.frame.returns.split_off(mark.returns);
+            let mut returns = self.frame.returns.split_off(mark.returns);
+            exits.iter_mut().chain(&mut returns).for_each(|state| self.resume(state));
+            if exits.is_empty() && returns.is_empty() {
+                self.give_up(looped.span, "a loop that has no way out");
+            }
             let parting = returns.iter().map(|state| state.path.control_since(start)).max();
             let after = Leaving { before: &before, at_end: &at_end, scope, parting };
             if !returns.is_empty() {
                 self.leave(&after, &returns, &[changed, &[self.frame.result]].concat());
-                let state = self.take_state();
+                let state = self.park();
                 self.frame.returns.push(state);
             }
             return self.leave(&after, &exits, changed);
@@ -355,6 +365,21 @@ impl<'a> Walk<'a> {
             self.give_up(span, "what this loop stores to");
         }
     }
+}
+
+/// The values that a `continue` in this body may skip. WGSL forbids using one afterwards, and naga does not.
+fn after_a_continue(body: &Block) -> Vec<Handle<Expression>> {
+    let mut may_have_left = false;
+    let mut skipped = Vec::new();
+    visit_statements(body, &mut |statement, _| match *statement {
+        Statement::Continue => may_have_left = true,
+        _ if !may_have_left => {}
+        Statement::Emit(ref range) => skipped.extend(range.clone()),
+        Statement::Call { result, .. } | Statement::Atomic { result, .. } => skipped.extend(result),
+        Statement::WorkGroupUniformLoad { result, .. } => skipped.push(result),
+        _ => {}
+    });
+    skipped
 }
 
 /// What a block and the functions that it calls may store to.

@@ -212,6 +212,9 @@ impl<'a> Walk<'a> {
         match pointer.root {
             Root::Own(slot) => self.part(&self.state.variables[slot].clone(), &pointer.steps, ty),
             Root::Shared(global) if self.is_written(global) => {
+                if is_atomic {
+                    self.trace.loaded_atomics.insert(global);
+                }
                 let kind = if is_atomic { Kind::AtomicLoad } else { Kind::Read };
                 self.touch(&pointer, kind, self.frame.expressions.get_span(handle));
                 self.unknown(ty, Level::Invocation)
@@ -315,11 +318,14 @@ impl<'a> Walk<'a> {
                 let whole = self.state.variables[slot].clone();
                 self.state.variables[slot] = self.replaced(&whole, &pointer.steps, &value);
             }
-            Root::Shared(_) => {
+            Root::Shared(global) => {
+                let is_storage =
+                    self.entry.module.global_variables[global].space != AddressSpace::WorkGroup;
                 self.note_axes(&value);
                 let kind = match value.level(&self.solver.atoms) {
                     _ if !is_atomic => Kind::Write,
                     Level::Invocation => Kind::AtomicStore,
+                    Level::Workgroup if is_storage => Kind::AtomicStore,
                     // A flag, or a reset to zero, is not made from what was loaded.
                     _ => Kind::AtomicUpdate,
                 };

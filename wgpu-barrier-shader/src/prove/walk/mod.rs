@@ -84,6 +84,8 @@ struct Frame<'a> {
     values: BTreeMap<Handle<Expression>, Value>,
     /// The position of its result in the state. Its locals follow.
     result: usize,
+    /// Values that some of the invocations here have not computed.
+    skipped: Vec<Handle<Expression>>,
     breaks: Vec<State>,
     continues: Vec<State>,
     returns: Vec<State>,
@@ -98,6 +100,7 @@ impl<'a> Frame<'a> {
             arguments,
             values: BTreeMap::new(),
             result: 0,
+            skipped: Vec::new(),
             breaks: Vec::new(),
             continues: Vec::new(),
             returns: Vec::new(),

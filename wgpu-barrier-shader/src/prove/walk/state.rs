@@ -19,6 +19,8 @@ pub(super) struct State {
     pub(super) variables: Vec<Value>,
     /// What may have happened since the last barrier for its memory.
     pub(super) open: Vec<Open>,
+    /// How many accesses there were when some of a workgroup jumped ahead to here, if they did.
+    pub(super) parted_at: Option<usize>,
     /// Integers that are known not to have wrapped, with what that rests on.
     pub(super) exact: Vec<Rc<(Int, Option<Needs>)>>,
 }
@@ -61,7 +63,12 @@ impl Walk<'_> {
     /// Goes on with only the invocations for which a `bool` is true.
     pub(super) fn assume(&mut self, truth: &Truth) {
         self.state.is_dead |= matches!(truth.if_true, Fact::False);
+        let len = self.state.path.0.len();
         self.state.path.guard(truth.if_true.clone(), truth.level);
+        // Even where nothing is known of a test, the path must show that there was one.
+        if self.state.path.0.len() == len && !matches!(truth.if_false, Fact::False) {
+            self.state.path.0.push(Known::new(Fact::True, Vec::new(), truth.level));
+        }
     }
 
     /// Goes on from where these states meet.
@@ -70,6 +77,7 @@ impl Walk<'_> {
     /// come by one of them. Those that went apart are then together again.
     pub(super) fn meet(&mut self, mut states: Vec<State>, fork: Option<usize>) {
         states.retain(|state| !state.is_dead);
+        states.iter_mut().for_each(|state| self.resume(state));
         let Some(mut merged) = states.first().cloned() else {
             self.state.is_dead = true;
             return;

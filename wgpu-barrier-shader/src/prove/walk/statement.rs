@@ -4,7 +4,7 @@ use naga::{Block, Expression, Function, Handle, Span, Statement, SwitchCase, Swi
 
 use super::shape::int;
 use super::texture::Texel;
-use super::value::{Truth, Value};
+use super::value::{Root, Truth, Value};
 use super::{Frame, Walk, loops::Loop};
 use crate::prove::atoms::Level;
 use crate::prove::trace::Kind;
@@ -43,11 +43,11 @@ impl<'a> Walk<'a> {
                 self.repeat(&Loop { body, continuing, break_if, span });
             }
             Statement::Break => {
-                let state = self.take_state();
+                let state = self.park();
                 self.frame.breaks.push(state);
             }
             Statement::Continue => {
-                let state = self.take_state();
+                let state = self.park();
                 self.frame.continues.push(state);
             }
             Statement::Return { value } => {
@@ -55,7 +55,7 @@ impl<'a> Walk<'a> {
                     let value = self.value(value).under(self.state.path.control_since(0));
                     self.state.variables[self.frame.result] = value;
                 }
-                let state = self.take_state();
+                let state = self.park();
                 self.frame.returns.push(state);
             }
             Statement::Call { function, ref arguments, result } => {
@@ -68,6 +68,12 @@ impl<'a> Walk<'a> {
             Statement::Atomic { pointer, result, .. } => {
                 let pointer = self.pointer(pointer);
                 self.touch(&pointer, Kind::AtomicUpdate, span);
+                let is_used = |result: Handle<Expression>| {
+                    self.frame.info.is_none_or(|info| info[result].ref_count > 0)
+                };
+                if let (Root::Shared(global), true) = (pointer.root, result.is_some_and(is_used)) {
+                    self.trace.loaded_atomics.insert(global);
+                }
                 result.into_iter().for_each(|result| self.give(result, Level::Invocation));
             }
             Statement::ImageStore { image, coordinate, array_index, .. }
@@ -151,7 +157,7 @@ impl<'a> Walk<'a> {
             self.meet(vec![fallen, entered], None);
             self.block(&case.body);
             if !case.fall_through {
-                let state = self.take_state();
+                let state = self.park();
                 self.frame.breaks.push(state);
             }
         }
