@@ -4,7 +4,7 @@
 mod timing;
 
 use gpt::{Config, Corpus, Gpt, Trainer, Training};
-use timing::{Outcome, race, time};
+use timing::{Outcome, race, report, time};
 use wgpu_barrier::{Context, Lowering};
 
 const TRAINING: Training = Training { sequences: 4, length: 1024, lr: 1e-4 };
@@ -27,6 +27,8 @@ fn measure(gpu: &Context, how: &str) -> Outcome {
         encoder.submit()?;
         Ok(progress.wait().map(drop)?)
     };
+    // The first step compiles every kernel.
+    report(&format!("training step/first, {how}"), time(&mut step)?.as_secs_f64(), "s");
     race(
         "training step",
         if gpu.is_sanitized() { 1 } else { 5 },

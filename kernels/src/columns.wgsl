@@ -16,9 +16,10 @@ struct Block {
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let i = group.x * 1024u + vec4u(0, 256, 512, 768) + lane;
-    let row = i / block.width;
-    let column = i - row * block.width;
-    let s = min(block.src_start + row * block.src_stride + column, vec4(arrayLength(&src) - 1u));
+    let clamped = min(i, vec4(block.len - 1u));
+    let row = clamped / block.width;
+    let column = clamped - row * block.width;
+    let s = block.src_start + row * block.src_stride + column;
     let d = block.dst_start + row * block.dst_stride + column;
 
     // All four loads are in flight before the first store.

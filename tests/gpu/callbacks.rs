@@ -136,8 +136,7 @@ fn a_callback_that_panics_leaves_the_context_working() {
 /// Inside a submission, where no other thread can submit, that thread gives up after some seconds.
 #[test]
 fn a_callback_that_waits_for_another_thread_ends_and_so_does_that_thread() {
-    let at = |skipped| {
-        let gpu = own_gpu();
+    let at = |gpu: Context, skipped| {
         let counter = gpu.zeros(1).unwrap().into_shared();
         let alias = counter.clone();
         let called = at_chance(&gpu, skipped, move |gpu| {
@@ -150,7 +149,10 @@ fn a_callback_that_waits_for_another_thread_ends_and_so_does_that_thread() {
         result.is_ok()
     };
     without_hanging(move || {
-        let threads = Vec::from_iter((0..6).map(|skipped| std::thread::spawn(move || at(skipped))));
+        // The devices are opened and closed one at a time, since this is no test of a driver's locks.
+        let contexts = [(); 6].map(|()| own_gpu());
+        let start = |(skipped, gpu)| std::thread::spawn(move || at(gpu, skipped));
+        let threads = Vec::from_iter(contexts.iter().cloned().enumerate().map(start));
         let worked = Vec::from_iter(threads.into_iter().map(|thread| thread.join().unwrap()));
         assert!(worked[0], "a callback that is due runs before the submission: {worked:?}");
         Ok(())

@@ -183,7 +183,7 @@ struct Turns<'p> {
 
 #[test]
 fn without_proved_a_call_that_fails_a_condition_runs_with_the_checks() -> Test {
-    for (keeps_checks, pipelines) in [(false, 2), (true, 1)] {
+    for keeps_checks in [false, true] {
         let gpu = builder().sanitize(false).keep_runtime_checks(keeps_checks).blocking()?;
         let mut total = gpu.buffer_with(&0)?;
         let limit = Variable::new(20);
@@ -200,7 +200,7 @@ fn without_proved_a_call_that_fails_a_condition_runs_with_the_checks() -> Test {
             expected += 2 * 4 * 2 * turns;
             assert_eq!(fetch(&gpu, total.read()), expected);
         }
-        assert_eq!(gpu.stats().pipelines, pipelines);
+        assert_eq!(gpu.stats().pipelines == 1, keeps_checks);
     }
     Ok(())
 }

@@ -32,6 +32,8 @@ pub(super) enum Sign {
 }
 
 pub(super) const WORD: i128 = 1 << 32;
+/// An atom that would take more than this to write out is not looked into.
+const LARGEST_SIZE: usize = 64;
 
 impl Sign {
     pub(super) fn range(self) -> Range {
@@ -48,7 +50,7 @@ impl Sign {
     }
 }
 
-/// Two atoms with the same definition are one, unless it is `Id`, `Choice` or `Unknown`.
+/// Two atoms with the same definition are one, unless it is `Id`, `Turn`, `Choice` or `Unknown`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Definition {
     Input(Input),
@@ -61,6 +63,8 @@ pub(super) enum Definition {
     Constant(Handle<GlobalVariable>, Vec<Poly>),
     /// A place in the grid or the workgroup. A fact bounds it more closely than its range does.
     Id,
+    /// How many turns a loop has completed.
+    Turn,
     /// One of several values, depending on the way that was taken.
     Choice,
     Unknown,
@@ -76,6 +80,8 @@ pub(super) struct Meaning {
     pub(super) name: String,
     /// A value that an input might well have.
     pub(super) typical: i128,
+    /// How many atoms it would take to write it out.
+    size: usize,
 }
 
 #[derive(Default)]
@@ -113,7 +119,15 @@ impl Atoms {
         scope: Scope,
     ) -> Atom {
         let level = level.max(Level::Dispatch);
-        self.add(Meaning { definition, range, level, scope, name: String::new(), typical: 0 })
+        self.add(Meaning {
+            definition,
+            range,
+            level,
+            scope,
+            name: String::new(),
+            typical: 0,
+            size: 1,
+        })
     }
 
     pub(super) fn input(
@@ -125,25 +139,60 @@ impl Atoms {
     ) -> Atom {
         let definition = Definition::Input(input);
         let scope = Scope::default();
-        self.intern(Meaning { definition, range, level: Level::Host, scope, name, typical })
+        self.intern(Meaning {
+            definition,
+            range,
+            level: Level::Host,
+            scope,
+            name,
+            typical,
+            size: 1,
+        })
     }
 
     /// The atom with this definition. `range` must hold on every path, for all operands.
     pub(super) fn defined(&mut self, definition: Definition, range: Range) -> Atom {
+        let size_of = |poly: &Poly| poly.atoms().map(|atom| self[atom].size).sum::<usize>();
+        let size = match &definition {
+            Definition::Wrapped(value, _) => 1 + size_of(value),
+            Definition::Apply(_, left, right) => 1 + size_of(left) + size_of(right),
+            _ => 1,
+        };
+        let (definition, size) = match definition {
+            Definition::Wrapped(value, sign) if size > LARGEST_SIZE => {
+                (Definition::Function("wrapped", vec![value, (sign as i128).into()]), 1)
+            }
+            Definition::Apply(operator, left, right) if size > LARGEST_SIZE => {
+                (Definition::Function("applied", vec![left, right, (operator as i128).into()]), 1)
+            }
+            _ => (definition, size),
+        };
         let (least_level, operands) = match &definition {
             Definition::Wrapped(value, _) => (Level::Host, vec![value]),
             Definition::Apply(_, left, right) => (Level::Host, vec![left, right]),
             Definition::Function(_, operands) | Definition::Constant(_, operands) => {
                 (Level::Dispatch, operands.iter().collect())
             }
-            Definition::Input(_) | Definition::Id | Definition::Choice | Definition::Unknown => {
+            Definition::Input(_)
+            | Definition::Id
+            | Definition::Turn
+            | Definition::Choice
+            | Definition::Unknown => {
                 unreachable!("these are made by `input` and `fresh`")
             }
         };
         assert!(!operands.iter().any(|operand| operand.is_lost()));
         let level = operands.iter().map(|operand| self.level(operand)).fold(least_level, Ord::max);
         let scope = operands.iter().map(|operand| self.scope(operand)).max().unwrap_or_default();
-        self.intern(Meaning { definition, range, level, scope, name: String::new(), typical: 0 })
+        self.intern(Meaning {
+            definition,
+            range,
+            level,
+            scope,
+            name: String::new(),
+            typical: 0,
+            size,
+        })
     }
 
     fn intern(&mut self, meaning: Meaning) -> Atom {
@@ -205,6 +254,20 @@ impl Atoms {
             _ => Range::exactly(given(atom)),
         };
         evaluate(poly, &value_of).least
+    }
+
+    /// Whether nothing that went into a polynomial can have wrapped.
+    pub(super) fn is_plain(&self, poly: &Poly) -> bool {
+        poly.atoms().all(|atom| match &self[atom].definition {
+            Definition::Input(_) | Definition::Id | Definition::Turn | Definition::Constant(..) => {
+                true
+            }
+            Definition::Apply(_, left, right) => self.is_plain(left) && self.is_plain(right),
+            Definition::Wrapped(..)
+            | Definition::Function(..)
+            | Definition::Choice
+            | Definition::Unknown => false,
+        })
     }
 
     /// Adds the atoms that a polynomial is computed from, and that are not computed from others.

@@ -134,6 +134,7 @@ impl Writer<'_> {
             Definition::Function(..)
             | Definition::Constant(..)
             | Definition::Id
+            | Definition::Turn
             | Definition::Choice
             | Definition::Unknown => unreachable!("a condition has only what the host knows"),
         }

@@ -98,6 +98,7 @@ fn try_to_prove(entry: &EntryPoint<'_>, options: Options<'_>) -> Proof {
     Proof {
         races,
         bounds,
+        indices_may_wrap: trace.may_wrap,
         loops,
         loop_sites,
         conditions: exporter.finish(),
@@ -111,6 +112,7 @@ impl Proof {
         Self {
             races: unknown.clone(),
             bounds: unknown.clone(),
+            indices_may_wrap: true,
             loops: unknown,
             loop_sites: Vec::new(),
             conditions: Conditions::default(),

@@ -38,6 +38,8 @@ pub struct Proof {
     pub races: Verdict,
     /// Every index and texel coordinate is in bounds.
     pub bounds: Verdict,
+    /// Whether an index may come of arithmetic that wraps, even in a dispatch that is in bounds.
+    pub indices_may_wrap: bool,
     /// Every loop ends. This is never refuted.
     pub loops: Verdict,
     /// Each loop that can run, by the span of its `Statement::Loop`, in the order of the text.

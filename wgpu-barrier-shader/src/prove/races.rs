@@ -301,7 +301,7 @@ impl Races<'_> {
             matches!(
                 atoms[*atom].definition,
                 Definition::Apply(Operator::Divide, ..) | Definition::Function("/", _)
-            ) || (atoms[*atom].definition == Definition::Unknown
+            ) || (matches!(atoms[*atom].definition, Definition::Turn | Definition::Unknown)
                 && atoms[*atom].scope != Scope::default())
         };
         let spare: BTreeSet<_> = reached.into_iter().filter(is_spare).collect();

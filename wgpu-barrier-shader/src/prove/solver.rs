@@ -23,7 +23,7 @@ const MOST_STEPS_A_CASE: u64 = 6_000;
 /// How many facts of several cases one question may take apart, one within another.
 const MOST_SPLITS: usize = 6;
 /// The most comparisons in one condition.
-const MOST_ALTERNATIVES: usize = 5;
+const MOST_ALTERNATIVES: usize = 8;
 /// A comparison with a larger coefficient comes from the range of a type, and is hardly ever met.
 const LARGEST_USEFUL_COEFFICIENT: i128 = 1 << 24;
 
@@ -338,6 +338,9 @@ impl Solver {
             known.claims_since(0).fold(needs.clone(), |all, claim| all.and(&claim.needs));
         let mut any_of = Vec::<Poly>::new();
         for alternative in &alternatives {
+            // The others let through a call that is empty or has one row.
+            let most =
+                if alternative.is_ordinary { MOST_ALTERNATIVES / 2 } else { MOST_ALTERNATIVES };
             let adds_nothing =
                 |kept: &Poly| self.atoms.range(&(kept - &alternative.poly)).least >= 0;
             let is_affordable = alternative.needs.is_within(if alternative.is_ordinary {
@@ -345,8 +348,7 @@ impl Solver {
             } else {
                 &needs
             });
-            if is_affordable && any_of.len() < MOST_ALTERNATIVES && !any_of.iter().any(adds_nothing)
-            {
+            if is_affordable && any_of.len() < most && !any_of.iter().any(adds_nothing) {
                 any_of.push(alternative.poly.clone());
                 needs = needs.and(alternative.needs);
             }

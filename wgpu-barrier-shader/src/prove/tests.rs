@@ -233,8 +233,9 @@ fn what_may_race_is_never_proved() {
 
 #[test]
 fn a_test_that_is_too_long_to_remember_still_parts_the_ways() {
-    let clauses =
-        Vec::from_iter((1..40).map(|value| format!("(p.x * {value}u != p.z && p.y * {value}u != p.w)")));
+    let clauses = Vec::from_iter(
+        (1..40).map(|value| format!("(p.x * {value}u != p.z && p.y * {value}u != p.w)")),
+    );
     let body = format!(
         "if {} {{ _ = s[t]; }} else {{ s[63u - t] = 1u; }} _ = s[t];",
         clauses.join(" || ")
@@ -300,6 +301,15 @@ fn a_loop_ends_only_if_its_counter_cannot_wrap_past_the_limit() {
     ] {
         assert!(!ends(body, 0), "{body}");
     }
+}
+
+#[test]
+fn a_value_that_doubles_in_size_with_each_line_takes_few_steps() {
+    let rounds = "x = min(x / 3u, x % 1000u) + max(x, p.y) / 2u;".repeat(60);
+    let proof = proof(&format!(
+        "var x = p.x; for (var i = 0u; i < p.z; i++) {{ {rounds} }} {rounds} _ = s[x % 64u];"
+    ));
+    assert!(proof.bounds.is_proved(), "{:?}", proof.bounds);
 }
 
 #[test]

@@ -13,6 +13,8 @@ pub(super) struct Trace {
     pub(super) ids: Ids,
     /// One for each time that the walk came to an index.
     pub(super) checks: Vec<Check>,
+    /// Whether some index may have been computed from a number that wrapped.
+    pub(super) may_wrap: bool,
     /// One for each time that it came to a loop.
     pub(super) loops: Vec<Ending>,
     /// Those to variables that something writes.

@@ -79,6 +79,7 @@ pub(super) fn compile(
         kernel.allowed.contains(&rule.name())
             || (needless.races && rule.is_race())
             || (needless.bounds && *rule == Rule::OutOfBounds)
+            || (needless.bounds && *rule == Rule::IndexOverflow && !kernel.proof.indices_may_wrap)
     };
     let mut watch = Watch {
         group: None,

@@ -22,6 +22,8 @@ pub struct Proof {
     pub races: Needs,
     /// That every index is in bounds.
     pub bounds: Needs,
+    /// Whether an index may come of arithmetic that wraps, even in a dispatch that is in bounds.
+    pub indices_may_wrap: bool,
     /// That every loop ends, but for `other_loops`.
     pub loops: Needs,
     /// Where each loop starts in the source that can run and is not proved to end.
@@ -36,6 +38,7 @@ impl Proof {
         is_demanded: false,
         races: None,
         bounds: None,
+        indices_may_wrap: true,
         loops: None,
         other_loops: Cow::Borrowed(&[]),
     };

@@ -329,7 +329,9 @@ fn the_features_of_every_capability_are_those_that_wgpu_asks_for() {
                 .chain(Features::all().iter())
                 .chain([named.fold(Features::empty(), Features::union)])
             {
-                let is_granted = capabilities(device).contains(grant.capability);
+                // A device that cannot print runs the kernel without its prints.
+                let is_granted =
+                    capabilities(device | Features::DEBUG_PRINTF).contains(grant.capability);
                 assert_eq!(kernel.missing_features(device).is_empty(), is_granted, "{grant:?}");
             }
         }

@@ -20,6 +20,7 @@ pub(super) fn proof(private: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
     let is_demanded = kernel.declaration.attributes.proved;
     let races = needs(proof.races.conditions().map(Vec::from));
     let bounds = needs(proof.bounds.conditions().map(Vec::from));
+    let indices_may_wrap = proof.indices_may_wrap;
     let ending: Vec<_> =
         proof.loop_sites.iter().filter_map(|site| site.proved_under.clone()).collect();
     let loops = needs((!ending.is_empty()).then(|| ending.concat()));
@@ -35,6 +36,7 @@ pub(super) fn proof(private: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
             is_demanded: #is_demanded,
             races: #races,
             bounds: #bounds,
+            indices_may_wrap: #indices_may_wrap,
             loops: #loops,
             other_loops: #private::Cow::Borrowed(&[#(#other_loops),*]),
         }

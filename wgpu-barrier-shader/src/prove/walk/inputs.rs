@@ -71,10 +71,14 @@ impl Walk<'_> {
 
     /// The value of one of the module's own expressions.
     pub(super) fn global_value(&mut self, handle: Handle<Expression>) -> Value {
+        if let Some(value) = self.global_values.get(&handle) {
+            return value.clone();
+        }
         let frame = Frame::of_module(self.entry);
         let caller = std::mem::replace(&mut self.frame, frame);
         let value = self.evaluate(handle);
         self.frame = caller;
+        self.global_values.insert(handle, value.clone());
         value
     }
 

@@ -199,7 +199,7 @@ impl<'a> Walk<'a> {
             let mark = self.mark();
             let scope = self.enter_scope();
             let range = Range::new(0, most_turns.unwrap_or(Range::UNBOUNDED));
-            let turn = self.solver.atoms.fresh(Definition::Unknown, range, Level::Dispatch, scope);
+            let turn = self.solver.atoms.fresh(Definition::Turn, range, Level::Dispatch, scope);
             self.state.path.guard(Fact::True, control);
             self.state.open.extend(SPACES.map(|space| Open::Turn(scope, space)));
             let head = self.begin_turn(changed, &carried, turn);

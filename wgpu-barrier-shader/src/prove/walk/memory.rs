@@ -148,6 +148,7 @@ impl<'a> Walk<'a> {
                 self.in_bounds(&step, &len)
             }),
         };
+        self.trace.may_wrap |= !self.solver.atoms.is_plain(&step);
         self.trace.checks.push(Check { span, name: name.into(), outcome });
         (step, Some(self.trace.checks.len() - 1))
     }

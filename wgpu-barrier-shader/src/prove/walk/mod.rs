@@ -70,6 +70,7 @@ struct Walk<'a> {
     first_accesses: Vec<(Scope, usize)>,
     /// The position of each private variable in the state.
     privates: BTreeMap<Handle<GlobalVariable>, usize>,
+    global_values: BTreeMap<Handle<Expression>, Value>,
     zeros: BTreeMap<Handle<Type>, Value>,
     stores: BTreeMap<*const Block, Rc<loops::Stores>>,
 }
@@ -138,9 +139,14 @@ pub(super) fn walk<'a>(
         apart: Vec::new(),
         first_accesses: Vec::new(),
         privates: BTreeMap::new(),
+        global_values: BTreeMap::new(),
         zeros: BTreeMap::new(),
         stores: BTreeMap::new(),
     };
+    // In this order each finds those before it done, and what explains them lies on every path.
+    for (constant, _) in entry.module.overrides.iter() {
+        walk.override_value(constant);
+    }
     walk.place_invocation();
     walk.declare_globals();
     let function = &entry.ir().function;
