@@ -125,21 +125,34 @@ fn a_race_shows_both_lines_whatever_ends_them() {
 fn json_has_a_line_of_the_fixed_shape_for_each_entry_point() {
     let printed =
         Folder::with(&[("a.wgsl", &(sound("one") + &racy("two")))]).check("--json a.wgsl");
-    let line = |entry: &str, findings: Value| {
-        let proved = json!({"races": false, "bounds": false, "loops": false});
-        json!({"file": "a.wgsl", "entry": entry, "findings": findings, "proved": proved, "conditions": []})
+    let line = |entry: &str, findings: Value, conditions: Value| {
+        let proved = json!({"races": findings == json!([]), "bounds": true, "loops": true});
+        json!({"file": "a.wgsl", "entry": entry, "findings": findings, "proved": proved, "conditions": conditions})
     };
+    let fits = "64 * num_workgroups.x <= arrayLength(&one_data)";
+    let one =
+        line("one", json!([]), json!([fits, "num_workgroups.y <= 1", "num_workgroups.z <= 1"]));
     let message = "invocation 0 of workgroup 1 writes a place in `two_data` that \
                    invocation 0 of workgroup 0 writes, with nothing to order them";
     let race = json!({"rule": "shared_write", "severity": "error", "line": 2, "message": message});
-    assert_eq!(printed.json, [line("one", json!([])), line("two", json!([race]))]);
+    assert_eq!(
+        printed.json,
+        [one, line("two", json!([race]), json!(["1 <= arrayLength(&two_data)"]))]
+    );
     assert_eq!(printed.status, 1);
 }
 
 #[test]
-fn a_sound_shader_gets_only_the_summary() {
+fn a_sound_shader_gets_its_proofs_and_the_summary() {
     let printed = Folder::with(&[("a.txt", &sound("main"))]).check("a.txt");
-    assert_eq!(printed.text, "checked 1 entry point in 1 file: no errors\n");
+    let expected = "\
+a.txt: `main`: races proved, bounds proved, loops proved
+    if 64 * num_workgroups.x <= arrayLength(&main_data)
+    if num_workgroups.y <= 1
+    if num_workgroups.z <= 1
+checked 1 entry point in 1 file: no errors
+";
+    assert_eq!(printed.text, expected);
     assert_eq!(printed.status, 0);
 }
 

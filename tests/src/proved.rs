@@ -27,7 +27,7 @@ pub struct Rows<'p> {
 
 /// The condition that a call failed, with its two values.
 #[track_caller]
-pub fn failure(result: Result<()>) -> (String, i128, i128) {
+pub fn failure(result: Result<()>) -> (String, i64, i64) {
     match result {
         Err(Error::ConditionFailed { condition, left, right, .. }) => (condition, left, right),
         other => panic!("no condition failed: {other:?}"),

@@ -253,9 +253,9 @@ pub enum Error {
         /// A comparison with `<=`, in the shader's own names.
         condition: String,
         /// The value of its left side, or the most that this can be.
-        left: i128,
+        left: i64,
         /// The value of its right side, or the least that this can be.
-        right: i128,
+        right: i64,
         /// What in it the host cannot know, such as an indirect grid or a uniform in a buffer.
         unknown: Vec<String>,
     },

@@ -46,7 +46,10 @@ fn clamped(x: Element, most_bits: u32) -> Element {
 fn update_moments(i: u32, old: Operands) -> Operands {
     let g = (old.gradient * old.tensor.unscale) * old.tensor.clip_factor;
     let m = old.m + old.tensor.one_minus_beta1 * (g - old.m);
-    let v = old.tensor.beta2 * old.v + (old.tensor.one_minus_beta2 * g) * g;
+    // The square of g can overflow where the moment does not. No step that is taken reaches this `min`,
+    // but it keeps a driver from squaring first.
+    let weighted = min(old.tensor.one_minus_beta2 * abs(g), Element(1e30));
+    let v = old.tensor.beta2 * old.v + weighted * abs(g);
     exp_avg[i] = m;
     exp_avg_sq[i] = v;
     return Operands(old.tensor, g, old.weight, m, v);

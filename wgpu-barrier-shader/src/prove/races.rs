@@ -96,11 +96,11 @@ fn pairs(trace: &Trace) -> impl Iterator<Item = (Meeting, Pair)> {
         }
     }
     let across = by_variable.into_values().flat_map(|positions| {
-        let firsts = positions.clone().into_iter().enumerate();
-        firsts.flat_map(move |(count, first)| {
-            let seconds = positions[count..].to_vec().into_iter();
-            seconds
-                .map(move |second| (Meeting { first, second, turns: None }, Pair::OfTwoWorkgroups))
+        let len = positions.len();
+        let both = (0..len).flat_map(move |first| (first..len).map(move |second| [first, second]));
+        both.map(move |both| {
+            let [first, second] = both.map(|index| positions[index]);
+            (Meeting { first, second, turns: None }, Pair::OfTwoWorkgroups)
         })
     });
     within.chain(across)

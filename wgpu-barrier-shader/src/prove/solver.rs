@@ -384,8 +384,10 @@ impl Alternative<'_> {
         let degree = monomials().map(Iterator::count).max();
         let grid_sides = inputs.iter().filter(is_grid).count();
         let is_a_cap = self.poly.split_constant().1.iter().all(|term| term.coefficient < 0);
+        let clutter = if self.is_ordinary { 0 } else { self.poly.terms().len() };
         (
             !self.is_ordinary,
+            clutter,
             grid_sides,
             is_a_cap,
             scales_a_length,

@@ -249,11 +249,12 @@ fn refusal(pipeline: &Pipeline, condition: &Condition, values: &[Range]) -> Erro
         }
         _ => None,
     });
+    let narrow = |value: i128| value.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
     Error::ConditionFailed {
         kernel: pipeline.kernel,
         condition: comparison.text.to_string(),
-        left: values[comparison.left].most,
-        right: values[comparison.right].least,
+        left: narrow(values[comparison.left].most),
+        right: narrow(values[comparison.right].least),
         unknown: unknown
             .filter(|name| comparison.text.contains(&***name))
             .map(ToString::to_string)
