@@ -79,6 +79,7 @@ pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
         (Min, [x, y]) => if number(y) < number(x) { y } else { x }.clone(),
         (Max, [x, y]) => if number(x) < number(y) { y } else { x }.clone(),
         (Clamp, [x, low, high]) => math(Min, &[math(Max, &[x.clone(), low.clone()]), high.clone()]),
+        (Abs, &[F32(x)]) => F32(x.abs()),
         (Abs, &[I32(x)]) => I32(x.wrapping_abs()),
         (Exp, &[F32(x)]) => F32(x.exp()),
         (Log, &[F32(x)]) => F32(x.ln()),

@@ -67,7 +67,7 @@ pub(super) fn check(
     }
     let site = code.site(CLASS_FLOAT, SiteKind::Float { operation: operation.text });
     let ty = code.type_of(result);
-    let result = nan_if_undefined(code, result, &ty);
+    let result = as_on_a_gpu(code, result, &ty);
     let result = choice.map_or(result, |choice| choice.mask(code, result, &ty));
     if operation.is_componentwise && matches!(ty, TypeInner::Vector { .. }) {
         let quad = TypeInner::Vector { size: VectorSize::Quad, scalar: Scalar::F32 };
@@ -97,25 +97,28 @@ pub(super) fn check(
     }
 }
 
-/// WGSL leaves these functions undefined below zero. A GPU gives a NaN there, and a software adapter
-/// may give a number, which would hide the fault.
-fn nan_if_undefined(code: &mut Code<'_, '_>, result: Value, ty: &TypeInner) -> Value {
-    use MathFunction::{InverseSqrt, Log, Log2, Pow, Sqrt};
-
-    let Expression::Math { fun: Pow | Log | Log2 | Sqrt | InverseSqrt, arg, .. } =
-        code.expression(result)
-    else {
-        return result;
+/// WGSL leaves these functions undefined below zero, and some at zero. A GPU gives a NaN or an infinity
+/// there. A software adapter may give a number, which would hide the fault.
+fn as_on_a_gpu(code: &mut Code<'_, '_>, result: Value, ty: &TypeInner) -> Value {
+    let Expression::Math { fun, arg, .. } = code.expression(result) else { return result };
+    let at_zero = match fun {
+        MathFunction::Log | MathFunction::Log2 => Some(f32::NEG_INFINITY),
+        MathFunction::InverseSqrt => Some(f32::INFINITY),
+        MathFunction::Pow | MathFunction::Sqrt => None,
+        _ => return result,
     };
-    let bits = code.uint(f32::NAN.to_bits());
-    let nan = code.call_for_result("from_bits", &[bits]);
-    let mut nan = code.convert(nan, ty.scalar().unwrap_or(Scalar::F32));
-    if let TypeInner::Vector { size, .. } = *ty {
-        nan = code.add(Expression::Splat { size, value: nan });
-    }
     let zero = code.zero(ty.clone());
-    let condition = code.binary(Op::Less, arg, zero);
-    code.add(Expression::Select { condition, accept: nan, reject: result })
+    let cases = [Some((Op::Less, f32::NAN)), at_zero.map(|value| (Op::Equal, value))];
+    cases.into_iter().flatten().fold(result, |reject, (comparison, value)| {
+        let bits = code.uint(value.to_bits());
+        let value = code.call_for_result("from_bits", &[bits]);
+        let mut accept = code.convert(value, ty.scalar().unwrap_or(Scalar::F32));
+        if let TypeInner::Vector { size, .. } = *ty {
+            accept = code.add(Expression::Splat { size, value: accept });
+        }
+        let condition = code.binary(comparison, arg, zero);
+        code.add(Expression::Select { condition, accept, reject })
+    })
 }
 
 /// The operands are spread over the subgroup, and only a collective operation could gather them.
