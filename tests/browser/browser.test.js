@@ -120,15 +120,19 @@ onPage("dropped buffers are destroyed", "/blank.html", async (page) => {
   );
 });
 
-onPage("the blocklist lasts across a reload, until the browser changes", "/blank.html", async (page) => {
-  assert.equal(await call(page, "probe", true), "Passed");
-  assert.equal(await page.evaluate(() => localStorage.length), 0);
-  assert.match(await call(page, "probe", false), /Failed.*rigged/);
-  await page.reload();
-  await assert.rejects(call(page, "probe", true), /every adapter is on the blocklist/);
-  await page.evaluate(() => Object.defineProperty(navigator, "userAgent", { value: "Newer/2" }));
-  assert.equal(await call(page, "probe", true), "Passed");
-});
+onPage(
+  "the blocklist lasts across a reload, until the browser changes",
+  "/blank.html",
+  async (page) => {
+    assert.equal(await call(page, "probe", true), "Passed");
+    assert.equal(await page.evaluate(() => localStorage.length), 0);
+    assert.match(await call(page, "probe", false), /Failed.*rigged/);
+    await page.reload();
+    await assert.rejects(call(page, "probe", true), /every adapter is on the blocklist/);
+    await page.evaluate(() => Object.defineProperty(navigator, "userAgent", { value: "Newer/2" }));
+    assert.equal(await call(page, "probe", true), "Passed");
+  },
+);
 
 onPage("kernels and the probe run in a worker", "/blank.html", async (page) => {
   const inWorker = (url) => {
