@@ -51,6 +51,7 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         for baseline in ["raw", "raw, same calls"]:
             yield row(f"host, width {width}", "recorded", baseline)
             yield row(f"host, width {width}", "replayed", baseline)
+        yield row(f"host, width {width}", "loaded", "recorded")
     for shape in [*(f"width {width}" for width in [1, 2, 4, 8, 16, 64]), "mixed"]:
         yield row(f"waves, {shape}", "merged", "raw, one pass")
         yield row(f"waves, {shape}", "merged", "raw, a pass each")

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use wgpu_barrier_shader::find::find;
-use wgpu_barrier_shader::lint::lint;
-use wgpu_barrier_shader::prove::{Options, Proof, Verdict, prove};
+use wgpu_barrier_shader::kernel::Review;
+use wgpu_barrier_shader::prove::{Proof, Verdict};
 use wgpu_barrier_shader::reflect::{EntryPoint, Shader};
 use wgpu_barrier_shader::report::Diagnostic;
 use wgpu_barrier_shader::source::Source;
@@ -56,13 +55,11 @@ pub(crate) fn check(FileText { name, text }: FileText, arguments: &CheckArgument
 }
 
 fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> CheckedEntry {
-    let findings = find(entry, arguments.one_workgroup);
-    let flat_axes = findings.flat_axes.map(|is_flat| is_flat || arguments.one_workgroup);
-    let proof = prove(entry, Options { set_overrides: &[], flat_axes });
-    let race_is_known =
-        !findings.races.is_empty() || arguments.allowed.iter().any(|rule| rule.is_race());
+    let review = Review::new(entry, arguments.one_workgroup, &[]);
+    let warnings = Vec::from_iter(review.warnings(&arguments.allowed).cloned());
+    let Review { findings, proof, .. } = review;
     let mut diagnostics = findings.races;
-    diagnostics.extend(proof.refutations(race_is_known).cloned().chain(lint(entry)));
+    diagnostics.extend(warnings);
     let allowed =
         diagnostics.extract_if(.., |found| arguments.allowed.contains(&found.rule)).count();
     diagnostics.extend(findings.incomplete);

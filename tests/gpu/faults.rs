@@ -35,7 +35,9 @@ fn a_buffer_larger_than_a_binding_names_the_limit_and_the_remedy() -> Test {
 fn too_many_storage_buffers_names_the_kernel_the_count_and_the_limit() -> Test {
     let limits = wgpu::Limits {
         max_storage_buffers_per_shader_stage: 1,
+        #[cfg(not(wgpu_30))]
         max_storage_buffers_in_vertex_stage: 1,
+        #[cfg(not(wgpu_30))]
         max_storage_buffers_in_fragment_stage: 1,
         ..Default::default()
     };

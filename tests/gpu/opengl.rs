@@ -79,6 +79,7 @@ fn the_other_matrices_are_read_rightly() -> Test {
 }
 
 #[test]
+#[cfg_attr(wgpu_30, ignore = "wgpu 30 cannot make an OpenGL array of one layer")]
 fn one_layer_of_a_format_that_cannot_be_stored_to_is_made_and_read() -> Test {
     let mut layers: Texture<Rg32Float, D2Array> = opengl().texture([2, 1, 1])?;
     let mut out = opengl().buffer_with(&0.0)?;

@@ -174,6 +174,7 @@ fn nothing_crosses_from_one_context_to_another() -> Test {
 }
 
 #[test]
+#[cfg_attr(wgpu_30, ignore = "wgpu 30 itself panics on a buffer of another instance")]
 fn a_buffer_of_another_device_is_an_error_and_not_a_panic() {
     let raw = raw_buffer(own_gpu().device(), 4, wgpu::BufferUsages::STORAGE);
     let used = gpu()

@@ -141,6 +141,7 @@ fn commands_that_fail_for_their_owner_fail_their_downloads() -> Test {
 }
 
 #[test]
+#[cfg_attr(wgpu_30, ignore = "wgpu 30 itself panics on a buffer of another instance")]
 fn commands_that_cannot_be_finished_fail_their_downloads_with_the_cause() -> Test {
     let foreign = raw_buffer(own_gpu().device(), 4, Usages::COPY_SRC);
     let foreign = gpu().labelled("foreign").import::<u32>(&foreign)?;
@@ -153,6 +154,7 @@ fn commands_that_cannot_be_finished_fail_their_downloads_with_the_cause() -> Tes
 }
 
 #[test]
+#[cfg_attr(wgpu_30, ignore = "wgpu 30 does not say whose a queue is")]
 fn a_device_is_wrapped_only_with_its_own_queue() {
     assert_refused!(builder().wrap(gpu().device(), own_gpu().queue()), Error::ForeignQueue);
 }

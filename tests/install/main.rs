@@ -12,7 +12,7 @@ struct Goal {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/gradient.wgsl")]
+#[kernel(wgsl = ["src/gradient.wgsl", concat!(env!("OUT_DIR"), "/made.wgsl")], constants(WEIGHTS))]
 struct Gradient<'p> {
     goal: Goal,
     weights: Read<'p, [f32]>,
@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         weights: weights.read("w")?,
         gradients: gradients.write("w")?,
     };
-    encoder.run(kernel, Grid::threads(3))?;
+    encoder.run(kernel, Grid::threads(Gradient::WEIGHTS as usize))?;
     optimiser.step(&mut encoder, &mut weights, &gradients)?;
     let result = encoder.download(weights.read("w")?)?;
     encoder.submit()?;

@@ -1,23 +1,22 @@
-//! Runs WGSL that is known only at run time through the library.
+//! Runs WGSL through the library with no struct, no finder and no proof, so that any fault is left
+//! to the sanitizer.
 
 use std::borrow::Cow;
 
+use wgpu_barrier::__private::facts::{Proved, Rewrites};
 use wgpu_barrier::__private::{
-    Argument, Binding, BindingKind, Descriptor, Field, Identity, Layout, Member, Proof, Rewrites,
-    Scalar, Stretch, Usage, Workgroup,
+    Argument, Binding, BindingKind, Bindings, Descriptor, Field, Identity,
 };
 use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Write};
-use wgpu_barrier_shader::reflect::{self, Shader, Stack, TypeId, TypeKind, Types};
+use wgpu_barrier_shader::reflect::{self, Shader, Stack};
 use wgpu_barrier_shader::source::Source;
 
-use crate::model::{Buffers, Call, Model, Program};
+use crate::model::{Buffers, Call, Program};
 
 /// What the derive would have made of a program.
 pub(crate) struct Loaded {
     descriptor: Descriptor,
-    /// The overrides, and after them the workgroup's three sides and its memory. A descriptor's
-    /// `workgroup` cannot capture anything, so this is how it gets them.
-    numbers: Vec<f64>,
+    overrides: Vec<f64>,
 }
 
 enum Token<'p> {
@@ -38,12 +37,12 @@ unsafe impl<'p> Kernel<'p> for Bound<'p> {
             Token::Read(token) => token.argument(),
             Token::Write(token) => token.argument(),
         });
-        call(&self.kernel.descriptor, &arguments.collect::<Vec<_>>(), &self.kernel.numbers)
+        call(&self.kernel.descriptor, &arguments.collect::<Vec<_>>(), &self.kernel.overrides)
     }
 }
 
 impl Loaded {
-    pub(crate) fn new(program: &Program, model: &Model) -> Self {
+    pub(crate) fn new(program: &Program) -> Self {
         let source = Source::new("shader.wgsl", &program.text);
         let shader = Shader::parse(&source).unwrap();
         let description = shader.entry_point(Some(program.entry)).unwrap().describe();
@@ -51,37 +50,30 @@ impl Loaded {
             description.bindings.iter().filter(|binding| binding.is_used).collect();
         used.sort_by_key(|binding| binding.slot);
 
+        let bindings = Bindings::new(&description.types);
+        let binding = |declared: &reflect::Binding| {
+            bindings.get(declared.name.clone().leak(), declared, declared.kind.as_ref().unwrap())
+        };
+        let overrides = Vec::from_iter(program.overrides.iter().map(|&(name, _)| name));
         let descriptor = Descriptor {
             identity: Identity::new(),
             name: program.entry,
             source: Cow::Owned(source.text().into()),
             entry: program.entry.into(),
-            bindings: used.iter().map(|declared| binding(declared, &description.types)).collect(),
-            overrides: program.overrides.iter().map(|&(name, _)| name).collect(),
-            workgroup: |numbers| {
-                let &[width, height, depth, memory] = numbers.last_chunk().unwrap();
-                Workgroup { size: [width, height, depth], memory }
-            },
+            bindings: used.iter().map(|declared| binding(declared)).collect(),
+            overrides: overrides.clone().into(),
+            workgroup: description.workgroup.formula(&overrides).unwrap(),
             features: description.features.into(),
             one_workgroup: false,
             flat_axes: [false; 3],
             stack_bytes: Stack::for_source(&source).unwrap().bytes,
-            stretches: (source.stretches())
-                .map(|part| Stretch {
-                    start: part.start,
-                    file: part.name.to_owned().into(),
-                    line: part.line,
-                })
-                .collect(),
+            stretches: source.stretches().into(),
             allowed: Cow::Borrowed(&[]),
             subgroup_sizes: Cow::Borrowed(&[]),
-            proof: Proof::NONE,
-            browser: Rewrites::NONE,
+            proof: Proved::NONE,
+            rewrites: Rewrites::NONE,
         };
-        let mut numbers: Vec<_> = program.overrides.iter().map(|&(_, value)| value).collect();
-        numbers.extend(model.workgroup_size().map(f64::from));
-        numbers.push(model.workgroup_memory().into());
-        Self { descriptor, numbers }
+        Self { descriptor, overrides: program.overrides.iter().map(|&(_, value)| value).collect() }
     }
 
     /// Makes one dispatch, and gives the buffers that it could write.
@@ -116,60 +108,4 @@ impl Loaded {
 
 fn is_writable(binding: &Binding) -> bool {
     matches!(binding.kind, BindingKind::Storage { is_writable: true, .. })
-}
-
-fn binding(declared: &reflect::Binding, types: &Types) -> Binding {
-    let slot = declared.slot.unwrap();
-    let name = declared.name.clone().leak();
-    let kind = match declared.kind {
-        Ok(reflect::BindingKind::Uniform(ty)) => BindingKind::Uniform(layout(ty, types)),
-        Ok(reflect::BindingKind::Storage { ty, is_writable, is_measured }) => {
-            BindingKind::Storage { layout: layout(ty, types), is_writable, is_measured }
-        }
-        ref other => unimplemented!("{other:?}"),
-    };
-    let usage = match &declared.usage {
-        reflect::Usage::Reads => Usage::Reads,
-        reflect::Usage::Atomic { quote, .. } | reflect::Usage::Writes { quote, .. } => {
-            Usage::Writes(quote.clone().leak())
-        }
-    };
-    let origin = declared.origin.clone().leak();
-    Binding { field: name, name, origin, group: slot.group, number: slot.number, kind, usage }
-}
-
-fn layout(id: TypeId, types: &Types) -> &'static Layout {
-    let ty = &types[id];
-    Box::leak(Box::new(match ty.kind {
-        TypeKind::Scalar(of) => Layout::scalar(scalar(of)),
-        TypeKind::Vector { scalar: of, len } => Layout::vector(scalar(of), len.into()),
-        TypeKind::Matrix { scalar: of, columns, rows } => {
-            Layout::matrix(scalar(of), columns.into(), rows.into())
-        }
-        TypeKind::Array { element, len } => {
-            Layout::array(layout(element, types), len.map(|len| len as usize))
-        }
-        TypeKind::Struct { ref name, ref members } => {
-            let members = members.iter().map(|member| {
-                let name = member.name.clone().leak();
-                Member::at(member.offset as usize, name, name, layout(member.ty, types))
-            });
-            let members = members.collect::<Vec<_>>().leak();
-            Layout::sized_structure(
-                name.clone().leak(),
-                members,
-                ty.size as usize,
-                ty.align as usize,
-            )
-        }
-    }))
-}
-
-fn scalar(scalar: reflect::Scalar) -> Scalar {
-    match &*scalar.name() {
-        "u32" => Scalar::U32,
-        "i32" => Scalar::I32,
-        "f32" => Scalar::F32,
-        other => unimplemented!("{other}"),
-    }
 }

@@ -62,6 +62,7 @@ mod manual {
         browser: "../../docs/browser.md",
         context: "../../docs/context.md",
         debugging: "../../docs/debugging.md",
+        encase: "../../docs/encase.md",
         first_kernel: "../../docs/first-kernel.md",
         from_wgpu: "../../docs/from-wgpu.md",
         optimiser: "../../docs/optimiser.md",
@@ -69,5 +70,7 @@ mod manual {
         proofs: "../../docs/proofs.md",
         races: "../../docs/races.md",
         readback: "../../docs/readback.md",
+        shaders: "../../docs/shaders.md",
+        variants: "../../docs/variants.md",
     }
 }

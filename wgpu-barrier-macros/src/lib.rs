@@ -18,25 +18,32 @@ use syn::{DeriveInput, parse_macro_input};
 ///
 /// | in WGSL | the field |
 /// |---|---|
-/// | `var<storage>` | `Read<'p, T>`, `Write<'p, T>` or `Atomic<'p, T, Op>` |
+/// | `var<storage>` | `Read<'p, T>`, `Write<'p, T>` or `Atomic<'p, T, Op>`, or an `Option` of one |
 /// | `var<uniform>` | `T`, `&'p Variable<T>` or `Read<'p, T>` |
 /// | `var<immediate>` | `T` or `&'p Variable<T>` |
 /// | a texture | `Read` or `Write` of a `Texture<F, D>` |
 /// | a sampler | `&'p Sampler` |
 /// | `override` | its scalar type; optional if it has a default |
 ///
-/// A binding that the entry point does not use needs no field.
+/// A binding that the entry point does not use needs no field. For an `Option` called `bias`, the
+/// shader declares `override has_bias: bool;`, which is set for it.
 ///
 /// | attribute | meaning |
 /// |---|---|
 /// | `#[kernel(wgsl = "path")]` | a file, from the crate's root; or a list of files |
 /// | `#[kernel(source = "...")]` | inline WGSL, joined with any files in the order written |
+/// | `#[kernel(wesl(package = "folder", flags(A)))]` | for a `*.wesl` file: what `package::` is, and what is true in an `@if` |
+/// | `#[kernel(types(T = [f32, f16]))]` | the types of a parameter, each of which takes the place of the shader's `alias T = f32;` |
+/// | `#[kernel(constants(TILE, workgroup_size))]` | gives the struct the shader's `const TILE`, and `WORKGROUP_SIZE` |
 /// | `#[kernel(entry = "name")]` | the entry point, if there are several |
 /// | `#[kernel(one_workgroup)]` | the kernel runs as one workgroup, which `dispatch` enforces |
 /// | `#[kernel(proved)]` | it must be proved not to race or leave its bounds, and `dispatch` checks the conditions |
 /// | `#[kernel(subgroup_sizes(32, 64))]` | it is right only for these sizes, which `dispatch` checks |
 /// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of finding |
 /// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
+///
+/// `wgsl` and `source` also take `concat!`, `env!` and `include_str!`. A struct with neither is for
+/// a `Shader` that is loaded at run time.
 ///
 /// The findings are `shared_write`, `in_place_race`, `missing_barrier`, `divergent_barrier`,
 /// `split_atomic` and `float_bits_add`; the warnings `out_of_bounds`, `non_uniform`,
@@ -50,7 +57,7 @@ pub fn derive_kernel(input: TokenStream) -> TokenStream {
 /// Gives a struct the layout that WGSL gives its counterpart, whatever its layout in Rust.
 ///
 /// A field takes `#[wgsl(name = "name")]`, and `#[wgsl(align = 16, size = 32)]` for the shader's
-/// `@align` and `@size`. A last field of `Vec<T>` is a runtime-sized array; such a struct can fill
+/// `@align` and `@size`, or encase's `#[shader(align(16), size(32))]`. A last field of `Vec<T>` is a runtime-sized array; such a struct can fill
 /// a buffer, but cannot be an element or a uniform.
 #[proc_macro_derive(WgslType, attributes(wgsl))]
 pub fn derive_wgsl_type(input: TokenStream) -> TokenStream {

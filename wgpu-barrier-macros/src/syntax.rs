@@ -2,10 +2,14 @@
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
-use syn::{Data, DeriveInput, Error, Fields, Ident, LitInt, LitStr, Result, Type};
+use syn::punctuated::Punctuated;
+use syn::{
+    Attribute, Data, DeriveInput, Error, Fields, Ident, LitInt, LitStr, MetaList, Result, Token,
+    Type,
+};
 
 /// A named field and its `#[wgsl(...)]` options.
 pub(crate) struct Field<'a> {
@@ -50,6 +54,9 @@ pub(crate) fn fields(input: &DeriveInput, options: FieldOptions) -> Result<Vec<F
                 return Err(Error::new_spanned(attribute, message));
             }
         }
+        if options == FieldOptions::NameAlignAndSize {
+            field.attrs.iter().for_each(|attribute| parsed.honour_encase(attribute));
+        }
         fields.push(parsed);
     }
     Ok(fields)
@@ -59,6 +66,26 @@ impl Field<'_> {
     /// Its name in Rust, without any `r#`.
     pub(crate) fn rust_name(&self) -> String {
         self.ident.unraw().to_string()
+    }
+
+    /// Takes what `#[wgsl(..)]` leaves open from encase's `#[shader(align(16), size(32))]`. Faults in
+    /// that attribute are for its owner to report.
+    fn honour_encase(&mut self, attribute: &Attribute) {
+        if !attribute.path().is_ident("shader") {
+            return;
+        }
+        let options =
+            attribute.parse_args_with(Punctuated::<MetaList, Token![,]>::parse_terminated);
+        for option in options.into_iter().flatten() {
+            let number =
+                option.parse_args::<LitInt>().and_then(|number| number.base10_parse::<u32>());
+            let number = number.ok().map(|number| number as usize);
+            if option.path.is_ident("align") {
+                self.align = self.align.or(number.filter(|align| align.is_power_of_two()));
+            } else if option.path.is_ident("size") {
+                self.size = self.size.or(number);
+            }
+        }
     }
 
     fn parse_option(&mut self, option: &ParseNestedMeta<'_>, allowed: FieldOptions) -> Result<()> {
@@ -87,7 +114,7 @@ fn parse_number(option: &ParseNestedMeta<'_>) -> Result<usize> {
 }
 
 /// An expression with this value.
-pub(crate) fn option(value: Option<usize>) -> TokenStream {
+pub(crate) fn option(value: Option<impl ToTokens>) -> TokenStream {
     match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),
@@ -96,29 +123,12 @@ pub(crate) fn option(value: Option<usize>) -> TokenStream {
 
 /// The path of the library, under whatever name the user's manifest gives it.
 pub(crate) fn library() -> TokenStream {
-    let name = match crate_name("wgpu-barrier") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("wgpu_barrier"),
+    let name = match crate_name("wgpu-barrier").or_else(|_| crate_name("wgpu-barrier-30")) {
+        // Unless it is renamed, the library of either package is `wgpu_barrier`.
+        Ok(FoundCrate::Name(name)) if name != "wgpu_barrier_30" => format_ident!("{name}"),
+        _ => format_ident!("wgpu_barrier"),
     };
     quote!(::#name)
-}
-
-/// The name that Rust would give to WGSL's `name`.
-pub(crate) fn snake_case(name: &str) -> String {
-    let letters: Vec<_> = name.chars().collect();
-    let mut snake = String::new();
-    for (index, letter) in letters.iter().enumerate() {
-        if index > 0 && letter.is_uppercase() {
-            let before = letters[index - 1];
-            let ends_acronym = before.is_uppercase()
-                && letters.get(index + 1).is_some_and(|after| after.is_lowercase());
-            if before.is_lowercase() || before.is_numeric() || ends_acronym {
-                snake.push('_');
-            }
-        }
-        snake.extend(letter.to_lowercase());
-    }
-    snake
 }
 
 /// All of `errors` as one, if there are any.
@@ -128,13 +138,4 @@ pub(crate) fn combine(errors: impl IntoIterator<Item = Error>) -> Result<()> {
         all
     });
     all.map_or(Ok(()), Err)
-}
-
-#[test]
-fn names_become_snake_case() {
-    let names = ["particlesA", "inputRGBImage", "WG_SIZE", "tex2D", "plain_name"];
-    assert_eq!(
-        names.map(snake_case),
-        ["particles_a", "input_rgb_image", "wg_size", "tex2_d", "plain_name"]
-    );
 }

@@ -12,6 +12,8 @@ pub mod stack;
 
 pub mod condition;
 
+pub mod facts;
+
 #[cfg(feature = "rewrite")]
 #[cfg_attr(not(feature = "analysis"), allow(dead_code, reason = "a rewrite needs only some walks"))]
 mod walk;
@@ -37,3 +39,9 @@ pub mod find;
 
 #[cfg(feature = "analysis")]
 pub mod prove;
+
+#[cfg(feature = "analysis")]
+pub mod kernel;
+
+#[cfg(feature = "analysis")]
+pub mod link;

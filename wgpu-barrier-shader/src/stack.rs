@@ -4,10 +4,17 @@ use std::{io, thread};
 
 /// Runs `work` on a thread with a stack of this size, and waits for it. The outer error says that
 /// the thread could not be started, and the inner one that `work` panicked.
+#[cfg(not(target_family = "wasm"))]
 pub fn run<T: Send>(
     bytes: usize,
     work: impl FnOnce() -> T + Send,
 ) -> io::Result<thread::Result<T>> {
     let builder = thread::Builder::new().name("wgpu-barrier shader".into()).stack_size(bytes);
     thread::scope(|scope| Ok(builder.spawn_scoped(scope, work)?.join()))
+}
+
+/// Runs `work`. A page has no threads, so [`limits`](crate::reflect::limits) is stricter there.
+#[cfg(target_family = "wasm")]
+pub fn run<T: Send>(_: usize, work: impl FnOnce() -> T + Send) -> io::Result<thread::Result<T>> {
+    Ok(Ok(work()))
 }

@@ -260,6 +260,16 @@ pub enum Error {
         unknown: Vec<String>,
     },
 
+    /// A shader that was loaded at run time is invalid, or does not suit a kernel's struct.
+    #[error("{}", Vec::from_iter(.problems.iter().map(|problem| &*problem.message)).join("\n"))]
+    #[non_exhaustive]
+    BadShader {
+        /// The struct's name, unless the shader would suit none.
+        kernel: Option<&'static str>,
+        /// Each is what would have been one compile error. There is at least one.
+        problems: Vec<ShaderProblem>,
+    },
+
     /// The device may run subgroups of a size that the kernel does not declare.
     #[error(
         "kernel `{kernel}` needs subgroups of {declared:?} invocations, and this device's have from {least} to {most}"
@@ -327,6 +337,20 @@ pub enum Error {
         /// The line or file at fault.
         reason: String,
     },
+}
+
+/// An error or a warning about a shader that was loaded at run time.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct ShaderProblem {
+    /// A finding's name, such as `shared_write`, or else `unreadable`, `parse`, `validation`,
+    /// `limit`, `entry_point`, `mismatch` or `unproved`.
+    pub rule: &'static str,
+    /// The name of the field at fault, if one is.
+    pub field: Option<&'static str>,
+    /// What the derive would say. It quotes the shader, and may have several lines.
+    pub message: String,
 }
 
 fn unknown_note(unknown: &[String]) -> String {

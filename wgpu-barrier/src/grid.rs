@@ -98,7 +98,7 @@ impl Sides {
         match self {
             Self::Fixed(sides) => *sides,
             Self::Variable(cell) => {
-                let bytes = cell.bytes.lock();
+                let bytes = cell.current();
                 let mut words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
                 std::array::from_fn(|_| words.next().unwrap_or(1) as usize)
             }

@@ -43,10 +43,15 @@ mod encode;
 
 mod context;
 
+#[cfg(any(not(target_family = "wasm"), feature = "from-source"))]
+mod shader;
+
 mod probe;
 
 mod open;
 
+#[cfg(feature = "encase")]
+pub use encase;
 pub use half::f16;
 pub use wgpu;
 /// Checks a struct against its shader.
@@ -104,9 +109,11 @@ pub use adapter::{AdapterId, Blocklist, BlocklistStore, Outcome, Verdict};
 pub use context::{Context, PendingVerdict, ResourceBuilder};
 pub use device::Stats;
 pub use encode::{Encoder, Pass, Plan};
-pub use error::{Error, Result};
+pub use error::{Error, Result, ShaderProblem};
 pub use grid::{Extent, Grid};
-pub use kernel::Kernel;
+pub use kernel::{Arguments, Kernel, WgslFloat};
+#[cfg(feature = "encase")]
+pub use layout::Encased;
 pub use layout::{Contents, Mat2, Mat3, Mat4, Matrix, Vec2, Vec3, Vec4, WgslScalar, WgslType};
 pub use open::ContextBuilder;
 pub use profile::{Profile, Span};
@@ -114,6 +121,10 @@ pub use readback::{Completion, Download, DownloadStream, Mapped};
 pub use resource::{
     Atomic, Buffer, Read, Sampler, Shared, Texture, Variable, Write, dimension, format, op,
 };
+#[cfg(not(target_family = "wasm"))]
+pub use shader::ShaderFile;
+#[cfg(any(not(target_family = "wasm"), feature = "from-source"))]
+pub use shader::{Shader, ShaderInfo, ShaderKernel};
 pub use submit::Lowering;
 
 /// What generated code needs. Not part of the API.
@@ -122,16 +133,18 @@ pub mod __private {
     pub use std::borrow::Cow;
     pub use std::vec::Vec;
 
-    pub use wgpu_barrier_shader::condition;
+    pub use wgpu_barrier_shader::{condition, facts};
 
-    pub use crate::__for_browser as for_browser;
+    pub use crate::__if_text_is_edited as if_text_is_edited;
     pub use crate::kernel::{
-        Argument, Binding, BindingKind, Condition, Descriptor, Edit, Field, Formula, Identity,
-        Operator, Override, Proof, Rewrites, Step, Stretch, Unwidenable, Usage, Workgroup,
-        check_field, check_override,
+        Alias, Argument, Binding, BindingKind, ConstantText, Declaration, Descriptor, Expectation,
+        Field, FieldDeclaration, Identity, Listed, NoField, Probe, Usage, check_field,
+        check_override, scalar_of,
     };
     pub use crate::layout::{Kind, Layout, Member, RustField, Scalar, read_array, write_array};
     pub use crate::resource::{Operation, SampleKind, Shape};
+    #[cfg(not(target_family = "wasm"))]
+    pub use crate::shader::Bindings;
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -146,6 +159,7 @@ mod auto_traits {
 
     cross_threads!(Context, ContextBuilder, Encoder, Pass<'_, '_>, Plan, Grid<'_>, Error);
     cross_threads!(Buffer<[f32]>, Shared<[f32]>, Texture<format::R32Float>, Sampler, Variable<f32>);
+    cross_threads!(Shader, ShaderFile);
     cross_threads!(Read<'_, [f32]>, Write<'_, [f32]>, Atomic<'_, [u32]>);
     cross_threads!(Download<f32>, DownloadStream<f32>, Mapped<f32>, Completion, PendingVerdict);
 

@@ -166,7 +166,9 @@ fn prints_come_in_order_with_their_invocations_and_are_bounded() -> Test {
 fn storage_buffers(count: u32) -> wgpu::Limits {
     wgpu::Limits {
         max_storage_buffers_per_shader_stage: count,
+        #[cfg(not(wgpu_30))]
         max_storage_buffers_in_vertex_stage: count,
+        #[cfg(not(wgpu_30))]
         max_storage_buffers_in_fragment_stage: count,
         ..wgpu::Limits::default()
     }

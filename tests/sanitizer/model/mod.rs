@@ -116,14 +116,6 @@ impl Model {
         self.module.entry_points[0].workgroup_size
     }
 
-    /// The bytes of workgroup memory, as WebGPU counts them.
-    pub(crate) fn workgroup_memory(&self) -> u32 {
-        let size =
-            |global: &GlobalVariable| self.module.types[global.ty].inner.size(self.module.to_ctx());
-        let in_workgroup = self.globals().filter(|global| global.space == AddressSpace::WorkGroup);
-        in_workgroup.map(|global| size(global).next_multiple_of(16)).sum()
-    }
-
     /// Whether the line is in the entry point or in a function that it may call.
     pub(crate) fn has_code_on(&self, line: u32) -> bool {
         let helpers = self.module.functions.iter().map(|(_, function)| function);

@@ -54,7 +54,7 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
         let model = Model::new(&original);
         let verdict = model.run(&call).unwrap();
         assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);
-        let run = Loaded::new(&original, &model).run(&gpu, &call);
+        let run = Loaded::new(&original).run(&gpu, &call);
         problems.extend(
             same_outputs(&run, &verdict, is_close)
                 .err()
@@ -80,7 +80,7 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
             if verdict.is_clean() && !runs_harmless {
                 continue;
             }
-            match same_faults(&Loaded::new(&program, &model).run(&gpu, &call), &verdict) {
+            match same_faults(&Loaded::new(&program).run(&gpu, &call), &verdict) {
                 Ok(()) => tally.caught += usize::from(!verdict.is_clean()),
                 Err(problem) => problems.push(format!("{name}, with {changes:?}: {problem}")),
             }

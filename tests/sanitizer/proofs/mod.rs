@@ -124,7 +124,7 @@ fn what_is_proved_and_accepted_is_clean_under_the_sanitizer() {
     let gpu = gpu(true);
     let mut runs = 0;
     for mut case in (0..DEFAULT_SHADERS / 4).map(Case::new) {
-        let kernel = Loaded::new(&case.program, &case.model);
+        let kernel = Loaded::new(&case.program);
         for _ in 0..CALLS_A_SHADER / 4 {
             let call = case.call();
             let claims = case.prover.claims(&call);

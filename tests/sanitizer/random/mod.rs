@@ -21,7 +21,6 @@ const CALLS_A_SHADER: usize = 4;
 struct Case {
     seed: u64,
     program: Program,
-    model: Model,
     runs: Vec<(Call, Verdict)>,
 }
 
@@ -36,7 +35,7 @@ impl Case {
             let verdict = model.run(&call).unwrap();
             (call, verdict)
         });
-        Self { seed, runs: runs.collect(), program, model }
+        Self { seed, runs: runs.collect(), program }
     }
 
     #[track_caller]
@@ -70,7 +69,7 @@ fn the_sanitizer_and_the_model_agree() {
     let seeds = seeds("SEEDS", DEFAULT_SEEDS);
     for case in seeds.clone().map(Case::new) {
         let prover = Prover::new(&case.program);
-        let kernel = Loaded::new(&case.program, &case.model);
+        let kernel = Loaded::new(&case.program);
         for (call, verdict) in &case.runs {
             case.assert(call, prover.claims(call).hold_in(Ok(verdict), false));
             let run = kernel.run(&gpu, call);
@@ -90,7 +89,7 @@ fn the_sanitizer_and_the_model_agree() {
 fn the_model_computes_what_the_device_does() {
     let gpu = gpu(false);
     for case in (0..DEFAULT_SEEDS / 4).map(Case::new) {
-        let kernel = Loaded::new(&case.program, &case.model);
+        let kernel = Loaded::new(&case.program);
         for (call, verdict) in case.runs.iter().filter(|(_, verdict)| verdict.is_clean()) {
             case.assert(call, same_outputs(&kernel.run(&gpu, call), verdict, is_equal));
         }

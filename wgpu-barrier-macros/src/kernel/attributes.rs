@@ -1,28 +1,36 @@
 //! `#[kernel(...)]`.
 
-use std::path::PathBuf;
-
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
-use syn::{DeriveInput, Error, LitInt, LitStr, Result, Token, bracketed, parenthesized, token};
+use syn::{
+    DeriveInput, Error, Ident, LitInt, LitStr, Result, Token, bracketed, parenthesized, token,
+};
 use wgpu_barrier_shader::report::Rule;
-use wgpu_barrier_shader::source::{Piece, Source};
 
-/// Where a piece of the shader comes from.
-enum Origin {
-    File(LitStr),
-    Inline(LitStr),
-}
+use super::generics::TypeList;
+use super::origin::{Origin, WeslOptions};
+use super::text::Text;
 
 #[derive(Default)]
 pub(super) struct Attributes {
-    origins: Vec<Origin>,
+    /// There are none if the struct is only ever given its shader at run time.
+    pub(super) origins: Vec<Origin>,
+    /// Whether there is a `wgsl = [..]`, which may be empty.
+    has_list: bool,
+    pub(super) wesl: WeslOptions,
     pub(super) entry: Option<String>,
+    pub(super) types: Vec<TypeList>,
+    pub(super) constants: Vec<Ident>,
+    /// Where `constants` names `workgroup_size`, if it does.
+    pub(super) workgroup_size: Option<Ident>,
     pub(super) one_workgroup: bool,
     pub(super) proved: bool,
     pub(super) subgroup_sizes: Vec<u32>,
     pub(super) allowed: Vec<Rule>,
 }
+
+const NAME_THE_SHADER: &str =
+    "name the shader: `#[kernel(wgsl = \"path\")]` or `#[kernel(source = \"...\")]`";
 
 impl Attributes {
     pub(super) fn parse(input: &DeriveInput) -> Result<Self> {
@@ -31,10 +39,16 @@ impl Attributes {
         {
             attribute.parse_nested_meta(|option| parsed.parse_option(&option))?;
         }
-        if parsed.origins.is_empty() {
-            let message =
-                "name the shader: `#[kernel(wgsl = \"path\")]` or `#[kernel(source = \"...\")]`";
-            return Err(Error::new(input.ident.span(), message));
+        if parsed.origins.is_empty() && parsed.has_list {
+            return Err(Error::new(input.ident.span(), NAME_THE_SHADER));
+        }
+        if parsed.origins.is_empty()
+            && let Some(constant) = parsed.constants.first().or(parsed.workgroup_size.as_ref())
+        {
+            return Err(Error::new(
+                constant.span(),
+                format!("to get `{constant}`, {NAME_THE_SHADER}"),
+            ));
         }
         Ok(parsed)
     }
@@ -43,16 +57,22 @@ impl Attributes {
         match option.path.get_ident().map(ToString::to_string).as_deref() {
             Some("wgsl") => self.parse_files(option)?,
             Some("source") => self.origins.push(Origin::Inline(option.value()?.parse()?)),
+            Some("wesl") => option.parse_nested_meta(|option| self.parse_wesl(&option))?,
             Some("entry") if self.entry.is_some() => {
                 return Err(option.error("a kernel has one `entry`"));
             }
             Some("entry") => self.entry = Some(option.value()?.parse::<LitStr>()?.value()),
+            Some("types") => option.parse_nested_meta(|list| {
+                self.types.push(TypeList::parse(&list)?);
+                Ok(())
+            })?,
+            Some("constants") => self.parse_constants(option)?,
             Some("one_workgroup") => self.one_workgroup = true,
             Some("proved") => self.proved = true,
             Some("subgroup_sizes") => self.parse_subgroup_sizes(option)?,
             Some("allow") => self.parse_allow(option)?,
             _ => {
-                let message = "expected `wgsl`, `source`, `entry`, `one_workgroup`, `proved`, `subgroup_sizes` or `allow`";
+                let message = "expected `wgsl`, `source`, `wesl`, `entry`, `types`, `constants`, `one_workgroup`, `proved`, `subgroup_sizes` or `allow`";
                 return Err(option.error(message));
             }
         }
@@ -64,10 +84,33 @@ impl Attributes {
         if value.peek(token::Bracket) {
             let list;
             bracketed!(list in value);
-            let paths = Punctuated::<LitStr, Token![,]>::parse_terminated(&list)?;
+            let paths = Punctuated::<Text, Token![,]>::parse_terminated(&list)?;
+            self.has_list = true;
             self.origins.extend(paths.into_iter().map(Origin::File));
         } else {
             self.origins.push(Origin::File(value.parse()?));
+        }
+        Ok(())
+    }
+
+    fn parse_wesl(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+        if option.path.is_ident("package") {
+            self.wesl.package = Some(option.value()?.parse()?);
+        } else if option.path.is_ident("flags") {
+            self.wesl.flags.extend(parse_names(option)?.iter().map(ToString::to_string));
+        } else {
+            return Err(option.error("expected `package = \"folder\"` or `flags(..)`"));
+        }
+        Ok(())
+    }
+
+    fn parse_constants(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+        for name in parse_names(option)? {
+            if name == "workgroup_size" {
+                self.workgroup_size = Some(name);
+            } else if !self.constants.contains(&name) {
+                self.constants.push(name);
+            }
         }
         Ok(())
     }
@@ -110,35 +153,12 @@ impl Attributes {
         self.allowed.extend(rules);
         Ok(())
     }
-
-    /// The files whose change must rebuild the kernel.
-    pub(super) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.origins.iter().filter_map(|origin| match origin {
-            Origin::File(path) => Some(resolve(path)),
-            Origin::Inline(_) => None,
-        })
-    }
-
-    pub(super) fn read_source(&self) -> Result<Source> {
-        let pieces: Result<Vec<_>> = self.origins.iter().map(Origin::read).collect();
-        pieces.map(Source::join)
-    }
 }
 
-impl Origin {
-    fn read(&self) -> Result<Piece> {
-        match self {
-            Self::Inline(text) => Ok(Piece::new("source", text.value())),
-            Self::File(path) => {
-                let name = path.value();
-                let text = std::fs::read_to_string(resolve(path)).map_err(|error| {
-                    let message = format!("cannot read `{name}` from the crate's root: {error}");
-                    Error::new(path.span(), message)
-                })?;
-                Ok(Piece::new(name, text))
-            }
-        }
-    }
+fn parse_names(option: &ParseNestedMeta<'_>) -> Result<Vec<Ident>> {
+    let list;
+    parenthesized!(list in option.input);
+    Ok(Punctuated::<Ident, Token![,]>::parse_terminated(&list)?.into_iter().collect())
 }
 
 fn parse_rule(option: &ParseNestedMeta<'_>) -> Result<Rule> {
@@ -147,9 +167,4 @@ fn parse_rule(option: &ParseNestedMeta<'_>) -> Result<Rule> {
         let names = Rule::ALLOWABLE.map(Rule::name).join("`, `");
         option.error(format!("expected one of `{names}`"))
     })
-}
-
-fn resolve(path: &LitStr) -> PathBuf {
-    let crate_root = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
-    PathBuf::from(crate_root).join(path.value())
 }

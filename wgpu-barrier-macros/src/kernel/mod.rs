@@ -1,19 +1,19 @@
-//! `#[derive(Kernel)]`: parse the struct, analyse its shader, match the two, and only then make
-//! tokens.
+//! `#[derive(Kernel)]`: parse the struct, read its shader, check the one against the other, and only
+//! then make tokens.
 
-mod analysis;
 mod attributes;
 mod expand;
-mod matching;
+mod generics;
 mod model;
+mod origin;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Result};
 
-use analysis::Analysis;
 use model::{Declaration, Kernel};
 
 pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
@@ -27,7 +27,5 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
 
 fn try_derive(input: &DeriveInput) -> Result<TokenStream> {
     let declaration = Declaration::parse(input)?;
-    let analysis = Analysis::run(&declaration)?;
-    let kernel = Kernel::validate(&declaration, &analysis)?;
-    Ok(expand::kernel(&kernel))
+    Ok(expand::kernel(&Kernel::validate(&declaration)?))
 }

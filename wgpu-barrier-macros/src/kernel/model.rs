@@ -1,13 +1,13 @@
 //! A kernel as it is declared, and once it has been checked against its shader.
 
-use syn::{DeriveInput, Error, GenericParam, Result};
-use wgpu_barrier_shader::prove::Proof;
-use wgpu_barrier_shader::reflect::{Binding, BindingKind, Formula, Override};
-use wgpu_barrier_shader::report::Diagnostic;
+use syn::ext::IdentExt;
+use syn::{DeriveInput, Error, Result};
+use wgpu_barrier_shader::kernel::{self, Checked, Constant, Problem};
+use wgpu_barrier_shader::source::{Alias, Source};
 
-use super::analysis::Analysis;
 use super::attributes::Attributes;
-use super::matching::{self, Target};
+use super::generics::{self, Argument};
+use super::origin::{self, Inputs};
 use crate::syntax::{self, Field, FieldOptions};
 
 /// The struct that the derive is on.
@@ -17,121 +17,106 @@ pub(super) struct Declaration<'a> {
     pub(super) attributes: Attributes,
 }
 
-impl<'a> Declaration<'a> {
-    pub(super) fn parse(input: &'a DeriveInput) -> Result<Self> {
-        let is_lifetime = |parameter: &GenericParam| matches!(parameter, GenericParam::Lifetime(_));
-        if let Some(other) = input.generics.params.iter().find(|parameter| !is_lifetime(parameter))
-        {
-            let message = "a kernel can have only lifetime parameters, since its fields are checked against one shader";
-            return Err(Error::new_spanned(other, message));
-        }
-        let fields = syntax::fields(input, FieldOptions::Name)?;
-        Ok(Self { input, fields, attributes: Attributes::parse(input)? })
-    }
-
-    /// An error in the shader, which has no place in the Rust source but the struct's name.
-    pub(super) fn shader_error(&self, message: String) -> Error {
-        Error::new(self.input.ident.span(), message)
-    }
-}
-
 /// A declaration with nothing wrong that a macro can see. The types of its fields are left to the
 /// compiler.
 pub(super) struct Kernel<'a> {
     pub(super) declaration: &'a Declaration<'a>,
-    pub(super) analysis: &'a Analysis,
-    /// In the order in which the library takes them: by group, and then by number.
-    pub(super) bindings: Vec<BindingField<'a>>,
-    /// In the order of the fields.
-    pub(super) overrides: Vec<OverrideField<'a>>,
-    /// Its inputs are those overrides.
-    pub(super) workgroup: Formula,
+    pub(super) inputs: Inputs,
+    /// A struct with no type parameters has one.
+    pub(super) instances: Vec<Instance>,
 }
 
-pub(super) struct BindingField<'a> {
-    pub(super) field: &'a Field<'a>,
-    pub(super) binding: &'a Binding,
-    pub(super) kind: &'a BindingKind,
+/// A kernel with one choice of its types.
+pub(super) struct Instance {
+    /// Such as `Scale` or `Scale<f16>`.
+    pub(super) name: String,
+    pub(super) arguments: Vec<Argument>,
+    /// There is none if the struct names no shader.
+    pub(super) checked: Option<Checked>,
+    /// One for each that the attribute names.
+    pub(super) constants: Vec<Constant>,
+    /// If the attribute asks for it.
+    pub(super) workgroup_size: Option<[u32; 3]>,
 }
 
-pub(super) struct OverrideField<'a> {
-    pub(super) field: &'a Field<'a>,
-    pub(super) constant: &'a Override,
+impl<'a> Declaration<'a> {
+    pub(super) fn parse(input: &'a DeriveInput) -> Result<Self> {
+        let fields = syntax::fields(input, FieldOptions::Name)?;
+        Ok(Self { input, fields, attributes: Attributes::parse(input)? })
+    }
+
+    fn instance(&self, arguments: Vec<Argument>, source: Option<&Source>) -> Result<Instance> {
+        let mut name = self.input.ident.unraw().to_string();
+        if !arguments.is_empty() {
+            let scalars = Vec::from_iter(arguments.iter().map(|argument| argument.scalar));
+            name = format!("{name}<{}>", scalars.join(", "));
+        }
+        let mut instance = Instance {
+            name,
+            arguments,
+            checked: None,
+            constants: Vec::new(),
+            workgroup_size: None,
+        };
+        let Some(source) = source else { return Ok(instance) };
+
+        let checked = self.check(&instance, source)?;
+        for (name, found) in self.attributes.constants.iter().zip(&checked.constants) {
+            let found = found.clone().map_err(|problem| Error::new(name.span(), problem.text))?;
+            instance.constants.push(found);
+        }
+        if let Some(asked) = &self.attributes.workgroup_size {
+            let message =
+                "the workgroup's size is no constant, since a field of the struct sets it";
+            let size =
+                checked.workgroup.fixed_size().ok_or_else(|| Error::new(asked.span(), message))?;
+            instance.workgroup_size = Some(size);
+        }
+        Ok(Instance { checked: Some(checked), ..instance })
+    }
+
+    fn check(&self, instance: &Instance, source: &Source) -> Result<Checked> {
+        let Attributes { entry, one_workgroup, proved, allowed, constants, .. } = &self.attributes;
+        let field_names = Vec::from_iter(self.fields.iter().map(Field::rust_name));
+        let fields = (self.fields.iter().zip(&field_names))
+            .map(|(field, name)| kernel::Field { name, wgsl_name: &field.wgsl_name });
+        let alias_names = Vec::from_iter(
+            instance.arguments.iter().map(|argument| argument.parameter.to_string()),
+        );
+        let aliases = (instance.arguments.iter().zip(&alias_names))
+            .map(|(argument, name)| Alias { name, scalar: argument.scalar });
+        let constants = Vec::from_iter(constants.iter().map(|name| name.unraw().to_string()));
+        let declaration = kernel::Declaration {
+            name: &instance.name,
+            fields: fields.collect(),
+            aliases: aliases.collect(),
+            entry: entry.as_deref(),
+            one_workgroup: *one_workgroup,
+            proved: *proved,
+            allowed: allowed.clone(),
+            constants: constants.iter().map(String::as_str).collect(),
+        };
+        kernel::check(&declaration, source).map_err(|problems| {
+            let errors = problems.into_iter().map(|problem| self.error(problem));
+            syntax::combine(errors).expect_err("a refusal has a reason")
+        })
+    }
+
+    /// A fault of the shader's own has no place in the Rust source but the struct's name.
+    fn error(&self, problem: Problem) -> Error {
+        let ident = problem.field.map_or(&self.input.ident, |field| self.fields[field].ident);
+        Error::new(ident.span(), problem.text)
+    }
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn validate(
-        declaration: &'a Declaration<'a>,
-        analysis: &'a Analysis,
-    ) -> Result<Self> {
-        let targets = matching::match_fields(declaration, &analysis.description)?;
-        refuse_races(declaration, analysis)?;
-
-        let mut bindings = Vec::new();
-        let mut overrides = Vec::new();
-        for (field, target) in declaration.fields.iter().zip(targets) {
-            match target {
-                Target::Binding(binding) => {
-                    let kind = binding.kind.as_ref().map_err(|reason| {
-                        Error::new(field.ident.span(), format!("`{}`: {reason}", field.rust_name()))
-                    })?;
-                    bindings.push(BindingField { field, binding, kind });
-                }
-                Target::Override(constant) => overrides.push(OverrideField { field, constant }),
-            }
-        }
-        bindings.sort_by_key(|bound| bound.binding.slot);
-
-        let inputs: Vec<_> = overrides.iter().map(|given| given.constant.name.as_str()).collect();
-        let workgroup = (analysis.description.workgroup.formula(&inputs))
-            .map_err(|message| declaration.shader_error(message))?;
-        let kernel = Self { declaration, analysis, bindings, overrides, workgroup };
-        if declaration.attributes.proved {
-            kernel.demand_proof()?;
-        }
-        Ok(kernel)
+    pub(super) fn validate(declaration: &'a Declaration<'a>) -> Result<Self> {
+        let Attributes { origins, wesl, types, .. } = &declaration.attributes;
+        let choices = generics::choices(&declaration.input.generics, types)?;
+        let (source, inputs) = origin::read(origins, wesl)?;
+        let source = (!origins.is_empty()).then_some(&source);
+        let instances =
+            choices.into_iter().map(|arguments| declaration.instance(arguments, source));
+        Ok(Self { declaration, inputs, instances: instances.collect::<Result<_>>()? })
     }
-
-    /// `allow` can silence a warning, but it cannot stand in for a proof.
-    fn demand_proof(&self) -> Result<()> {
-        let Proof { races, bounds, .. } = &self.analysis.proof;
-        let mut reasons = Vec::new();
-        for reason in bounds.diagnostics().iter().chain(races.diagnostics()).chain(self.warnings())
-        {
-            if !reasons.contains(&reason) {
-                reasons.push(reason);
-            }
-        }
-        syntax::combine(reasons.into_iter().map(|reason| {
-            let text = reason.to_plain_text(&self.analysis.source);
-            let is_waivable = self.analysis.lints.contains(reason);
-            let lines =
-                text.lines().filter(|line| is_waivable || !line.contains("#[kernel(allow("));
-            self.declaration.shader_error(lines.collect::<Vec<_>>().join("\n"))
-        }))
-    }
-
-    /// The warnings that the kernel does not allow.
-    pub(super) fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
-        let allowed = &self.declaration.attributes.allowed;
-        let Analysis { findings, proof, lints, .. } = self.analysis;
-        let race_is_known = !findings.races.is_empty() || allowed.iter().any(|rule| rule.is_race());
-        proof
-            .refutations(race_is_known)
-            .chain(lints)
-            .filter(|warning| !allowed.contains(&warning.rule))
-    }
-
-    /// The fields that are bound at a dispatch. The others only have their types checked.
-    pub(super) fn used_bindings(&self) -> impl Iterator<Item = &BindingField<'a>> {
-        self.bindings.iter().filter(|bound| bound.binding.is_used)
-    }
-}
-
-fn refuse_races(declaration: &Declaration<'_>, analysis: &Analysis) -> Result<()> {
-    let allowed = &declaration.attributes.allowed;
-    let refused = analysis.findings.races.iter().filter(|race| !allowed.contains(&race.rule));
-    syntax::combine(
-        refused.map(|race| declaration.shader_error(race.to_plain_text(&analysis.source))),
-    )
 }

@@ -48,7 +48,26 @@ fn a_damaged_shader_is_an_error_or_a_kernel_and_never_a_panic() {
 #[test]
 fn a_malformed_attribute_says_what_is_expected() {
     for (attribute, expected) in [
-        (quote!(), "name the shader"),
+        (quote!(#[kernel(constants(SIZE))]), "to get `SIZE`, name the shader"),
+        (quote!(#[kernel(source = #SHADER, constants(SIZE))]), "has no `const SIZE`; it has none"),
+        (
+            quote!(#[kernel(source = #SHADER, source = "const P = Params();", constants(P))]),
+            "`const P` is no scalar",
+        ),
+        (
+            quote!(#[kernel(source = #SHADER, source = "const N = 1 << 40;", constants(N))]),
+            "`const N` needs a type",
+        ),
+        (quote!(#[kernel(source = #SHADER, types(T = [f32]))]), "no type parameter `T`"),
+        (quote!(#[kernel(source = #SHADER, types(T = [bool]))]), "expected one of `f16`"),
+        (quote!(#[kernel(source = #SHADER, types(T = []))]), "at least one type for `T`"),
+        (quote!(#[kernel(source = #SHADER, wesl(features(A)))]), "`flags(..)`"),
+        (quote!(#[kernel(source = format!("a"))]), "`concat!`, `env!` or `include_str!`"),
+        (
+            quote!(#[kernel(source = env!("WGPU_BARRIER_UNSET"))]),
+            "cannot read `WGPU_BARRIER_UNSET`",
+        ),
+        (quote!(#[kernel(source = include_str!("/no/such.wgsl"))]), "cannot read `/no/such.wgsl`"),
         (quote!(#[kernel]), "parentheses"),
         (quote!(#[kernel(wgsl)]), "expected `=`"),
         (quote!(#[kernel(wgsl = 3)]), "string literal"),
@@ -60,7 +79,7 @@ fn a_malformed_attribute_says_what_is_expected() {
         (quote!(#[kernel(source = #SHADER, allow(shared_write))]), "say why"),
         (quote!(#[kernel(source = #SHADER, allow(races, reason = "x"))]), "`shared_write`"),
     ] {
-        let error = check(attribute).unwrap_err();
+        let error = check(attribute).expect_err(expected);
         assert!(error.contains(expected), "{expected:?} is not in {error:?}");
     }
 }
@@ -131,4 +150,23 @@ fn derive_time() {
         let least = (0..5).map(time).min().unwrap();
         println!("derive, {} lines: {least:.1?}", text.lines().count());
     }
+}
+
+#[test]
+#[cfg(feature = "wesl")]
+fn each_import_and_each_variable_is_an_input_of_the_build() {
+    let input = syn::parse_quote! {
+        #[kernel(wgsl = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/gpu/wesl/scale.wesl"))]
+        struct K<'p> { factor: f32, x: Write<'p, [f32]> }
+    };
+    let expansion = try_derive(&input).unwrap().to_string();
+    let inputs = expansion
+        .split(';')
+        .filter(|item| item.contains("include_bytes") || item.contains("env !"));
+    let inputs = Vec::from_iter(inputs);
+    for (input, expected) in inputs.iter().zip(["scale.wesl", "scaling.wesl", "CARGO_MANIFEST_DIR"])
+    {
+        assert!(input.contains(expected), "{input}");
+    }
+    assert_eq!(inputs.len(), 3);
 }

@@ -37,6 +37,8 @@ pub struct Override {
     pub scalar: Scalar,
     /// Whether the entry point uses it and it has no default.
     pub is_required: bool,
+    /// Whether its declaration gives it a value.
+    pub has_default: bool,
 }
 
 impl EntryPoint<'_> {
@@ -77,6 +79,7 @@ impl EntryPoint<'_> {
                 quote: self.source.quote(self.module.overrides.get_span(handle)),
                 scalar: Scalar::new(self.module.types[declared.ty].inner.scalar()?),
                 is_required: declared.init.is_none() && used.contains(&handle),
+                has_default: declared.init.is_some(),
             })
         });
         named.collect()

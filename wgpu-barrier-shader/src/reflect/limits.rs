@@ -13,14 +13,17 @@ use naga::{Module, Span, TypeInner};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Source, Token, tokens};
 
+/// A shader that a page loads as it runs is analysed on the page's own stack, of a megabyte.
+const IN_BROWSER: bool = cfg!(target_family = "wasm");
+
 /// The most bytes in all of a shader's pieces.
 pub const MAX_BYTES: usize = 64 << 20;
 /// The most declarations at module scope.
-pub const MAX_DECLARATIONS: usize = 1 << 18;
+pub const MAX_DECLARATIONS: usize = if IN_BROWSER { 1 << 10 } else { 1 << 18 };
 /// The most `else` branches that lead to one statement.
-pub const MAX_BRANCHES: usize = 1 << 12;
+pub const MAX_BRANCHES: usize = if IN_BROWSER { 1 << 5 } else { 1 << 12 };
 /// The most operator characters in one expression. Of a list, only the item with the most counts.
-pub const MAX_OPERATORS: usize = 1 << 16;
+pub const MAX_OPERATORS: usize = if IN_BROWSER { 1 << 7 } else { 1 << 16 };
 /// The most members in all of a shader's types, each counted with all those inside it.
 pub const MAX_MEMBERS: usize = 1 << 24;
 /// The most structs and arrays that a binding's type may have inside one another.

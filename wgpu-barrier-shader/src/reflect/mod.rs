@@ -24,4 +24,4 @@ pub use shader::{EntryPoint, Shader};
 pub use types::{Member, Scalar, Type, TypeId, TypeKind, Types};
 pub(crate) use uniformity::{Cause, Scope, bindings_that_must_be_uniform, uniformity_needs};
 pub use usage::{Operation, Usage};
-pub use workgroup::{Formula, Operator, Step, Workgroup};
+pub use workgroup::Workgroup;

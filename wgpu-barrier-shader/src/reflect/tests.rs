@@ -5,7 +5,8 @@ use super::limits::{
     MAX_BRANCHES, MAX_BYTES, MAX_DECLARATIONS, MAX_MEMBERS, MAX_OPERATORS, MAX_TYPE_DEPTH,
 };
 use super::usage::usages;
-use super::{Description, GRANTS, Operation, Shader, Stack, Step, Usage};
+use super::{Description, GRANTS, Operation, Shader, Stack, Usage};
+use crate::facts::Step;
 use crate::report::{Diagnostic, Rule};
 use crate::source::Source;
 

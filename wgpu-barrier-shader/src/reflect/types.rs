@@ -13,11 +13,11 @@ use super::limits::MAX_TYPE_DEPTH;
 pub struct Types(Vec<Type>);
 
 /// A position in [`Types`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TypeId(pub usize);
 
 /// A type that a buffer can hold, laid out as naga does it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
     /// Its size in bytes; of a runtime-sized type, the offset of its array.
     pub size: u32,
@@ -28,7 +28,7 @@ pub struct Type {
 }
 
 /// The shape of a type. An atomic is described as its scalar.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum TypeKind {
     Scalar(Scalar),
@@ -39,7 +39,7 @@ pub enum TypeKind {
 }
 
 /// A member of a struct.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Member {
     /// Its name in WGSL.
     pub name: String,
@@ -50,7 +50,7 @@ pub struct Member {
 }
 
 /// A scalar type of WGSL or of wgpu's extensions to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar(naga::Scalar);
 
 impl Scalar {
@@ -67,6 +67,13 @@ impl Scalar {
             ScalarKind::Float | ScalarKind::AbstractFloat => 'f',
         };
         format!("{letter}{}", self.0.width * 8)
+    }
+}
+
+impl Types {
+    /// In the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = &Type> {
+        self.0.iter()
     }
 }
 

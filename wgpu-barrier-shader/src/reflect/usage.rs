@@ -40,6 +40,17 @@ pub enum Usage {
     },
 }
 
+impl Usage {
+    /// What the entry point does and where, to follow "the entry point" in a message.
+    pub fn evidence(&self) -> String {
+        match self {
+            Self::Reads => String::new(),
+            Self::Atomic { operation, quote } => format!("applies `{operation:?}` ({quote})"),
+            Self::Writes { how, quote } => format!("{how} ({quote})"),
+        }
+    }
+}
+
 /// An atomic operation whose order does not matter. Subtracting is adding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]

@@ -14,6 +14,7 @@ use naga::{
 };
 
 use super::EntryPoint;
+use crate::facts::{Formula, Operator, Step};
 use crate::walk::operands;
 
 /// The workgroup's size and memory, for any choice of the overrides that the host sets.
@@ -36,60 +37,6 @@ enum Term {
     Unknown {
         quote: String,
     },
-}
-
-/// The workgroup's size and memory, from the values of the overrides that the host sets.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Formula {
-    /// In the order in which to compute them.
-    pub steps: Vec<Step>,
-    /// The steps that give the invocations along each axis.
-    pub size: [usize; 3],
-    /// The step that gives the bytes of workgroup memory.
-    pub memory: usize,
-}
-
-/// One number of a [`Formula`].
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    /// A constant.
-    Number(f64),
-    /// The value at this position among those that the host sets.
-    Input(usize),
-    /// An operator, and the earlier steps that are its operands.
-    Apply(Operator, Vec<usize>),
-}
-
-/// What WGSL's operator or function of the same name does. A comparison gives 0 or 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Operator {
-    Negate,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Modulo,
-    ShiftLeft,
-    ShiftRight,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    Equal,
-    NotEqual,
-    And,
-    Or,
-    Xor,
-    /// Takes the condition, the value if it holds, and the value if not.
-    Select,
-    Min,
-    Max,
-    Clamp,
-    Ceil,
-    Floor,
-    Trunc,
-    Sqrt,
 }
 
 impl Workgroup {
@@ -142,7 +89,7 @@ impl Workgroup {
             }
         }
         let size = self.size.map(|side| step_of[side]);
-        Ok(Formula { steps, size, memory: step_of[self.memory] })
+        Ok(Formula { steps: steps.into(), size, memory: step_of[self.memory] })
     }
 
     /// Whether each term goes into the size or the memory. An input's default does not.
@@ -155,7 +102,7 @@ impl Workgroup {
                 continue;
             }
             match &self.terms[position] {
-                Term::Step(Step::Apply(_, operands)) => pending.extend(operands),
+                Term::Step(Step::Apply(_, operands)) => pending.extend(operands.iter()),
                 Term::Override { name, default } if !inputs.contains_key(name.as_str()) => {
                     pending.extend(default);
                 }
@@ -184,7 +131,7 @@ impl Builder<'_> {
     }
 
     fn add_applied(&mut self, operator: Operator, operands: Vec<usize>) -> usize {
-        self.add(Term::Step(Step::Apply(operator, operands)))
+        self.add(Term::Step(Step::Apply(operator, operands.into())))
     }
 
     fn add_override(&mut self, handle: Handle<Override>) -> usize {

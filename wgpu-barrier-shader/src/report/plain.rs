@@ -6,6 +6,16 @@ use crate::source::Source;
 impl Diagnostic {
     /// The text of the derive's compile error. The compiler puts the severity before it.
     pub fn to_plain_text(&self, source: &Source) -> String {
+        let mut text = self.to_final_text(source);
+        if self.rule.is_allowable() {
+            let attribute = format!("#[kernel(allow({}, reason = \"...\"))]", self.rule);
+            text.push_str(&format!("\nhelp: if this is harmless, add `{attribute}`"));
+        }
+        text
+    }
+
+    /// The same, for where `allow` would not help.
+    pub fn to_final_text(&self, source: &Source) -> String {
         let rule = self.rule;
         // The rule's name is of use only to somebody who can allow it.
         let is_finding = rule.is_allowable();
@@ -30,11 +40,6 @@ impl Diagnostic {
                 line.push_str("; if the kernel runs as one workgroup, declare `one_workgroup`");
             }
             lines.push(line);
-        }
-        if is_finding {
-            lines.push(format!(
-                "help: if this is harmless, add `#[kernel(allow({rule}, reason = \"...\"))]`"
-            ));
         }
         lines.join("\n")
     }

@@ -49,6 +49,8 @@ pub enum Rule {
     Limit,
     /// The entry point is missing or ambiguous.
     EntryPoint,
+    /// A kernel's struct does not fit the shader.
+    Mismatch,
     /// The analysis stopped before its end, so its silence means less than usual.
     Incomplete,
 }
@@ -100,6 +102,7 @@ impl Rule {
             Self::Validation => "validation",
             Self::Limit => "limit",
             Self::EntryPoint => "entry_point",
+            Self::Mismatch => "mismatch",
             Self::Incomplete => "incomplete",
         }
     }

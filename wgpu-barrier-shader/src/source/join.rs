@@ -8,13 +8,15 @@ use std::ops::Range;
 
 use naga::Span;
 
+use super::directives::{blank_extension, directives};
 use super::{Location, Piece, Token, tokens};
+use crate::facts::Stretch;
 
 /// What stands for a location where naga knows none.
 const NOWHERE: &str = "the shader";
 
 /// A shader's whole text, and the pieces that it was made from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Source {
     text: String,
     pieces: Vec<Piece>,
@@ -24,22 +26,23 @@ pub struct Source {
 }
 
 /// A stretch of the text that was copied from a piece.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Part {
     start_in_text: usize,
     piece: usize,
     range_in_piece: Range<usize>,
 }
 
-/// Where the author wrote the text from `start` up to the next stretch.
+/// The scalar types that a buffer can hold.
+pub const SCALARS: [&str; 9] = ["f16", "f32", "f64", "i16", "i32", "i64", "u16", "u32", "u64"];
+
+/// What an `alias` of the shader is to stand for.
 #[derive(Clone, Copy, Debug)]
-pub struct Stretch<'a> {
-    /// An offset in [`Source::text`].
-    pub start: usize,
-    /// The name of the piece.
+pub struct Alias<'a> {
+    /// Its name.
     pub name: &'a str,
-    /// The line of that piece on which the stretch starts.
-    pub line: usize,
+    /// One of [`SCALARS`].
+    pub scalar: &'a str,
 }
 
 impl Source {
@@ -65,7 +68,8 @@ impl Source {
             source.append(index, start..cut);
             cuts.push(cut);
         }
-        source.take_extensions();
+        // naga refuses this name, and subgroups work without it. The library puts it back for browsers.
+        source.extensions = blank_extension(&mut source.text, "subgroups");
         for (index, cut) in cuts.into_iter().enumerate() {
             source.append(index, cut..source.pieces[index].text().len());
             // A piece may end in a word or a line comment, which must not run into the next.
@@ -80,36 +84,6 @@ impl Source {
         self.parts.push(Part { start_in_text, piece, range_in_piece });
     }
 
-    /// Notes what the `enable` directives name, and blanks out `subgroups`. naga refuses that
-    /// name, and subgroups work without it. The library puts it back for browsers.
-    fn take_extensions(&mut self) {
-        let mut unwanted = Vec::new();
-        for directive in directives(&self.text, 0) {
-            let [keyword @ Token { text: "enable", .. }, list @ .., semicolon] = &directive[..]
-            else {
-                continue;
-            };
-            let known_before = self.extensions.len();
-            let mut follows_name = false;
-            for token in list {
-                let is_name = !matches!(token.text, "," | "subgroups");
-                let is_needed_comma = token.text == "," && follows_name;
-                if is_name {
-                    self.extensions.push(token.text.to_owned());
-                } else if !is_needed_comma {
-                    unwanted.push(token.range());
-                }
-                follows_name = is_name;
-            }
-            if self.extensions.len() == known_before {
-                unwanted.extend([keyword.range(), semicolon.range()]);
-            }
-        }
-        for range in unwanted {
-            self.text.replace_range(range.clone(), &" ".repeat(range.len()));
-        }
-    }
-
     /// What naga parses, and what its spans count bytes of.
     pub fn text(&self) -> &str {
         &self.text
@@ -121,12 +95,60 @@ impl Source {
     }
 
     /// All that it takes, beside the text, to find a span's line.
-    pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
-        self.parts.iter().filter(|part| !part.range_in_piece.is_empty()).map(|part| {
+    pub fn stretches(&self) -> Vec<Stretch> {
+        let mut stretches = Vec::new();
+        for part in self.parts.iter().filter(|part| !part.range_in_piece.is_empty()) {
             let piece = &self.pieces[part.piece];
-            let line = piece.locate(part.range_in_piece.clone()).line;
-            Stretch { start: part.start_in_text, name: piece.name(), line }
-        })
+            let stretch_at = |offset: usize| {
+                let location = piece.locate(offset..offset);
+                Stretch {
+                    start: part.start_in_text + (offset - part.range_in_piece.start),
+                    file: location.piece.name().to_owned().into(),
+                    line: location.line,
+                    written: (!piece.is_original()).then(|| location.line_text().to_owned().into()),
+                }
+            };
+            stretches.push(stretch_at(part.range_in_piece.start));
+            if piece.is_original() {
+                continue;
+            }
+            let mut previous = piece.locate(part.range_in_piece.clone());
+            for token in tokens(&piece.text()[..part.range_in_piece.end], part.range_in_piece.start)
+            {
+                let location = piece.locate(token.range());
+                if location.line != previous.line || !std::ptr::eq(location.piece, previous.piece) {
+                    stretches.push(stretch_at(token.start));
+                }
+                previous = location;
+            }
+        }
+        stretches
+    }
+
+    /// The same shader, with each of these aliases standing for another scalar type. The name of
+    /// every such type has three letters, so all else stays in its place.
+    pub fn with_aliases(&self, aliases: &[Alias<'_>]) -> Result<Self, String> {
+        let directives = aliases.iter().filter_map(|alias| match alias.scalar {
+            "f16" => Some("enable f16;"),
+            "f64" => Some("enable wgpu_f64;"),
+            "i16" | "u16" => Some("enable wgpu_int16;"),
+            _ => None,
+        });
+        let directives = directives.map(|directive| Piece::new("types", directive));
+        let mut source = Self::join(directives.chain(self.pieces.iter().cloned()));
+        for Alias { name, scalar } in aliases {
+            let all: Vec<_> = tokens(&source.text, 0).collect();
+            let declared = all.array_windows().find_map(|[keyword, alias, equals, ty, end]| {
+                let is_it =
+                    [keyword.text, alias.text, equals.text, end.text] == ["alias", name, "=", ";"];
+                (is_it && SCALARS.contains(&ty.text)).then(|| ty.range())
+            });
+            let range = declared.ok_or_else(|| {
+                format!("the shader must declare `alias {name} = f32;`, or another scalar, for each listed type to take its place")
+            })?;
+            source.text.replace_range(range, scalar);
+        }
+        Ok(source)
     }
 
     /// Whether the text has an `enable` directive for this extension.
@@ -155,27 +177,6 @@ impl Source {
 
     /// `name:line: text`, on one line of a bounded length.
     pub fn quote(&self, span: Span) -> String {
-        const WIDTH: usize = 160;
-        let Some(location) = self.locate(span) else { return NOWHERE.into() };
-        let line = location.line_text();
-        let shown = &line[..line.floor_char_boundary(WIDTH)];
-        let ellipsis = if shown.len() < line.len() { "..." } else { "" };
-        format!("{location}: {shown}{ellipsis}")
+        self.locate(span).map_or(NOWHERE.into(), |location| location.quote())
     }
-}
-
-/// The tokens of each directive that comes before anything else, from its keyword to its `;`.
-fn directives(text: &str, from: usize) -> impl Iterator<Item = Vec<Token<'_>>> {
-    let mut rest = tokens(text, from);
-    std::iter::from_fn(move || {
-        let is_keyword = |token: &Token| matches!(token.text, "enable" | "requires" | "diagnostic");
-        let mut directive = vec![rest.next().filter(is_keyword)?];
-        loop {
-            let token = rest.next()?;
-            directive.push(token);
-            if token.text == ";" {
-                return Some(directive);
-            }
-        }
-    })
 }

@@ -7,17 +7,66 @@ use std::sync::OnceLock;
 use super::lexer::is_line_break;
 
 /// One file or string of a shader, as its author wrote it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Piece {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// What the author wrote, if the text was made from other pieces.
+    originals: Vec<Piece>,
+    /// In the order of the text.
+    anchors: Vec<Anchor>,
+}
+
+/// Ties the text from `start` up to the next anchor to the piece that it was made from.
+#[derive(Clone, Debug)]
+pub struct Anchor {
+    /// An offset in the text that was made.
+    pub start: usize,
+    /// A position among the originals.
+    pub original: usize,
+    /// The bytes that were copied from there. Text that was written anew has an empty range, at
+    /// the place that it stands for.
+    pub range: Range<usize>,
 }
 
 impl Piece {
     /// Messages call the piece `name`.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() }
+        Self::made_from(name, text, Vec::new(), Vec::new())
+    }
+
+    /// A text that was made from `originals`, into which messages then point.
+    pub fn made_from(
+        name: impl Into<String>,
+        text: impl Into<String>,
+        originals: Vec<Self>,
+        anchors: Vec<Anchor>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+            originals,
+            anchors,
+        }
+    }
+
+    /// These pieces with nothing between them, so that a token may run from one into the next.
+    pub fn concatenate(name: impl Into<String>, originals: Vec<Self>) -> Self {
+        let mut text = String::new();
+        let mut anchors = Vec::new();
+        for (original, piece) in originals.iter().enumerate() {
+            let range = piece.code_start()..piece.text.len();
+            anchors.push(Anchor { start: text.len(), original, range: range.clone() });
+            text.push_str(&piece.text[range]);
+        }
+        Self::made_from(name, text, originals, anchors)
+    }
+
+    /// Whether the author wrote this very text.
+    pub(super) fn is_original(&self) -> bool {
+        self.anchors.is_empty()
     }
 
     /// What messages call it.
@@ -43,14 +92,29 @@ impl Piece {
     }
 
     /// The offset after the byte order mark, which WGSL does not allow.
-    pub(super) fn code_start(&self) -> usize {
+    pub(crate) fn code_start(&self) -> usize {
         self.text.len() - self.text.trim_start_matches('\u{feff}').len()
     }
 
-    /// The line on which some bytes of [`Self::text`] start.
+    /// The line on which the author wrote the first of some bytes of [`Self::text`].
     pub fn locate(&self, range: Range<usize>) -> Location<'_> {
+        let anchors_before = self.anchors.partition_point(|anchor| anchor.start <= range.start);
+        if let Some(anchor) = self.anchors[..anchors_before].last() {
+            let in_original = |offset: usize| {
+                (anchor.range.start + (offset - anchor.start)).min(anchor.range.end)
+            };
+            let end = range.end.max(range.start);
+            return self.originals[anchor.original]
+                .locate(in_original(range.start)..in_original(end));
+        }
         let line = self.line_starts().partition_point(|&start| start <= range.start);
         Location { piece: self, line, range }
+    }
+}
+
+impl PartialEq for Piece {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.text == other.text && self.originals == other.originals
     }
 }
 
@@ -71,6 +135,15 @@ impl<'a> Location<'a> {
         let starts = self.piece.line_starts();
         let end = starts.get(self.line).copied().unwrap_or(self.piece.text.len());
         self.piece.text[starts[self.line - 1]..end].trim()
+    }
+
+    /// `name:line: text`, on one line of a bounded length.
+    pub fn quote(&self) -> String {
+        const WIDTH: usize = 160;
+        let line = self.line_text();
+        let shown = &line[..line.floor_char_boundary(WIDTH)];
+        let ellipsis = if shown.len() < line.len() { "..." } else { "" };
+        format!("{self}: {shown}{ellipsis}")
     }
 }
 

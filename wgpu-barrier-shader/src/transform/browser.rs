@@ -18,47 +18,10 @@ use naga::{
     StructMember, Type, TypeInner,
 };
 
+use crate::facts::{Condition, Edit, Rewrites, Unwidenable};
 use crate::reflect::{EntryPoint, bindings_that_must_be_uniform};
 use crate::source::{Token, tokens};
 use crate::walk::{functions, pointer_global, visit_statements};
-
-/// All that a browser may need done to one entry point's shader. For most shaders it is little.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Rewrites {
-    /// In the order of the text. No two overlap.
-    pub edits: Vec<Edit>,
-    /// The bindings that a browser would refuse to have widened.
-    pub unwidenable: Vec<Unwidenable>,
-}
-
-/// A replacement of some bytes of [`Source::text`](crate::source::Source::text).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
-    /// When to make it.
-    pub condition: Condition,
-    /// The bytes to replace. There may be none.
-    pub range: Range<usize>,
-    /// What to put there.
-    pub text: String,
-}
-
-/// When an edit is made. A binding is given by its name in WGSL.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Condition {
-    Always,
-    Widened(String),
-    Padded(String),
-}
-
-/// A binding whose contents decide whether a barrier or a subgroup operation is reached.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unwidenable {
-    /// Its name in WGSL.
-    pub binding: String,
-    /// The file, line and text of that barrier or operation.
-    pub quote: String,
-}
 
 impl Rewrites {
     /// Works them out for the bindings that `entry` uses.
@@ -69,7 +32,7 @@ impl Rewrites {
         editor.restate_structs();
         editor.drop_prints();
         // The sort is stable, and an insertion goes before a replacement that starts with it.
-        editor.rewrites.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        editor.rewrites.edits.to_mut().sort_by_key(|edit| (edit.range.start, edit.range.end));
         editor.rewrites
     }
 }
@@ -82,7 +45,7 @@ struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     fn edit(&mut self, condition: Condition, range: Range<usize>, text: impl Into<String>) {
-        self.rewrites.edits.push(Edit { condition, range, text: text.into() });
+        self.rewrites.edits.to_mut().push(Edit { condition, range, text: text.into().into() });
     }
 
     /// The tokens from the start of `span` to the end of the text.
@@ -112,14 +75,19 @@ impl<'a> Editor<'a> {
             let binding = self.name(handle);
             if let Some(&span) = must_be_uniform.get(&handle) {
                 let quote = self.entry.source.quote(span);
-                self.rewrites.unwidenable.push(Unwidenable { binding, quote });
-                continue;
+                let unwidenable =
+                    Unwidenable { binding: binding.clone().into(), quote: quote.into() };
+                self.rewrites.unwidenable.to_mut().push(unwidenable);
             }
             let mut rest = self.tokens_from(self.entry.module.global_variables.get_span(handle));
             if let Some(space) = rest.find(|token| token.text == "storage")
                 && let Some(closing) = rest.find(|token| token.text == ">")
             {
-                self.edit(Condition::Widened(binding), space.end()..closing.start, ", read_write");
+                self.edit(
+                    Condition::Widened(binding.into()),
+                    space.end()..closing.start,
+                    ", read_write",
+                );
             }
         }
         self.drop_pointer_types();
@@ -170,7 +138,7 @@ impl<'a> Editor<'a> {
         if let Some(callee) = rest.find(|token| token.text == "arrayLength")
             && let Some(closing) = closing_parenthesis(&mut rest)
         {
-            let condition = Condition::Padded(self.name(global));
+            let condition = Condition::Padded(self.name(global).into());
             self.edit(condition.clone(), callee.start..callee.start, "(");
             self.edit(condition, closing.end()..closing.end(), " - 1u)");
         }

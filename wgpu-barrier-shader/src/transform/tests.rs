@@ -1,6 +1,6 @@
 //! What the rewritten shaders compute is tested on a GPU, in the library.
 
-use super::browser::Rewrites;
+use crate::facts::Rewrites;
 use crate::reflect::Shader;
 use crate::source::Source;
 

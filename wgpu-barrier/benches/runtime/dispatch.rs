@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Write};
+use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Shader, Write};
 
 use crate::HEAP;
 use crate::raw::Raw;
@@ -26,12 +26,14 @@ struct Scale<'p> {
 struct Typed<'a> {
     gpu: &'a Context,
     pairs: RefCell<Vec<[Buffer<[f32]>; 2]>>,
+    /// The same text, loaded at run time, if that is to run.
+    loaded: Option<Shader>,
 }
 
 impl<'a> Typed<'a> {
     fn new(gpu: &'a Context) -> Outcome<Self> {
         let pairs = (0..WIDEST).map(|_| Ok([gpu.zeros(ELEMENTS)?, gpu.zeros(ELEMENTS)?]));
-        Ok(Self { gpu, pairs: RefCell::new(pairs.collect::<Outcome<_>>()?) })
+        Ok(Self { gpu, pairs: RefCell::new(pairs.collect::<Outcome<_>>()?), loaded: None })
     }
 
     fn record(&self, waves: &[usize], lowering: Lowering) -> Outcome<Encoder> {
@@ -41,10 +43,12 @@ impl<'a> Typed<'a> {
             let mut pass = encoder.pass("wave");
             for [a, b] in &mut pairs[..width] {
                 let (src, dst) = if wave % 2 == 0 { (a, b) } else { (b, a) };
-                pass.dispatch(
-                    Scale { factor: 1.0, src: src.read(), dst: dst.write() },
-                    Grid::threads(ELEMENTS),
-                )?;
+                let kernel = Scale { factor: 1.0, src: src.read(), dst: dst.write() };
+                let grid = Grid::threads(ELEMENTS);
+                match &self.loaded {
+                    None => pass.dispatch(kernel, grid)?,
+                    Some(shader) => pass.dispatch(shader.with(kernel)?, grid)?,
+                }
             }
         }
         Ok(encoder)
@@ -67,6 +71,8 @@ fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duratio
 
 pub(crate) fn run(gpu: &Context) -> Outcome {
     let typed = Typed::new(gpu)?;
+    let loaded = Some(Shader::from_source(include_str!("scale.wgsl"))?);
+    let loaded = Typed { loaded, ..Typed::new(gpu)? };
     let raw = Raw::new(gpu, false);
     let dynamic = Raw::new(gpu, true);
     let even = |width| vec![width; DISPATCHES / width];
@@ -88,6 +94,7 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
                 ("raw", &mut || host_time(gpu, || raw.submit(waves, 1))),
                 ("raw, same calls", &mut || host_time(gpu, || dynamic.submit_as_typed(waves))),
                 ("recorded", &mut || host_time(gpu, || typed.submit(waves, Lowering::Separate))),
+                ("loaded", &mut || host_time(gpu, || loaded.submit(waves, Lowering::Separate))),
                 ("replayed", &mut || host_time(gpu, replay)),
             ],
         )?;

@@ -10,11 +10,13 @@ use parking_lot::Mutex;
 use super::claims::Claims;
 use super::pipelines::Pipelines;
 use super::specialisation::Specialisation;
+use super::stand_ins::StandIns;
 use super::{Bound, Call, Launch, Needless, RING_BYTES, Reach, arguments};
 use crate::device::{Memory, Pool};
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::kernel::Argument;
+use crate::kernel::{Argument, Retired};
+use crate::resource::Region;
 
 const MAX_CACHED_BINDINGS: usize = 16_384;
 
@@ -24,6 +26,8 @@ pub(crate) struct Binder {
     /// Uniforms that are passed by value are read from here. Each submission refills it first.
     pub(crate) ring: Arc<Memory>,
     pipelines: Pipelines,
+    retired: Arc<Retired>,
+    stand_ins: StandIns,
     /// The key holds all that the checks on the arguments depend on, so a hit needs none of them.
     cache: Mutex<LruCache<Box<[u64]>, Arc<Bound>, RandomState>>,
 }
@@ -56,6 +60,8 @@ impl Binder {
             pool: pool.clone(),
             ring: pool.create_exact(RING_BYTES as u64, usage, false, &"uniform ring".into())?,
             pipelines: Pipelines::new(),
+            retired: Arc::default(),
+            stand_ins: StandIns::default(),
             cache: Mutex::new(LruCache::with_hasher(MAX_CACHED_BINDINGS, RandomState::default())),
         })
     }
@@ -94,7 +100,16 @@ impl Binder {
     #[cold]
     fn bind_anew(&self, call: Call<'_>, key: &[u64]) -> Result<Arc<Bound>> {
         let device = &self.pool.device;
+        let stand_ins = self.stand_ins.of(call, &self.pool)?;
+        let filled = call.arguments.iter().zip(&stand_ins).map(|pair| match pair {
+            (&Argument::Absent(access), Some(memory)) => {
+                Argument::Buffer(access, Region::whole(memory))
+            }
+            (&argument, _) => argument,
+        });
+        let call = Call { arguments: &Vec::from_iter(filled), ..call };
         arguments::check(call, &self.pool)?;
+        call.kernel.identity.retire_to(&self.retired);
         let specialisation = Specialisation::of(call, device.features);
         let on_eviction = |pipeline| self.forget(&HashSet::from_iter([pipeline]));
         let pipeline = self.pipelines.get(device, call.kernel, specialisation, on_eviction)?;
@@ -103,9 +118,14 @@ impl Binder {
         Ok(bound)
     }
 
-    /// Drops the bind groups that would keep a freed resource alive.
+    /// Drops the pipelines of dropped kernels, and the bind groups that would keep one of those or a
+    /// freed resource alive.
     pub(crate) fn forget_freed(&self) {
-        let freed = self.pool.take_freed();
+        let mut freed = self.pool.take_freed();
+        let retired = std::mem::take(&mut *self.retired.lock());
+        if !retired.is_empty() {
+            freed.extend(self.pipelines.remove_kernels(&retired));
+        }
         if !freed.is_empty() {
             self.forget(&HashSet::from_iter(freed));
         }
@@ -127,6 +147,8 @@ fn write_key(call: Call<'_>, key: &mut Vec<u64>) {
             Argument::Buffer(_, region) | Argument::Texture(_, region) => {
                 key.extend([region.memory.id(), region.start, region.end]);
             }
+            // No resource has an end before its start.
+            Argument::Absent(_) => key.extend([0, 1, 0]),
             Argument::Sampler(sampler) => key.push(sampler.id),
             Argument::Value(_) | Argument::Variable(_) => {}
         }

@@ -221,7 +221,10 @@ fn check_sizes(device: &Device, call: Call<'_>) -> Result<()> {
                 let side = size.width.max(size.height).max(size.depth_or_array_layers);
                 covered(MAX_TEXTURE_SIDE).check(side.into(), || what("longest side"))?;
             }
-            Argument::Value(_) | Argument::Variable(_) | Argument::Sampler(_) => {}
+            Argument::Value(_)
+            | Argument::Variable(_)
+            | Argument::Sampler(_)
+            | Argument::Absent(_) => {}
         }
     }
     let largest =

@@ -95,6 +95,6 @@ fn find_operands(
                 find_operands(member.layout, offset + member.offset, sign_matters, found);
             }
         }
-        Kind::Scalar(_) | Kind::Vector { .. } | Kind::Matrix { .. } => {}
+        Kind::Scalar(_) | Kind::Vector { .. } | Kind::Matrix { .. } | Kind::Outline(_) => {}
     }
 }

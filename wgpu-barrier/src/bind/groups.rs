@@ -114,10 +114,13 @@ impl Bound {
             match call.arguments[slot.argument] {
                 Argument::Value(value) => value.write_to(bytes),
                 Argument::Variable(cell) => {
-                    let value = cell.bytes.lock();
+                    let value = cell.current();
                     bytes[..value.len()].copy_from_slice(&value);
                 }
-                Argument::Buffer(..) | Argument::Texture(..) | Argument::Sampler(_) => {}
+                Argument::Buffer(..)
+                | Argument::Texture(..)
+                | Argument::Sampler(_)
+                | Argument::Absent(_) => {}
             }
         }
     }
@@ -151,6 +154,7 @@ fn entries<'a>(call: Call<'a>, slots: &[Slot]) -> Vec<Entry<'a>> {
             Argument::Value(_) | Argument::Variable(_) => {
                 Resource::Ring(slots.next()?.bytes.clone())
             }
+            Argument::Absent(_) => unreachable!("the binder has put a stand-in in its place"),
         };
         (!is_immediate(binding)).then_some(Entry { binding, resource })
     };

@@ -17,6 +17,7 @@ mod pipeline;
 mod pipelines;
 mod requirements;
 mod specialisation;
+mod stand_ins;
 mod unchecked;
 #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), path = "unwatched.rs")]
 pub(crate) mod watch;
@@ -29,4 +30,6 @@ pub(crate) use groups::Group;
 pub(crate) use groups::{Bound, RING_BYTES};
 pub(crate) use launch::{Launch, VariableGrid};
 pub(crate) use pipeline::Pipeline;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use requirements::check_device;
 pub(crate) use unchecked::Needless;

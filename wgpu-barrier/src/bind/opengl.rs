@@ -31,7 +31,7 @@ pub(super) fn check_layouts(kernel: &Descriptor) -> Result<()> {
 /// where OpenGL and WGSL differ.
 fn footprint(layout: &Layout, least_align: usize) -> Result<Footprint, String> {
     match layout.kind {
-        Kind::Scalar(_) | Kind::Vector { .. } => {
+        Kind::Scalar(_) | Kind::Vector { .. } | Kind::Outline(_) => {
             Ok(Footprint { size: layout.size, align: layout.align })
         }
         Kind::Matrix { columns, rows, .. } => {

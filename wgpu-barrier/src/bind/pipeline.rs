@@ -1,9 +1,10 @@
 //! A kernel, compiled for one set of overrides and one way of binding its arguments.
 
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use wgpu_barrier_shader::facts::Proved;
 
 use super::compile::{Layouts, layout_entries};
 use super::specialisation::Specialisation;
@@ -13,13 +14,13 @@ use super::{opengl, requirements};
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
-use crate::kernel::{Descriptor, Proof};
+use crate::kernel::Descriptor;
 
 /// This holds all that it needs of its kernel, which may be dropped before it.
 pub(crate) struct Pipeline {
     pub(super) id: u64,
     pub(crate) kernel: &'static str,
-    pub(super) proof: Proof,
+    pub(super) proof: Proved,
     /// The checks that it can do without in a dispatch that meets every condition.
     pub(super) at_best: Needless,
     /// One for each set of checks that a dispatch has needed. That of `at_best` is always there.
@@ -41,6 +42,13 @@ pub(crate) struct Compiled {
     /// What the sanitizer has put into it, if that is on.
     #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
     pub(crate) watch: Option<Watch>,
+    _counted: Arc<()>,
+}
+
+impl Compiled {
+    pub(super) fn new(device: &Device, raw: wgpu::ComputePipeline, watch: Option<Watch>) -> Self {
+        Self { raw, watch, _counted: device.counters.live_pipelines.clone() }
+    }
 }
 
 impl Pipeline {
@@ -119,7 +127,7 @@ impl Pipeline {
                 self.layouts.compile(device, kernel, Shader::new(source, needless), &constants)?;
             let ready = match device.is_sanitized {
                 true => watch::compile(device, kernel, specialisation, needless, raw),
-                false => Compiled { raw, watch: None },
+                false => Compiled::new(device, raw, None),
             };
             compiled.get_or_init(|| ready);
             device.counters.pipelines.fetch_add(1, Relaxed);

@@ -50,6 +50,17 @@ impl Pipelines {
         Ok(pipeline)
     }
 
+    /// Drops the pipelines of these kernels, and gives their ids.
+    pub(super) fn remove_kernels(&self, kernels: &[u64]) -> Vec<u64> {
+        let mut removed = Vec::new();
+        self.cache.lock().retain(|specialisation, entry| {
+            let is_kept = !kernels.contains(&specialisation.kernel);
+            removed.extend((!is_kept).then_some(entry.id));
+            is_kept
+        });
+        removed
+    }
+
     fn entry(&self, specialisation: &Specialisation) -> Arc<Entry> {
         let mut cache = self.cache.lock();
         if let Some(entry) = cache.get(specialisation) {

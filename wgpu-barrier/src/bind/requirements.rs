@@ -1,10 +1,23 @@
 //! What a kernel asks of the device, checked before wgpu sees it so that the error names it.
 
 use wgpu::{BindingType, BufferBindingType};
+use wgpu_barrier_shader::facts::Workgroup;
 
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
-use crate::kernel::{BindingKind, Descriptor, Workgroup};
+use crate::kernel::{BindingKind, Descriptor};
+
+/// All that can be checked with no call at hand.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn check_device(kernel: &Descriptor, device: &Device) -> Result<()> {
+    check_features(kernel, device.features)?;
+    check_subgroups(kernel, device)?;
+    check_bindings(kernel, &[], &device.limits)?;
+    if kernel.workgroup.is_fixed() {
+        check_workgroup(kernel, &[], &device.limits)?;
+    }
+    Ok(())
+}
 
 pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
     let missing = kernel.missing_features(device);
@@ -104,7 +117,7 @@ pub(super) fn check_workgroup(
             reason,
         });
     }
-    let Workgroup { size, memory } = (kernel.workgroup)(overrides);
+    let Workgroup { size, memory } = kernel.workgroup.evaluate(overrides);
     if !size.iter().all(|&side| side >= 1.0) {
         let reason = format!("its workgroup size is {size:?}, but each side must be at least 1");
         return Err(Error::BadGrid { kernel: kernel.name, reason });

@@ -12,7 +12,7 @@ use crate::resource::{Region, SampleKind, Shape};
 /// Two calls can share a pipeline if these are equal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Specialisation {
-    kernel: u64,
+    pub(super) kernel: u64,
     /// The bits of each override's value.
     overrides: Vec<u64>,
     pub(super) variant: Variant,

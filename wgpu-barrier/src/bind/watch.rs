@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wgpu::{BindingType, BufferBindingType};
+use wgpu_barrier_shader::facts::Stretch;
 use wgpu_barrier_shader::naga::Span;
 use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::Piece;
@@ -17,7 +18,7 @@ use super::unchecked::Shader;
 use super::{Call, Needless};
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernel::{Argument, Binding, Descriptor, Stretch};
+use crate::kernel::{Argument, Binding, Descriptor};
 use crate::sanitizer::Line;
 
 /// The one entry of the bind group that a watched kernel gains.
@@ -60,7 +61,10 @@ pub(super) fn sizes(device: &Device, call: Call<'_>) -> Vec<Size> {
                 let wgpu::Extent3d { width, height, depth_or_array_layers } = region.extent();
                 [width, height, depth_or_array_layers].map(u64::from).iter().product()
             }
-            Argument::Value(_) | Argument::Variable(_) | Argument::Sampler(_) => return None,
+            Argument::Value(_)
+            | Argument::Variable(_)
+            | Argument::Sampler(_)
+            | Argument::Absent(_) => return None,
         };
         Some(Size { binding: binding.name, amount })
     };
@@ -90,11 +94,11 @@ pub(super) fn compile(
     };
     match rewrite(device, kernel, specialisation, needless, &watch.allowed) {
         Ok(Rewritten { raw, group, plan }) => {
-            Compiled { raw, watch: Some(Watch { group: Some(group), plan, ..watch }) }
+            Compiled::new(device, raw, Some(Watch { group: Some(group), plan, ..watch }))
         }
         Err(reason) => {
             watch.plan.gaps.push(format!("anything, because {reason}"));
-            Compiled { raw: plain, watch: Some(watch) }
+            Compiled::new(device, plain, Some(watch))
         }
     }
 }
@@ -115,7 +119,7 @@ fn rewrite(
     let limits = device.raw.limits();
     let group = hidden_group(kernel, specialisation, &limits)?;
     let overrides = specialisation.overrides();
-    let used_bytes = (kernel.workgroup)(&overrides).memory as u32;
+    let used_bytes = kernel.workgroup.evaluate(&overrides).memory as u32;
     let options = Options {
         entry: &kernel.entry,
         constants: &kernel.constants(&overrides),
@@ -164,9 +168,15 @@ fn hidden_group(
     (0..most).find(is_free).ok_or_else(|| format!("it uses all {most} of the device's bind groups"))
 }
 
-#[cfg(not(target_family = "wasm"))]
+#[cfg(not(any(target_family = "wasm", wgpu_30)))]
 fn shader_source(_: &Descriptor, watched: Watched) -> Result<wgpu::ShaderSource<'static>, String> {
     Ok(wgpu::ShaderSource::Naga(Cow::Owned(watched.module)))
+}
+
+#[cfg(all(not(target_family = "wasm"), wgpu_30))]
+fn shader_source(_: &Descriptor, watched: Watched) -> Result<wgpu::ShaderSource<'static>, String> {
+    let text = wgpu_barrier_shader::source::without_f64_directive(watched.to_wgsl(false)?);
+    Ok(wgpu::ShaderSource::Wgsl(text.into()))
 }
 
 #[cfg(target_family = "wasm")]
@@ -203,6 +213,10 @@ impl Watch {
         let start = span.to_range()?.start;
         let position = self.stretches.iter().rposition(|stretch| stretch.start <= start)?;
         let stretch = &self.stretches[position];
+        if let Some(written) = &stretch.written {
+            let file = stretch.file.to_string();
+            return Some(Line { file, number: stretch.line, text: written.to_string() });
+        }
         let end = self.stretches.get(position + 1).map_or(self.source.len(), |next| next.start);
         let piece = Piece::new(&*stretch.file, &self.source[stretch.start..end]);
         let location = piece.locate(start - stretch.start..start - stretch.start);

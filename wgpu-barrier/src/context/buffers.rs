@@ -1,6 +1,7 @@
 //! Creating and importing buffers.
 
 use std::borrow::Cow;
+use std::panic::Location;
 use std::sync::Arc;
 
 use super::Context;
@@ -31,20 +32,43 @@ pub struct ResourceBuilder<'a> {
 }
 
 /// Creating a buffer fails if it is larger than the device allows, or if memory has run out.
+///
+/// Errors name one that has no [label](Self::labelled) by the line that made it.
 impl Context {
     /// A buffer that holds `values`.
+    #[track_caller]
     pub fn buffer_from<T: WgslType>(&self, values: &[T]) -> Result<Buffer<[T]>> {
-        self.labelled("buffer").buffer_from(values)
+        self.unlabelled("buffer").buffer_from(values)
     }
 
     /// A buffer that holds one value, such as a counter or a struct that ends in a `Vec`.
+    #[track_caller]
     pub fn buffer_with<T: Contents>(&self, value: &T) -> Result<Buffer<T>> {
-        self.labelled("buffer").buffer_with(value)
+        self.unlabelled("buffer").buffer_with(value)
+    }
+
+    /// A buffer whose bytes are these, as WGSL lays them out, such as a tensor from a file.
+    ///
+    /// ```
+    /// # use wgpu_barrier::{Context, f16};
+    /// # let gpu = Context::blocking()?;
+    /// let weights = gpu.buffer_from_bytes::<[f16]>(&[0x00, 0x3c, 0x00, 0x40])?;
+    /// assert_eq!(gpu.read(weights.read()).wait()?, [f16::ONE, f16::from_f32(2.0)]);
+    /// # Ok::<(), wgpu_barrier::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Also if they are not a whole `T`.
+    #[track_caller]
+    pub fn buffer_from_bytes<T: Contents + ?Sized>(&self, bytes: &[u8]) -> Result<Buffer<T>> {
+        self.unlabelled("buffer").buffer_from_bytes(bytes)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
+    #[track_caller]
     pub fn zeros<T: WgslType>(&self, len: usize) -> Result<Buffer<[T]>> {
-        self.labelled("buffer").zeros(len)
+        self.unlabelled("buffer").zeros(len)
     }
 
     /// Starts a buffer or texture with a label, which errors and GPU debuggers show.
@@ -57,6 +81,12 @@ impl Context {
             texture_usages: wgpu::TextureUsages::empty(),
             mip_levels: 1,
         }
+    }
+
+    #[track_caller]
+    pub(super) fn unlabelled(&self, what: &str) -> ResourceBuilder<'_> {
+        let caller = Location::caller();
+        self.labelled(format!("{what} made at {}:{}", caller.file(), caller.line()))
     }
 }
 
@@ -82,6 +112,12 @@ impl ResourceBuilder<'_> {
     /// As [`Context::buffer_with`].
     pub fn buffer_with<T: Contents>(self, value: &T) -> Result<Buffer<T>> {
         self.create(value.byte_len() as u64, Some(&bytes_of(value)))
+    }
+
+    /// As [`Context::buffer_from_bytes`].
+    pub fn buffer_from_bytes<T: Contents + ?Sized>(self, bytes: &[u8]) -> Result<Buffer<T>> {
+        check_size::<T>(bytes.len() as u64, &self.label)?;
+        self.create(bytes.len() as u64, Some(bytes))
     }
 
     /// As [`Context::zeros`].

@@ -6,8 +6,9 @@ use super::{PendingVerdict, ProbeHandle};
 use crate::adapter::AdapterId;
 use crate::device::Stats;
 use crate::encode::Encoder;
-use crate::readback::Completion;
-use crate::resource::Buffer;
+use crate::layout::Contents;
+use crate::readback::{Completion, Download};
+use crate::resource::{Buffer, Read};
 use crate::runtime::Runtime;
 use crate::submit::Lowering;
 
@@ -33,6 +34,24 @@ impl Context {
     /// An empty list of commands.
     pub fn encoder(&self) -> Encoder {
         Encoder::new(&self.runtime, self.lowering)
+    }
+
+    /// Fetches one buffer or view, as it is after all the work submitted so far.
+    ///
+    /// This is a submission of its own. To fetch several, or along with other work, use
+    /// [`Encoder::download`].
+    ///
+    /// ```
+    /// # let gpu = wgpu_barrier::Context::blocking()?;
+    /// let x = gpu.buffer_from(&[1u32, 2, 3])?;
+    /// assert_eq!(gpu.read(x.read()).wait()?, [1, 2, 3]); // or `.await?`
+    /// # Ok::<(), wgpu_barrier::Error>(())
+    /// ```
+    pub fn read<T: Contents + ?Sized>(&self, from: Read<'_, T>) -> Download<T::Owned> {
+        let mut encoder = self.encoder();
+        let download =
+            encoder.download(from).and_then(|download| encoder.submit().map(|()| download));
+        download.unwrap_or_else(Download::failed)
     }
 
     /// The end of all the work submitted so far. When it has come, the memory of every dropped

@@ -16,11 +16,12 @@ impl Context {
     /// # Errors
     ///
     /// If a side is 0 or too long, or the device lacks the format.
+    #[track_caller]
     pub fn texture<F: Format, D: Dimension>(
         &self,
         size: impl Into<Extent>,
     ) -> Result<Texture<F, D>> {
-        self.labelled("texture").texture(size)
+        self.unlabelled("texture").texture(size)
     }
 
     /// A sampler.
@@ -78,6 +79,7 @@ impl ResourceBuilder<'_> {
                 usage,
                 view_formats: &[],
                 // OpenGL fixes this at creation, and would take an array of one layer for no array.
+                #[cfg(not(wgpu_30))]
                 texture_binding_view_dimension: Some(D::SHAPE.view()),
             };
             let allocator = &self.context.runtime.allocator;

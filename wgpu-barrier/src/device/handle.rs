@@ -66,7 +66,10 @@ impl Device {
         let caught = pollster::block_on(scopes.pop(what));
         self.faults.check_alive().and(caught).map(|()| value)
     }
+}
 
+#[cfg(all(not(target_family = "wasm"), not(wgpu_30)))]
+impl Device {
     /// Each handle of a device lists the buffers that it made, to unmap them on `destroy`, and wgpu
     /// scans that list whenever one is dropped. So a buffer that cannot be mapped is made through a
     /// handle of its own.
@@ -92,6 +95,28 @@ impl Device {
     pub(crate) fn is_foreign(&self, queue: &wgpu::Queue) -> bool {
         let own = self.raw.as_core().and_then(|device| device.get_queue());
         own.as_ref().map(Arc::as_ptr) != queue.as_core().as_ref().map(Arc::as_ptr)
+    }
+}
+
+/// wgpu 30 does not let a program reach its core.
+#[cfg(all(not(target_family = "wasm"), wgpu_30))]
+impl Device {
+    pub(super) fn create_buffer(&self, descriptor: &wgpu::BufferDescriptor<'_>) -> wgpu::Buffer {
+        self.raw.create_buffer(descriptor)
+    }
+
+    /// Makes a mistake on purpose. A lost device reports none, as WebGPU requires.
+    pub(crate) fn confirm_alive(&self) -> Result<()> {
+        let invalid = wgpu::SamplerDescriptor { lod_min_clamp: -1.0, ..Default::default() };
+        if self.capture(String::new, || self.raw.create_sampler(&invalid)).is_ok() {
+            return Err(self.faults.lose("it was destroyed, or its driver failed"));
+        }
+        self.faults.check_alive()
+    }
+
+    /// There is no way to tell.
+    pub(crate) fn is_foreign(&self, _: &wgpu::Queue) -> bool {
+        false
     }
 }
 

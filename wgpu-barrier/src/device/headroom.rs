@@ -11,16 +11,16 @@ macro_rules! combine {
             max_bind_groups,
             max_bind_groups_plus_vertex_buffers,
             max_storage_buffers_per_shader_stage,
-            max_storage_buffers_in_vertex_stage,
-            max_storage_buffers_in_fragment_stage,
+            #[cfg(not(wgpu_30))] max_storage_buffers_in_vertex_stage,
+            #[cfg(not(wgpu_30))] max_storage_buffers_in_fragment_stage,
             max_buffers_and_acceleration_structures_per_shader_stage,
             max_storage_buffer_binding_size,
             max_buffer_size,
             max_compute_workgroup_storage_size
         )
     };
-    ($base:ident, $other:ident, $choose:path: $($name:ident),*) => {
-        Limits { $($name: $choose($base.$name, $other.$name),)* ..$base }
+    ($base:ident, $other:ident, $choose:path: $($(#[$only:meta])? $name:ident),*) => {
+        Limits { $($(#[$only])? $name: $choose($base.$name, $other.$name),)* ..$base }
     };
 }
 
@@ -36,11 +36,14 @@ pub(crate) fn hide(granted: Limits, mut asked: Limits) -> Limits {
         asked = asked.or_better_values_from(&Limits::default());
     }
     // WebGPU gives every stage as many storage buffers as any has.
-    let buffers = (asked.max_storage_buffers_per_shader_stage)
-        .max(asked.max_storage_buffers_in_vertex_stage)
-        .max(asked.max_storage_buffers_in_fragment_stage);
-    asked.max_storage_buffers_per_shader_stage = buffers;
-    asked.max_storage_buffers_in_vertex_stage = buffers;
-    asked.max_storage_buffers_in_fragment_stage = buffers;
+    #[cfg(not(wgpu_30))]
+    {
+        let buffers = (asked.max_storage_buffers_per_shader_stage)
+            .max(asked.max_storage_buffers_in_vertex_stage)
+            .max(asked.max_storage_buffers_in_fragment_stage);
+        asked.max_storage_buffers_per_shader_stage = buffers;
+        asked.max_storage_buffers_in_vertex_stage = buffers;
+        asked.max_storage_buffers_in_fragment_stage = buffers;
+    }
     combine!(granted, asked, Ord::min)
 }

@@ -1,5 +1,6 @@
 //! Counts of what a context holds and has done.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// What a context holds and has done, from [`Context::stats`](crate::Context::stats).
@@ -20,6 +21,8 @@ pub struct Stats {
     pub allocations: u64,
     /// Pipelines built.
     pub pipelines: u64,
+    /// Those of them that have not been freed.
+    pub live_pipelines: u64,
     /// Bind groups created.
     pub bind_groups: u64,
     /// Command buffers submitted or handed over.
@@ -34,6 +37,8 @@ pub struct Stats {
 #[derive(Debug, Default)]
 pub(crate) struct Counters {
     pub(crate) pipelines: AtomicU64,
+    /// Each pipeline holds a clone of this.
+    pub(crate) live_pipelines: Arc<()>,
     pub(crate) bind_groups: AtomicU64,
     pub(crate) submissions: AtomicU64,
     pub(crate) passes: AtomicU64,
@@ -44,6 +49,7 @@ impl Counters {
     pub(super) fn stats(&self) -> Stats {
         Stats {
             pipelines: self.pipelines.load(Relaxed),
+            live_pipelines: Arc::strong_count(&self.live_pipelines) as u64 - 1,
             bind_groups: self.bind_groups.load(Relaxed),
             submissions: self.submissions.load(Relaxed),
             passes: self.passes.load(Relaxed),

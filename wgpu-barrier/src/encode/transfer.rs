@@ -52,7 +52,7 @@ impl Encoder {
         to: Write<'_, T>,
         variable: &Variable<T>,
     ) -> Result<()> {
-        let bytes = variable.cell.bytes.lock().len();
+        let bytes = variable.cell.current().len();
         self.check_destination::<T>(to.region, bytes as u64)?;
         self.overwrite(to.region, |encoder, to| {
             encoder.recording.upload_variable(to, &variable.cell);

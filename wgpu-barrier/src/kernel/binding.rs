@@ -12,12 +12,20 @@ pub struct Binding {
     pub field: &'static str,
     /// Its name in WGSL.
     pub name: &'static str,
-    /// The file and line of the declaration.
-    pub origin: &'static str,
     pub group: u32,
     pub number: u32,
     pub kind: BindingKind,
-    pub usage: Usage,
+}
+
+/// What a binding asks of its field, with the words for one that falls short.
+#[derive(Clone, Copy, Debug)]
+pub struct Expectation<'a> {
+    pub binding: &'a Binding,
+    /// The file and line of the declaration.
+    pub origin: &'a str,
+    pub usage: Usage<'a>,
+    /// Whether the shader has a way to learn that the field is `None`.
+    pub may_be_absent: bool,
 }
 
 /// What a binding is declared as.
@@ -48,10 +56,10 @@ pub enum BindingKind {
 
 /// The most that the entry point does to a binding, with a quotation that shows it.
 #[derive(Clone, Copy, Debug)]
-pub enum Usage {
+pub enum Usage<'a> {
     Reads,
-    Atomic(Operation, &'static str),
-    Writes(&'static str),
+    Atomic(Operation, &'a str),
+    Writes(&'a str),
 }
 
 impl Binding {

@@ -1,43 +1,98 @@
-//! Compares each field's type with its binding. The derive calls these in `const` items, so a
-//! failure is a compile error.
+//! Compares each field's type with its binding. The derive does so in `const` items, where a fault
+//! is a compile error. A shader that is loaded at run time gets the same text as a value.
 
-use super::{Binding, BindingKind, FieldType, Usage};
-use crate::layout::{Message, compare, message, same_text};
+use super::{BindingKind, Expectation, FieldDeclaration, FieldType, Usage};
+use crate::layout::{Kind, Message, Scalar, compare, message, same_text};
 use crate::resource::{Access, SampleKind, Shape};
 
-/// Fails unless a field of this type suits the binding.
+/// Fails unless the field suits the binding.
 #[track_caller]
-pub const fn check_field(kernel: &str, field: FieldType, binding: &Binding) {
-    let mut text = Message::new();
-    message!(text, "`", kernel, "::", binding.field, "` does not match `", binding.name);
-    message!(text, "` (", binding.origin, "): ");
-    if !suits(field, binding, &mut text) {
+pub const fn check_field(kernel: &str, field: &FieldDeclaration, expected: &Expectation<'_>) {
+    if let Some(text) = field_fault(kernel, field, expected) {
         text.fail();
     }
 }
 
-/// Fails unless the field's scalar type is the override's.
+/// Fails unless the field's type is the override's, which is called `scalar`.
 #[track_caller]
-pub const fn check_override(field: &str, rust: &str, wgsl: &str) {
-    if !same_text(rust, wgsl) {
-        let mut text = Message::new();
-        message!(text, "`", field, "` is `", rust, "` in Rust");
-        message!(text, " but an override of `", wgsl, "` in WGSL");
+pub const fn check_override(kernel: &str, field: &FieldDeclaration, scalar: &str) {
+    if let Some(text) = override_fault(kernel, field, scalar) {
         text.fail();
     }
+}
+
+/// Why the field does not suit the binding, if it does not.
+pub(crate) const fn field_fault(
+    kernel: &str,
+    field: &FieldDeclaration,
+    expected: &Expectation<'_>,
+) -> Option<Message> {
+    let mut text = Message::new();
+    message!(text, "`", kernel, "::", field.name, "` does not match `", expected.binding.name);
+    message!(text, "` (", expected.origin, "): ");
+    if let Some(unwrapped) = field.unwrapped
+        && !suits(unwrapped, expected, &mut text)
+    {
+        return Some(text);
+    }
+    if suits(field.ty, expected, &mut text) { None } else { Some(text) }
+}
+
+/// Why the field cannot set an override of the type called `scalar`, if it cannot.
+pub(crate) const fn override_fault(
+    kernel: &str,
+    field: &FieldDeclaration,
+    scalar: &str,
+) -> Option<Message> {
+    let mut text = Message::new();
+    message!(text, "`", kernel, "::", field.name, "` is ");
+    match field.ty {
+        FieldType::Bool if same_text(scalar, "bool") => return None,
+        FieldType::Value(layout) => {
+            if let Kind::Scalar(ours) = layout.kind
+                && same_text(ours.name(), scalar)
+            {
+                if let Scalar::F16 | Scalar::F32 | Scalar::F64 | Scalar::I32 | Scalar::U32 = ours {
+                    return None;
+                }
+                message!(text, "an override of `", scalar, "`, which the host cannot set");
+                return Some(text);
+            }
+            text.push("`");
+            text.push_type(layout);
+            text.push("`");
+        }
+        other => text.push(describe_field(other)),
+    }
+    message!(text, " in Rust but an override of `", scalar, "` in WGSL");
+    Some(text)
 }
 
 /// Like each function below that takes `text`, this appends the reason if its answer is no.
-const fn suits(field: FieldType, binding: &Binding, text: &mut Message) -> bool {
+const fn suits(field: FieldType, expected: &Expectation<'_>, text: &mut Message) -> bool {
     use BindingKind::{Immediate, Sampled, Sampler, Storage, StorageTexture, Uniform};
 
+    let Expectation { binding, usage, may_be_absent, .. } = *expected;
     match (field, binding.kind) {
-        (FieldType::Value(rust), Uniform(wgsl) | Immediate(wgsl))
+        (FieldType::OptionalBuffer(access, layout), _) if may_be_absent => {
+            suits(FieldType::Buffer(access, layout), expected, text)
+        }
+        (FieldType::OptionalBuffer(..), _) => {
+            text.push("the field is an `Option`, so the shader must declare ");
+            message!(
+                text,
+                "`override has_",
+                binding.name,
+                ": bool;`, with no default and no field"
+            );
+            false
+        }
+        (FieldType::Value(rust) | FieldType::Variable(rust), Uniform(wgsl) | Immediate(wgsl))
         | (FieldType::Buffer(Access::Read, rust), Uniform(wgsl)) => {
             compare(rust, wgsl, binding.name, text)
         }
         (FieldType::Buffer(access, rust), Storage { layout: wgsl, .. }) => {
-            compare(rust, wgsl, binding.name, text) && allows(access, binding.usage, text)
+            compare(rust, wgsl, binding.name, text) && allows(access, usage, text)
         }
         (
             FieldType::Texture { shape, format, kind, .. },
@@ -49,7 +104,7 @@ const fn suits(field: FieldType, binding: &Binding, text: &mut Message) -> bool 
         ) => {
             same_name("format", format, wgsl_format, text)
                 && same_shape(shape, wgsl_shape, text)
-                && allows(access, binding.usage, text)
+                && allows(access, usage, text)
         }
         (FieldType::Sampler, Sampler { .. }) => true,
         _ => {
@@ -76,7 +131,10 @@ const fn describe_binding(kind: BindingKind) -> &'static str {
 
 const fn describe_field(field: FieldType) -> &'static str {
     match field {
+        FieldType::Bool => "`bool`",
         FieldType::Value(_) => "a value",
+        FieldType::Variable(_) => "a `&Variable`",
+        FieldType::OptionalBuffer(..) => "an `Option`",
         FieldType::Buffer(Access::Read, _) => "a `Read` of a buffer",
         FieldType::Buffer(Access::Write, _) => "a `Write` of a buffer",
         FieldType::Buffer(Access::Atomic(_), _) => "an `Atomic`",
@@ -112,7 +170,7 @@ const fn same_name(what: &str, rust: &str, wgsl: &str, text: &mut Message) -> bo
     is_same
 }
 
-const fn allows(access: Access, usage: Usage, text: &mut Message) -> bool {
+const fn allows(access: Access, usage: Usage<'_>, text: &mut Message) -> bool {
     match (access, usage) {
         (Access::Write, _) | (Access::Read, Usage::Reads) => return true,
         (Access::Atomic(ours), Usage::Atomic(theirs, _)) if ours as u8 == theirs as u8 => {

@@ -1,17 +1,16 @@
-//! What the derive learnt about an entry point.
+//! What is known about an entry point.
 
 #![allow(missing_docs, reason = "public only for generated code")]
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use wgpu::Features;
+use wgpu_barrier_shader::facts::{Formula, Proved, Rewrites, Stretch};
 
-use super::{Binding, Proof, Rewrites, Workgroup};
-use crate::device::unique_id;
+use super::{Binding, Identity};
 use crate::error::Error;
 
-/// One kernel. The derive makes a `static` one, and one can also be owned and dropped.
+/// One kernel. The derive makes a `static` one, and a `Shader` owns those that it makes.
 #[derive(Debug)]
 pub struct Descriptor {
     pub identity: Identity,
@@ -21,10 +20,10 @@ pub struct Descriptor {
     pub entry: Cow<'static, str>,
     /// The bindings that the entry point uses, by group and then by number.
     pub bindings: Cow<'static, [Binding]>,
-    /// The key of each override that has a field.
+    /// The key of each override that the host sets.
     pub overrides: Cow<'static, [&'static str]>,
     /// Works out the workgroup from the values of those overrides.
-    pub workgroup: fn(&[f64]) -> Workgroup,
+    pub workgroup: Formula,
     /// Names of [`wgpu::Features`].
     pub features: Cow<'static, [&'static str]>,
     pub one_workgroup: bool,
@@ -38,41 +37,19 @@ pub struct Descriptor {
     pub allowed: Cow<'static, [&'static str]>,
     /// The sizes of subgroup for which it is right, unless it is for all.
     pub subgroup_sizes: Cow<'static, [u32]>,
-    pub proof: Proof,
-    /// What a browser needs done to the source. A native build has none of it.
-    pub browser: Rewrites,
-}
-
-/// Where the author wrote the source from `start` up to the next stretch.
-#[derive(Clone, Debug)]
-pub struct Stretch {
-    pub start: usize,
-    pub file: Cow<'static, str>,
-    pub line: usize,
-}
-
-/// A number that is drawn when it is first asked for, so that a `static` can have one.
-#[derive(Debug)]
-pub struct Identity(LazyLock<u64>);
-
-impl Identity {
-    #[allow(clippy::new_without_default, reason = "it is only ever made in `const` code")]
-    pub const fn new() -> Self {
-        Self(LazyLock::new(unique_id))
-    }
+    pub proof: Proved,
+    /// What may need doing to the source, in a build that edits the text and not naga's IR.
+    pub rewrites: Rewrites,
 }
 
 impl Descriptor {
-    /// A number that no other kernel in this process has, has had or will have.
     #[inline]
     pub(crate) fn id(&self) -> u64 {
-        *self.identity.0
+        self.identity.id()
     }
 
     /// The names of the features that the shader needs and that a device with `granted` lacks.
     pub(crate) fn missing_features(&self, mut granted: Features) -> Vec<&'static str> {
-        // Where the device cannot print, the calls are dropped.
-        granted |= Features::DEBUG_PRINTF;
         // wgpu takes each of these in place of the weaker one.
         if granted.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS) {
             granted |= Features::SHADER_INT64_ATOMIC_MIN_MAX;
@@ -80,7 +57,11 @@ impl Descriptor {
         if granted.contains(Features::SUBGROUP_VERTEX) {
             granted |= Features::SUBGROUP;
         }
-        let is_granted = |name| Features::from_name(name).is_some_and(|one| granted.contains(one));
+        // Where the device cannot print, the calls are dropped.
+        let is_granted = |name| {
+            name == "DEBUG_PRINTF"
+                || Features::from_name(name).is_some_and(|one| granted.contains(one))
+        };
         self.features.iter().copied().filter(|name| !is_granted(name)).collect()
     }
 

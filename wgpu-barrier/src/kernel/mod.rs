@@ -1,27 +1,31 @@
 //! What the derive emits, and the checks on it.
 
 mod binding;
-mod browser;
 mod check;
+mod declaration;
 mod descriptor;
+mod element;
 mod field;
+mod identity;
 mod module;
 #[cfg(not(target_family = "wasm"))]
 mod native;
-mod proof;
-#[cfg(test)]
+#[cfg(all(test, not(wgpu_30)))]
 mod tests;
-mod workgroup;
+mod text;
 
-pub use binding::{Binding, BindingKind, Usage};
-pub use browser::{Condition, Edit, Rewrites, Unwidenable};
+pub use binding::{Binding, BindingKind, Expectation, Usage};
 pub use check::{check_field, check_override};
-pub use descriptor::{Descriptor, Identity, Stretch};
+#[cfg(any(not(target_family = "wasm"), feature = "from-source"))]
+pub(crate) use check::{field_fault, override_fault};
+pub use declaration::{Alias, ConstantText, Declaration, FieldDeclaration, NoField, Probe};
+pub use descriptor::Descriptor;
+pub use element::{Listed, WgslFloat, scalar_of};
 pub(crate) use field::FieldType;
-pub use field::{Argument, Field, Override};
+pub use field::{Argument, Field};
+pub use identity::Identity;
+pub(crate) use identity::Retired;
 pub(crate) use module::Variant;
-pub use proof::Proof;
-pub use workgroup::{Formula, Operator, Step, Workgroup};
 
 /// A compute shader's entry point together with its arguments. Use
 /// [the derive](derive@crate::Kernel).
@@ -33,9 +37,30 @@ pub use workgroup::{Formula, Operator, Step, Workgroup};
 /// and that what is said to be proved of the shader is true.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel",
-    note = "add `#[derive(Kernel)]` and `#[kernel(wgsl = \"...\")]`"
+    note = "add `#[derive(Kernel)]` and `#[kernel(wgsl = \"...\")]`",
+    note = "a struct that names no shader runs as `shader.with(..)?`"
 )]
 pub unsafe trait Kernel<'p> {
     #[doc(hidden)]
     fn with_arguments<R>(self, call: impl FnOnce(&Descriptor, &[Argument<'_>], &[f64]) -> R) -> R;
+}
+
+/// A struct with [`derive(Kernel)`](derive@crate::Kernel), whether or not it names a shader. A
+/// `Shader` that is loaded at run time takes any such struct.
+///
+/// # Safety
+///
+/// Only the derive may implement this trait; its items are not part of the stable API. It vouches
+/// that each field is what the declaration says, and that every token has the lifetime `'p`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a shader's arguments",
+    note = "add `#[derive(Kernel)]`"
+)]
+pub unsafe trait Arguments<'p> {
+    #[doc(hidden)]
+    fn declaration() -> &'static Declaration;
+
+    /// Gives `call` the fields, in the struct's order.
+    #[doc(hidden)]
+    fn with_fields<R>(self, call: impl FnOnce(&[Argument<'_>]) -> R) -> R;
 }

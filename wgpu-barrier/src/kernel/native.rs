@@ -1,10 +1,8 @@
 //! A kernel's shader for a native device, where wgpu compiles it with naga.
 
-use std::borrow::Cow;
 use std::panic::resume_unwind;
 
 use wgpu_barrier_shader::stack;
-use wgpu_barrier_shader::transform::{Changes, rewrite};
 
 use super::{Descriptor, Variant};
 use crate::error::{Error, Result};
@@ -28,12 +26,17 @@ impl Descriptor {
     /// `guarded_loops` get a guard.
     ///
     /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
+    #[cfg(not(wgpu_30))]
     pub(crate) fn shader_source(
         &self,
         variant: &Variant,
         features: wgpu::Features,
         guarded_loops: &[usize],
     ) -> Result<wgpu::ShaderSource<'_>> {
+        use std::borrow::Cow;
+
+        use wgpu_barrier_shader::transform::{Changes, rewrite};
+
         let can_print = features.contains(wgpu::Features::DEBUG_PRINTF);
         let drops_prints = !can_print && self.features.contains(&"DEBUG_PRINTF");
         let changes = Changes { drops_prints, guarded_loops, ..self.changes(variant) };
@@ -43,6 +46,21 @@ impl Descriptor {
         let module = rewrite(&self.source, &changes)
             .map_err(|error| self.not_compiled(error.to_string()))?;
         Ok(wgpu::ShaderSource::Naga(Cow::Owned(module)))
+    }
+
+    /// This wgpu cannot take our naga's IR, so it gets text, to which no guard can be added.
+    #[cfg(wgpu_30)]
+    pub(crate) fn shader_source(
+        &self,
+        variant: &Variant,
+        _: wgpu::Features,
+        guarded_loops: &[usize],
+    ) -> Result<wgpu::ShaderSource<'_>> {
+        assert!(guarded_loops.is_empty(), "such a kernel keeps wgpu's own guards");
+        let text = self.edited_text(variant);
+        Ok(wgpu::ShaderSource::Wgsl(
+            wgpu_barrier_shader::source::without_f64_directive(text).into(),
+        ))
     }
 
     fn not_compiled(&self, message: String) -> Error {

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use wgpu::naga::valid::Capabilities;
 use wgpu::util::DeviceExt;
 use wgpu::{Features, ShaderSource};
+use wgpu_barrier_shader::facts::Rewrites;
 use wgpu_barrier_shader::reflect::GRANTS;
 
-use super::{Descriptor, Identity, Rewrites, Variant};
+use super::{Descriptor, Identity, Variant};
 use crate::{Buffer, Context, Error, Kernel, Read, Vec4, WgslType, Write, f16};
 
 /// Only its tokens are used, to get at a kernel's descriptor.
@@ -291,7 +292,8 @@ fn owned(kernel: &Descriptor, features: &[&'static str]) -> Descriptor {
         allowed: kernel.allowed.to_vec().into(),
         subgroup_sizes: kernel.subgroup_sizes.to_vec().into(),
         proof: kernel.proof.clone(),
-        browser: Rewrites::NONE,
+        workgroup: kernel.workgroup.clone(),
+        rewrites: Rewrites::NONE,
         ..*kernel
     }
 }
@@ -356,7 +358,32 @@ fn a_workgroup_is_worked_out_as_wgsl_would() {
         a: i32,
     }
 
-    let workgroup = Sizes { a: 7 }.with_arguments(|kernel, _, values| (kernel.workgroup)(values));
+    let workgroup =
+        Sizes { a: 7 }.with_arguments(|kernel, _, values| kernel.workgroup.evaluate(values));
     assert_eq!(workgroup.size, [5.0, f64::from(4 + 7 + 5 + 28 + 3), 6.0]);
     assert_eq!(workgroup.memory, f64::from(16 + 2 * 7 * 8));
+}
+
+#[test]
+fn a_loaded_shader_gets_all_that_the_derive_gives() {
+    #[derive(Kernel)]
+    #[kernel(proved, wgsl = "benches/runtime/scale.wgsl")]
+    struct Scale<'p> {
+        factor: f32,
+        src: Read<'p, [f32]>,
+        dst: Write<'p, [f32]>,
+    }
+
+    let src = buffer();
+    let mut dst = buffer();
+    let facts = |kernel: &Descriptor| {
+        let Descriptor { source, bindings, workgroup, flat_axes, proof, rewrites, .. } = kernel;
+        assert!(proof.bounds.is_some());
+        format!("{source} {bindings:?} {workgroup:?} {flat_axes:?} {proof:?} {rewrites:?}")
+    };
+    let derived = with_descriptor(Scale { factor: 1.0, src: src.read(), dst: dst.write() }, facts);
+    let shader =
+        crate::Shader::from_source(include_str!("../../benches/runtime/scale.wgsl")).unwrap();
+    let loaded = shader.with(Scale { factor: 1.0, src: src.read(), dst: dst.write() }).unwrap();
+    assert_eq!(with_descriptor(loaded, facts), derived);
 }

@@ -7,6 +7,8 @@
 //! remembers the pairs that agreed. Otherwise a struct with two members of a struct with two
 //! members, and so on, would take time exponential in its depth.
 
+mod outline;
+
 use super::{Kind, Layout, Member, Message, message};
 
 /// The derive refuses a type with more than 255 structs and arrays inside one another, and the
@@ -82,6 +84,7 @@ impl Walk<'_> {
     /// Takes the next step at the innermost level. All the parts that it has entered agree.
     const fn advance(&mut self, level: Level<'_>) -> Progress {
         match (level.rust.kind, level.wgsl.kind) {
+            (Kind::Outline(outline), _) => self.compare_outline(outline, level.rust, level.wgsl),
             (Kind::Struct { members: rust, .. }, Kind::Struct { members: wgsl, .. }) => {
                 self.advance_in_struct(level, rust, wgsl)
             }

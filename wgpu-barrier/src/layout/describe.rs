@@ -20,10 +20,45 @@ pub struct Layout {
 #[allow(missing_docs)]
 pub enum Kind {
     Scalar(Scalar),
-    Vector { scalar: Scalar, len: usize },
-    Matrix { scalar: Scalar, columns: usize, rows: usize },
-    Array { element: &'static Layout, len: Option<usize> },
-    Struct { name: &'static str, members: &'static [Member] },
+    Vector {
+        scalar: Scalar,
+        len: usize,
+    },
+    Matrix {
+        scalar: Scalar,
+        columns: usize,
+        rows: usize,
+    },
+    Array {
+        element: &'static Layout,
+        len: Option<usize>,
+    },
+    Struct {
+        name: &'static str,
+        members: &'static [Member],
+    },
+    /// Only a Rust type can be this.
+    Outline(Outline),
+}
+
+/// What encase knows of a type, besides its size and alignment. That is no name, no scalar type,
+/// and nothing of what is inside a member or an element.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Outline {
+    ScalarOrVector,
+    Matrix,
+    Array { stride: usize },
+    Struct { members: &'static [MemberOutline] },
+}
+
+/// Where encase puts a member.
+#[derive(Clone, Copy, Debug)]
+pub struct MemberOutline {
+    /// The offset from the start of the struct.
+    pub offset: usize,
+    /// The size of its type.
+    pub size: usize,
 }
 
 /// A scalar type of WGSL or of wgpu's extensions to it.
@@ -94,7 +129,7 @@ impl Scalar {
 }
 
 impl Layout {
-    const fn new(size: usize, align: usize, kind: Kind) -> Self {
+    pub(super) const fn new(size: usize, align: usize, kind: Kind) -> Self {
         Self { size, align, kind, fingerprint: Fingerprint::of(size, align, kind) }
     }
 

@@ -1,7 +1,7 @@
 //! Tells whether two layouts are the same without looking inside them. `const` code can compare
 //! neither addresses nor type ids.
 
-use super::Kind;
+use super::{Kind, Outline};
 
 /// A 128-bit hash of all in a layout that a comparison looks at.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,17 @@ impl Fingerprint {
                 while let [member, rest @ ..] = members {
                     hash =
                         hash.text(member.name).number(member.offset).and(member.layout.fingerprint);
+                    members = rest;
+                }
+                hash
+            }
+            Kind::Outline(Outline::ScalarOrVector) => start.number(5),
+            Kind::Outline(Outline::Matrix) => start.number(6),
+            Kind::Outline(Outline::Array { stride }) => start.number(7).number(stride),
+            Kind::Outline(Outline::Struct { mut members }) => {
+                let mut hash = start.number(8);
+                while let [member, rest @ ..] = members {
+                    hash = hash.number(member.offset).number(member.size);
                     members = rest;
                 }
                 hash

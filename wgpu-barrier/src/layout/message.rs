@@ -63,10 +63,11 @@ impl Message {
                 self.push(">");
             }
             Kind::Struct { name, .. } => self.push(name),
+            Kind::Outline(_) => self.push("Encased"),
         }
     }
 
-    pub(super) const fn as_str(&self) -> &str {
+    pub(crate) const fn as_str(&self) -> &str {
         match str::from_utf8(self.bytes.split_at(self.len).0) {
             Ok(text) => text,
             Err(_) => unreachable!(),

@@ -3,6 +3,8 @@
 mod compare;
 mod contents;
 mod describe;
+#[cfg(feature = "encase")]
+mod encased;
 mod fingerprint;
 #[cfg(feature = "glam")]
 mod glam;
@@ -17,6 +19,9 @@ pub(crate) use compare::{compare, same_text};
 pub use contents::{Contents, read_array, write_array};
 pub(crate) use contents::{bytes_of, elements_in_place};
 pub use describe::{Kind, Layout, Member, RustField, Scalar};
+use describe::{MemberOutline, Outline};
+#[cfg(feature = "encase")]
+pub use encased::Encased;
 pub use matrix::{Mat2, Mat3, Mat4, Matrix};
 pub(crate) use message::{Message, message};
 pub use vector::{Vec2, Vec3, Vec4};

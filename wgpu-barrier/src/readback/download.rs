@@ -59,6 +59,11 @@ impl<R: 'static> Download<R> {
         })
     }
 
+    /// One that could not be started.
+    pub(crate) fn failed(error: Error) -> Self {
+        Self::of(Vec::new(), |_| Err(error))
+    }
+
     fn of(
         transfers: Vec<Transfer>,
         decode: impl FnOnce(&mut std::vec::IntoIter<Transfer>) -> Result<R> + Send + Sync + 'static,

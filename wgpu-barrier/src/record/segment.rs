@@ -54,7 +54,7 @@ pub(super) struct VariableSlot {
 
 impl VariableSlot {
     pub(super) fn fill(&self, values: &mut Values) {
-        let value = self.cell.bytes.lock();
+        let value = self.cell.current();
         values.bytes[self.offset..][..value.len()].copy_from_slice(&value);
     }
 }

@@ -1,6 +1,7 @@
 //! Buffers and textures, and the tokens that give access to them.
 
 mod buffer;
+mod cell;
 pub mod dimension;
 pub mod format;
 pub mod op;
@@ -13,6 +14,7 @@ mod variable;
 mod view;
 
 pub use buffer::Buffer;
+pub(crate) use cell::Cell;
 pub use dimension::Shape;
 pub use format::SampleKind;
 pub use op::Operation;
@@ -21,7 +23,6 @@ pub use sampler::Sampler;
 pub use shared::Shared;
 pub use texture::Texture;
 pub use token::{Atomic, Read, Write};
-pub(crate) use variable::Cell;
 pub use variable::Variable;
 
 pub(crate) mod sealed {

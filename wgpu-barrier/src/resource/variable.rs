@@ -3,16 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
+use super::Cell;
 use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType, bytes_of};
-
-/// A value's WGSL bytes, whose length never changes.
-#[derive(Debug)]
-pub struct Cell {
-    pub(crate) bytes: Mutex<Box<[u8]>>,
-}
 
 /// A value that may differ between the replays of a [`Plan`](crate::Plan).
 ///
@@ -26,13 +19,33 @@ pub struct Variable<T: ?Sized> {
 
 impl<T: Contents + ?Sized> Variable<T> {
     fn holding(value: &T) -> Self {
-        let cell = Cell { bytes: Mutex::new(bytes_of(value).into()) };
-        Self { cell: Arc::new(cell), contents: PhantomData }
+        Self { cell: Arc::new(Cell::new(bytes_of(value).into())), contents: PhantomData }
     }
 
     /// The current value.
     pub fn get(&self) -> T::Owned {
-        T::decode(&self.cell.bytes.lock())
+        T::decode(&self.cell.current())
+    }
+
+    /// A variable that follows this one, so that one `set` reaches several uniforms and grids.
+    ///
+    /// `convert` runs when the result is first needed after a change. If the result is itself
+    /// set, it keeps that value until this variable next is.
+    ///
+    /// ```
+    /// # use wgpu_barrier::{Grid, Variable};
+    /// let tokens = Variable::new(1u32);
+    /// let scores = tokens.map(|tokens| [tokens, tokens, 12]);
+    /// let grid = Grid::threads(&scores);
+    /// tokens.set(20);
+    /// assert_eq!(scores.get(), [20, 20, 12]);
+    /// ```
+    pub fn map<U: WgslType>(
+        &self,
+        convert: impl Fn(T::Owned) -> U + Send + Sync + 'static,
+    ) -> Variable<U> {
+        let convert = move |bytes: &[u8]| bytes_of(&convert(T::decode(bytes))).into();
+        Variable { cell: Arc::new(Cell::following(&self.cell, convert)), contents: PhantomData }
     }
 }
 
@@ -44,7 +57,7 @@ impl<T: WgslType> Variable<T> {
 
     /// Changes the value for what is recorded or replayed from now on.
     pub fn set(&self, value: T) {
-        value.write(&mut self.cell.bytes.lock());
+        value.write(&mut self.cell.change());
     }
 }
 
@@ -60,8 +73,7 @@ impl<T: WgslType> Variable<[T]> {
     ///
     /// If their number differs.
     pub fn copy_from_slice(&self, values: &[T]) -> Result<()> {
-        let mut bytes = self.cell.bytes.lock();
-        let expected = (bytes.len() / T::LAYOUT.stride()) as u64;
+        let expected = (self.cell.current().len() / T::LAYOUT.stride()) as u64;
         let found = values.len() as u64;
         if expected != found {
             return Err(Error::SizeMismatch {
@@ -71,7 +83,7 @@ impl<T: WgslType> Variable<[T]> {
                 found,
             });
         }
-        values.encode(&mut bytes);
+        values.encode(&mut self.cell.change());
         Ok(())
     }
 }

@@ -50,7 +50,11 @@ impl Allocator {
             return self.allocate(|pool| pool.create(purpose, len, label));
         };
         if purpose == Purpose::Download {
-            device.capture(|| "a download".into(), || memory.buffer().unmap())?;
+            match device.capture(|| "a download".into(), || memory.buffer().unmap()) {
+                // One that was abandoned was never mapped, which wgpu 30 objects to.
+                Err(Error::Validation { .. }) if cfg!(wgpu_30) => {}
+                result => result?,
+            }
         }
         Ok(memory)
     }

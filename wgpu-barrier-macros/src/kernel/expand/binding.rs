@@ -1,39 +1,66 @@
-//! One binding as a constant of the library's `Binding`.
+//! One binding as a constant of the library's `Binding`, and what it asks of its field.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use wgpu_barrier_shader::reflect::{Binding, BindingKind, Slot, Usage};
+use wgpu_barrier_shader::kernel::BindingField;
+use wgpu_barrier_shader::reflect::{BindingKind, Slot, Usage};
 
 use super::layouts::Layouts;
 use super::variant;
-use crate::kernel::model::BindingField;
+use crate::syntax::Field;
 
-pub(super) fn constant_name(bound: &BindingField<'_>) -> Ident {
-    format_ident!("__BINDING_{}", bound.field.position)
+pub(super) fn constant_name(instance: usize, bound: &BindingField) -> Ident {
+    format_ident!("__BINDING_{instance}_{}", bound.field)
 }
 
 pub(super) fn constant(
     library: &TokenStream,
-    bound: &BindingField<'_>,
+    instance: usize,
+    field: &Field<'_>,
+    bound: &BindingField,
     layouts: &mut Layouts<'_>,
 ) -> TokenStream {
     let private = quote!(#library::__private);
-    let constant = constant_name(bound);
-    let field = bound.field.rust_name();
-    let Binding { name, origin, .. } = bound.binding;
+    let constant = constant_name(instance, bound);
+    let field = field.rust_name();
+    let name = &bound.binding.name;
     let Slot { group, number } = bound.binding.slot.unwrap_or_default();
-    let kind = kind(library, bound.kind, layouts);
-    let usage = usage(&private, &bound.binding.usage);
+    let kind = kind(library, &bound.kind, layouts);
     quote! {
         const #constant: #private::Binding = #private::Binding {
             field: #field,
             name: #name,
-            origin: #origin,
             group: #group,
             number: #number,
             kind: #private::BindingKind::#kind,
-            usage: #private::Usage::#usage,
         };
+    }
+}
+
+pub(super) fn expectation(
+    private: &TokenStream,
+    instance: usize,
+    bound: &BindingField,
+) -> TokenStream {
+    let constant = constant_name(instance, bound);
+    let origin = &bound.binding.origin;
+    let may_be_absent = bound.may_be_absent;
+    let evidence = bound.binding.usage.evidence();
+    let usage = match bound.binding.usage {
+        Usage::Reads => quote!(Reads),
+        Usage::Atomic { operation, .. } => {
+            let operation = variant(operation);
+            quote!(Atomic(#private::Operation::#operation, #evidence))
+        }
+        Usage::Writes { .. } => quote!(Writes(#evidence)),
+    };
+    quote! {
+        #private::Expectation {
+            binding: &#constant,
+            origin: #origin,
+            usage: #private::Usage::#usage,
+            may_be_absent: #may_be_absent,
+        }
     }
 }
 
@@ -67,20 +94,5 @@ fn kind(library: &TokenStream, kind: &BindingKind, layouts: &mut Layouts<'_>) ->
             })
         }
         BindingKind::Sampler { comparison } => quote!(Sampler { comparison: #comparison }),
-    }
-}
-
-fn usage(private: &TokenStream, usage: &Usage) -> TokenStream {
-    match usage {
-        Usage::Reads => quote!(Reads),
-        Usage::Atomic { operation, quote } => {
-            let operation = variant(operation);
-            let evidence = format!("applies `{operation}` ({quote})");
-            quote!(Atomic(#private::Operation::#operation, #evidence))
-        }
-        Usage::Writes { how, quote } => {
-            let evidence = format!("{how} ({quote})");
-            quote!(Writes(#evidence))
-        }
     }
 }

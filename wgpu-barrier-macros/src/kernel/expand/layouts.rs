@@ -4,25 +4,28 @@ use std::collections::BTreeMap;
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
+use wgpu_barrier_shader::kernel::snake_case;
 use wgpu_barrier_shader::reflect::{Member, Scalar, Type, TypeId, TypeKind, Types};
 
-use crate::syntax::{self, snake_case};
+use crate::syntax;
 
 /// One constant for each type that is asked for, however often it is used.
 pub(super) struct Layouts<'a> {
     private: &'a TokenStream,
     types: &'a Types,
+    /// Each instance of a generic kernel has constants of its own.
+    instance: usize,
     constants: BTreeMap<TypeId, TokenStream>,
 }
 
 impl<'a> Layouts<'a> {
-    pub(super) fn new(private: &'a TokenStream, types: &'a Types) -> Self {
-        Self { private, types, constants: BTreeMap::new() }
+    pub(super) fn new(private: &'a TokenStream, types: &'a Types, instance: usize) -> Self {
+        Self { private, types, instance, constants: BTreeMap::new() }
     }
 
     /// The name of a constant of type `&'static Layout`.
     pub(super) fn name_of(&mut self, id: TypeId) -> Ident {
-        let name = format_ident!("__WGSL_TYPE_{}", id.0);
+        let name = format_ident!("__WGSL_TYPE_{}_{}", self.instance, id.0);
         if !self.constants.contains_key(&id) {
             let private = self.private;
             let layout = self.layout(&self.types[id]);

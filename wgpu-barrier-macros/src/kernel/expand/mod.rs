@@ -1,199 +1,101 @@
-//! The code that the derive emits: a static `Descriptor`, a constant check of each field's type,
-//! and the impl of `Kernel`.
+//! The code that the derive emits. For each choice of the struct's types there is a static
+//! `Declaration`, and if it names a shader a static `Descriptor` and a constant check of each
+//! field's type. The impls pick among those.
 //!
 //! Whatever grows with the shader is emitted as a flat list, because the compiler recurses over
 //! nested expressions.
 
 mod binding;
-mod browser;
+mod constants;
+mod declaration;
+mod descriptor;
+mod facts;
+mod impls;
 mod layouts;
-mod proof;
-mod warning;
-mod workgroup;
+mod types;
 
 use std::fmt::Debug;
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::spanned::Spanned;
-use syn::{DeriveInput, parse_quote};
-use wgpu_barrier_shader::source::Stretch;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 
-use super::model::{BindingField, Kernel, OverrideField};
-use crate::syntax::{self, Field};
-use layouts::Layouts;
+pub(super) use impls::stand_in;
+
+use super::model::{Instance, Kernel};
+use crate::syntax;
 
 pub(super) fn kernel(kernel: &Kernel<'_>) -> TokenStream {
     let library = syntax::library();
-    let private = quote!(#library::__private);
-    let name = kernel.declaration.input.ident.unraw().to_string();
-
-    let files = kernel.declaration.attributes.files().map(|path| path.display().to_string());
-    let mut layouts = Layouts::new(&private, &kernel.analysis.description.types);
-    let bindings: Vec<_> = kernel
-        .bindings
-        .iter()
-        .map(|bound| binding::constant(&library, bound, &mut layouts))
-        .collect();
-    let layouts = layouts.into_constants();
-    let binding_checks = kernel.bindings.iter().map(|bound| check_binding(&private, &name, bound));
-    let override_checks =
-        kernel.overrides.iter().map(|given| check_override(&private, &name, given));
-    let warnings = kernel.warnings().map(|diagnostic| warning::warning(kernel, diagnostic));
-    let descriptor = descriptor(&private, &name, kernel);
-    let implementation = implementation(&library, kernel);
+    let files = kernel.inputs.files.iter().map(|path| path.display().to_string());
+    let variables = &kernel.inputs.variables;
+    let statics = (kernel.instances.iter().enumerate())
+        .map(|(position, instance)| statics(&library, kernel, position, instance));
+    let warnings = warnings(kernel);
+    let impls = impls::impls(&library, kernel);
+    let constants = constants::constants(&library, kernel);
     quote! {
         const _: () = {
-            // This tells cargo to rebuild when a file changes.
+            // These tell cargo when to rebuild.
             #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#files);)*
-            #(#layouts)*
-            #(#bindings)*
-            #(#binding_checks)*
-            #(#override_checks)*
+            #(const _: &::core::primitive::str = ::core::env!(#variables);)*
+            #(#statics)*
             #(#warnings)*
-            static __DESCRIPTOR: #private::Descriptor = #descriptor;
-            #implementation
+            #impls
+            #constants
         };
     }
 }
 
-/// An impl to go with a compile error, so never run.
-pub(super) fn stand_in(input: &DeriveInput) -> TokenStream {
-    let library = syntax::library();
-    let name = &input.ident;
-    let mut generics = input.generics.clone();
-    generics.params.insert(0, parse_quote!('__pass));
-    let (parameters, ..) = generics.split_for_impl();
-    let (_, arguments, bounds) = input.generics.split_for_impl();
-    let signature = signature(&quote!(#library::__private));
-    quote! {
-        #[automatically_derived]
-        unsafe impl #parameters #library::Kernel<'__pass> for #name #arguments #bounds {
-            #signature { ::core::unreachable!() }
-        }
-    }
-}
-
-// The checks are items, so that `cargo check` evaluates them. They ask the type what it is, and
-// trust no spelling.
-fn check_binding(private: &TokenStream, kernel: &str, bound: &BindingField<'_>) -> TokenStream {
-    let span = bound.field.ty.span();
-    let private = respan(private, span);
-    let ty = with_static_lifetimes(bound.field.ty.to_token_stream());
-    let binding = binding::constant_name(bound);
-    quote_spanned! {span=>
-        const _: () = #private::check_field(#kernel, <#ty as #private::Field<'static>>::TYPE, &#binding);
-    }
-}
-
-fn check_override(private: &TokenStream, kernel: &str, given: &OverrideField<'_>) -> TokenStream {
-    let span = given.field.ty.span();
-    let private = respan(private, span);
-    let ty = with_static_lifetimes(given.field.ty.to_token_stream());
-    let path = format!("{kernel}::{}", given.field.rust_name());
-    let scalar = given.constant.scalar.name();
-    quote_spanned! {span=>
-        const _: () = #private::check_override(#path, <#ty as #private::Override>::NAME, #scalar);
-    }
-}
-
-fn descriptor(private: &TokenStream, name: &str, kernel: &Kernel<'_>) -> TokenStream {
-    let analysis = kernel.analysis;
-    let source = analysis.source.text();
-    let entry = &analysis.description.entry;
-    let bindings = kernel.used_bindings().map(binding::constant_name);
-    let overrides = kernel.overrides.iter().map(|given| &given.constant.key);
-    let workgroup = workgroup::closure(private, &kernel.workgroup);
-    let features = &analysis.description.features;
-    let one_workgroup = kernel.declaration.attributes.one_workgroup;
-    let flat_axes = analysis.findings.flat_axes;
-    let stack_bytes = analysis.stack.bytes;
-    let stretches = analysis.source.stretches().map(|Stretch { start, name, line }| {
-        quote!(#private::Stretch { start: #start, file: #private::Cow::Borrowed(#name), line: #line })
-    });
-    let allowed = kernel.declaration.attributes.allowed.iter().map(|rule| rule.name());
-    let subgroup_sizes = &kernel.declaration.attributes.subgroup_sizes;
-    let proof = proof::proof(private, kernel);
-    let browser = browser::rewrites(private, kernel);
-    quote! {
-        #private::Descriptor {
-            identity: #private::Identity::new(),
-            name: #name,
-            source: #private::Cow::Borrowed(#source),
-            entry: #private::Cow::Borrowed(#entry),
-            bindings: #private::Cow::Borrowed(&[#(#bindings),*]),
-            overrides: #private::Cow::Borrowed(&[#(#overrides),*]),
-            workgroup: #workgroup,
-            features: #private::Cow::Borrowed(&[#(#features),*]),
-            one_workgroup: #one_workgroup,
-            flat_axes: [#(#flat_axes),*],
-            stack_bytes: #stack_bytes,
-            stretches: #private::Cow::Borrowed(&[#(#stretches),*]),
-            allowed: #private::Cow::Borrowed(&[#(#allowed),*]),
-            subgroup_sizes: #private::Cow::Borrowed(&[#(#subgroup_sizes),*]),
-            proof: #proof,
-            browser: #browser,
-        }
-    }
-}
-
-fn implementation(library: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
+fn statics(
+    library: &TokenStream,
+    kernel: &Kernel<'_>,
+    position: usize,
+    instance: &Instance,
+) -> TokenStream {
     let private = quote!(#library::__private);
-    let input = kernel.declaration.input;
-    let name = &input.ident;
-    // Every lifetime is the pass's, and the fields are moved out, so no destructor can keep one.
-    let lifetimes = input.generics.lifetimes().map(|_| quote!('__pass));
-    let moves = kernel.declaration.fields.iter().map(|field| {
-        let ident = field.ident;
-        let local = local(field, Span::call_site());
-        quote!(#ident: #local)
-    });
-    let arguments = kernel.used_bindings().map(|bound| {
-        let span = bound.field.ty.span();
-        let private = respan(&private, span);
-        let local = local(bound.field, span);
-        quote_spanned!(span=> #private::Field::<'__pass>::argument(&#local))
-    });
-    let overrides = kernel.overrides.iter().map(|given| {
-        let span = given.field.ty.span();
-        let private = respan(&private, span);
-        let local = local(given.field, span);
-        quote_spanned!(span=> #private::Override::value(&#local))
-    });
-    let signature = signature(&private);
+    let name = declaration_name(position);
+    let declaration = declaration::declaration(library, kernel.declaration, instance);
+    let descriptor = (instance.checked.as_ref())
+        .map(|checked| descriptor::descriptor(library, kernel.declaration, position, checked));
     quote! {
-        #[automatically_derived]
-        unsafe impl<'__pass> #library::Kernel<'__pass> for #name<#(#lifetimes),*> {
-            #[inline]
-            #signature {
-                let Self { #(#moves),* } = self;
-                __call(&__DESCRIPTOR, &[#(#arguments),*], &[#(#overrides),*])
-            }
+        static #name: #private::Declaration = #declaration;
+        #descriptor
+    }
+}
+
+fn declaration_name(instance: usize) -> Ident {
+    format_ident!("__DECLARATION_{instance}")
+}
+
+fn descriptor_name(instance: usize) -> Ident {
+    format_ident!("__DESCRIPTOR_{instance}")
+}
+
+/// A macro has no way to raise a warning on stable Rust, so each is the use of an item that is
+/// deprecated, with the warning's text as the note.
+fn warnings(kernel: &Kernel<'_>) -> Vec<TokenStream> {
+    let mut texts = Vec::new();
+    let shaders = kernel.instances.iter().filter_map(|instance| instance.checked.as_ref());
+    for warning in shaders.flat_map(|checked| &checked.warnings) {
+        if !texts.contains(&&warning.text) {
+            texts.push(&warning.text);
         }
     }
+    // The compiler does not warn of what is deprecated in a derive's own code.
+    let warning = |text| {
+        quote_spanned! {kernel.declaration.input.ident.span()=>
+            const _: () = {
+                #[deprecated(note = #text)]
+                const fn shader() {}
+                shader()
+            };
+        }
+    };
+    texts.into_iter().map(warning).collect()
 }
 
-fn signature(private: &TokenStream) -> TokenStream {
-    quote! {
-        fn with_arguments<__R>(
-            self,
-            __call: impl ::core::ops::FnOnce(
-                &#private::Descriptor,
-                &[#private::Argument<'_>],
-                &[::core::primitive::f64],
-            ) -> __R,
-        ) -> __R
-    }
-}
-
-/// The variable that a field is moved into.
-fn local(field: &Field<'_>, shown_at: Span) -> Ident {
-    format_ident!("__field_{}", field.position, span = Span::call_site().located_at(shown_at))
-}
-
-/// The name of a variant of one of the shader crate's enums. The library, which in a browser
-/// cannot depend on that crate, has an enum with the same names.
+/// The name of a variant of one of the shader crate's enums. The library has that enum, or one with
+/// the same names.
 fn variant(value: impl Debug) -> Ident {
     Ident::new(&format!("{value:?}"), Span::call_site())
 }
@@ -205,27 +107,4 @@ fn respan(path: &TokenStream, span: Span) -> TokenStream {
         token
     });
     respanned.collect()
-}
-
-/// A type with `'static` for each lifetime, for use outside the struct.
-fn with_static_lifetimes(ty: TokenStream) -> TokenStream {
-    let mut replaced = TokenStream::new();
-    let mut follows_apostrophe = false;
-    for token in ty {
-        let is_apostrophe = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
-        replaced.extend([match token {
-            TokenTree::Ident(name) if follows_apostrophe => {
-                Ident::new("static", name.span()).into()
-            }
-            TokenTree::Group(group) => {
-                let mut inner =
-                    Group::new(group.delimiter(), with_static_lifetimes(group.stream()));
-                inner.set_span(group.span());
-                inner.into()
-            }
-            other => other,
-        }]);
-        follows_apostrophe = is_apostrophe;
-    }
-    replaced
 }

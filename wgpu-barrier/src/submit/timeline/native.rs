@@ -163,6 +163,8 @@ impl Turn<'_> {
         };
         let Some((submission, result)) = self.held.lend(submission, submit) else { return };
         let caught = pollster::block_on(scopes.pop(|| submission.batch.describe()));
+        #[cfg(wgpu_30)]
+        let result = result.map(|index| (!is_refusal(&caught)).then_some(index));
         let index = match result {
             // The commands are queued, so whatever the scopes caught came from a callback.
             Ok(Some(index)) => Some(index),
@@ -180,5 +182,15 @@ impl Turn<'_> {
     /// Puts `fence` behind all that is on the queue, whoever submitted it.
     pub(crate) fn mark(self, fence: &Arc<Fence>) {
         self.timeline.list(fence, None);
+    }
+}
+
+/// Whether an error is the queue's own, and not a callback's. wgpu 30 gives an index either way.
+#[cfg(wgpu_30)]
+fn is_refusal(caught: &crate::Result<()>) -> bool {
+    match caught {
+        Ok(()) => false,
+        Err(crate::Error::Validation { message, .. }) => message.contains("In Queue::submit"),
+        Err(_) => true,
     }
 }

@@ -2,37 +2,38 @@
 
 use std::collections::HashMap;
 
-use syn::{Error, Result};
-use wgpu_barrier_shader::reflect::{Binding, Description, Override};
-
-use super::model::Declaration;
-use crate::syntax::{self, Field, snake_case};
+use super::{Declaration, Problem, refuse, snake_case};
+use crate::reflect::{Binding, Description, Override};
 
 /// Something in the shader that a field can stand for.
 #[derive(Clone, Copy)]
 pub(super) enum Target<'a> {
-    Binding(&'a Binding),
+    Binding {
+        binding: &'a Binding,
+        /// The override that is to say whether the field is there.
+        presence: Option<&'a Override>,
+    },
     Override(&'a Override),
 }
 
 impl<'a> Target<'a> {
     fn name(self) -> &'a str {
         match self {
-            Self::Binding(binding) => &binding.name,
+            Self::Binding { binding, .. } => &binding.name,
             Self::Override(constant) => &constant.name,
         }
     }
 
     fn quote(self) -> &'a str {
         match self {
-            Self::Binding(binding) => &binding.quote,
+            Self::Binding { binding, .. } => &binding.quote,
             Self::Override(constant) => &constant.quote,
         }
     }
 
     fn needs_field(self) -> bool {
         match self {
-            Self::Binding(binding) => binding.is_used,
+            Self::Binding { binding, .. } => binding.is_used,
             Self::Override(constant) => constant.is_required,
         }
     }
@@ -42,29 +43,38 @@ impl<'a> Target<'a> {
 pub(super) fn match_fields<'a>(
     declaration: &Declaration<'_>,
     description: &'a Description,
-) -> Result<Vec<Target<'a>>> {
-    let bindings = description.bindings.iter().map(Target::Binding);
+) -> Result<Vec<Target<'a>>, Vec<Problem>> {
+    let bindings =
+        description.bindings.iter().map(|binding| Target::Binding { binding, presence: None });
     let targets: Vec<_> =
         bindings.chain(description.overrides.iter().map(Target::Override)).collect();
     let by_name = index_by_name(&targets);
 
     let mut matched = Vec::new();
     let mut strays = Vec::new();
-    let mut errors = Vec::new();
-    let mut field_of = HashMap::<&str, &Field<'_>>::new();
-    for field in &declaration.fields {
-        let Some(&target) = by_name.get(&field.wgsl_name) else {
-            strays.push(field);
+    let mut problems = Vec::new();
+    let mut field_of = HashMap::<&str, &str>::new();
+    for (position, field) in declaration.fields.iter().enumerate() {
+        let Some(&target) = by_name.get(field.wgsl_name) else {
+            strays.push(position);
             continue;
         };
         let name = target.name();
         if let Some(first) = field_of.get(name) {
-            let message =
-                format!("`{}` and `{}` both stand for `{name}`", first.ident, field.ident);
-            errors.push(Error::new(field.ident.span(), message));
+            let text = format!("`{first}` and `{}` both stand for `{name}`", field.name);
+            problems.push(Problem::mismatch(Some(position), text));
         } else {
-            field_of.insert(name, field);
+            field_of.insert(name, field.name);
             matched.push(target);
+        }
+    }
+    for target in &mut matched {
+        if let Target::Binding { binding, presence } = target
+            && let Some(flag) = presence_flag(binding, &by_name)
+            && !field_of.contains_key(flag.name.as_str())
+        {
+            field_of.insert(&flag.name, field_of[binding.name.as_str()]);
+            *presence = Some(flag);
         }
     }
 
@@ -74,11 +84,22 @@ pub(super) fn match_fields<'a>(
     let mismatch = Mismatch { declaration, entry: &description.entry, targets: &targets, missing };
     // A misspelt field is both stray and missing, and is reported once.
     if strays.is_empty() {
-        errors.extend(mismatch.missing_fields());
+        problems.extend(mismatch.missing_fields());
     }
-    errors.extend(strays.into_iter().map(|field| mismatch.stray_field(field)));
-    syntax::combine(errors)?;
+    problems.extend(strays.into_iter().map(|field| mismatch.stray_field(field)));
+    refuse(problems)?;
     Ok(matched)
+}
+
+/// The `override has_name: bool` of a binding. One with a default is the author's to set.
+fn presence_flag<'a>(
+    binding: &Binding,
+    by_name: &HashMap<String, Target<'a>>,
+) -> Option<&'a Override> {
+    match by_name.get(&format!("has_{}", snake_case(&binding.name)))? {
+        Target::Override(flag) if !flag.has_default && flag.scalar.name() == "bool" => Some(flag),
+        Target::Override(_) | Target::Binding { .. } => None,
+    }
 }
 
 /// Each target under its own name, and in snake case unless another already has that name.
@@ -100,7 +121,7 @@ struct Mismatch<'a> {
 }
 
 impl Mismatch<'_> {
-    fn stray_field(&self, field: &Field<'_>) -> Error {
+    fn stray_field(&self, field: usize) -> Problem {
         let hint = if !self.missing.is_empty() {
             format!(
                 "and `{}` uses these, which have no field:{}",
@@ -112,22 +133,23 @@ impl Mismatch<'_> {
         } else {
             format!("which has `{}`", names(self.targets))
         };
-        let path = format!("{}::{}", self.declaration.input.ident, field.ident);
-        let message = format!("`{path}` matches no binding or override of the shader, {hint}");
-        Error::new(field.ident.span(), message)
+        let path = format!("{}::{}", self.declaration.name, self.declaration.fields[field].name);
+        let text = format!("`{path}` matches no binding or override of the shader, {hint}");
+        Problem::mismatch(Some(field), text)
     }
 
-    fn missing_fields(&self) -> Option<Error> {
+    fn missing_fields(&self) -> Option<Problem> {
         if self.missing.is_empty() {
             return None;
         }
-        Some(self.declaration.shader_error(format!(
+        let text = format!(
             "`{}` has no field for `{}`, which `{}` uses:{}",
-            self.declaration.input.ident,
+            self.declaration.name,
             names(&self.missing),
             self.entry,
             self.missing_quotes(),
-        )))
+        );
+        Some(Problem::mismatch(None, text))
     }
 
     fn missing_quotes(&self) -> String {

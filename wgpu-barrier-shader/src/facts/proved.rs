@@ -1,21 +1,19 @@
 //! What was proved of a kernel's shader, and what each part of that asks of a dispatch.
 
-#![allow(missing_docs, reason = "public only for generated code")]
-
 use std::borrow::Cow;
 
-use wgpu_barrier_shader::condition::Conditions;
+use crate::condition::Conditions;
 
 /// The positions of some conditions. There are none at all if the property is not proved.
-type Needs = Option<Cow<'static, [usize]>>;
+pub type Needs = Option<Cow<'static, [usize]>>;
 
-/// Only the derive makes one. Memory safety rests on it, and it reaches a device only through an
-/// `unsafe impl` of [`Kernel`](super::Kernel).
+/// Memory safety rests on this. It reaches a device only through an `unsafe impl` of the library's
+/// `Kernel`.
 #[derive(Clone, Debug)]
-pub struct Proof {
+pub struct Proved {
     pub conditions: Conditions,
-    /// The name of each override that has a field.
-    pub overrides: Cow<'static, [&'static str]>,
+    /// The name of each override that the host sets.
+    pub overrides: Cow<'static, [Cow<'static, str>]>,
     /// Whether the kernel is declared `proved`. Then it has `races` and `bounds`.
     pub is_demanded: bool,
     /// That it does not race.
@@ -30,7 +28,7 @@ pub struct Proof {
     pub other_loops: Cow<'static, [usize]>,
 }
 
-impl Proof {
+impl Proved {
     /// Claims nothing.
     pub const NONE: Self = Self {
         conditions: Conditions::NONE,

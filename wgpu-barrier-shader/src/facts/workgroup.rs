@@ -1,9 +1,6 @@
 //! A workgroup's size and memory, which overrides can change.
-//!
-//! The shader crate has types of the same names, from which the derive makes these. They are
-//! repeated here because a browser build does not have that crate.
 
-#![allow(missing_docs, reason = "public only for generated code")]
+use std::borrow::Cow;
 
 /// A workgroup's invocations and bytes. They are floats because overrides are.
 #[derive(Clone, Copy, Debug)]
@@ -13,27 +10,28 @@ pub struct Workgroup {
 }
 
 /// The shader's expressions for a [`Workgroup`], as steps that each compute one number.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Formula {
-    pub steps: &'static [Step],
+    /// In the order in which to compute them.
+    pub steps: Cow<'static, [Step]>,
     /// The steps that give the invocations along each axis.
     pub size: [usize; 3],
     /// The step that gives the bytes of workgroup memory.
     pub memory: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Number(f64),
     /// The value of the kernel's override at this position.
     Input(usize),
     /// An operator, and the earlier steps that are its operands.
-    Apply(Operator, &'static [usize]),
+    Apply(Operator, Cow<'static, [usize]>),
 }
 
 /// What WGSL's operator or function of the same name does. A comparison gives 0 or 1. Where the
 /// result is an integer, a step of `Trunc` follows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Negate,
     Add,
@@ -64,13 +62,36 @@ pub enum Operator {
 }
 
 impl Formula {
+    /// Whether no override that the host sets has a part in it.
+    pub fn is_fixed(&self) -> bool {
+        !self.steps.iter().any(|step| matches!(step, Step::Input(_)))
+    }
+
+    /// The workgroup's size, unless it depends on an override that the host sets.
+    pub fn fixed_size(&self) -> Option<[u32; 3]> {
+        let mut varies: Vec<bool> = Vec::new();
+        let mut inputs = 0;
+        for step in self.steps.iter() {
+            varies.push(match step {
+                Step::Number(_) => false,
+                Step::Input(position) => {
+                    inputs = inputs.max(position + 1);
+                    true
+                }
+                Step::Apply(_, operands) => operands.iter().any(|&operand| varies[operand]),
+            });
+        }
+        let is_fixed = self.size.iter().all(|&side| !varies[side]);
+        is_fixed.then(|| self.evaluate(&vec![1.0; inputs]).size.map(|side| side as u32))
+    }
+
     pub fn evaluate(&self, overrides: &[f64]) -> Workgroup {
         let mut values: Vec<f64> = Vec::with_capacity(self.steps.len());
-        for &step in self.steps {
-            values.push(match step {
+        for step in self.steps.iter() {
+            values.push(match *step {
                 Step::Number(number) => number,
                 Step::Input(position) => overrides[position],
-                Step::Apply(operator, operands) => {
+                Step::Apply(operator, ref operands) => {
                     let operand =
                         |position| operands.get(position).map_or(0.0, |&step| values[step]);
                     operator.apply(std::array::from_fn(operand))

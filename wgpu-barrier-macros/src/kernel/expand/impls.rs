@@ -1,0 +1,214 @@
+//! The impls of `Kernel` and `Arguments`.
+//!
+//! In both, every lifetime of the struct is the pass's, and the fields are moved out, so that no
+//! destructor can keep one.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{DeriveInput, GenericParam, parse_quote};
+use wgpu_barrier_shader::kernel::Checked;
+use wgpu_barrier_shader::source::SCALARS;
+
+use super::{declaration_name, descriptor_name, respan, types};
+use crate::kernel::model::Kernel;
+use crate::syntax::{self, Field};
+
+pub(super) fn impls(library: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
+    let writer = Writer { library, private: quote!(#library::__private), kernel };
+    let arguments = writer.arguments_impl();
+    let kernel = writer.kernel_impl();
+    quote!(#arguments #kernel)
+}
+
+/// Impls to go with a compile error, so never run.
+pub(in crate::kernel) fn stand_in(input: &DeriveInput) -> TokenStream {
+    let library = syntax::library();
+    let private = quote!(#library::__private);
+    let name = &input.ident;
+    let mut generics = input.generics.clone();
+    generics.params.insert(0, parse_quote!('__pass));
+    let (parameters, ..) = generics.split_for_impl();
+    let (_, arguments, bounds) = input.generics.split_for_impl();
+    let never = quote!(::core::unreachable!());
+    let with_arguments = with_arguments(&private, &never);
+    let arguments_items = arguments_items(&private, &never, &never);
+    quote! {
+        #[automatically_derived]
+        unsafe impl #parameters #library::Kernel<'__pass> for #name #arguments #bounds { #with_arguments }
+        #[automatically_derived]
+        unsafe impl #parameters #library::Arguments<'__pass> for #name #arguments #bounds { #arguments_items }
+    }
+}
+
+struct Writer<'a> {
+    library: &'a TokenStream,
+    private: TokenStream,
+    kernel: &'a Kernel<'a>,
+}
+
+impl Writer<'_> {
+    fn kernel_impl(&self) -> Option<TokenStream> {
+        let instances = self.kernel.instances.iter().enumerate();
+        let calls = instances
+            .map(|(position, instance)| Some(self.call(position, instance.checked.as_ref()?)));
+        let call = self.pick_instance(calls.collect::<Option<_>>()?);
+        let moves = self.moves();
+        let items = with_arguments(&self.private, &quote!(#moves #call));
+        Some(self.implement("Kernel", &[], &items))
+    }
+
+    fn call(&self, instance: usize, checked: &Checked) -> TokenStream {
+        let fields = &self.kernel.declaration.fields;
+        let descriptor = descriptor_name(instance);
+        let used = checked.bindings.iter().filter(|bound| bound.binding.is_used);
+        let arguments = used.map(|bound| self.argument(&fields[bound.field]));
+        let overrides = checked.overrides.iter().map(|given| {
+            let argument = self.argument(&fields[given.field]);
+            if given.is_presence {
+                quote!(#argument.to_presence())
+            } else {
+                quote!(#argument.to_override())
+            }
+        });
+        quote!(__call(&#descriptor, &[#(#arguments),*], &[#(#overrides),*]))
+    }
+
+    fn arguments_impl(&self) -> TokenStream {
+        let private = &self.private;
+        let fields = &self.kernel.declaration.fields;
+        let declarations = (0..self.kernel.instances.len()).map(declaration_name);
+        let declaration = self.pick_instance(declarations.map(|name| quote!(&#name)).collect());
+        let moves = self.moves();
+        let arguments = fields.iter().map(|field| self.argument(field));
+        let items =
+            arguments_items(private, &declaration, &quote!(#moves __call(&[#(#arguments),*])));
+        // A field that the struct's own shader does not use may have any lifetime.
+        let is_unused = |field: &&Field<'_>| {
+            let shaders =
+                self.kernel.instances.iter().filter_map(|instance| instance.checked.as_ref());
+            let mut bindings = shaders.flat_map(|checked| &checked.bindings);
+            bindings.any(|bound| bound.field == field.position && !bound.binding.is_used)
+        };
+        let bounds = fields.iter().filter(is_unused).map(|field| {
+            let ty = self.in_pass(field.ty);
+            quote!(#ty: #private::Field<'__pass>)
+        });
+        self.implement("Arguments", &Vec::from_iter(bounds), &items)
+    }
+
+    fn implement(
+        &self,
+        implemented: &str,
+        more_bounds: &[TokenStream],
+        items: &TokenStream,
+    ) -> TokenStream {
+        let Self { library, private, kernel } = self;
+        let implemented = format_ident!("{implemented}");
+        let DeriveInput { ident: name, generics, .. } = kernel.declaration.input;
+        let parameters = generics.type_params().map(|parameter| {
+            let ident = &parameter.ident;
+            let bounds = self.in_pass(&parameter.bounds);
+            quote!(#ident: #bounds)
+        });
+        let arguments = generics.params.iter().map(|parameter| match parameter {
+            GenericParam::Type(parameter) => parameter.ident.to_token_stream(),
+            _ => quote!('__pass),
+        });
+        let own_bounds = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        let own_bounds = own_bounds.map(|predicate| self.in_pass(predicate));
+        let listed = kernel.declaration.attributes.types.iter().map(|list| {
+            let parameter = &list.parameter;
+            let is_listed = SCALARS.map(|scalar| list.scalars.contains(&scalar));
+            quote!(#parameter: #private::Listed<#(#is_listed),*>)
+        });
+        quote! {
+            #[automatically_derived]
+            unsafe impl<'__pass, #(#parameters),*> #library::#implemented<'__pass> for #name<#(#arguments),*>
+            where #(#own_bounds,)* #(#listed,)* #(#more_bounds,)*
+            { #items }
+        }
+    }
+
+    /// An expression that is the one of `choices` for the struct's types.
+    fn pick_instance(&self, choices: Vec<TokenStream>) -> TokenStream {
+        let private = &self.private;
+        if let [only] = &choices[..] {
+            return only.clone();
+        }
+        let instances = &self.kernel.instances;
+        let parameters = instances[0].arguments.iter().map(|argument| &argument.parameter);
+        let patterns = instances.iter().map(|instance| {
+            let scalars = instance
+                .arguments
+                .iter()
+                .map(|argument| format_ident!("{}", argument.scalar.to_uppercase()));
+            quote!([#(#private::Scalar::#scalars),*])
+        });
+        quote! {
+            match [#(#private::scalar_of::<#parameters>()),*] {
+                #(#patterns => #choices,)*
+                #[allow(unreachable_patterns)]
+                _ => ::core::unreachable!(),
+            }
+        }
+    }
+
+    fn moves(&self) -> TokenStream {
+        let moves = self.kernel.declaration.fields.iter().map(|field| {
+            let ident = field.ident;
+            let local = local(field, Span::call_site());
+            quote!(#ident: #local)
+        });
+        quote!(let Self { #(#moves),* } = self;)
+    }
+
+    fn argument(&self, field: &Field<'_>) -> TokenStream {
+        let span = field.ty.span();
+        let private = respan(&self.private, span);
+        let local = local(field, span);
+        quote_spanned!(span=> #private::Field::<'__pass>::argument(&#local))
+    }
+
+    /// The same code, with the pass's lifetime for each of the struct's.
+    fn in_pass(&self, code: &impl ToTokens) -> TokenStream {
+        let generics = &self.kernel.declaration.input.generics;
+        let is_ours = |name: &Ident| generics.lifetimes().any(|ours| ours.lifetime.ident == *name);
+        types::with_lifetime(code.to_token_stream(), "__pass", &is_ours)
+    }
+}
+
+fn with_arguments(private: &TokenStream, body: &TokenStream) -> TokenStream {
+    quote! {
+        #[inline]
+        fn with_arguments<__R>(
+            self,
+            __call: impl ::core::ops::FnOnce(
+                &#private::Descriptor,
+                &[#private::Argument<'_>],
+                &[::core::primitive::f64],
+            ) -> __R,
+        ) -> __R { #body }
+    }
+}
+
+fn arguments_items(
+    private: &TokenStream,
+    declaration: &TokenStream,
+    with_fields: &TokenStream,
+) -> TokenStream {
+    quote! {
+        #[inline]
+        fn declaration() -> &'static #private::Declaration { #declaration }
+
+        #[inline]
+        fn with_fields<__R>(self, __call: impl ::core::ops::FnOnce(&[#private::Argument<'_>]) -> __R) -> __R {
+            #with_fields
+        }
+    }
+}
+
+/// The variable that a field is moved into.
+fn local(field: &Field<'_>, shown_at: Span) -> Ident {
+    format_ident!("__field_{}", field.position, span = Span::call_site().located_at(shown_at))
+}

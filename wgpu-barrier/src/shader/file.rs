@@ -1,0 +1,127 @@
+//! A shader's file, which can be edited while the program runs.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use wgpu_barrier_shader::link::{Request, is_wesl, link};
+use wgpu_barrier_shader::report::Rule;
+use wgpu_barrier_shader::source::Piece;
+
+use super::{Shader, unusable};
+use crate::bind::check_device;
+use crate::context::Context;
+use crate::error::Result;
+
+/// The last good [`Shader`] of a file, which it dereferences to.
+///
+/// ```no_run
+/// # use wgpu_barrier::{Context, Grid, Kernel, ShaderFile, Write};
+/// # #[derive(Kernel)]
+/// # struct Step<'p> { cells: Write<'p, [f32]> }
+/// # let gpu = Context::blocking()?;
+/// # let mut cells = gpu.zeros(64)?;
+/// let mut shader = ShaderFile::open("step.wgsl")?;
+/// loop {
+///     if let Err(error) = shader.reload(&gpu) {
+///         eprintln!("{error}");
+///     }
+///     let mut encoder = gpu.encoder();
+///     encoder.run(shader.with(Step { cells: cells.write() })?, Grid::threads(64))?;
+///     encoder.submit()?;
+/// }
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct ShaderFile {
+    shader: Shader,
+    origin: Origin,
+    /// What the last reading gave, good or bad, so that an edit is judged once.
+    last_read: Result<Piece>,
+}
+
+#[derive(Debug)]
+struct Origin {
+    file: PathBuf,
+    package: Option<PathBuf>,
+    flags: Vec<String>,
+}
+
+impl ShaderFile {
+    /// Reads a file of WGSL. With the feature `wesl-at-run-time`, one named `*.wesl` is linked with
+    /// its imports.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be read, or as [`Shader::from_source`].
+    pub fn open(file: impl AsRef<Path>) -> Result<Self> {
+        Self::new(Origin { file: file.as_ref().into(), package: None, flags: Vec::new() })
+    }
+
+    /// As [`open`](Self::open), with the folder that `package::` stands for and the flags that are
+    /// true in an `@if`.
+    #[cfg(feature = "wesl-at-run-time")]
+    pub fn open_wesl(
+        file: impl AsRef<Path>,
+        package: impl AsRef<Path>,
+        flags: &[&str],
+    ) -> Result<Self> {
+        let flags = flags.iter().map(ToString::to_string).collect();
+        Self::new(Origin {
+            file: file.as_ref().into(),
+            package: Some(package.as_ref().into()),
+            flags,
+        })
+    }
+
+    fn new(origin: Origin) -> Result<Self> {
+        let piece = origin.read()?;
+        Ok(Self { shader: Shader::from_piece(piece.clone())?, origin, last_read: Ok(piece) })
+    }
+
+    /// Reads the file again, and says whether it has taken up an edit. A plan keeps the shader that
+    /// it was recorded with.
+    ///
+    /// # Errors
+    ///
+    /// Once for each bad edit, after which the last good shader goes on. An edit is bad if it is no
+    /// valid shader, if it does not suit a struct that the last one suited, or if it needs a feature
+    /// or a workgroup that `gpu` lacks. What depends on a call's values is still up to `dispatch`.
+    pub fn reload(&mut self, gpu: &Context) -> Result<bool> {
+        let read = self.origin.read();
+        if read == self.last_read {
+            return Ok(false);
+        }
+        self.last_read = read.clone();
+        let edited = Shader::from_piece(read?)?;
+        for trial in self.shader.shared.trials.lock().iter().filter(|trial| trial.outcome.is_ok()) {
+            check_device(&edited.fit(trial.declaration)?.descriptor, &gpu.runtime.device)?;
+        }
+        self.shader = edited;
+        Ok(true)
+    }
+}
+
+impl Deref for ShaderFile {
+    type Target = Shader;
+
+    fn deref(&self) -> &Shader {
+        &self.shader
+    }
+}
+
+impl Origin {
+    fn read(&self) -> Result<Piece> {
+        let Self { file, package, flags } = self;
+        let name = file.display().to_string();
+        if is_wesl(file) || package.is_some() {
+            let request = Request { base: Path::new(""), file, package: package.as_deref(), flags };
+            return link(request)
+                .map(|linked| linked.piece)
+                .map_err(|text| unusable(Rule::Parse, text));
+        }
+        let text = std::fs::read_to_string(file).map_err(|error| {
+            unusable(Rule::Unreadable, format!("cannot read `{name}`: {error}"))
+        })?;
+        Ok(Piece::new(name, text))
+    }
+}
