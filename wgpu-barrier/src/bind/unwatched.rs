@@ -16,11 +16,11 @@ pub(super) fn sizes(_: &Device, _: Call<'_>) -> Vec<Size> {
 }
 
 pub(super) fn compile(
-    _: &Device,
+    device: &Device,
     _: &Descriptor,
     _: &Specialisation,
     _: Needless,
     raw: wgpu::ComputePipeline,
 ) -> Compiled {
-    Compiled { raw, watch: None }
+    Compiled::new(device, raw, None)
 }
