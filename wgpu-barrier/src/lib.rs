@@ -143,7 +143,7 @@ pub mod __private {
     };
     pub use crate::layout::{Kind, Layout, Member, RustField, Scalar, read_array, write_array};
     pub use crate::resource::{Operation, SampleKind, Shape};
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(not(target_family = "wasm"), feature = "from-source"))]
     pub use crate::shader::Bindings;
 }
 

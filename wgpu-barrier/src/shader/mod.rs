@@ -13,7 +13,6 @@ use wgpu_barrier_shader::reflect;
 use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::{Piece, Source};
 
-#[cfg(not(target_family = "wasm"))]
 pub use binding::Bindings;
 #[cfg(not(target_family = "wasm"))]
 pub use file::ShaderFile;
