@@ -1,5 +1,6 @@
 """PyTorch's side of the benchmarks, on the same sizes and with the same waits."""
 
+import functools
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,20 @@ Work = Callable[[], object]
 
 BLOCK = [1, 1, 2304, 3, 768, 1, 1, 1, 3072, 4, 3072, 1]
 GPT2_SMALL = [768 * rows for rows in [50257, 1024, *BLOCK * 12, 1, 1]]
+
+# Rows, inner, columns, and which operand is transposed.
+Product = tuple[int, int, int, str]
+PRODUCTS: list[Product] = [
+    (4096, 4096, 4096, ""),
+    (4096, 768, 2304, ""),
+    (4096, 768, 768, ""),
+    (4096, 768, 3072, ""),
+    (4096, 3072, 768, ""),
+    (4096, 768, 50257, " b"),
+    (768, 4096, 3072, " a"),
+    (768, 4096, 768, " a"),
+]
+LAYERS = ["LayerNorm", "softmax", "attention"]
 
 
 def microseconds(work: Work, steps: int = 10, rounds: int = 31) -> float:
@@ -72,6 +87,30 @@ def kernels() -> Results:
         yield f"{row}/pytorch", microseconds(work)
 
 
+def product_name(product: Product) -> str:
+    return "product, {} {} {}{}".format(*product)
+
+
+def layers() -> Results:
+    torch.set_float32_matmul_precision("highest")
+    for product in PRODUCTS:
+        rows, inner, columns, transposed = product
+        a = noise(inner, rows).T if transposed == " a" else noise(rows, inner)
+        b = noise(columns, inner).T if transposed == " b" else noise(inner, columns)
+        multiply = functools.partial(torch.mm, a, b, out=noise(rows, columns))
+        yield f"{product_name(product)}/pytorch", microseconds(multiply, rounds=15)
+
+    x, weight = noise(16384, 768), noise(768)
+    q, k, v = noise(4, 1024, 3, 12, 64).permute(2, 0, 3, 1, 4)
+    works: list[Work] = [
+        lambda: F.layer_norm(x, [768], weight, weight),
+        lambda: F.softmax(x, dim=1),
+        lambda: F.scaled_dot_product_attention(q, k, v, is_causal=True),
+    ]
+    for name, work in zip(LAYERS, works, strict=True):
+        yield f"{name}/pytorch", microseconds(work, rounds=15)
+
+
 class Block(torch.nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -84,13 +123,23 @@ class Block(torch.nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         q, k, v = self.qkv(x).unflatten(2, (3, 12, 64)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        return self.finish(x, F.scaled_dot_product_attention(q, k, v, is_causal=True))
+
+    def cached(self, x: torch.Tensor, cache: torch.Tensor, position: int) -> torch.Tensor:
+        qkv = self.qkv(x).unflatten(2, (3, 12, 64)).permute(2, 0, 3, 1, 4)
+        cache[:, :, :, position : position + 1] = qkv[1:]
+        k, v = cache[:, :, :, : position + 1]
+        return self.finish(x, F.scaled_dot_product_attention(qkv[0], k, v))
+
+    def finish(self, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
         middle: torch.Tensor = x + self.out(attended.transpose(1, 2).flatten(2))
         y: torch.Tensor = middle + self.mlp(middle)
         return y
 
 
 def training() -> Results:
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
     torch.set_float32_matmul_precision("highest")
     trunk = torch.nn.Sequential(*(Block() for _ in range(12)), torch.nn.LayerNorm(768)).cuda()
     table, positions = noise(50257, 768).requires_grad_(), noise(1024, 768).requires_grad_()
@@ -106,8 +155,27 @@ def training() -> Results:
         optimiser.step()
 
     yield "training step/pytorch", microseconds(step, steps=1, rounds=5)
+    yield "training memory/pytorch", (torch.cuda.max_memory_allocated() - before) / 2**30
+
+
+def generation(tokens: int = 256) -> Results:
+    blocks = [Block().cuda() for _ in range(12)]
+    norm = torch.nn.LayerNorm(768).cuda()
+    table, positions = noise(50257, 768), noise(1024, 768)
+    caches = noise(12, 2, 1, 12, 1024, 64)
+
+    @torch.inference_mode()
+    def sequence() -> None:
+        token = torch.zeros(1, 1, dtype=torch.long, device="cuda")
+        for position in range(tokens):
+            x = F.embedding(token, table) + positions[position]
+            for block, cache in zip(blocks, caches, strict=True):
+                x = block.cached(x, cache, position)
+            token = F.linear(norm(x), table).argmax(dim=2)
+
+    yield "a token/pytorch", microseconds(sequence, steps=1, rounds=3) / tokens
 
 
 def measure() -> dict[str, float]:
     print(f"# PyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
-    return dict([*kernels(), *training()])
+    return dict([*kernels(), *layers(), *training(), *generation()])

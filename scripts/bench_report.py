@@ -34,7 +34,11 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
     for what in ["norm", "norm, separate buffers", "slice, aligned", "slice, odd"]:
         yield row(what, "recorded", "pytorch")
         yield row(what, "one submission", "pytorch")
+    for what in [*map(bench_pytorch.product_name, bench_pytorch.PRODUCTS), *bench_pytorch.LAYERS]:
+        yield row(what, "recorded", "pytorch")
     yield row("training step", "replayed", "pytorch")
+    yield row("training memory", "replayed", "pytorch", "GiB")
+    yield row("a token", "replayed", "pytorch")
 
     for shader in shaders(m):
         if shader.startswith("sanitizer"):

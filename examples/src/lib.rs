@@ -1,7 +1,7 @@
 //! GPT-2's architecture, forward and backward, on `wgpu-barrier`.
 //!
-//! Every layer is a kernel such as a user would write: a derive, tokens and WGSL. No kernel adds
-//! floats in an order that can vary, so a seed gives the same run every time.
+//! The layers are those of `wgpu-barrier-kernels`. None adds floats in an order that can vary, so a
+//! seed gives the same run every time.
 
 #![forbid(unsafe_code)]
 
@@ -10,9 +10,10 @@ mod error;
 
 mod data;
 
-mod layers;
-
 mod model;
+
+#[cfg(feature = "model-folder")]
+mod pretrained;
 
 mod sample;
 
@@ -20,6 +21,8 @@ mod trainer;
 
 pub use data::{Batch, Corpus, DEFAULT_TEXT, printable};
 pub use error::{Error, Result};
-pub use model::{Config, Gpt};
+pub use model::{Config, Generator, Gpt, Picking};
+#[cfg(feature = "model-folder")]
+pub use pretrained::Pretrained;
 pub use sample::Sampler;
 pub use trainer::{Progress, Trainer, Training};

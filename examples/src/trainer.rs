@@ -5,14 +5,12 @@ use wgpu_barrier_kernels::{AdamW, Arena, Norm, Settings};
 
 use crate::data::Batch;
 use crate::error::{Result, check_size};
-use crate::layers::Recorder;
-use crate::layers::embedding::Input;
 use crate::model::Gpt;
 
 /// The rate rises over these steps and then stays. It does not depend on where the run will stop,
 /// so a resumed run has the same rates.
 const WARM_UP_STEPS: f64 = 10.0;
-/// Kernels take a workgroup for each position, and this is the most that every device allows.
+/// A batch travels with the plan's uniforms, and attention takes a workgroup for each sequence.
 const MOST_POSITIONS: usize = 65535;
 
 /// How to train.
@@ -47,7 +45,7 @@ pub struct Trainer {
     /// The optimiser, which also saves and loads the run.
     pub optimiser: AdamW,
     plan: Plan,
-    inputs: Variable<[Input]>,
+    inputs: Variable<[u32]>,
     targets: Variable<[u32]>,
     losses: Buffer<[f32]>,
 }
@@ -71,22 +69,18 @@ impl Trainer {
         let mut gradients = model.weights.zeros_like()?;
 
         let targets = Variable::from_slice(&vec![0; positions]);
-        let inputs = Variable::from_slice(&Input::linked(&targets.get()));
+        let inputs = Variable::from_slice(&targets.get());
         let mut input_buffer = model.gpu.labelled("inputs").zeros(positions)?;
         let mut target_buffer = model.gpu.labelled("targets").zeros(positions)?;
+        let mut losses = model.gpu.labelled("losses").zeros(positions)?;
 
-        let mut rec = Recorder::new(&model.gpu);
-        rec.encoder.upload_variable(input_buffer.write(), &inputs)?;
-        rec.encoder.upload_variable(target_buffer.write(), &targets)?;
-        let losses = model.differentiate(
-            &mut rec,
-            input_buffer.read(),
-            target_buffer.read(),
-            length,
-            &mut gradients,
-        )?;
-        optimiser.step(&mut rec.encoder, &mut model.weights, &gradients)?;
-        let plan = rec.encoder.into_plan()?;
+        let mut encoder = model.gpu.encoder();
+        encoder.upload_variable(input_buffer.write(), &inputs)?;
+        encoder.upload_variable(target_buffer.write(), &targets)?;
+        let batch = [input_buffer.read(), target_buffer.read()];
+        encoder = model.differentiate(encoder, batch, length, &mut gradients, &mut losses)?;
+        optimiser.step(&mut encoder, &mut model.weights, &gradients)?;
+        let plan = encoder.into_plan()?;
         Ok(Self { model, gradients, optimiser, plan, inputs, targets, losses })
     }
 
@@ -99,7 +93,7 @@ impl Trainer {
     ) -> Result<Download<Progress>> {
         self.model.check_tokens(&batch.inputs)?;
         self.model.check_tokens(&batch.targets)?;
-        self.inputs.copy_from_slice(&Input::linked(&batch.inputs))?;
+        self.inputs.copy_from_slice(&batch.inputs)?;
         self.targets.copy_from_slice(&batch.targets)?;
         self.optimiser.set_lr_factor((step as f64 / WARM_UP_STEPS).min(1.0))?;
         let measured = encoder.all_or_nothing(|encoder| -> Result<_> {

@@ -29,10 +29,10 @@ struct Log {
 }
 
 impl Display {
-    pub(crate) fn new(options: &Options, resumed_at: u64) -> Result<Self> {
+    pub(crate) fn new(options: &Options, resumed_at: u64, last_step: u64) -> Result<Self> {
         let appends = options.resume.is_some();
         let log = options.log.as_deref().map(|path| Log::open(path, appends)).transpose()?;
-        let steps = resumed_at.saturating_add(1)..=options.steps;
+        let steps = resumed_at.saturating_add(1)..=last_step;
         Ok(Self { bar: ProgressBar::hidden(), steps, log, failure: None })
     }
 

@@ -5,8 +5,6 @@
 mod display;
 mod options;
 mod outputs;
-#[cfg(feature = "model-folder")]
-mod pretrained;
 mod run;
 mod session;
 mod start;
@@ -41,14 +39,14 @@ fn main() -> ExitCode {
 
 fn train(options: &Options) -> Result<ExitCode> {
     let text = Text::read(options.file.as_deref())?;
-    let run = Run::new(options, &text)?;
+    let gpu = Context::builder().lowering(Lowering::Merged).blocking()?;
+    let run = Run::new(options, &text, &gpu)?;
     let start = Start::new(&run)?;
     outputs::check(options, start.files())?;
     let warning = run.check_text(options, &text)?;
     let tokens = start.encode(&text.bytes).with_context(|| text.name.clone())?;
     let corpus = Corpus::new(tokens, run.training.length).context(text.name)?;
 
-    let gpu = Context::builder().lowering(Lowering::Merged).blocking()?;
     let mut trainer = Trainer::new(start.model(&gpu, &run)?, run.training)?;
     if let Some(path) = &options.resume {
         let loaded = trainer.optimiser.load(path, &mut trainer.model.weights);
@@ -82,7 +80,7 @@ fn train(options: &Options) -> Result<ExitCode> {
 /// Trains, and then saves the run however the training ended, unless its weights are ruined. Gives
 /// the signal that stopped it, if one did.
 fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option<u8>> {
-    let mut display = Display::new(options, session.step)?;
+    let mut display = Display::new(options, session.step, session.run.steps)?;
     let stop =
         if options.save.is_some() { StopRequests::catch()? } else { StopRequests::default() };
     display.begin(session.gpu, &session.trainer.model)?;
@@ -94,7 +92,7 @@ fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option
     }
 
     if let Some(path) = &options.save
-        && let Err(unsaved) = save(path, session, options.steps)
+        && let Err(unsaved) = save(path, session)
     {
         if let Err(cause) = trained {
             tell(&format!("error: {cause:#}"));
@@ -110,8 +108,8 @@ fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option
     Ok(stop.signal())
 }
 
-fn save(path: &Path, session: &Session<'_>, last_step: u64) -> Result<()> {
-    if session.step == last_step {
+fn save(path: &Path, session: &Session<'_>) -> Result<()> {
+    if session.step == session.run.steps {
         return session.save(path);
     }
     // A run that was stopped before its first step is not worth an older checkpoint.

@@ -8,25 +8,25 @@ use std::path::PathBuf;
 pub(crate) struct Options {
     /// The text [default: a short one about canal locks]
     pub(crate) file: Option<PathBuf>,
-    /// The step to stop at
-    #[arg(long, default_value_t = 120)]
-    pub(crate) steps: u64,
+    /// The step to stop at [default: 2000, 250 on a CPU, or 120 with --model]
+    #[arg(long)]
+    pub(crate) steps: Option<u64>,
     /// Fixes the first weights, the batches and the sample [default: 0]
     #[arg(long)]
     pub(crate) seed: Option<u64>,
-    /// Transformer blocks [default: 2]
+    /// Transformer blocks [default: 2, or 1 on a CPU]
     #[arg(long, conflicts_with = "model")]
     pub(crate) layers: Option<usize>,
-    /// Channels of each position [default: 64]
+    /// Channels of each position [default: 64, or 128 on a CPU]
     #[arg(long, conflicts_with = "model")]
     pub(crate) width: Option<usize>,
     /// Attention heads [default: 4]
     #[arg(long, conflicts_with = "model")]
     pub(crate) heads: Option<usize>,
-    /// Tokens in a sequence [default: 64]
+    /// Tokens in a sequence [default: 64, or 16 on a CPU with no --model]
     #[arg(long)]
     pub(crate) context: Option<usize>,
-    /// Sequences in a batch [default: 4, or 2 with --model]
+    /// Sequences in a batch [default: 4, 16 on a CPU, or 2 with --model]
     #[arg(long)]
     pub(crate) batch: Option<usize>,
     /// The learning rate after ten steps of warm-up [default: 0.002, or 0.0001 with --model]

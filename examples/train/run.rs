@@ -7,12 +7,27 @@ use std::str::FromStr;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use gpt::{Config, Training};
+use wgpu_barrier::{Context, wgpu};
 use wgpu_barrier_kernels::{Notes, read_notes};
 
 use crate::options::Options;
 use crate::text::Text;
 
-const FINE_TUNING: Training = Training { sequences: 2, lr: 1e-4, ..Training::TINY };
+/// What a run has where neither a flag nor a checkpoint says otherwise.
+struct Defaults {
+    config: Config,
+    training: Training,
+    steps: u64,
+}
+
+const ON_A_GPU: Defaults = Defaults { config: Config::TINY, training: Training::TINY, steps: 2000 };
+/// A CPU has time for only a few steps, and one wide layer on short sequences learns most in those.
+const ON_A_CPU: Defaults = Defaults {
+    config: Config { context: 16, width: 128, layers: 1, ..Config::TINY },
+    training: Training { sequences: 16, length: 16, ..Training::TINY },
+    steps: 250,
+};
+const FINE_TUNING: Defaults = Defaults { training: Training { sequences: 2, lr: 1e-4, ..Training::TINY }, steps: 120, ..ON_A_GPU };
 
 /// The settings that make a run what it is. They travel in its checkpoints.
 pub(crate) struct Run {
@@ -21,6 +36,8 @@ pub(crate) struct Run {
     pub(crate) config: Config,
     pub(crate) training: Training,
     pub(crate) seed: u64,
+    /// The step to stop at.
+    pub(crate) steps: u64,
     /// The steps that the checkpoint has behind it.
     pub(crate) resumed_at: u64,
     /// The identity of the text that the checkpoint was last trained on, if it says.
@@ -30,11 +47,17 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn new(options: &Options, text: &Text) -> Result<Self> {
+    pub(crate) fn new(options: &Options, text: &Text, gpu: &Context) -> Result<Self> {
         let saved = options.resume.as_deref().map(Saved::read).transpose()?.unwrap_or_default();
         let model =
             saved.unchanged("model", options.model.clone())?.filter(|name| !name.is_empty());
-        let tiny = Config::TINY;
+        let is_on_cpu = gpu.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let Defaults { config: tiny, training: usual, steps } = match model {
+            Some(_) => FINE_TUNING,
+            None if is_on_cpu => ON_A_CPU,
+            None => ON_A_GPU,
+        };
+        let steps = options.steps.unwrap_or(steps);
         let config = Config {
             layers: saved.unchanged("layers", options.layers)?.unwrap_or(tiny.layers),
             width: saved.unchanged("width", options.width)?.unwrap_or(tiny.width),
@@ -42,7 +65,6 @@ impl Run {
             context: saved.unchanged("context", options.context)?.unwrap_or(tiny.context),
             ..tiny
         };
-        let usual = if model.is_some() { FINE_TUNING } else { Training::TINY };
         let training = Training {
             sequences: options.batch.or(saved.get("batch")?).unwrap_or(usual.sequences),
             length: config.context,
@@ -51,18 +73,17 @@ impl Run {
         let seed = options.seed.or(saved.get("seed")?).unwrap_or(0);
         let resumed_at = saved.get("step")?.unwrap_or(0);
         ensure!(
-            options.steps >= resumed_at,
-            "--steps is {}, but the checkpoint is already at step {resumed_at}",
-            options.steps
+            steps >= resumed_at,
+            "--steps is {steps}, but the checkpoint is already at step {resumed_at}"
         );
         let earlier_text = saved.get("text")?;
-        Ok(Self { model, config, training, seed, resumed_at, earlier_text, text: text.identity() })
+        Ok(Self { model, config, training, seed, steps, resumed_at, earlier_text, text: text.identity() })
     }
 
     /// Refuses to go on with the default text in place of another, and gives a warning where the
     /// text may have been changed on purpose.
     pub(crate) fn check_text(&self, options: &Options, text: &Text) -> Result<Option<String>> {
-        let goes_on_training = self.resumed_at > 0 && options.steps > self.resumed_at;
+        let goes_on_training = self.resumed_at > 0 && self.steps > self.resumed_at;
         if !goes_on_training || self.earlier_text.as_ref() == Some(&self.text) {
             return Ok(None);
         }

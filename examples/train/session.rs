@@ -42,8 +42,8 @@ impl Session<'_> {
         stop: &StopRequests,
     ) -> Result<()> {
         let mut stream = DownloadStream::new(STEPS_IN_FLIGHT);
-        while self.step < options.steps && stop.signal().is_none() && !display.has_failed() {
-            let is_profiled = options.profile && self.step + 1 == options.steps;
+        while self.step < self.run.steps && stop.signal().is_none() && !display.has_failed() {
+            let is_profiled = options.profile && self.step + 1 == self.run.steps;
             if let Some(oldest) = stream.push(self.submit_step(is_profiled)?) {
                 show(oldest, display)?;
             }

@@ -12,7 +12,7 @@ pub(crate) enum Start {
     /// Random weights, and a token for each byte.
     Scratch,
     #[cfg(feature = "model-folder")]
-    Pretrained(Box<crate::pretrained::Pretrained>),
+    Pretrained(Box<gpt::Pretrained>),
 }
 
 impl Start {
@@ -20,7 +20,7 @@ impl Start {
         match &run.model {
             None => Ok(Self::Scratch),
             #[cfg(feature = "model-folder")]
-            Some(name) => Ok(Self::Pretrained(crate::pretrained::Pretrained::open(name)?.into())),
+            Some(name) => Ok(Self::Pretrained(gpt::Pretrained::open(name)?.into())),
             #[cfg(not(feature = "model-folder"))]
             Some(name) => {
                 anyhow::bail!("fine-tuning {name} needs a build with `--features pretrained`")

@@ -33,6 +33,16 @@ pub enum Error {
         needs: &'static str,
     },
 
+    /// A layer was asked for something that it cannot do.
+    #[error("{layer}: {reason}")]
+    #[non_exhaustive]
+    BadLayer {
+        /// The function.
+        layer: &'static str,
+        /// What is wrong with the call.
+        reason: String,
+    },
+
     /// A buffer or list is not as long as it must be.
     #[error("{what} has length {found}, but must have {expected}")]
     #[non_exhaustive]

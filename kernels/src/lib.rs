@@ -10,6 +10,9 @@ mod columns;
 
 mod accumulate;
 
+#[cfg(feature = "layers")]
+pub mod layers;
+
 mod arena;
 
 mod norm;
@@ -23,7 +26,7 @@ pub use accumulate::accumulate;
 pub use adamw::{AdamW, AdamWBuilder, Flat, LossScaling, Separate, Settings, StepReport};
 pub use arena::{Arena, Tensor};
 #[cfg(feature = "checkpoint")]
-pub use checkpoint::{Notes, read_notes};
+pub use checkpoint::{Notes, Precision, Skipped, WeightFile, read_notes};
 pub use columns::Columns;
 pub use error::{Error, Result};
 pub use norm::{GradNorm, Norm, NormReport};

@@ -1,7 +1,7 @@
 //! The example model.
 
 use checks::assert_close;
-use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Gpt, Progress, Trainer, Training};
+use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Generator, Gpt, Picking, Progress, Trainer, Training};
 use wgpu_barrier::{Context, Lowering, wgpu};
 
 use crate::pytorch::{expected, value};
@@ -157,4 +157,26 @@ fn bad_sizes_are_refused() {
         Error::BadSize { .. },
         "17"
     );
+}
+
+#[test]
+fn the_cached_plan_gives_the_tokens_that_the_whole_model_does() -> Test {
+    let model = train(gpu(), 1, 30).trainer.model;
+    let mut tokens = Vec::from_iter("The ".bytes().map(u32::from));
+    let mut generator = Generator::new(&model, &tokens, Picking { temperature: 0.0, seed: 0 })?;
+    while tokens.len() <= SMALL.context {
+        let logits = model.predict(&tokens)?.wait()?;
+        let token = generator.next_token()?.wait()?;
+        assert!(logits.iter().all(|&logit| logit <= logits[token as usize] + 1e-5), "{tokens:?}");
+        tokens.push(token);
+    }
+    assert_refused!(generator.next_token(), Error::BadSize { .. }, "17");
+
+    let draw = |seed| -> Vec<u32> {
+        let mut generator = Generator::new(&model, &[32], Picking { temperature: 1.0, seed }).unwrap();
+        (0..12).map(|_| generator.next_token().unwrap().wait().unwrap()).collect()
+    };
+    assert_eq!(draw(1), draw(1));
+    assert_ne!(draw(1), draw(2));
+    Ok(())
 }

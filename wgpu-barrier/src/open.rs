@@ -60,6 +60,7 @@ pub struct ContextBuilder {
     probe: Probe,
     probing: Option<bool>,
     keeps_checks: bool,
+    experimental: wgpu::ExperimentalFeatures,
     sanitizing: bool,
     listener: Option<Listener>,
 }
@@ -93,6 +94,7 @@ impl Context {
             sanitizing: std::env::var_os("WGPU_BARRIER_SANITIZE").is_some_and(|value| value == "1"),
             listener: None,
             keeps_checks: false,
+            experimental: wgpu::ExperimentalFeatures::disabled(),
         }
     }
 }
@@ -128,6 +130,28 @@ impl ContextBuilder {
     pub fn optional_features(mut self, features: Features) -> Self {
         self.optional_features = features - Features::all_experimental_mask();
         self
+    }
+
+    /// Opens the device with cooperative matrices, which is to say tensor cores, if the adapter has
+    /// them. The `f16` product of `wgpu-barrier-kernels` then uses them.
+    ///
+    /// # Safety
+    ///
+    /// wgpu calls this feature experimental: it may have faults that cause undefined behaviour in a
+    /// program that is otherwise safe. You accept that, as for [`wgpu::ExperimentalFeatures::enabled`].
+    /// wgpu also checks no bounds of a cooperative load or store, so declare each kernel of your own
+    /// that has one `proved`.
+    pub unsafe fn cooperative_matrices(mut self) -> Self {
+        // SAFETY: the caller has accepted the same terms.
+        self.experimental = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        self
+    }
+
+    fn wanted_features(&self) -> Features {
+        match self.experimental.is_enabled() {
+            true => self.optional_features | Features::EXPERIMENTAL_COOPERATIVE_MATRIX,
+            false => self.optional_features,
+        }
     }
 
     /// The device's limits. The default is the best that the adapter offers.
@@ -225,11 +249,12 @@ impl ContextBuilder {
             let limits = self.limits.clone().unwrap_or_else(|| adapter.limits());
             let descriptor = wgpu::DeviceDescriptor {
                 label: Some("wgpu-barrier"),
-                required_features: self.features | (self.optional_features & adapter.features()),
+                required_features: self.features | (self.wanted_features() & adapter.features()),
                 required_limits: match self.sanitizing {
                     true => headroom::add(limits.clone(), &adapter.limits()),
                     false => limits.clone(),
                 },
+                experimental_features: self.experimental,
                 ..Default::default()
             };
             match adapter.request_device(&descriptor).await {

@@ -8,94 +8,90 @@
 //! The backward pass takes the same layers in reverse. `d` is the gradient of the loss with respect
 //! to the output of the layer that comes next in it.
 
-use wgpu_barrier::{Read, Write};
+use wgpu_barrier::{Encoder, Read, Write};
 use wgpu_barrier_kernels::Arena;
+use wgpu_barrier_kernels::layers::{
+    Activation, Attention, AttentionSaved, Qkv, activate, activate_backward, attention, attention_backward,
+};
 
+use super::recorder::{Floats, Recorder};
 use crate::error::Result;
-use crate::layers::attention::{self, Attention};
-use crate::layers::{Recorder, Rows, gelu, layer_norm, linear};
 
-pub(super) struct Block<'a> {
-    pub(super) weights: &'a Arena,
-    pub(super) index: usize,
-    pub(super) attention: Attention,
-}
+const GELU: Activation = Activation::GeluTanh;
 
 /// The input of each layer, for the backward pass.
 pub(super) struct Saved {
-    x: Rows,
-    normed_x: Rows,
-    attention: attention::Saved,
-    attended: Rows,
-    middle: Rows,
-    normed_middle: Rows,
-    hidden: Rows,
-    activated: Rows,
+    x: Floats,
+    normed_x: Floats,
+    qkv: Floats,
+    log_sums: Floats,
+    attended: Floats,
+    middle: Floats,
+    normed_middle: Floats,
+    hidden: Floats,
+    activated: Floats,
 }
 
-impl Block<'_> {
-    pub(super) fn forward(&self, rec: &mut Recorder, x: Rows) -> Result<(Rows, Saved)> {
-        let weights = |layer| parameters(self.weights, &self.name(layer));
+fn names(block: usize) -> impl Fn(&str) -> String {
+    move |layer| format!("h.{block}.{layer}")
+}
 
-        let normed_x = layer_norm::forward(rec, &x, weights("ln_1")?)?;
-        let qkv = linear::forward(rec, &normed_x, weights("attn.c_attn")?)?;
-        let (attended, attention) = self.attention.forward(rec, &qkv)?;
-        let branch = linear::forward(rec, &attended, weights("attn.c_proj")?)?;
-        let middle = rec.add(&x, branch)?;
-
-        let normed_middle = layer_norm::forward(rec, &middle, weights("ln_2")?)?;
-        let hidden = linear::forward(rec, &normed_middle, weights("mlp.c_fc")?)?;
-        let activated = gelu::forward(rec, &hidden)?;
-        let branch = linear::forward(rec, &activated, weights("mlp.c_proj")?)?;
-        let y = rec.add(&middle, branch)?;
-
-        let saved =
-            Saved { x, normed_x, attention, attended, middle, normed_middle, hidden, activated };
-        Ok((y, saved))
+impl Recorder<'_> {
+    /// The forward pass alone, with whichever attention `attend` records.
+    pub(super) fn infer_block(
+        &mut self,
+        block: usize,
+        x: &Floats,
+        attend: impl FnOnce(&mut Encoder, Qkv<Read<'_, [f32]>>, Write<'_, [f32]>) -> wgpu_barrier_kernels::Result<()>,
+    ) -> Result<Floats> {
+        let name = names(block);
+        let normed = self.norm(&name("ln_1"), x)?;
+        let qkv = self.linear(&name("attn.c_attn"), &normed, |product| product)?;
+        let mut attended = self.output(x.len())?;
+        attend(&mut self.encoder, Qkv::Fused(qkv.read()), attended.write())?;
+        let middle = self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
+        let normed = self.norm(&name("ln_2"), &middle)?;
+        let activated = self.linear(&name("mlp.c_fc"), &normed, |product| product.activation(GELU))?;
+        self.linear(&name("mlp.c_proj"), &activated, |product| product.residual(middle.read()))
     }
 
-    pub(super) fn backward(
-        &self,
-        rec: &mut Recorder,
-        saved: &Saved,
-        dy: &Rows,
+    pub(super) fn forward_block(&mut self, block: usize, shape: Attention<'_>, x: Floats) -> Result<(Floats, Saved)> {
+        let name = names(block);
+        let normed_x = self.norm(&name("ln_1"), &x)?;
+        let qkv = self.linear(&name("attn.c_attn"), &normed_x, |product| product)?;
+        let mut attended = self.output(x.len())?;
+        let mut log_sums = self.output(self.rows * self.model.config.heads)?;
+        attention(&mut self.encoder, shape, Qkv::Fused(qkv.read()), attended.write(), Some(log_sums.write()))?;
+        let middle = self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
+
+        let normed_middle = self.norm(&name("ln_2"), &middle)?;
+        let hidden = self.linear(&name("mlp.c_fc"), &normed_middle, |product| product)?;
+        let mut activated = self.output(hidden.len())?;
+        activate(&mut self.encoder, GELU, hidden.read(), activated.write())?;
+        let y = self.linear(&name("mlp.c_proj"), &activated, |product| product.residual(middle.read()))?;
+        Ok((y, Saved { x, normed_x, qkv, log_sums, attended, middle, normed_middle, hidden, activated }))
+    }
+
+    pub(super) fn backward_block(
+        &mut self,
+        block: usize,
+        shape: Attention<'_>,
+        saved: Saved,
+        dy: &Floats,
         gradients: &mut Arena,
-    ) -> Result<Rows> {
-        let mut back = |rec: &mut _, backward: Backward, layer, x: &Rows, dy: &Rows| {
-            let name = self.name(layer);
-            let weights = parameters(self.weights, &name)?;
-            backward(rec, (x, dy), weights, parameters_mut(gradients, &name)?)
-        };
+    ) -> Result<Floats> {
+        let name = names(block);
+        let mut d = self.linear_backward(&name("mlp.c_proj"), &saved.activated, dy, gradients)?;
+        activate_backward(&mut self.encoder, GELU, saved.hidden.read(), d.write())?;
+        d = self.linear_backward(&name("mlp.c_fc"), &saved.normed_middle, &d, gradients)?;
+        let d_middle = self.norm_backward(&name("ln_2"), &saved.middle, &d, Some(dy), gradients)?;
 
-        let d = back(rec, linear::backward, "mlp.c_proj", &saved.activated, dy)?;
-        let d = gelu::backward(rec, &saved.hidden, d)?;
-        let d = back(rec, linear::backward, "mlp.c_fc", &saved.normed_middle, &d)?;
-        let d = back(rec, layer_norm::backward, "ln_2", &saved.middle, &d)?;
-        let d_middle = rec.add(dy, d)?;
-
-        let d = back(rec, linear::backward, "attn.c_proj", &saved.attended, &d_middle)?;
-        let d = self.attention.backward(rec, &saved.attention, &d)?;
-        let d = back(rec, linear::backward, "attn.c_attn", &saved.normed_x, &d)?;
-        let d = back(rec, layer_norm::backward, "ln_1", &saved.x, &d)?;
-        rec.add(&d_middle, d)
+        d = self.linear_backward(&name("attn.c_proj"), &saved.attended, &d_middle, gradients)?;
+        let mut d_qkv = self.output(saved.qkv.len())?;
+        let qkv = Qkv::Fused(saved.qkv.read());
+        let forward = AttentionSaved { qkv, y: saved.attended.read(), log_sums: saved.log_sums.read() };
+        attention_backward(&mut self.encoder, shape, forward, d.read(), Qkv::Fused(d_qkv.write()))?;
+        d = self.linear_backward(&name("attn.c_attn"), &saved.normed_x, &d_qkv, gradients)?;
+        self.norm_backward(&name("ln_1"), &saved.x, &d, Some(&d_middle), gradients)
     }
-
-    fn name(&self, layer: &str) -> String {
-        format!("h.{}.{layer}", self.index)
-    }
-}
-
-/// The backward pass of a layer that has a weight and a bias.
-type Backward =
-    fn(&mut Recorder, (&Rows, &Rows), [Read<'_, [f32]>; 2], [Write<'_, [f32]>; 2]) -> Result<Rows>;
-
-pub(super) fn parameters<'a>(arena: &'a Arena, layer: &str) -> Result<[Read<'a, [f32]>; 2]> {
-    Ok([arena.read(&format!("{layer}.weight"))?, arena.read(&format!("{layer}.bias"))?])
-}
-
-pub(super) fn parameters_mut<'a>(
-    arena: &'a mut Arena,
-    layer: &str,
-) -> Result<[Write<'a, [f32]>; 2]> {
-    Ok(arena.disjoint([&format!("{layer}.weight"), &format!("{layer}.bias")])?)
 }

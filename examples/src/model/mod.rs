@@ -2,7 +2,10 @@
 
 mod block;
 mod config;
+mod generator;
 mod network;
+mod recorder;
 
 pub use config::Config;
+pub use generator::{Generator, Picking};
 pub use network::Gpt;

@@ -1,14 +1,12 @@
 //! The whole model.
 
-use wgpu_barrier::{Buffer, Context, Download, Read};
+use wgpu_barrier::{Buffer, Context, Download, Encoder, Read};
+use wgpu_barrier_kernels::layers::{Attention, MatmulGradients, attention, cross_entropy_backward, embedding_backward, matmul_backward};
 use wgpu_barrier_kernels::{Arena, Tensor};
 
 use super::Config;
-use super::block::{Block, Saved, parameters, parameters_mut};
+use super::recorder::{POSITION_TABLE, Recorder, TOKEN_TABLE};
 use crate::error::{Error, Result, check_size};
-use crate::layers::attention::Attention;
-use crate::layers::embedding::{Embedding, Input};
-use crate::layers::{Recorder, Rows, cross_entropy, layer_norm};
 
 /// A decoder-only transformer whose output head shares the token embedding.
 #[derive(Debug)]
@@ -19,35 +17,26 @@ pub struct Gpt {
     pub weights: Arena,
 }
 
-/// The forward pass up to the head.
-struct Trunk<'a> {
-    embedding: Embedding,
-    blocks: Vec<Forwarded<'a>>,
-    last: Rows,
-    normed: Rows,
-}
-
-/// A block, with what its backward pass needs.
-struct Forwarded<'a> {
-    block: Block<'a>,
-    saved: Saved,
-}
-
 impl Gpt {
+    /// A model whose weights are all zero.
+    pub fn zeros(gpu: &Context, config: Config) -> Result<Self> {
+        config.check()?;
+        Ok(Self { gpu: gpu.clone(), config, weights: Arena::zeros(gpu, config.tensors())? })
+    }
+
     /// A model whose tensors get their values from `values`, one at a time.
     pub fn from_fn<E: From<Error>>(
         gpu: &Context,
         config: Config,
         mut values: impl FnMut(&Tensor) -> Result<Vec<f32>, E>,
     ) -> Result<Self, E> {
-        config.check()?;
-        let mut weights = Arena::zeros(gpu, config.tensors()).map_err(Error::from)?;
-        for (tensor, to) in weights.tensors().to_vec().iter().zip(&mut weights) {
+        let mut model = Self::zeros(gpu, config)?;
+        for (tensor, to) in model.weights.tensors().to_vec().iter().zip(&mut model.weights) {
             let mut encoder = gpu.encoder();
             let values = values(tensor)?;
             encoder.upload(to, &values).and_then(|()| encoder.submit()).map_err(Error::from)?;
         }
-        Ok(Self { gpu: gpu.clone(), config, weights })
+        Ok(model)
     }
 
     /// An untrained model, with the spreads that GPT-2 starts from.
@@ -78,41 +67,68 @@ impl Gpt {
     /// The logits of the token that follows `tokens`.
     pub fn predict(&self, tokens: &[u32]) -> Result<Download<Vec<f32>>> {
         self.check_tokens(tokens)?;
-        let mut rec = Recorder::new(&self.gpu);
-        let inputs = self.gpu.buffer_from(&Input::linked(tokens))?;
-        let Trunk { embedding, normed, .. } = self.trunk(&mut rec, inputs.read(), tokens.len())?;
-        let table = self.weights.read("wte.weight")?;
-        let logits = embedding.head_forward(&mut rec, (&normed, tokens.len() - 1), table)?;
-        let logits = rec.encoder.download(logits.read())?;
-        rec.encoder.submit()?;
+        let shape = self.attention(1, tokens.len())?;
+        let positions = self.positions(1, tokens.len())?;
+        let mut recorder = Recorder::new(self, tokens.len());
+        let mut x = recorder.embed(self.gpu.buffer_from(tokens)?.read(), positions.read())?;
+        for block in 0..self.config.layers {
+            x = recorder.infer_block(block, &x, |encoder, qkv, y| attention(encoder, shape, qkv, y, None))?;
+        }
+
+        recorder.rows = 1;
+        let mut last = recorder.output(self.config.width)?;
+        recorder.encoder.copy_range(x.read(), x.len() - last.len().., last.write(), 0)?;
+        let normed = recorder.norm("ln_f", &last)?;
+        let logits = recorder.head(&normed)?;
+        let logits = recorder.encoder.download(logits.read())?;
+        recorder.encoder.submit()?;
         Ok(logits)
     }
 
     /// Records the forward and backward pass over sequences of `length` tokens. It overwrites
-    /// `gradients` with those of the mean loss, and gives each position's loss.
+    /// `gradients` with those of the mean loss, and `losses` with each position's.
     pub(crate) fn differentiate(
         &self,
-        rec: &mut Recorder,
-        inputs: Read<'_, [Input]>,
-        targets: Read<'_, [u32]>,
+        encoder: Encoder,
+        [inputs, targets]: [Read<'_, [u32]>; 2],
         length: usize,
         gradients: &mut Arena,
-    ) -> Result<Buffer<[f32]>> {
-        let Trunk { embedding, blocks, last, normed } = self.trunk(rec, inputs, length)?;
-        let table = self.weights.read("wte.weight")?;
-        let logits = embedding.head_forward(rec, (&normed, 0), table)?;
-        let (losses, d) = cross_entropy::losses_and_gradient(rec, logits, targets)?;
+        losses: &mut Buffer<[f32]>,
+    ) -> Result<Encoder> {
+        let Config { vocabulary, width, layers, .. } = self.config;
+        let rows = inputs.len();
+        let shape = self.attention(rows / length, length)?;
+        let positions = self.positions(rows / length, length)?;
+        let mut recorder = Recorder { model: self, encoder, rows };
 
-        let d =
-            embedding.head_backward(rec, (&normed, &d), table, gradients.write("wte.weight")?)?;
-        let norm = parameters(&self.weights, "ln_f")?;
-        let d_norm = parameters_mut(gradients, "ln_f")?;
-        let mut d = layer_norm::backward(rec, (&last, &d), norm, d_norm)?;
-        for Forwarded { block, saved } in blocks.iter().rev() {
-            d = block.backward(rec, saved, &d, gradients)?;
+        let mut x = recorder.embed(inputs, positions.read())?;
+        let mut saved = Vec::new();
+        for block in 0..layers {
+            let (y, of_block) = recorder.forward_block(block, shape, x)?;
+            saved.push(of_block);
+            x = y;
         }
-        embedding.backward(rec, (inputs, &d), gradients.disjoint(["wte.weight", "wpe.weight"])?)?;
-        Ok(losses)
+        let normed = recorder.norm("ln_f", &x)?;
+        let mut logits = recorder.head(&normed)?;
+        let mean = (rows as f32).recip();
+        cross_entropy_backward(&mut recorder.encoder, vocabulary, logits.write(), targets, losses.write(), mean)?;
+
+        let mut d = recorder.output(normed.len())?;
+        let head = recorder.head_product();
+        let table = self.weights.read(TOKEN_TABLE)?;
+        let wanted = MatmulGradients { a: Some(d.write()), b: Some(gradients.write(TOKEN_TABLE)?), bias: None };
+        matmul_backward(&mut recorder.encoder, head, normed.read(), table, logits.read(), wanted)?;
+        d = recorder.norm_backward("ln_f", &x, &d, None, gradients)?;
+        for (block, saved) in saved.into_iter().enumerate().rev() {
+            d = recorder.backward_block(block, shape, saved, &d, gradients)?;
+        }
+
+        let mut encoder = recorder.encoder;
+        encoder.clear(gradients.write(POSITION_TABLE)?)?;
+        for (table, ids) in [(TOKEN_TABLE, inputs), (POSITION_TABLE, positions.read())] {
+            embedding_backward(&mut encoder, width, ids, d.read(), gradients.write(table)?)?;
+        }
+        Ok(encoder)
     }
 
     pub(crate) fn check_tokens(&self, tokens: &[u32]) -> Result<()> {
@@ -120,28 +136,14 @@ impl Gpt {
         check_size("the vocabulary that these tokens need", needed, self.config.vocabulary)
     }
 
-    fn trunk(
-        &self,
-        rec: &mut Recorder,
-        inputs: Read<'_, [Input]>,
-        length: usize,
-    ) -> Result<Trunk<'_>> {
-        let Config { width, heads, layers, context, .. } = self.config;
+    pub(super) fn attention(&self, sequences: usize, length: usize) -> Result<Attention<'static>> {
+        let Config { width, heads, context, .. } = self.config;
         check_size("the length of a sequence", length, context)?;
-        let weights = &self.weights;
-        let embedding = Embedding::new(rec, width, length);
-        let attention = Attention { sequences: inputs.len() / length, length, heads, width };
+        Ok(Attention::new(sequences, length, heads, width / heads).causal())
+    }
 
-        let tables = [weights.read("wte.weight")?, weights.read("wpe.weight")?];
-        let mut x = embedding.forward(rec, inputs, tables)?;
-        let mut blocks = Vec::new();
-        for index in 0..layers {
-            let block = Block { weights, index, attention };
-            let (y, saved) = block.forward(rec, x)?;
-            blocks.push(Forwarded { block, saved });
-            x = y;
-        }
-        let normed = layer_norm::forward(rec, &x, parameters(weights, "ln_f")?)?;
-        Ok(Trunk { embedding, blocks, last: x, normed })
+    /// Each row's position in its sequence.
+    fn positions(&self, sequences: usize, length: usize) -> Result<Buffer<[u32]>> {
+        Ok(self.gpu.buffer_from(&Vec::from_iter(0..length as u32).repeat(sequences))?)
     }
 }

@@ -6,7 +6,19 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-pub(super) enum Destination {
+use super::format::io_error;
+use crate::error::Result;
+
+/// Has `save` write the file at `path`, which is replaced only if that succeeds.
+pub(super) fn write<F: Future<Output = Result<()>>>(path: &Path, save: impl FnOnce(io::BufWriter<File>) -> F) -> Result<()> {
+    let failed = || io_error(format!("write {}", path.display()));
+    let destination = Destination::open(path).map_err(failed())?;
+    let file = destination.file().try_clone().map_err(failed())?;
+    pollster::block_on(save(io::BufWriter::new(file)))?;
+    destination.commit().map_err(failed())
+}
+
+enum Destination {
     /// A new file, which takes the old one's name, mode and owner once it is whole. On Linux it has
     /// no name until then, so a process that is killed leaves nothing behind.
     Replacement(AtomicWriteFile),
@@ -15,7 +27,7 @@ pub(super) enum Destination {
 }
 
 impl Destination {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
+    fn open(path: &Path) -> io::Result<Self> {
         match fs::metadata(path) {
             Ok(found) if !found.is_file() => {
                 File::options().write(true).open(path).map(Self::Stream)
@@ -25,14 +37,14 @@ impl Destination {
         }
     }
 
-    pub(super) fn file(&self) -> &File {
+    fn file(&self) -> &File {
         match self {
             Self::Replacement(replacement) => replacement.as_file(),
             Self::Stream(file) => file,
         }
     }
 
-    pub(super) fn commit(self) -> io::Result<()> {
+    fn commit(self) -> io::Result<()> {
         match self {
             Self::Replacement(replacement) => replacement.commit(),
             Self::Stream(_) => Ok(()),

@@ -9,7 +9,7 @@ const WRAPPERS: [(&str, &str); 2] =
     [("_orig_mod.", "`torch.compile`"), ("module.", "`DistributedDataParallel` or `DataParallel`")];
 
 const WEIGHTS_ONLY: &str = "it holds only weights, and no optimiser state; to start a run from \
-    them, upload each to its tensor, and do not call `load`";
+    them, read it with `WeightFile`, and do not call `load`";
 
 /// What a file that is not safetensors is, going by its first bytes.
 pub(super) fn other_format(start: [u8; 8]) -> Option<String> {

@@ -44,3 +44,17 @@ pub(super) fn download(
     pass.end();
     Ok(encoder.download(fingerprints.read())?)
 }
+
+/// The chunk's values, or `None` if its fingerprint is no longer the expected one.
+pub(super) async fn download_unchanged(
+    gpu: &Context,
+    chunk: Read<'_, [f32]>,
+    expected: u32,
+) -> Result<Option<wgpu_barrier::Mapped<f32>>> {
+    let mut encoder = gpu.encoder();
+    let found = download(gpu, &mut encoder, &[chunk])?;
+    let values = encoder.download_in_place(chunk)?;
+    encoder.submit()?;
+    let (found, values) = found.zip(values).await?;
+    Ok((found == [expected]).then_some(values))
+}

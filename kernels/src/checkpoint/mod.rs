@@ -1,9 +1,11 @@
-//! A run's weights and optimiser state as a safetensors file.
+//! Safetensors files: a run's weights with its optimiser's state, or weights alone.
 
 // Each module uses only those above it.
 mod format;
 
 mod explain;
+
+mod header;
 
 mod source;
 
@@ -18,5 +20,13 @@ mod load;
 
 mod save;
 
+mod precision;
+
+mod weight_file;
+
+mod save_weights;
+
 pub use format::Notes;
+pub use precision::Precision;
 pub use source::read_notes;
+pub use weight_file::{Skipped, WeightFile};

@@ -10,14 +10,15 @@
 
 use std::io;
 
-use safetensors::tensor::{Dtype, Metadata, TensorInfo};
-use wgpu_barrier::{Context, Read};
+use safetensors::tensor::Dtype;
+use wgpu_barrier::Read;
 
 use super::fingerprint;
-use super::format::{self, Notes, damaged, io_error, state_key, weight_key};
+use super::format::{self, Notes, io_error, state_key, weight_key};
+use super::header::HeaderWriter;
 use crate::adamw::{AdamW, History, Scaler};
 use crate::arena::Tensor;
-use crate::error::{Error, Limit, Result};
+use crate::error::{Error, Result};
 
 const WRITE: &str = "write the checkpoint";
 
@@ -68,12 +69,7 @@ impl<Storage> AdamW<Storage> {
         weights: impl IntoIterator<Item = Read<'t, [f32]>>,
         notes: &Notes,
     ) -> Result<()> {
-        let path = path.as_ref();
-        let failed = || io_error(format!("write {}", path.display()));
-        let destination = super::destination::Destination::open(path).map_err(failed())?;
-        let writer = io::BufWriter::new(destination.file());
-        pollster::block_on(self.save_to(writer, weights, notes))?;
-        destination.commit().map_err(failed())
+        super::destination::write(path.as_ref(), |writer| self.save_to(writer, weights, notes))
     }
 
     /// Writes a checkpoint to `writer`, holding at most 16 MiB of one tensor at a time. This is
@@ -110,7 +106,7 @@ impl<Storage> AdamW<Storage> {
         for array in &arrays {
             for (&chunk, expected) in array.chunks.iter().zip(&mut fingerprints) {
                 let changed = || Error::ChangedWhileSaving { key: array.key.clone() };
-                let values = download_unchanged(self.gpu(), chunk, expected).await?;
+                let values = fingerprint::download_unchanged(self.gpu(), chunk, expected).await?;
                 write(bytemuck::cast_slice(&values.ok_or_else(changed)?))?;
             }
         }
@@ -167,34 +163,13 @@ impl<Storage> AdamW<Storage> {
     }
 }
 
-/// The chunk's values, or `None` if its fingerprint is no longer the expected one.
-async fn download_unchanged(
-    gpu: &Context,
-    chunk: Read<'_, [f32]>,
-    expected: u32,
-) -> Result<Option<wgpu_barrier::Mapped<f32>>> {
-    let mut encoder = gpu.encoder();
-    let found = fingerprint::download(gpu, &mut encoder, &[chunk])?;
-    let values = encoder.download_in_place(chunk)?;
-    encoder.submit()?;
-    let (found, values) = found.zip(values).await?;
-    Ok((found == [expected]).then_some(values))
-}
-
-/// The header with its length in front. The same run always gives the same bytes.
 fn header(scalars: &[Scalar], arrays: &[Array<'_>], notes: &Notes) -> Result<Vec<u8>> {
-    let mut tensors = Vec::new();
-    let mut end = 0;
-    let mut add = |key: &str, dtype, shape: &[usize], bytes: usize| {
-        let info = TensorInfo { dtype, shape: shape.into(), data_offsets: (end, end + bytes) };
-        tensors.push((key.to_owned(), info));
-        end += bytes;
-    };
+    let mut writer = HeaderWriter::default();
     for Scalar { key, dtype, bytes } in scalars {
-        add(key, *dtype, &[], bytes.len());
+        writer.add(key, *dtype, &[], bytes.len());
     }
     for Array { key, tensor, .. } in arrays {
-        add(key, Dtype::F32, tensor.shape(), tensor.len() * size_of::<f32>());
+        writer.add(key, Dtype::F32, tensor.shape(), tensor.len() * size_of::<f32>());
     }
 
     let mut metadata = std::collections::HashMap::new();
@@ -203,15 +178,5 @@ fn header(scalars: &[Scalar], arrays: &[Array<'_>], notes: &Notes) -> Result<Vec
         metadata.insert(format!("{}{name}", format::NOTE_PREFIX), text.clone());
     }
 
-    let header =
-        Metadata::new(Some(metadata), tensors).map_err(|error| damaged(error.to_string()))?;
-    let mut json = serde_json::to_value(header).map_err(|error| damaged(error.to_string()))?;
-    json.sort_all_objects();
-    let mut json = json.to_string().into_bytes();
-    json.resize(json.len().next_multiple_of(8), b' ');
-
-    let len = json.len() as u64;
-    let limit = Limit { name: "the most that safetensors allows", most: format::MOST_HEADER_BYTES };
-    limit.check(len, || "the size in bytes of the checkpoint's notes and names".into())?;
-    Ok([&len.to_le_bytes(), &json[..]].concat())
+    writer.finish(metadata)
 }

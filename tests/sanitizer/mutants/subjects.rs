@@ -168,7 +168,7 @@ fn quarters(len: usize) -> Vec<u32> {
 
 pub(super) fn layers() -> Vec<Subject> {
     let layer = |files, entry, [width, height]: [u32; 2], buffers| {
-        Subject::new("examples/src/layers", files, entry, [width, height, 1], buffers)
+        Subject::new("tests/shaders/layers", files, entry, [width, height, 1], buffers)
     };
     let attention = |entry| {
         layer(

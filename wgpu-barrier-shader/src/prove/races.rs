@@ -40,6 +40,7 @@ enum Pair {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     pair: Pair,
+    is_one_collective: bool,
     steps: [Vec<Poly>; 2],
     known: [Vec<*const Known>; 2],
 }
@@ -128,6 +129,11 @@ pub(super) fn conflict(trace: &Trace, accesses: [&Access; 2], is_across_workgrou
     one_way(first, second) || one_way(second, first)
 }
 
+/// Whether both are a part in one collective access, if the invocations are of one subgroup.
+fn is_one_collective([first, second]: [&Access; 2], pair: Pair) -> bool {
+    first.is_collective && std::ptr::eq(first, second) && pair == Pair::OfOneWorkgroup(None)
+}
+
 fn equation(poly: Poly, needs: Needs) -> Claim {
     Claim { poly, is_equation: true, needs }
 }
@@ -142,6 +148,7 @@ impl Races<'_> {
         }
         let key = Key {
             pair,
+            is_one_collective: is_one_collective(accesses, pair),
             steps: accesses.map(|access| access.steps.clone()),
             known: accesses.map(|access| access.path.0.iter().map(Rc::as_ptr).collect()),
         };
@@ -208,6 +215,9 @@ impl Races<'_> {
             .map(|(id, lane)| gaps_of(&[lane, id]));
         let goals = match pair {
             Pair::OfTwoWorkgroups => vec![workgroup.clone()],
+            Pair::OfOneWorkgroup(_) if let Some(id) = &ids.subgroup && is_one_collective([first, second], pair) => {
+                vec![gaps_of(std::slice::from_ref(id))]
+            }
             Pair::OfOneWorkgroup(_) => {
                 [Some(local.clone()), subgroup].into_iter().flatten().collect()
             }

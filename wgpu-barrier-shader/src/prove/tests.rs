@@ -321,3 +321,52 @@ fn running_out_of_steps_gives_unknown() {
     );
     assert!(proof.loop_sites.is_empty() && !proof.bounds.is_proved());
 }
+
+#[test]
+fn cooperative_matrices_are_proved_by_their_whole_footprint() {
+    let verdicts = |body: &str| {
+        let text = format!(
+            "enable wgpu_cooperative_matrix;
+            alias M = coop_mat8x8<f32, C>;
+            var<workgroup> s: array<f32, 128>;
+            var<workgroup> quads: array<vec4f, 23>;
+            @compute @workgroup_size(64) fn main(
+                @builtin(local_invocation_index) t: u32,
+                @builtin(subgroup_id) part: u32,
+                @builtin(num_subgroups) parts: u32,
+            ) {{ var m: M; for (var once = 0; once < 1; once++) {{ if parts > 2u {{ break; }} {body} workgroupBarrier(); }} }}"
+        );
+        let source = Source::new("test.wgsl", text);
+        let proof = Shader::analyse(&source, |shader| prove(&shader.entry_point(None).unwrap(), Options::default()));
+        let proof = proof.unwrap();
+        [proof.races.is_proved(), proof.bounds.is_proved()]
+    };
+    for body in [
+        "coopStoreT(m, &s[64u * part], 8u);",
+        "coopStoreT(m, &s[64u * part], 8u); workgroupBarrier(); _ = s[t];",
+        "s[t] = 1.0; workgroupBarrier(); m = coopLoad<M>(&s[64], 8u);",
+        "m = coopLoadT<M>(&quads[0], 3u);",
+    ] {
+        assert_eq!(verdicts(body), [true, true], "{body}");
+    }
+    for racy in [
+        "coopStoreT(m, &s[0], 8u);",
+        "coopStoreT(m, &s[63u * part], 8u);",
+        "coopStoreT(m, &s[64u * part], 4u);",
+        "coopStoreT(m, &s[64u * part], 8u); _ = s[t];",
+        "coopStoreT(m, &s[64u * part], 8u); coopStore(m, &s[64u * part], 8u);",
+        "for (var i = 0u; i < parts; i++) { coopStoreT(m, &s[64u * part], 8u); }",
+        "s[t] = 1.0; m = coopLoad<M>(&s[63], 8u);",
+    ] {
+        assert!(!verdicts(racy)[0], "{racy}");
+    }
+    for unsafe_place in [
+        "m = coopLoad<M>(&s[65], 8u);",
+        "m = coopLoadT<M>(&quads[1], 3u);",
+        "m = coopLoad<M>(&s[0], 18u);",
+        "m = coopLoad<M>(&s[0], t);",
+        "m = coopLoad<M>(&s[t], 8u);",
+    ] {
+        assert!(!verdicts(unsafe_place)[1], "{unsafe_place}");
+    }
+}

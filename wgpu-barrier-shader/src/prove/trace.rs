@@ -109,6 +109,8 @@ pub(super) struct Access {
     pub(super) global: Handle<GlobalVariable>,
     pub(super) space: Space,
     pub(super) kind: Kind,
+    /// Whether a subgroup makes it together, each invocation at places of its own.
+    pub(super) is_collective: bool,
     pub(super) span: Span,
     /// The indices and members that lead to the place.
     pub(super) steps: Vec<Poly>,

@@ -1,11 +1,10 @@
 //! Creating and importing buffers.
 
 use std::borrow::Cow;
-use std::panic::Location;
 use std::sync::Arc;
 
 use super::Context;
-use crate::device::{Label, Memory, Purpose, Raw, STORAGE_USAGES, WORD};
+use crate::device::{Label, Memory, Purpose, Raw, STORAGE_USAGES, WORD, label_by_caller};
 use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType, bytes_of};
 use crate::resource::{Buffer, Region, Shared, check_size};
@@ -85,8 +84,7 @@ impl Context {
 
     #[track_caller]
     pub(super) fn unlabelled(&self, what: &str) -> ResourceBuilder<'_> {
-        let caller = Location::caller();
-        self.labelled(format!("{what} made at {}:{}", caller.file(), caller.line()))
+        self.labelled(label_by_caller(what))
     }
 }
 

@@ -1,6 +1,7 @@
 //! One wgpu resource, kept alive by whatever names it.
 
 use std::borrow::Cow;
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -8,6 +9,13 @@ use super::Pool;
 use crate::error::{Error, Result};
 
 pub(crate) type Label = Cow<'static, str>;
+
+/// The label of a resource that was given none.
+#[track_caller]
+pub(crate) fn label_by_caller(what: &str) -> Label {
+    let caller = Location::caller();
+    format!("{what} made at {}:{}", caller.file(), caller.line()).into()
+}
 
 /// Equal only to another handle of the same resource.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +74,15 @@ pub(crate) struct Memory {
     broken: AtomicBool,
     /// The segment that last took a reference, so that it need not take another.
     last_holder: AtomicU64,
+    loan: Option<Loan>,
+}
+
+/// What makes a [`Memory`] one use of an encoder's scratch memory, and not the resource's owner.
+#[derive(Debug)]
+struct Loan {
+    whole: Arc<Memory>,
+    /// The id of the list of scratch memory that it came from.
+    lender: u64,
 }
 
 impl Memory {
@@ -78,7 +95,24 @@ impl Memory {
             pool: pool.clone(),
             broken: AtomicBool::new(false),
             last_holder: AtomicU64::new(0),
+            loan: None,
         })
+    }
+
+    /// The first `len` bytes, under another label. It keeps this one alive.
+    pub(crate) fn lend(self: &Arc<Self>, len: u64, label: Label, lender: u64) -> Arc<Self> {
+        let mut lent = Self::new(&self.pool, self.block.clone(), len, label);
+        Arc::get_mut(&mut lent).expect("it is new").loan = Some(Loan { whole: self.clone(), lender });
+        lent
+    }
+
+    /// What the commands of `lender` hold to keep this alive. They do not prolong its own loans.
+    #[inline]
+    pub(crate) fn held_by<'a>(self: &'a Arc<Self>, lender: u64) -> &'a Arc<Self> {
+        match &self.loan {
+            Some(loan) if loan.lender == lender => &loan.whole,
+            _ => self,
+        }
     }
 
     #[inline]
@@ -177,6 +211,9 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        if self.loan.is_some() {
+            return;
+        }
         if *self.broken.get_mut() {
             self.block.fate = Fate::Freed;
         }

@@ -68,6 +68,16 @@ impl Encoder {
         &self.runtime.device.limits
     }
 
+    /// The device's features, for code that picks its kernels by them.
+    pub fn features(&self) -> wgpu::Features {
+        self.runtime.device.features
+    }
+
+    /// Whether the driver runs shaders on the CPU, where other kernels are fastest.
+    pub fn is_on_cpu(&self) -> bool {
+        self.runtime.device.is_software
+    }
+
     /// Starts a pass: a wave of dispatches, none of which depends on another.
     pub fn pass<'p>(&mut self, label: impl Into<Cow<'static, str>>) -> Pass<'_, 'p> {
         // The boundary is recorded here, because the last pass may have been forgotten.
@@ -116,7 +126,14 @@ impl Encoder {
     ) -> Result<T, E> {
         // An encoder of its own has a ticket of its own, so its downloads fail if it is dropped.
         let mut inner = Self::new(&self.runtime, self.lowering);
-        let value = record(&mut inner)?;
+        self.recording.swap_scratch(&mut inner.recording);
+        let lender = inner.recording.scratch().id;
+        let value = record(&mut inner);
+        // Scratch memory that `record` has carried off in another encoder stays there.
+        if inner.recording.scratch().id == lender {
+            self.recording.swap_scratch(&mut inner.recording);
+        }
+        let value = value?;
         // `record` could have swapped in another context's encoder, which is then abandoned.
         if Arc::ptr_eq(&inner.runtime, &self.runtime) {
             self.has_download |= inner.has_download;

@@ -41,8 +41,8 @@ impl Encoder {
         // A piece that starts in the middle of a word touches one more than it fills.
         let piece_bytes = (most_words.saturating_sub(1).max(1) * WORD).min(to.size());
         let scratch_bytes = (piece_bytes + HALF).next_multiple_of(WORD);
-        let source = self.scratch(scratch_bytes)?;
-        let target = self.scratch(scratch_bytes)?;
+        let source = self.halfway(scratch_bytes)?;
+        let target = self.halfway(scratch_bytes)?;
 
         self.all_or_nothing(|encoder| {
             for offset in (0..to.size()).step_by(piece_bytes as usize) {

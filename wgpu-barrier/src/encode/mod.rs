@@ -5,6 +5,7 @@ mod encoder;
 mod halves;
 mod pass;
 mod plan;
+mod scratch;
 mod texture_transfer;
 mod transfer;
 

@@ -86,7 +86,7 @@ impl Encoder {
             return self.copy_between_buffers(from, to);
         }
         // WebGPU refuses a copy within one buffer.
-        let between = self.scratch(from.words().size())?;
+        let between = self.halfway(from.words().size())?;
         self.all_or_nothing(|encoder| {
             let words = Region::whole(&between);
             encoder.recording.copy(from, words);
@@ -158,7 +158,7 @@ impl Encoder {
         if !to.shares_a_word() {
             return write(self, to);
         }
-        let scratch = self.scratch(to.size())?;
+        let scratch = self.halfway(to.size())?;
         self.all_or_nothing(|encoder| {
             write(encoder, Region::whole(&scratch))?;
             encoder.copy_halves(Region::whole(&scratch), to)
@@ -174,7 +174,7 @@ impl Encoder {
     }
 
     /// A buffer for the steps of a transfer, which may hold an earlier owner's bytes.
-    pub(super) fn scratch(&self, size: u64) -> Result<Arc<Memory>> {
+    pub(super) fn halfway(&self, size: u64) -> Result<Arc<Memory>> {
         self.runtime.allocator.acquire(Purpose::Storage, size, &"copy".into())
     }
 

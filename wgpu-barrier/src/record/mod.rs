@@ -8,9 +8,11 @@ mod command;
 mod landing;
 mod open_segment;
 mod recording;
+mod scratch;
 mod segment;
 
 pub(crate) use command::{Checks, Command, Place, TextureCopy, Workgroups};
 pub(crate) use landing::{Landed, Landing, Spot};
 pub(crate) use recording::Recording;
+use scratch::Scratch;
 pub(crate) use segment::{Load, Run, Segment, Values};

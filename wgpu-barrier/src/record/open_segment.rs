@@ -18,6 +18,8 @@ pub(super) struct OpenSegment {
     pub(super) segment: Segment,
     /// Tells a resource that this segment already holds it.
     id: u64,
+    /// The id of its encoder's scratch memory.
+    pub(super) lender: u64,
     /// The index of its latest pass among its commands.
     pub(super) pass: usize,
     /// The latest values of a dispatch that no variable will change.
@@ -26,25 +28,25 @@ pub(super) struct OpenSegment {
     spare_landing: Range<u64>,
 }
 
-impl Default for OpenSegment {
-    fn default() -> Self {
+impl OpenSegment {
+    pub(super) fn new(lender: u64) -> Self {
         Self {
             segment: Segment::default(),
             id: unique_id(),
+            lender,
             pass: 0,
             constants: 0..0,
             spare_landing: 0..0,
         }
     }
-}
 
-impl OpenSegment {
     pub(super) fn push(&mut self, command: Command) {
         self.segment.commands.push(command);
     }
 
     #[inline]
     pub(super) fn hold(&mut self, memory: &Arc<Memory>) {
+        let memory = memory.held_by(self.lender);
         if memory.is_new_to(self.id) {
             self.segment.held.push(memory.clone());
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::open_segment::OpenSegment;
 use super::segment::{Recheck, VariableSlot};
-use super::{Checks, Command, Load, Run, Spot, TextureCopy, Workgroups};
+use super::{Checks, Command, Load, Run, Scratch, Spot, TextureCopy, Workgroups};
 use crate::bind::{Bound, Call, Dispatch, Launch};
 use crate::device::{Label, Memory, WORD};
 use crate::error::Result;
@@ -18,11 +18,24 @@ pub(crate) struct Recording {
     open: OpenSegment,
     /// The device's alignment of uniforms.
     alignment: usize,
+    scratch: Scratch,
 }
 
 impl Recording {
     pub(crate) fn new(uniform_alignment: usize) -> Self {
-        Self { closed: Vec::new(), open: OpenSegment::default(), alignment: uniform_alignment }
+        let scratch = Scratch::new();
+        Self { closed: Vec::new(), open: OpenSegment::new(scratch.id), alignment: uniform_alignment, scratch }
+    }
+
+    pub(crate) fn scratch(&mut self) -> &mut Scratch {
+        &mut self.scratch
+    }
+
+    /// Trades scratch memory with another recording, whose commands are to follow or precede these.
+    pub(crate) fn swap_scratch(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.scratch, &mut other.scratch);
+        self.open.lender = self.scratch.id;
+        other.open.lender = other.scratch.id;
     }
 
     /// Takes all that has been recorded.
@@ -225,7 +238,8 @@ impl Recording {
 
     fn close_segment(&mut self) {
         if !self.open.segment.commands.is_empty() {
-            self.closed.push(Run::recorded(std::mem::take(&mut self.open).segment));
+            let closed = std::mem::replace(&mut self.open, OpenSegment::new(self.scratch.id));
+            self.closed.push(Run::recorded(closed.segment));
         }
     }
 }

@@ -38,13 +38,13 @@ const CASES: [Case; 7] = [
         ..MAIN
     },
     Case {
-        others: &["examples/src/layers/layer_norm"],
-        mutated: "examples/src/layers/row_reduce",
+        others: &["tests/shaders/layers/layer_norm"],
+        mutated: "tests/shaders/layers/row_reduce",
         entry: "forward",
         ..MAIN
     },
-    Case { mutated: "examples/src/layers/column_sums", ..MAIN },
-    Case { mutated: "examples/src/layers/matmul", ..MAIN },
+    Case { mutated: "tests/shaders/layers/column_sums", ..MAIN },
+    Case { mutated: "tests/shaders/layers/matmul", ..MAIN },
     Case { mutated: "wgpu-barrier/src/probe/checks", entry: "reduce", ..MAIN },
 ];
 

@@ -57,6 +57,7 @@ impl Walk<'_> {
             global,
             space,
             kind,
+            is_collective: false,
             span,
             steps,
             checks,

@@ -9,6 +9,7 @@ use super::Walk;
 use super::shape::int;
 use super::value::{Int, Pointer, Root, Truth, Value, highest_level};
 use crate::condition::{Operator, Range};
+use crate::prove::trace::Kind;
 use crate::prove::atoms::{Level, Sign};
 use crate::prove::poly::Poly;
 use crate::walk::operands;
@@ -94,8 +95,8 @@ impl<'a> Walk<'a> {
                 self.touch_texel(&texel, crate::prove::trace::Kind::Read, span);
                 self.unknown(ty, Level::Invocation)
             }
-            Expression::CooperativeLoad { .. } => {
-                self.give_up(self.frame.expressions.get_span(handle), "cooperative matrices");
+            Expression::CooperativeLoad { data, .. } => {
+                self.touch_matrix(handle, data, Kind::Read, self.frame.expressions.get_span(handle));
                 self.unknown(ty, Level::Invocation)
             }
             // A statement gives each of the first five its value. The others touch no memory by index.

@@ -137,7 +137,7 @@ impl Walk<'_> {
     }
 
     /// A number from 0 up to `count`.
-    fn id_below(&mut self, count: &Poly, level: Level) -> Poly {
+    pub(super) fn id_below(&mut self, count: &Poly, level: Level) -> Poly {
         let atoms = &mut self.solver.atoms;
         let most = atoms.range(count).most.min(Sign::Unsigned.range().most) - 1;
         if most <= 0 {

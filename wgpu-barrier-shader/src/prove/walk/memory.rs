@@ -59,7 +59,7 @@ impl<'a> Walk<'a> {
     }
 
     /// How many elements the expression `base` has or points to. A struct has none.
-    fn len_of(&mut self, base: Handle<Expression>, value: &Value) -> Option<Poly> {
+    pub(super) fn len_of(&mut self, base: Handle<Expression>, value: &Value) -> Option<Poly> {
         let types = &self.entry.module.types;
         let ty = match *self.type_of(base) {
             TypeInner::Pointer { base, .. } => &types[base].inner,
@@ -87,7 +87,7 @@ impl<'a> Walk<'a> {
         })
     }
 
-    fn name_of(&self, mut expression: Handle<Expression>, value: &Value) -> String {
+    pub(super) fn name_of(&self, mut expression: Handle<Expression>, value: &Value) -> String {
         let module = self.entry.module;
         while let Expression::Access { base, .. }
         | Expression::AccessIndex { base, .. }

@@ -4,6 +4,7 @@
 //! is a polynomial modulo 2³², and `exact` shows that it has not wrapped where that matters.
 
 mod barrier;
+mod cooperative;
 mod exact;
 mod expression;
 mod induction;

@@ -98,7 +98,7 @@ impl<'a> Walk<'a> {
             }
             // Neither makes an invocation wait for another.
             Statement::MemoryBarrier(_) | Statement::DebugPrintf { .. } => {}
-            Statement::CooperativeStore { .. } => self.give_up(span, "cooperative matrices"),
+            Statement::CooperativeStore { target, data } => self.touch_matrix(target, data, Kind::Write, span),
             Statement::Kill
             | Statement::RayQuery { .. }
             | Statement::RayPipelineFunction(_)

@@ -3,22 +3,26 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use gpt::{Config, Gpt};
-use safetensors::tensor::TensorView;
-use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 use tokenizers::Tokenizer;
-use wgpu_barrier::{Context, f16};
+use wgpu_barrier::Context;
+use wgpu_barrier_kernels::WeightFile;
 
-pub(crate) struct Pretrained {
+use crate::model::{Config, Gpt};
+
+/// A model's files, with its size and tokenizer read from them.
+#[derive(Debug)]
+pub struct Pretrained {
     config: Config,
     tokenizer: Tokenizer,
     weights: PathBuf,
-    pub(crate) files: [PathBuf; 3],
+    /// All that it reads.
+    pub files: [PathBuf; 3],
 }
 
 impl Pretrained {
-    pub(crate) fn open(name: &str) -> Result<Self> {
+    /// `name` is a folder, or `OWNER/MODEL` on the hub.
+    pub fn open(name: &str) -> Result<Self> {
         let get = |file| fetch(name, file).with_context(|| format!("cannot get {file} of {name}"));
         let config_file = get("config.json")?;
         let config = read_config(&config_file).with_context(|| format!("config.json of {name}"))?;
@@ -30,46 +34,37 @@ impl Pretrained {
         Ok(Self { config, tokenizer, weights, files })
     }
 
-    pub(crate) fn model(&self, gpu: &Context) -> Result<Gpt> {
-        let path = self.weights.display();
-        let bytes = std::fs::read(&self.weights).with_context(|| format!("cannot read {path}"))?;
-        let file = SafeTensors::deserialize(&bytes).map_err(|error| anyhow!("{path}: {error}"))?;
-        Gpt::from_fn(gpu, self.config, |tensor| {
-            // A model that was saved with its head has this prefix.
-            let prefixed = format!("transformer.{}", tensor.name());
-            let found = file.tensor(tensor.name()).or_else(|_| file.tensor(&prefixed));
-            let found = found.map_err(|_| anyhow!("{path} lacks {tensor}"))?;
-            ensure!(
-                found.shape() == tensor.shape(),
-                "{path} should have {tensor}, not {:?}",
-                found.shape()
-            );
-            let dtype = found.dtype();
-            floats(&found)
-                .with_context(|| format!("{path} has {tensor} as {dtype}, not as F32, F16 or BF16"))
-        })
+    /// Loads the weights.
+    pub fn model(&self, gpu: &Context) -> Result<Gpt> {
+        let mut model = Gpt::zeros(gpu, self.config)?;
+        // A model that was saved with its head has this prefix.
+        let rename = |name: &str| Some(name.trim_start_matches("transformer.").into());
+        WeightFile::open(&self.weights)
+            .and_then(|file| file.rename(rename).load_into(&mut model.weights))
+            .with_context(|| self.weights.display().to_string())?;
+        Ok(model)
     }
 
-    pub(crate) fn encode(&self, text: &[u8]) -> Result<Vec<u32>> {
+    /// The model's size.
+    pub fn config(&self) -> Config {
+        self.config
+    }
+
+    /// What turns text into tokens, and back.
+    pub fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
+    }
+
+    /// The tokens of a text.
+    pub fn encode(&self, text: &[u8]) -> Result<Vec<u32>> {
         let text = str::from_utf8(text).context("a tokenizer needs UTF-8")?;
         let encoding = self.tokenizer.encode_fast(text, false).map_err(|error| anyhow!(error))?;
         Ok(encoding.get_ids().into())
     }
 
-    pub(crate) fn decode(&self, tokens: &[u32]) -> Result<Vec<u8>> {
+    /// The text of some tokens.
+    pub fn decode(&self, tokens: &[u32]) -> Result<Vec<u8>> {
         Ok(self.tokenizer.decode(tokens, false).map_err(|error| anyhow!(error))?.into())
-    }
-}
-
-fn floats(tensor: &TensorView<'_>) -> Option<Vec<f32>> {
-    let (pairs, _) = tensor.data().as_chunks();
-    let halves = pairs.iter().map(|&pair| u16::from_le_bytes(pair));
-    match tensor.dtype() {
-        Dtype::F32 => Some(bytemuck::pod_collect_to_vec(tensor.data())),
-        Dtype::F16 => Some(halves.map(|bits| f16::from_bits(bits).into()).collect()),
-        // A BF16 is the upper half of an f32.
-        Dtype::BF16 => Some(halves.map(|bits| f32::from_bits(u32::from(bits) << 16)).collect()),
-        _ => None,
     }
 }
 

@@ -1,0 +1,82 @@
+//! The layers, at the sizes of GPT-2 small. `--profile` also times each tiling of each product.
+
+#[path = "../../wgpu-barrier/benches/runtime/timing.rs"]
+#[allow(dead_code, reason = "other benchmarks use the rest")]
+mod timing;
+
+use timing::{Outcome, race, time};
+use wgpu_barrier::{Buffer, Context, Encoder, Lowering};
+use wgpu_barrier_kernels::Result;
+use wgpu_barrier_kernels::layers::{Attention, Matmul, Qkv, RowNorm, Tiling, attention, matmul, normalise, softmax};
+
+const STEPS: usize = 10;
+const ROUNDS: usize = 15;
+
+/// Rows, inner, columns, and which operand is transposed.
+const PRODUCTS: [(usize, usize, usize, &str); 8] = [
+    (4096, 4096, 4096, ""),
+    (4096, 768, 2304, ""),
+    (4096, 768, 768, ""),
+    (4096, 768, 3072, ""),
+    (4096, 3072, 768, ""),
+    (4096, 768, 50257, " b"),
+    (768, 4096, 3072, " a"),
+    (768, 4096, 768, " a"),
+];
+
+fn noise(gpu: &Context, len: usize) -> Outcome<Buffer<[f32]>> {
+    let value = |index: usize| ((index * 7919 % 1009) as f32 / 1009.0 - 0.5) / 25.0;
+    Ok(gpu.buffer_from(&Vec::from_iter((0..len).map(value)))?)
+}
+
+fn measure(gpu: &Context, row: &str, name: &str, mut layer: impl FnMut(&mut Encoder) -> Result<()>) -> Outcome {
+    let mut steps = || {
+        time(|| {
+            let mut encoder = gpu.encoder();
+            (0..STEPS).try_for_each(|_| layer(&mut encoder))?;
+            encoder.submit()?;
+            Ok(gpu.sync().wait()?)
+        })
+    };
+    race(row, ROUNDS, STEPS, &mut [(name, &mut steps)])
+}
+
+fn products(gpu: &Context) -> Outcome {
+    let is_profiled = std::env::args().any(|argument| argument == "--profile");
+    for (rows, inner, columns, transposed) in PRODUCTS {
+        let row = format!("product, {rows} {inner} {columns}{transposed}");
+        let a = noise(gpu, rows * inner)?;
+        let b = noise(gpu, inner * columns)?;
+        let mut c = gpu.zeros(rows * columns)?;
+        let product = match transposed {
+            " a" => Matmul::new(rows, inner, columns).transpose_a(),
+            " b" => Matmul::new(rows, inner, columns).transpose_b(),
+            _ => Matmul::new(rows, inner, columns),
+        };
+        let mut measure = |name: &str, product| {
+            measure(gpu, &row, name, |encoder| matmul(encoder, product, a.read(), b.read(), c.write()))
+        };
+        measure("recorded", product)?;
+        for tiling in [Tiling::Large, Tiling::Medium, Tiling::Small].into_iter().filter(|_| is_profiled) {
+            measure(&format!("{tiling:?}"), product.tiling(tiling))?;
+        }
+    }
+    Ok(())
+}
+
+fn main() -> Outcome {
+    let gpu = &timing::open(Lowering::Merged)?;
+    products(gpu)?;
+
+    let x = noise(gpu, 16384 * 768)?;
+    let weight = noise(gpu, 768)?;
+    let mut y = gpu.zeros(x.len())?;
+    let norm = RowNorm::layer(weight.read()).bias(weight.read());
+    measure(gpu, "LayerNorm", "recorded", |encoder| normalise(encoder, norm, x.read(), y.write()))?;
+    measure(gpu, "softmax", "recorded", |encoder| softmax(encoder, 768, x.read(), y.write()))?;
+
+    let qkv = noise(gpu, 4096 * 3 * 768)?;
+    let mut y = gpu.zeros(4096 * 768)?;
+    let shape = Attention::new(4, 1024, 12, 64).causal();
+    measure(gpu, "attention", "recorded", |encoder| attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None))
+}

@@ -1,0 +1,60 @@
+// The activation functions, and their derivatives. The numbers are those of `Activation` in Rust.
+
+const RELU = 1u;
+const GELU = 2u;
+const GELU_TANH = 3u;
+const SILU = 4u;
+
+override activation: u32;
+
+// The argument is bounded, so that `exp` stays finite.
+fn sigmoid(x: f32) -> f32 {
+    return 1.0 / (1.0 + exp(min(-x, 80.0)));
+}
+
+// exp(-x^2 / 2)
+fn bell(x: f32) -> f32 {
+    let near = min(abs(x), 20.0);
+    return exp(-0.5 * near * near);
+}
+
+// The normal distribution's integral, to within 7.5e-8 (Abramowitz and Stegun, 26.2.17).
+fn normal_below(x: f32) -> f32 {
+    let t = 1.0 / (1.0 + 0.2316419 * abs(x));
+    let series = t * (0.319381530 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429))));
+    let tail = 0.3989422804 * bell(x) * series;
+    return select(1.0 - tail, tail, x < 0.0);
+}
+
+// GPT-2's GELU is x * (1 + tanh(u)) / 2, which is x * sigmoid(2 u). This is the 2 u.
+fn gelu_tanh_argument(x: f32) -> f32 {
+    let near = clamp(x, -20.0, 20.0);
+    return 1.5957691216 * (near + 0.044715 * near * near * near);
+}
+
+fn activate(x: f32) -> f32 {
+    switch activation {
+        case RELU: { return select(x, 0.0, x < 0.0); }
+        case GELU: { return x * normal_below(x); }
+        case GELU_TANH: { return x * sigmoid(gelu_tanh_argument(x)); }
+        case SILU: { return x * sigmoid(x); }
+        default: { return x; }
+    }
+}
+
+fn slope(x: f32) -> f32 {
+    switch activation {
+        case RELU: { return f32(x > 0.0); }
+        case GELU: { return normal_below(x) + 0.3989422804 * bell(x) * x; }
+        case GELU_TANH: {
+            let near = clamp(x, -20.0, 20.0);
+            let gate = sigmoid(gelu_tanh_argument(x));
+            return gate + near * gate * (1.0 - gate) * 1.5957691216 * (1.0 + 0.134145 * near * near);
+        }
+        case SILU: {
+            let gate = sigmoid(x);
+            return gate + x * gate * (1.0 - gate);
+        }
+        default: { return 1.0; }
+    }
+}

@@ -1,0 +1,69 @@
+// The softmax is made as the keys go by: each row keeps its largest score so far, and scales what
+// it has summed whenever that grows (Dao and others, "FlashAttention", 2022).
+
+override has_log_sums: bool;
+
+@group(0) @binding(6) var<storage, read_write> log_sums: array<f32>;
+
+fn load(tensor: u32, row: u32, column: u32) -> f32 {
+    return load_qkv(tensor, row, column);
+}
+
+// Combines a value for each of four rows among the 16 invocations that share them.
+fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
+    of_rows[worker.low][worker.high] = own;
+    workgroupBarrier();
+    var all = of_rows[0][worker.high];
+    for (var low = 1u; low < 16u; low++) {
+        let other = of_rows[low][worker.high];
+        all = select(all + other, max(all, other), takes_max);
+    }
+    workgroupBarrier();
+    return all;
+}
+
+@compute @workgroup_size(16, 16)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
+    let worker = Worker(group.y, group.x, local.x, local.y);
+    // The last queries see the most keys, so they start first.
+    let first_query = (groups.z - 1u - group.z) * TILE;
+    for (var first_channel = 0u; first_channel < head_width; first_channel += TILE) {
+        var sums = mat4x4f();
+        var largest = vec4(HIDDEN);
+        var total = vec4f();
+        for (var first_key = 0u; first_key < sizes.keys; first_key += TILE) {
+            if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }
+            var scores = dot_products(worker, Q, first_query, K, first_key);
+            var new_largest = largest;
+            for (var c = 0u; c < 4u; c++) {
+                for (var r = 0u; r < 4u; r++) {
+                    let seen = is_seen(worker, first_query + 16u * r + worker.high, first_key + 16u * c + worker.low);
+                    scores[c][r] = select(HIDDEN, sizes.scale * scores[c][r], seen);
+                }
+                new_largest = max(new_largest, scores[c]);
+            }
+            new_largest = across_row(worker, new_largest, true);
+
+            let shrink = exp(largest - new_largest);
+            largest = new_largest;
+            total *= shrink;
+            for (var c = 0u; c < 4u; c++) {
+                scores[c] = select(exp(scores[c] - largest), vec4f(), scores[c] == vec4(HIDDEN));
+                total += scores[c];
+                sums[c] *= shrink;
+            }
+            sums = add_weighted(worker, sums, scores, V, first_key, first_channel);
+        }
+
+        // The largest score adds 1, so only a row that sees no key has less.
+        total = max(across_row(worker, total, false), vec4(1.0));
+        for (var c = 0u; c < 4u; c++) { sums[c] /= total; }
+        store_block(worker, sums, first_query, sizes.queries, first_channel);
+        for (var r = 0u; r < 4u; r++) {
+            let query = first_query + 16u * r + worker.high;
+            if has_log_sums && worker.low == 0u && query < sizes.queries {
+                log_sums[(worker.sequence * sizes.queries + query) * sizes.heads + worker.head] = largest[r] + log(total[r]);
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Attention over whole sequences, forward and backward.
+
+use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
+
+use super::qkv::{Place, Tensor};
+use super::{Attention, Qkv};
+use crate::error::Result;
+use crate::layers::shape::Layer;
+
+/// What [`attention_backward`] needs of the forward pass.
+#[derive(Clone, Copy, Debug)]
+pub struct AttentionSaved<'p, T> {
+    /// Its inputs.
+    pub qkv: Qkv<Read<'p, [T]>>,
+    /// Its output.
+    pub y: Read<'p, [T]>,
+    /// Its `log_sums`.
+    pub log_sums: Read<'p, [f32]>,
+}
+
+#[derive(WgslType)]
+struct Sizes {
+    queries: u32,
+    keys: u32,
+    heads: u32,
+    scale: f32,
+    #[wgsl(align = 16)]
+    q: Place,
+    #[wgsl(align = 16)]
+    k: Place,
+    #[wgsl(align = 16)]
+    v: Place,
+    #[wgsl(align = 16)]
+    out: Place,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]), constants(TILE))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl"])]
+struct Attend<'p, T> {
+    head_width: u32,
+    causal: bool,
+    sizes: Sizes,
+    q: Read<'p, [T]>,
+    k: Read<'p, [T]>,
+    v: Read<'p, [T]>,
+    mask: Option<Read<'p, [u32]>>,
+    out: Write<'p, [T]>,
+    log_sums: Option<Write<'p, [f32]>>,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/drifts.wgsl"])]
+struct AttentionDrifts<'p, T> {
+    head_width: u32,
+    y: Read<'p, [T]>,
+    dy: Read<'p, [T]>,
+    drifts: Write<'p, [f32]>,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl"])]
+struct AttendBackward<'p, T> {
+    wanted: u32,
+    head_width: u32,
+    causal: bool,
+    sizes: Sizes,
+    q: Read<'p, [T]>,
+    k: Read<'p, [T]>,
+    v: Read<'p, [T]>,
+    mask: Option<Read<'p, [u32]>>,
+    out: Write<'p, [T]>,
+    dy: Read<'p, [T]>,
+    log_sums: Read<'p, [f32]>,
+    drifts: Read<'p, [f32]>,
+}
+
+impl Attention<'_> {
+    fn sizes<Token>(&self, qkv: &Qkv<Token>, out: Place) -> Sizes {
+        Sizes {
+            queries: self.queries as u32,
+            keys: self.keys as u32,
+            heads: self.heads as u32,
+            scale: self.scale,
+            q: qkv.place(Tensor::Q, self),
+            k: qkv.place(Tensor::K, self),
+            v: qkv.place(Tensor::V, self),
+            out,
+        }
+    }
+
+    fn grid(&self, positions: usize) -> Grid<'static> {
+        Grid::workgroups([self.heads, self.sequences, positions.div_ceil(Attend::<f32>::TILE as usize)])
+    }
+
+    fn head_shape(&self) -> [usize; 3] {
+        [self.sequences, self.queries, self.heads]
+    }
+}
+
+/// `y = softmax(scale * q kᵀ) v`, with a row of `y` for each query.
+///
+/// To train, give it `log_sums`, with an element for each head of each query.
+///
+/// # Errors
+///
+/// If a length does not suit the shape, or a buffer is larger than one binding.
+pub fn attention<T: WgslFloat>(
+    encoder: &mut Encoder,
+    shape: Attention<'_>,
+    qkv: Qkv<Read<'_, [T]>>,
+    y: Write<'_, [T]>,
+    log_sums: Option<Write<'_, [f32]>>,
+) -> Result<()> {
+    let layer = Layer("attention");
+    shape.check(layer)?;
+    qkv.check(layer, &shape, Read::len)?;
+    layer.check("y", y.len(), &shape.query_shape())?;
+    if let Some(log_sums) = &log_sums {
+        layer.check("log_sums", log_sums.len(), &shape.head_shape())?;
+    }
+    let [q, k, v] = qkv.tokens();
+    let kernel = Attend {
+        head_width: shape.head_width as u32,
+        causal: shape.causal,
+        sizes: shape.sizes(&qkv, Place { start: 0, stride: shape.width() as u32 }),
+        q,
+        k,
+        v,
+        mask: shape.mask,
+        out: y,
+        log_sums,
+    };
+    Ok(encoder.run(kernel, shape.grid(shape.queries))?)
+}
+
+/// Overwrites `gradients` with those of [`attention`]'s inputs, from its output's gradient `dy`.
+/// Fails as that does.
+pub fn attention_backward<T: WgslFloat>(
+    encoder: &mut Encoder,
+    shape: Attention<'_>,
+    saved: AttentionSaved<'_, T>,
+    dy: Read<'_, [T]>,
+    mut gradients: Qkv<Write<'_, [T]>>,
+) -> Result<()> {
+    let layer = Layer("attention_backward");
+    let AttentionSaved { qkv, y, log_sums } = saved;
+    shape.check(layer)?;
+    qkv.check(layer, &shape, Read::len)?;
+    gradients.check(layer, &shape, Write::len)?;
+    layer.check("y", y.len(), &shape.query_shape())?;
+    layer.check("dy", dy.len(), &shape.query_shape())?;
+    layer.check("log_sums", log_sums.len(), &shape.head_shape())?;
+
+    let head_width = shape.head_width as u32;
+    let [q, k, v] = qkv.tokens();
+    encoder.all_or_nothing(|encoder| {
+        let mut drifts = encoder.scratch(log_sums.len())?;
+        let kernel = AttentionDrifts { head_width, y, dy, drifts: drifts.write() };
+        encoder.run(kernel, Grid::threads(log_sums.len()))?;
+        for (wanted, positions) in [(Tensor::Q, shape.queries), (Tensor::K, shape.keys), (Tensor::V, shape.keys)] {
+            let kernel = AttendBackward {
+                wanted: wanted as u32,
+                head_width,
+                causal: shape.causal,
+                sizes: shape.sizes(&qkv, gradients.place(wanted, &shape)),
+                q,
+                k,
+                v,
+                mask: shape.mask,
+                out: gradients.token(wanted),
+                dy,
+                log_sums,
+                drifts: drifts.read(),
+            };
+            encoder.run(kernel, shape.grid(positions))?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,51 @@
+// The sum of each column, in two steps and a fixed order. First an invocation sums one column over
+// a band of rows, and then one sums that column's bands.
+
+const BAND = 32u;
+
+struct Size {
+    rows: u32,
+    width: u32,
+}
+
+override has_x: bool;
+override has_spreads: bool;
+override accumulates: bool;
+
+@group(0) @binding(0) var<uniform> size: Size;
+@group(0) @binding(1) var<storage> values: array<T>;
+// With these two, each value is first multiplied by a norm's normalised input.
+@group(0) @binding(2) var<storage> x: array<T>;
+@group(0) @binding(3) var<storage> spreads: array<vec2f>;
+@group(0) @binding(4) var<storage, read_write> bands: array<f32>;
+@group(0) @binding(5) var<storage> band_sums: array<f32>;
+@group(0) @binding(6) var<storage, read_write> sums: array<T>;
+
+@compute @workgroup_size(64)
+fn sum_bands(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= size.width { return; }
+    var sum = 0.0;
+    for (var turn = 0u; turn < BAND; turn++) {
+        let row = id.y * BAND + turn;
+        if row < size.rows {
+            var value = f32(values[row * size.width + id.x]);
+            if has_x {
+                if has_spreads { value *= (f32(x[row * size.width + id.x]) - spreads[row].x) * spreads[row].y; }
+            }
+            sum += value;
+        }
+    }
+    bands[id.y * size.width + id.x] = sum;
+}
+
+// Here the rows are the bands.
+@compute @workgroup_size(64)
+fn finish(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= size.width { return; }
+    var sum = 0.0;
+    for (var row = 0u; row < size.rows; row++) {
+        sum += band_sums[row * size.width + id.x];
+    }
+    if accumulates { sum += f32(sums[id.x]); }
+    sums[id.x] = T(sum);
+}

@@ -1,0 +1,139 @@
+//! The matrix product.
+
+mod backward;
+mod kernels;
+mod piece;
+
+use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
+
+pub use backward::{MatmulGradients, matmul_backward};
+pub use kernels::Tiling;
+use piece::Piece;
+
+use super::Activation;
+use super::shape::Layer;
+use crate::error::{Result, Rule};
+
+/// The shape of a product, and what is fused into it. In full, it is
+/// `c = activation(scale * a b + bias + c) + residual`.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Matmul<'p, T> {
+    batch: usize,
+    rows: usize,
+    inner: usize,
+    columns: usize,
+    a_is_transposed: bool,
+    b_is_transposed: bool,
+    scale: f32,
+    bias: Option<Read<'p, [T]>>,
+    accumulates: bool,
+    activation: Activation,
+    residual: Option<Read<'p, [T]>>,
+    tiling: Option<Tiling>,
+}
+
+impl<'p, T: WgslFloat> Matmul<'p, T> {
+    /// `a` is `rows` × `inner`, `b` is `inner` × `columns`, and `c` is `rows` × `columns`.
+    pub fn new(rows: usize, inner: usize, columns: usize) -> Self {
+        Self {
+            batch: 1,
+            rows,
+            inner,
+            columns,
+            a_is_transposed: false,
+            b_is_transposed: false,
+            scale: 1.0,
+            bias: None,
+            accumulates: false,
+            activation: Activation::Identity,
+            residual: None,
+            tiling: None,
+        }
+    }
+
+    /// Each buffer has this many matrices, one after the other. If all share one `b`, multiply
+    /// `rows` instead.
+    pub fn batch(self, batch: usize) -> Self {
+        Self { batch, ..self }
+    }
+
+    /// `a` is stored as `inner` × `rows`.
+    pub fn transpose_a(self) -> Self {
+        Self { a_is_transposed: true, ..self }
+    }
+
+    /// `b` is stored as `columns` × `inner`, as the weight of PyTorch's `Linear` is.
+    pub fn transpose_b(self) -> Self {
+        Self { b_is_transposed: true, ..self }
+    }
+
+    /// Multiplies the product by this.
+    pub fn scale(self, scale: f32) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Adds this to each row.
+    pub fn bias(self, bias: Read<'p, [T]>) -> Self {
+        Self { bias: Some(bias), ..self }
+    }
+
+    /// Adds what `c` held before.
+    pub fn accumulate(self) -> Self {
+        Self { accumulates: true, ..self }
+    }
+
+    /// Applies this to the sum.
+    pub fn activation(self, activation: Activation) -> Self {
+        Self { activation, ..self }
+    }
+
+    /// Adds this last. It has the shape of `c`.
+    pub fn residual(self, residual: Read<'p, [T]>) -> Self {
+        Self { residual: Some(residual), ..self }
+    }
+
+    /// Takes this kernel, in place of the one that suits the shape and the adapter.
+    pub fn tiling(self, tiling: Tiling) -> Self {
+        Self { tiling: Some(tiling), ..self }
+    }
+
+    fn check(&self, layer: Layer, [a, b, c]: [usize; 3]) -> Result<()> {
+        let &Self { batch, rows, inner, columns, .. } = self;
+        layer.count("batch", batch)?;
+        layer.count("rows", rows)?;
+        layer.side("inner", inner)?;
+        layer.count("columns", columns)?;
+        Rule::FINITE.check("`scale`", self.scale.into())?;
+        layer.check("a", a, &[batch, rows, inner])?;
+        layer.check("b", b, &[batch, inner, columns])?;
+        layer.check("c", c, &[batch, rows, columns])?;
+        layer.check("bias", self.bias.map_or(columns, |bias| bias.len()), &[columns])?;
+        layer.check("residual", self.residual.map_or(c, |residual| residual.len()), &[batch, rows, columns])
+    }
+}
+
+/// `c = a b`, with whatever `product` fuses into it. A matrix may be larger than one binding.
+///
+/// # Errors
+///
+/// If a length does not suit the shape, or `inner` is 0.
+pub fn matmul<T: WgslFloat>(
+    encoder: &mut Encoder,
+    product: Matmul<'_, T>,
+    a: Read<'_, [T]>,
+    b: Read<'_, [T]>,
+    mut c: Write<'_, [T]>,
+) -> Result<()> {
+    product.check(Layer("matmul"), [a.len(), b.len(), c.len()])?;
+    if c.is_empty() {
+        return Ok(());
+    }
+    let tiling = product.tiling.unwrap_or_else(|| Tiling::best(encoder, &product));
+    encoder.all_or_nothing(|encoder| {
+        for piece in Piece::whole(&product).cut::<T>(encoder, tiling) {
+            tiling.run(encoder, &product, &piece, a, b, c.reborrow())?;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,124 @@
+//! Cuts a product into pieces that each fit one dispatch.
+
+use std::ops::Range;
+
+use wgpu_barrier::Encoder;
+
+use super::{Matmul, Tiling};
+use crate::layers::shape::{VIEW_STEP, most_elements};
+
+/// A long running sum would drop small terms beside large ones, and lavapipe ends long loops early.
+/// So each stretch of this many steps starts a sum of its own.
+const MOST_STEPS: usize = 8192;
+
+/// A part of each of a product's four dimensions.
+#[derive(Clone)]
+pub(super) struct Piece {
+    /// In the order of [`Axis`].
+    ranges: [Range<usize>; 4],
+    pub(super) a: Storage,
+    pub(super) b: Storage,
+    pub(super) c: Storage,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Axis {
+    Batch,
+    Rows,
+    Columns,
+    Inner,
+}
+
+/// How an operand lies in its buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Storage {
+    /// The axis along which its elements are `stride` apart.
+    outer: Axis,
+    /// The axis along which they are neighbours.
+    contiguous: Axis,
+    pub(super) stride: usize,
+    pub(super) batch_stride: usize,
+}
+
+/// The part of a buffer to bind.
+pub(super) struct Window {
+    pub(super) elements: Range<usize>,
+    /// Where in it the first element is.
+    pub(super) start: u32,
+}
+
+impl Window {
+    pub(super) fn around(wanted: Range<usize>) -> Self {
+        let start = wanted.start % VIEW_STEP;
+        Self { elements: wanted.start - start..wanted.end, start: start as u32 }
+    }
+}
+
+impl Piece {
+    pub(super) fn whole<T>(product: &Matmul<'_, T>) -> Self {
+        let sides = [product.batch, product.rows, product.columns, product.inner];
+        let storage = |first: Axis, second: Axis, is_transposed: bool| {
+            let [outer, contiguous] = if is_transposed { [second, first] } else { [first, second] };
+            let stride = sides[contiguous as usize];
+            Storage { outer, contiguous, stride, batch_stride: stride * sides[outer as usize] }
+        };
+        Self {
+            ranges: sides.map(|side| 0..side),
+            a: storage(Axis::Rows, Axis::Inner, product.a_is_transposed),
+            b: storage(Axis::Inner, Axis::Columns, product.b_is_transposed),
+            c: storage(Axis::Rows, Axis::Columns, false),
+        }
+    }
+
+    pub(super) fn range(&self, axis: Axis) -> Range<usize> {
+        self.ranges[axis as usize].clone()
+    }
+
+    pub(super) fn window(&self, operand: Storage) -> Window {
+        let offset = |batch: usize, outer: usize, contiguous: usize| {
+            batch * operand.batch_stride + outer * operand.stride + contiguous
+        };
+        let [batch, outer, contiguous] =
+            [Axis::Batch, operand.outer, operand.contiguous].map(|axis| self.range(axis));
+        let first = offset(batch.start, outer.start, contiguous.start);
+        Window::around(first..offset(batch.end - 1, outer.end - 1, contiguous.end))
+    }
+
+    pub(super) fn workgroups(&self, tiling: Tiling) -> [usize; 3] {
+        let [rows, columns] = tiling.tile();
+        let len = |axis| self.range(axis).len();
+        [len(Axis::Columns).div_ceil(columns), len(Axis::Rows).div_ceil(rows), len(Axis::Batch)]
+    }
+
+    /// The pieces, with those of one sum in the order of their steps.
+    pub(super) fn cut<T>(self, encoder: &Encoder, tiling: Tiling) -> Vec<Self> {
+        let Some(axis) = self.axis_to_cut::<T>(encoder, tiling) else { return vec![self] };
+        let Range { start, end } = self.range(axis);
+        let middle = start + (end - start).next_power_of_two() / 2;
+        let half = |range| {
+            let mut half = self.clone();
+            half.ranges[axis as usize] = range;
+            half.cut::<T>(encoder, tiling)
+        };
+        [half(start..middle), half(middle..end)].concat()
+    }
+
+    fn axis_to_cut<T>(&self, encoder: &Encoder, tiling: Tiling) -> Option<Axis> {
+        let mut candidates = Vec::new();
+        for operand in [self.a, self.b, self.c] {
+            if self.window(operand).elements.len() > most_elements::<T>(encoder) {
+                candidates.extend([operand.outer, operand.contiguous]);
+            }
+        }
+        let most = encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into());
+        let grid = [Axis::Columns, Axis::Rows, Axis::Batch].into_iter().zip(self.workgroups(tiling));
+        candidates.extend(grid.filter(|&(_, count)| count > most as usize).map(|(axis, _)| axis));
+        let most_steps = if encoder.is_on_cpu() { MOST_STEPS / 8 } else { MOST_STEPS };
+        candidates.extend((self.range(Axis::Inner).len() > most_steps).then_some(Axis::Inner));
+        // The shader takes the matrices of a batch to follow one another, so that goes first.
+        if !candidates.is_empty() {
+            candidates.insert(0, Axis::Batch);
+        }
+        candidates.into_iter().find(|&axis| self.range(axis).len() > 1)
+    }
+}

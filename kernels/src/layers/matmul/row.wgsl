@@ -1,0 +1,34 @@
+// For a few rows, where the time goes into reading b. A workgroup makes a few columns of one row,
+// and many invocations share each sum, so that enough loads are in flight.
+
+const COLUMNS = 8u;
+const SHARES = 32u;
+const RUN = 8u;
+const TILE = vec2(1u, COLUMNS);
+
+var<workgroup> shares: array<array<f32, SHARES + 1u>, COLUMNS>;
+
+@compute @workgroup_size(COLUMNS * SHARES)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    // Neighbouring invocations read along whichever dimension is contiguous.
+    let share = select(lane / COLUMNS, lane % SHARES, b_is_transposed);
+    let column = group.x * COLUMNS + select(lane % COLUMNS, lane / SHARES, b_is_transposed);
+    var sum = 0.0;
+    for (var k = 0u; k < product.inner; k += RUN * SHARES) {
+        for (var turn = 0u; turn < RUN; turn++) {
+            let step = k + turn * SHARES + share;
+            let is_inside = step < product.inner;
+            sum += select(0.0, load_a(group.z, group.y, step), is_inside) * select(0.0, load_b(group.z, step, column), is_inside);
+        }
+    }
+    if b_is_transposed { shares[lane / SHARES][lane % SHARES] = sum; } else { shares[lane % COLUMNS][lane / COLUMNS] = sum; }
+    workgroupBarrier();
+
+    if lane < COLUMNS {
+        var total = 0.0;
+        for (var i = 0u; i < SHARES; i++) {
+            total += shares[lane][i];
+        }
+        store(group.z, group.y, group.x * COLUMNS + lane, total);
+    }
+}

@@ -1,0 +1,142 @@
+// The `f16` product on cooperative matrices, with sums in `f32`. A workgroup stages some steps of
+// its tile's operands as they are stored, and each subgroup multiplies its part of each block.
+//
+// The operands are read four elements at a time, so Rust sees that their rows are whole quads. It
+// also declares the adapter's SIDE and SUBGROUP, and the types OfA, OfB and Sums of that side.
+
+enable f16;
+enable wgpu_cooperative_matrix;
+
+// A tile is DOWN x ACROSS blocks, and a block has a cooperative matrix from each subgroup.
+const PARTS_DOWN = 2u;
+const PARTS_ACROSS = 2u;
+const DOWN = 4u;
+const ACROSS = 4u;
+const DEPTH = 32u;
+
+const PARTS = PARTS_DOWN * PARTS_ACROSS;
+const LANES = PARTS * SUBGROUP;
+const BLOCK = SIDE * vec2(PARTS_DOWN, PARTS_ACROSS);
+const TILE = BLOCK * vec2(DOWN, ACROSS);
+// Each staged line has two spare quads, which spread the lines over the banks.
+const SPARE = 2u;
+const DEPTH_PITCH = DEPTH / 4u + SPARE;
+const PITCH = TILE / 4u + SPARE;
+// The quads of each operand that an invocation stages in a turn.
+const RUN = TILE * DEPTH / 4u / LANES;
+
+@group(0) @binding(1) var<storage> a: array<vec4h>;
+@group(0) @binding(2) var<storage> b: array<vec4h>;
+
+var<workgroup> a_tile: array<vec4h, max(TILE.x * DEPTH_PITCH, DEPTH * PITCH.x)>;
+var<workgroup> b_tile: array<vec4h, max(TILE.y * DEPTH_PITCH, DEPTH * PITCH.y)>;
+var<workgroup> finished: array<f32, BLOCK.x * BLOCK.y>;
+
+// A quad of a tile: its first step, and its first row of a or column of b.
+struct Quad {
+    step: u32,
+    along: u32,
+}
+
+fn quad_at(number: u32, side: u32, steps_are_lines: bool) -> Quad {
+    if steps_are_lines { return Quad(number / (side / 4u), number % (side / 4u) * 4u); }
+    return Quad(number % (DEPTH / 4u) * 4u, number / (DEPTH / 4u));
+}
+
+fn index_of(place: Place, matrix: u32, step: u32, along: u32, steps_are_lines: bool) -> u32 {
+    let offset = select(along * place.stride + step, step * place.stride + along, steps_are_lines);
+    return (place.start + matrix * place.batch_stride + offset) / 4u;
+}
+
+var<private> a_next: array<vec4h, RUN.x>;
+var<private> b_next: array<vec4h, RUN.y>;
+
+// A place past an edge gives some other quad, whose steps are zeroed or whose sums are not stored.
+fn fetch(tile: vec3u, lane: u32, k: u32) {
+    for (var i = 0u; i < RUN.x; i++) {
+        let quad = quad_at(i * LANES + lane, TILE.x, a_is_transposed);
+        let index = index_of(product.a, tile.z, k + quad.step, tile.y * TILE.x + quad.along, a_is_transposed);
+        a_next[i] = a[min(index, arrayLength(&a) - 1u)];
+    }
+    for (var i = 0u; i < RUN.y; i++) {
+        let quad = quad_at(i * LANES + lane, TILE.y, !b_is_transposed);
+        let index = index_of(product.b, tile.z, k + quad.step, tile.x * TILE.y + quad.along, !b_is_transposed);
+        b_next[i] = b[min(index, arrayLength(&b) - 1u)];
+    }
+}
+
+fn stage(lane: u32, k: u32) {
+    for (var i = 0u; i < RUN.x; i++) {
+        let number = i * LANES + lane;
+        let values = select(vec4h(), a_next[i], k + quad_at(number, TILE.x, a_is_transposed).step < product.inner);
+        if a_is_transposed {
+            a_tile[number + number / (TILE.x / 4u) * SPARE] = values;
+        } else {
+            a_tile[number + number / (DEPTH / 4u) * SPARE] = values;
+        }
+    }
+    for (var i = 0u; i < RUN.y; i++) {
+        let number = i * LANES + lane;
+        let values = select(vec4h(), b_next[i], k + quad_at(number, TILE.y, !b_is_transposed).step < product.inner);
+        if b_is_transposed {
+            b_tile[number + number / (DEPTH / 4u) * SPARE] = values;
+        } else {
+            b_tile[number + number / (TILE.y / 4u) * SPARE] = values;
+        }
+    }
+}
+
+fn staged_a(row: u32, step: u32) -> OfA {
+    if a_is_transposed { return coopLoad<OfA>(&a_tile[step * PITCH.x + row / 4u], PITCH.x); }
+    return coopLoadT<OfA>(&a_tile[row * DEPTH_PITCH + step / 4u], DEPTH_PITCH);
+}
+
+fn staged_b(step: u32, column: u32) -> OfB {
+    if b_is_transposed { return coopLoad<OfB>(&b_tile[column * DEPTH_PITCH + step / 4u], DEPTH_PITCH); }
+    return coopLoadT<OfB>(&b_tile[step * PITCH.y + column / 4u], PITCH.y);
+}
+
+@compute @workgroup_size(LANES)
+fn main(
+    @builtin(workgroup_id) tile: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+    @builtin(subgroup_id) part: u32,
+    @builtin(num_subgroups) parts: u32,
+) {
+    let first_row = part / PARTS_ACROSS % PARTS_DOWN * SIDE;
+    let first_column = part % PARTS_ACROSS * SIDE;
+
+    var sums: array<array<Sums, ACROSS>, DOWN>;
+    fetch(tile, lane, 0u);
+    for (var k = 0u; k < product.inner; k += DEPTH) {
+        stage(lane, k);
+        workgroupBarrier();
+        // The next turn's loads are in flight while this one multiplies.
+        fetch(tile, lane, k + DEPTH);
+        for (var step = 0u; step < DEPTH; step += SIDE) {
+            var of_b: array<OfB, ACROSS>;
+            for (var j = 0u; j < ACROSS; j++) { of_b[j] = staged_b(step, first_column + j * BLOCK.y); }
+            for (var i = 0u; i < DOWN; i++) {
+                let of_a = staged_a(first_row + i * BLOCK.x, step);
+                for (var j = 0u; j < ACROSS; j++) { sums[i][j] = coopMultiplyAdd(of_a, of_b[j], sums[i][j]); }
+            }
+        }
+        workgroupBarrier();
+    }
+
+    // The sums pass through workgroup memory, where each invocation can reach elements of its own.
+    for (var i = 0u; i < DOWN; i++) {
+        for (var j = 0u; j < ACROSS; j++) {
+            // Subgroups of a known size fill a workgroup, so this is here only for the proof.
+            if parts > PARTS { break; }
+            coopStoreT(sums[i][j], &finished[part / PARTS_ACROSS * SIDE * BLOCK.y + first_column], BLOCK.y);
+            workgroupBarrier();
+            for (var turn = 0u; turn < BLOCK.x * BLOCK.y / LANES; turn++) {
+                let row = tile.y * TILE.x + i * BLOCK.x + turn * (LANES / BLOCK.y) + lane / BLOCK.y;
+                let column = tile.x * TILE.y + j * BLOCK.y + lane % BLOCK.y;
+                store(tile.z, row, column, finished[turn * LANES + lane]);
+            }
+            workgroupBarrier();
+        }
+    }
+}

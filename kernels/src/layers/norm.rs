@@ -1,0 +1,153 @@
+//! LayerNorm and RMSNorm.
+
+use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec2, WgslFloat, Write};
+
+use super::column_sums::{Normalised, column_sums};
+use super::shape::{Layer, Rows};
+use crate::error::{Result, Rule};
+
+/// A norm over each row, with its parameters. The rows are as wide as `weight`.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct RowNorm<'p, T> {
+    centred: bool,
+    epsilon: f32,
+    weight: Read<'p, [T]>,
+    bias: Option<Read<'p, [T]>>,
+}
+
+/// Where [`normalise_backward`] puts its results. Each is overwritten.
+#[derive(Debug)]
+pub struct NormGradients<'p, T> {
+    /// That of the input.
+    pub x: Write<'p, [T]>,
+    /// That of the weight, if it is wanted.
+    pub weight: Option<Write<'p, [T]>>,
+    /// That of the bias, if it is wanted.
+    pub bias: Option<Write<'p, [T]>>,
+    /// What reaches the input by a residual connection, which is added to `x`.
+    pub residual: Option<Read<'p, [T]>>,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]), entry = "forward")]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/norm.wgsl"])]
+struct Normalise<'p, T> {
+    width: u32,
+    centred: bool,
+    epsilon: f32,
+    x: Read<'p, [T]>,
+    weight: Read<'p, [T]>,
+    bias: Option<Read<'p, [T]>>,
+    y: Write<'p, [T]>,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]), entry = "backward")]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/norm.wgsl"])]
+struct NormaliseBackward<'p, T> {
+    width: u32,
+    centred: bool,
+    epsilon: f32,
+    x: Read<'p, [T]>,
+    weight: Read<'p, [T]>,
+    dy: Read<'p, [T]>,
+    residual: Option<Read<'p, [T]>>,
+    dx: Write<'p, [T]>,
+    spreads: Write<'p, [Vec2]>,
+}
+
+impl<'p, T: WgslFloat> RowNorm<'p, T> {
+    /// LayerNorm: `(x - mean) / sqrt(variance + epsilon) * weight`.
+    pub fn layer(weight: Read<'p, [T]>) -> Self {
+        Self { centred: true, epsilon: 1e-5, weight, bias: None }
+    }
+
+    /// RMSNorm: `x / sqrt(mean(x²) + epsilon) * weight`.
+    pub fn rms(weight: Read<'p, [T]>) -> Self {
+        Self { centred: false, ..Self::layer(weight) }
+    }
+
+    /// Adds this to each row afterwards.
+    pub fn bias(self, bias: Read<'p, [T]>) -> Self {
+        Self { bias: Some(bias), ..self }
+    }
+
+    /// Takes the place of 1e-5.
+    pub fn epsilon(self, epsilon: f32) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    fn rows(&self, layer: Layer, x: Read<'_, [T]>) -> Result<Rows> {
+        Rule::NOT_NEGATIVE.check("`epsilon`", self.epsilon.into())?;
+        let rows = layer.rows("x", x.len(), self.weight.len())?;
+        layer.check("bias", self.bias.map_or(rows.width, |bias| bias.len()), &[rows.width])?;
+        Ok(rows)
+    }
+}
+
+/// `y = norm(x)`, row by row.
+///
+/// # Errors
+///
+/// If `x` is not whole rows, another length does not suit it, or `epsilon` is negative.
+pub fn normalise<T: WgslFloat>(
+    encoder: &mut Encoder,
+    norm: RowNorm<'_, T>,
+    x: Read<'_, [T]>,
+    mut y: Write<'_, [T]>,
+) -> Result<()> {
+    let layer = Layer("normalise");
+    let rows = norm.rows(layer, x)?;
+    layer.check("y", y.len(), &rows.shape())?;
+    let RowNorm { centred, epsilon, weight, bias } = norm;
+    let width = rows.width as u32;
+    encoder.all_or_nothing(|encoder| {
+        for piece in rows.pieces::<T>(encoder) {
+            let y = piece.of_mut(&mut y)?;
+            let kernel = Normalise { width, centred, epsilon, x: piece.of(x)?, weight, bias, y };
+            encoder.run(kernel, Grid::workgroups(piece.count()))?;
+        }
+        Ok(())
+    })
+}
+
+/// The gradients of [`normalise`], from its input `x` and its output's gradient `dy`. Fails as that does.
+pub fn normalise_backward<T: WgslFloat>(
+    encoder: &mut Encoder,
+    norm: RowNorm<'_, T>,
+    x: Read<'_, [T]>,
+    dy: Read<'_, [T]>,
+    gradients: NormGradients<'_, T>,
+) -> Result<()> {
+    let layer = Layer("normalise_backward");
+    let rows = norm.rows(layer, x)?;
+    let NormGradients { x: mut dx, weight: d_weight, bias: d_bias, residual } = gradients;
+    layer.check("dy", dy.len(), &rows.shape())?;
+    layer.check("gradients.x", dx.len(), &rows.shape())?;
+    layer.check("gradients.residual", residual.unwrap_or(x).len(), &rows.shape())?;
+    for (name, gradient) in [("gradients.weight", &d_weight), ("gradients.bias", &d_bias)] {
+        layer.check(name, gradient.as_ref().map_or(rows.width, Write::len), &[rows.width])?;
+    }
+    encoder.all_or_nothing(|encoder| {
+        let mut spreads = encoder.scratch(rows.count())?;
+        for piece in rows.pieces::<T>(encoder) {
+            let kernel = NormaliseBackward {
+                width: rows.width as u32,
+                centred: norm.centred,
+                epsilon: norm.epsilon,
+                x: piece.of(x)?,
+                weight: norm.weight,
+                dy: piece.of(dy)?,
+                residual: residual.map(|residual| piece.of(residual)).transpose()?,
+                dx: piece.of_mut(&mut dx)?,
+                spreads: spreads.write().slice(piece.range.clone())?,
+            };
+            encoder.run(kernel, Grid::workgroups(piece.count()))?;
+        }
+        if let Some(d_weight) = d_weight {
+            column_sums(encoder, &rows, dy, Some(Normalised { x, spreads: spreads.read() }), d_weight)?;
+        }
+        d_bias.map_or(Ok(()), |d_bias| column_sums(encoder, &rows, dy, None, d_bias))
+    })
+}

@@ -1,0 +1,132 @@
+//! Attention.
+
+use wgpu_barrier::Variable;
+use wgpu_barrier_kernels::Error;
+use wgpu_barrier_kernels::layers::{
+    Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
+};
+
+use super::*;
+
+for_both_types! {
+    attention_is_right_when_causal_masked_or_across_two_lengths: whole_sequences,
+    a_cache_gives_what_a_whole_sequence_does_until_it_is_full: cached,
+}
+
+#[derive(Clone, Copy)]
+struct Shape {
+    queries: usize,
+    keys: usize,
+    heads: usize,
+    head_width: usize,
+    is_causal: bool,
+    is_masked: bool,
+}
+
+const SEQUENCES: usize = 2;
+
+impl Shape {
+    fn width(self) -> usize {
+        self.heads * self.head_width
+    }
+
+    fn lens(self) -> [usize; 3] {
+        [self.queries, self.keys, self.keys].map(|positions| SEQUENCES * positions * self.width())
+    }
+
+    /// It hides the very first key, so that a causal query sees none.
+    fn mask(self) -> Vec<u32> {
+        (0..SEQUENCES * self.keys).map(|key| (!self.is_masked || key % 7 != 0).into()).collect()
+    }
+
+    fn reference(self, [q, k, v]: &[Vec<f64>; 3]) -> Vec<f64> {
+        let Self { queries, keys, heads, head_width, .. } = self;
+        let mask = self.mask();
+        let mut y = Vec::new();
+        for (index, query) in q.chunks(head_width).enumerate() {
+            let row = index / heads;
+            let first_key = row / queries * keys;
+            let start = |key: usize| ((first_key + key) * heads + index % heads) * head_width;
+            let score = |key: usize| {
+                let is_later = self.is_causal && key + queries > row % queries + keys;
+                let dot: f64 = query.iter().zip(&k[start(key)..]).map(|(q, k)| q * k).sum();
+                if is_later || mask[first_key + key] == 0 { f64::NEG_INFINITY } else { dot / (head_width as f64).sqrt() }
+            };
+            let weights = softmax_of(&Vec::from_iter((0..keys).map(score)));
+            y.extend((0..head_width).map(|i| (0..keys).map(|key| weights[key] * v[start(key) + i]).sum::<f64>()));
+        }
+        y
+    }
+}
+
+fn whole_sequences<T: Element>() -> Test {
+    let causal = Shape { queries: 67, keys: 67, heads: 2, head_width: 5, is_causal: true, is_masked: true };
+    let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 67, is_causal: false, ..causal };
+    let late = Shape { queries: 5, keys: 131, is_masked: false, ..causal };
+    for (case, shape) in [("causal", causal), ("wide", wide), ("late", late)] {
+        let mask = gpu().buffer_from(&shape.mask())?;
+        let mut layer = Attention::new(SEQUENCES, shape.queries, shape.heads, shape.head_width).keys(shape.keys);
+        if shape.is_causal {
+            layer = layer.causal();
+        }
+        if shape.is_masked {
+            layer = layer.mask(mask.read());
+        }
+        check::<T, 3>(gpu(), &format!("attention_{case}"), shape.lens(), |inputs| shape.reference(inputs), |encoder, tokens| {
+            let Tokens { inputs: [q, k, v], mut y, dy, gradients: [dq, dk, dv] } = tokens;
+            let qkv = Qkv::Separate { q, k, v };
+            let mut log_sums = encoder.scratch(SEQUENCES * shape.queries * shape.heads)?;
+            attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
+            let saved = AttentionSaved { qkv, y: y.read(), log_sums: log_sums.read() };
+            attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
+        })?;
+    }
+    Ok(())
+}
+
+fn cached<T: Element>() -> Test {
+    const CAPACITY: usize = 259;
+    // Each call adds the last positions up to its end.
+    let shape = Shape { queries: 3, keys: CAPACITY, heads: 2, head_width: 67, is_causal: true, is_masked: true };
+    let width = shape.width();
+    let [q, k, v] = [0, 1, 2].map(|tensor| numbers(tensor, SEQUENCES * CAPACITY * width));
+    let positions = |all: &[f64], range: std::ops::Range<usize>| -> Vec<f64> {
+        all.chunks(CAPACITY * width).flat_map(|sequence| &sequence[range.start * width..range.end * width]).copied().collect()
+    };
+    let mask = gpu().buffer_from(&shape.mask())?;
+    let mut cache = KeyValueCache::new(gpu(), SEQUENCES, CAPACITY, width)?;
+    let filled = Variable::new(0);
+    let mut add = |range: std::ops::Range<usize>| -> Result<Vec<f32>> {
+        let [q, k, v] = [&q, &k, &v].map(|all| upload::<T>(gpu(), &positions(all, range.clone())));
+        let mut y = gpu().zeros(q.len())?;
+        let layer = Attention::new(SEQUENCES, range.len(), 2, 67).causal().mask(mask.read());
+        let qkv = Qkv::Separate { q: q.read(), k: k.read(), v: v.read() };
+        let mut encoder = gpu().encoder();
+        cached_attention(&mut encoder, layer, qkv, &mut cache, &filled, y.write())?;
+        encoder.submit()?;
+        filled.set(range.end as u32);
+        Ok(download(gpu(), &y))
+    };
+    assert_eq!(add(0..256)?[..width], vec![0.0; width], "the first position sees no key");
+    let found = add(256..CAPACITY)?;
+    assert_refused!(add(0..1), Error::Gpu(wgpu_barrier::Error::ConditionFailed { .. }), "filled");
+    let expected = shape.reference(&[positions(&q, 256..CAPACITY), k.clone(), v.clone()]);
+    assert_close("cached", &found, &expected, T::TOLERANCE);
+    Ok(())
+}
+
+#[test]
+fn attention_of_the_wrong_shape_is_refused() -> Test {
+    let qkv = gpu().zeros::<f32>(24)?;
+    let mask = gpu().zeros(3)?;
+    let mut y = gpu().zeros(8)?;
+    let encoder = &mut gpu().encoder();
+    let right = Attention::new(1, 2, 2, 2);
+    let mut attend = |shape| attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None);
+    attend(right)?;
+    assert_refused!(attend(Attention::new(1, 3, 2, 2)), Error::WrongLength { .. }, "`qkv`");
+    assert_refused!(attend(right.keys(3)), Error::BadLayer { .. }, "cannot be fused");
+    assert_refused!(attend(right.mask(mask.read())), Error::WrongLength { .. }, "`mask`");
+    assert_refused!(attend(Attention::new(1, 2, 0, 2)), Error::BadLayer { .. }, "`heads` is 0");
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! The matrix product.
+
+use wgpu_barrier::wgpu;
+use wgpu_barrier_kernels::Error;
+use wgpu_barrier_kernels::layers::{Activation, Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
+
+use super::*;
+
+for_both_types! {
+    each_tiling_is_right_with_either_operand_transposed: tilings,
+    a_product_past_the_limits_is_cut_into_pieces: pieces,
+}
+
+#[derive(Clone, Copy)]
+struct Shape {
+    batch: usize,
+    rows: usize,
+    inner: usize,
+    columns: usize,
+    transposed: &'static str,
+}
+
+impl Shape {
+    fn lens(self) -> [usize; 3] {
+        let Self { batch, rows, inner, columns, .. } = self;
+        [batch * rows * inner, batch * inner * columns, columns]
+    }
+
+    fn product<'p, T: Element>(self) -> Matmul<'p, T> {
+        let mut product = Matmul::new(self.rows, self.inner, self.columns).batch(self.batch).scale(0.5);
+        if self.transposed.contains('a') {
+            product = product.transpose_a();
+        }
+        if self.transposed.contains('b') {
+            product = product.transpose_b();
+        }
+        product
+    }
+
+    fn reference(self, [a, b, bias]: &[Vec<f64>; 3]) -> Vec<f64> {
+        let Self { batch, rows, inner, columns, transposed } = self;
+        let [a_row, a_step] = if transposed.contains('a') { [1, rows] } else { [inner, 1] };
+        let [b_step, b_column] = if transposed.contains('b') { [1, inner] } else { [columns, 1] };
+        let element = |index: usize| {
+            let matrix = index / (rows * columns);
+            let a = &a[matrix * rows * inner + index / columns % rows * a_row..];
+            let b = &b[matrix * inner * columns + index % columns * b_column..];
+            0.5 * (0..inner).map(|k| a[k * a_step] * b[k * b_step]).sum::<f64>() + bias[index % columns]
+        };
+        (0..batch * rows * columns).map(element).collect()
+    }
+}
+
+fn tilings<T: Element>() -> Test {
+    let gpu = &own_gpu();
+    for tiling in [Tiling::Large, Tiling::Medium, Tiling::Small, Tiling::Row, Tiling::Direct] {
+        // The gradients of these two take the other two ways to transpose.
+        for transposed in ["", "ab"] {
+            let shape = Shape { batch: 2, rows: 131, inner: 19, columns: 67, transposed };
+            let case = format!("product_{transposed}");
+            check::<T, 3>(gpu, &case, shape.lens(), |inputs| shape.reference(inputs), |encoder, tokens| {
+                let Tokens { inputs: [a, b, bias], y, dy, gradients } = tokens;
+                let product = shape.product().bias(bias).tiling(tiling);
+                matmul(encoder, product, a, b, y)?;
+                let [da, db, d_bias] = gradients.map(Some);
+                matmul_backward(encoder, product, a, b, dy, MatmulGradients { a: da, b: db, bias: d_bias })
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn pieces<T: Element>() -> Test {
+    let limits = wgpu::Limits {
+        max_storage_buffer_binding_size: 4 << 10,
+        max_compute_workgroups_per_dimension: 3,
+        ..Default::default()
+    };
+    let gpu = &builder().limits(limits).blocking()?;
+    for (batch, rows, inner, columns, transposed) in
+        [(5, 3, 1, 3, ""), (2, 37, 61, 43, "a"), (1, 2, 3, 2501, "b"), (1, 1, 8300, 2, "b")]
+    {
+        let shape = Shape { batch, rows, inner, columns, transposed };
+        let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
+        let sums = shape.reference(&inputs);
+        let before = numbers(3, sums.len());
+        let residual = numbers(4, sums.len());
+        let expected = (0..sums.len()).map(|index| (sums[index] + before[index]).max(0.0) + residual[index]);
+
+        let [a, b, bias] = inputs.map(|input| upload::<T>(gpu, &input));
+        let residual_buffer = upload(gpu, &residual);
+        let mut c = upload(gpu, &before);
+        let fused = shape.product().bias(bias.read()).accumulate().activation(Activation::Relu);
+        let mut encoder = gpu.encoder();
+        matmul(&mut encoder, fused.residual(residual_buffer.read()), a.read(), b.read(), c.write())?;
+        encoder.submit()?;
+        assert_close("c", &download(gpu, &c), &Vec::from_iter(expected), 4.0 * T::TOLERANCE);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_product_of_the_wrong_shape_is_refused_and_an_empty_one_does_nothing() -> Test {
+    let six = gpu().zeros::<f32>(6)?;
+    let mut four = gpu().zeros(4)?;
+    let encoder = &mut gpu().encoder();
+    let mut multiply = |product| matmul(encoder, product, six.read(), six.read(), four.write());
+    assert_refused!(multiply(Matmul::new(2, 4, 2)), Error::WrongLength { expected: 8, found: 6, .. }, "`a` of matmul");
+    assert_refused!(multiply(Matmul::new(3, 2, 3)), Error::WrongLength { expected: 9, .. }, "`c`");
+    assert_refused!(multiply(Matmul::new(2, 3, 2).bias(six.read())), Error::WrongLength { .. }, "`bias`");
+    assert_refused!(multiply(Matmul::new(2, 0, 2)), Error::BadLayer { .. }, "`inner` is 0");
+    assert_refused!(multiply(Matmul::new(usize::MAX, 3, 2)), Error::TooLarge { .. }, "`rows`");
+    assert_refused!(multiply(Matmul::new(2, 3, 2).scale(f32::NAN)), Error::BadSetting { .. });
+
+    let none = MatmulGradients { a: None, b: None, bias: None };
+    let fused = Matmul::new(2, 3, 2).activation(Activation::Silu);
+    let backward = matmul_backward(encoder, fused, six.read(), six.read(), four.read(), none);
+    assert_refused!(backward, Error::BadLayer { .. }, "Silu is fused");
+    matmul(encoder, Matmul::new(0, 3, 2), six.read().slice(..0)?, six.read(), four.write().slice(..0)?)?;
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Buffers for what one list of commands needs only for a while.
+
+use super::Encoder;
+use crate::device::{Purpose, label_by_caller};
+use crate::error::Result;
+use crate::layout::WgslType;
+use crate::resource::{Buffer, Region};
+
+impl Encoder {
+    /// A buffer of `len` elements that is zero at this point in the list, also in each replay.
+    ///
+    /// Once it is dropped, later scratch buffers of this encoder reuse its memory. So a model whose
+    /// layers each return one holds the activations of one layer, and not of all. Any other buffer
+    /// stays alive until the commands that use it have run.
+    ///
+    /// ```
+    /// # let gpu = wgpu_barrier::Context::blocking()?;
+    /// let mut encoder = gpu.encoder();
+    /// let mut x = encoder.scratch::<f32>(1 << 20)?;
+    /// for _ in 0..100 {
+    ///     let mut y = encoder.scratch(x.len())?;
+    ///     encoder.copy(x.read(), y.write())?;
+    ///     x = y;
+    /// }
+    /// assert!(gpu.stats().live_bytes < 3 * (4 << 20));
+    /// # Ok::<(), wgpu_barrier::Error>(())
+    /// ```
+    ///
+    /// It is an ordinary buffer otherwise, and may outlive the encoder. Commands that run before
+    /// this point may find this encoder's earlier scratch data in it.
+    ///
+    /// # Errors
+    ///
+    /// If it is larger than the device allows, or if memory has run out.
+    #[track_caller]
+    pub fn scratch<T: WgslType>(&mut self, len: usize) -> Result<Buffer<[T]>> {
+        let label = &label_by_caller("scratch buffer");
+        let bytes = (len as u64).saturating_mul(T::LAYOUT.stride() as u64);
+        let Self { runtime, recording, .. } = self;
+        runtime.device.faults.check_alive()?;
+        runtime.pool.check_buffer_size(bytes, label)?;
+        let memory = match recording.scratch().reuse(bytes, label) {
+            Some(memory) => memory,
+            None => {
+                let whole = runtime.allocator.acquire(Purpose::Storage, bytes, label)?;
+                // This encoder may never run, and an earlier owner's bytes must not show even then.
+                if bytes > 0 && whole.is_recycled() {
+                    let mut first = runtime.recording();
+                    first.clear(Region::whole(&whole));
+                    runtime.queue.initialise(first.take(), bytes)?;
+                }
+                recording.scratch().add(whole)
+            }
+        };
+        if bytes > 0 {
+            recording.clear(Region::whole(&memory));
+        }
+        Ok(Buffer::new(memory))
+    }
+}
