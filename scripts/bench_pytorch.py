@@ -27,7 +27,7 @@ PRODUCTS: list[Product] = [
     (768, 4096, 3072, " a"),
     (768, 4096, 768, " a"),
 ]
-LAYERS = ["LayerNorm", "softmax", "attention"]
+LAYERS = ["LayerNorm", "softmax", "attention", "f16 product"]
 
 
 def microseconds(work: Work, steps: int = 10, rounds: int = 31) -> float:
@@ -91,6 +91,11 @@ def product_name(product: Product) -> str:
     return "product, {} {} {}{}".format(*product)
 
 
+def layer(name: str, work: Work) -> Results:
+    yield f"{name}/pytorch", microseconds(work, rounds=15)
+    yield f"{name}, sustained/pytorch", microseconds(work, steps=100, rounds=3)
+
+
 def layers() -> Results:
     torch.set_float32_matmul_precision("highest")
     for product in PRODUCTS:
@@ -98,17 +103,18 @@ def layers() -> Results:
         a = noise(inner, rows).T if transposed == " a" else noise(rows, inner)
         b = noise(columns, inner).T if transposed == " b" else noise(inner, columns)
         multiply = functools.partial(torch.mm, a, b, out=noise(rows, columns))
-        yield f"{product_name(product)}/pytorch", microseconds(multiply, rounds=15)
+        yield from layer(product_name(product), multiply)
 
-    x, weight = noise(16384, 768), noise(768)
+    x, weight, halves = noise(16384, 768), noise(768), noise(4096, 4096).half()
     q, k, v = noise(4, 1024, 3, 12, 64).permute(2, 0, 3, 1, 4)
     works: list[Work] = [
         lambda: F.layer_norm(x, [768], weight, weight),
         lambda: F.softmax(x, dim=1),
         lambda: F.scaled_dot_product_attention(q, k, v, is_causal=True),
+        lambda: torch.mm(halves, halves),
     ]
     for name, work in zip(LAYERS, works, strict=True):
-        yield f"{name}/pytorch", microseconds(work, rounds=15)
+        yield from layer(name, work)
 
 
 class Block(torch.nn.Module):

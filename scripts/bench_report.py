@@ -36,6 +36,7 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row(what, "one submission", "pytorch")
     for what in [*map(bench_pytorch.product_name, bench_pytorch.PRODUCTS), *bench_pytorch.LAYERS]:
         yield row(what, "recorded", "pytorch")
+        yield row(f"{what}, sustained", "recorded", "pytorch")
     yield row("training step", "replayed", "pytorch")
     yield row("training memory", "replayed", "pytorch", "GiB")
     yield row("a token", "replayed", "pytorch")

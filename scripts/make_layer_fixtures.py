@@ -75,6 +75,7 @@ def cases() -> Entries:
     picked = ids(300, ROWS, ROWS)
     yield from case("embedding", lambda t: F.embedding(picked, F.pad(t, [0, 0, 0, 1])), matrix)
     yield from attention("causal", 67, 67, 2, 5, "causal, masked")
+    yield from attention("short", 19, 19, 2, 17, "causal, masked")
     yield from attention("wide", 9, 70, 1, 67, "masked")
     yield from attention("late", 5, 131, 2, 5, "causal")
 

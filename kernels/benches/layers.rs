@@ -5,11 +5,12 @@
 mod timing;
 
 use timing::{Outcome, race, time};
-use wgpu_barrier::{Buffer, Context, Encoder, Lowering};
+use wgpu_barrier::{Buffer, Context, Encoder, Lowering, f16};
 use wgpu_barrier_kernels::Result;
 use wgpu_barrier_kernels::layers::{Attention, Matmul, Qkv, RowNorm, Tiling, attention, matmul, normalise, softmax};
 
 const STEPS: usize = 10;
+const SUSTAINED_STEPS: usize = 100;
 const ROUNDS: usize = 15;
 
 /// Rows, inner, columns, and which operand is transposed.
@@ -30,15 +31,17 @@ fn noise(gpu: &Context, len: usize) -> Outcome<Buffer<[f32]>> {
 }
 
 fn measure(gpu: &Context, row: &str, name: &str, mut layer: impl FnMut(&mut Encoder) -> Result<()>) -> Outcome {
-    let mut steps = || {
+    let mut steps = |count: usize| {
         time(|| {
             let mut encoder = gpu.encoder();
-            (0..STEPS).try_for_each(|_| layer(&mut encoder))?;
+            (0..count).try_for_each(|_| layer(&mut encoder))?;
             encoder.submit()?;
             Ok(gpu.sync().wait()?)
         })
     };
-    race(row, ROUNDS, STEPS, &mut [(name, &mut steps)])
+    race(row, ROUNDS, STEPS, &mut [(name, &mut || steps(STEPS))])?;
+    // A submission's own cost is a large part of ten short steps.
+    race(&format!("{row}, sustained"), 3, SUSTAINED_STEPS, &mut [(name, &mut || steps(SUSTAINED_STEPS))])
 }
 
 fn products(gpu: &Context) -> Outcome {
@@ -64,9 +67,21 @@ fn products(gpu: &Context) -> Outcome {
     Ok(())
 }
 
+fn tensor_cores() -> Outcome {
+    // SAFETY: only the library's own kernels run, and those are proved.
+    let builder = unsafe { Context::builder().cooperative_matrices() };
+    let gpu = &builder.probe(false).lowering(Lowering::Merged).blocking()?;
+    let values = gpu.read(noise(gpu, 4096 * 4096)?.read()).wait()?;
+    let a = gpu.buffer_from(&Vec::from_iter(values.into_iter().map(f16::from_f32)))?;
+    let mut c = gpu.zeros(a.len())?;
+    let product = Matmul::new(4096, 4096, 4096).tiling(Tiling::TensorCores);
+    measure(gpu, "f16 product", "recorded", |encoder| matmul(encoder, product, a.read(), a.read(), c.write()))
+}
+
 fn main() -> Outcome {
     let gpu = &timing::open(Lowering::Merged)?;
     products(gpu)?;
+    tensor_cores()?;
 
     let x = noise(gpu, 16384 * 768)?;
     let weight = noise(gpu, 768)?;

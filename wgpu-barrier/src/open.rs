@@ -133,7 +133,7 @@ impl ContextBuilder {
     }
 
     /// Opens the device with cooperative matrices, which is to say tensor cores, if the adapter has
-    /// them. The `f16` product of `wgpu-barrier-kernels` then uses them.
+    /// them. On Vulkan, the `f16` product of `wgpu-barrier-kernels` then uses them.
     ///
     /// # Safety
     ///
@@ -262,6 +262,10 @@ impl ContextBuilder {
                     let faults = watch_for_loss(&device);
                     let probing = self.probing.unwrap_or(true);
                     let mut device = Device::new(device, faults);
+                    // Only Vulkan's loads and stores have been tried, and are what the prover follows.
+                    if device.features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX) && info.backend == wgpu::Backend::Vulkan {
+                        device.cooperative_matrices = adapter.cooperative_matrix_properties();
+                    }
                     if self.sanitizing {
                         device.limits = headroom::hide(device.limits, limits);
                     }

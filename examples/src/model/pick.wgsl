@@ -6,6 +6,8 @@ struct Picking {
 }
 
 const LANES = 256u;
+// Each invocation has this many loads in flight.
+const RUN = 16u;
 
 @group(0) @binding(0) var<uniform> picking: Picking;
 @group(0) @binding(1) var<uniform> position: u32;
@@ -44,8 +46,11 @@ fn better(first: Candidate, second: Candidate) -> Candidate {
 @compute @workgroup_size(LANES)
 fn main(@builtin(local_invocation_index) lane: u32) {
     var best = Candidate(-3e38, 0u);
-    for (var i = lane; i < arrayLength(&logits); i += LANES) {
-        best = better(best, Candidate(logits[i] + picking.temperature * gumbel_noise(i), i));
+    for (var first = 0u; first < arrayLength(&logits); first += RUN * LANES) {
+        for (var turn = 0u; turn < RUN; turn++) {
+            let i = min(first + turn * LANES + lane, arrayLength(&logits) - 1u);
+            best = better(best, Candidate(logits[i] + picking.temperature * gumbel_noise(i), i));
+        }
     }
     candidates[lane] = best;
     for (var half = LANES / 2u; half > 0u; half /= 2u) {

@@ -62,13 +62,19 @@ pub(super) fn column_sums<T: WgslFloat>(
             bands: bands.write(),
         };
         encoder.run(kernel, Grid::threads([width, band_count]))?;
-        let kernel = SumColumns {
-            accumulates: piece.range.start > 0,
-            size: Size { rows: band_count as u32, width: width as u32 },
-            band_sums: bands.read(),
-            sums: sums.reborrow(),
-        };
-        encoder.run(kernel, Grid::threads(width))?;
+        add_bands(encoder, bands.read(), sums.reborrow(), piece.range.start > 0)?;
     }
     Ok(())
+}
+
+/// Adds up a few rows that are as long as `sums`, in their order.
+pub(super) fn add_bands<T: WgslFloat>(
+    encoder: &mut Encoder,
+    band_sums: Read<'_, [f32]>,
+    sums: Write<'_, [T]>,
+    accumulates: bool,
+) -> Result<()> {
+    let width = sums.len();
+    let size = Size { rows: (band_sums.len() / width) as u32, width: width as u32 };
+    Ok(encoder.run(SumColumns { accumulates, size, band_sums, sums }, Grid::threads(width))?)
 }

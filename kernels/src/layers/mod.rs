@@ -23,6 +23,8 @@
 //! ```
 
 // Each module uses only those above it.
+mod same_fields;
+
 mod shape;
 
 mod activation;

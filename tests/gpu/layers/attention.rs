@@ -63,7 +63,8 @@ fn whole_sequences<T: Element>() -> Test {
     let causal = Shape { queries: 67, keys: 67, heads: 2, head_width: 5, is_causal: true, is_masked: true };
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 67, is_causal: false, ..causal };
     let late = Shape { queries: 5, keys: 131, is_masked: false, ..causal };
-    for (case, shape) in [("causal", causal), ("wide", wide), ("late", late)] {
+    let short = Shape { queries: 19, keys: 19, head_width: 17, ..causal };
+    for (case, shape) in [("causal", causal), ("short", short), ("wide", wide), ("late", late)] {
         let mask = gpu().buffer_from(&shape.mask())?;
         let mut layer = Attention::new(SEQUENCES, shape.queries, shape.heads, shape.head_width).keys(shape.keys);
         if shape.is_causal {

@@ -111,11 +111,44 @@ fn a_product_of_the_wrong_shape_is_refused_and_an_empty_one_does_nothing() -> Te
     assert_refused!(multiply(Matmul::new(2, 0, 2)), Error::BadLayer { .. }, "`inner` is 0");
     assert_refused!(multiply(Matmul::new(usize::MAX, 3, 2)), Error::TooLarge { .. }, "`rows`");
     assert_refused!(multiply(Matmul::new(2, 3, 2).scale(f32::NAN)), Error::BadSetting { .. });
+    assert_refused!(multiply(Matmul::new(2, 3, 2).tiling(Tiling::TensorCores)), Error::BadLayer { .. }, "take `f16`");
 
     let none = MatmulGradients { a: None, b: None, bias: None };
     let fused = Matmul::new(2, 3, 2).activation(Activation::Silu);
     let backward = matmul_backward(encoder, fused, six.read(), six.read(), four.read(), none);
     assert_refused!(backward, Error::BadLayer { .. }, "Silu is fused");
     matmul(encoder, Matmul::new(0, 3, 2), six.read().slice(..0)?, six.read(), four.write().slice(..0)?)?;
+    Ok(())
+}
+
+#[test]
+fn a_gradient_with_a_long_sum_is_right_however_it_is_split() -> Test {
+    let shape = Shape { batch: 1, rows: 5, inner: 1030, columns: 7, transposed: "a" };
+    let inputs = [numbers(0, 5 * 1030), numbers(1, 1030 * 7), vec![0.0; 7]];
+    let [a, b, _] = inputs.each_ref().map(|input| upload::<f32>(gpu(), input));
+    let mut c = upload(gpu(), &numbers(2, 35));
+    let mut encoder = gpu().encoder();
+    matmul(&mut encoder, shape.product(), a.read(), b.read(), c.write())?;
+    encoder.submit()?;
+    assert_close("c", &download(gpu(), &c), &shape.reference(&inputs), f32::TOLERANCE);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
+fn tensor_cores_are_right_with_either_operand_transposed() -> Test {
+    // SAFETY: only kernels that are proved run here, in a process of tests.
+    let gpu = &unsafe { builder().cooperative_matrices() }.blocking()?;
+    for transposed in ["", "a", "b", "ab"] {
+        let shape = Shape { batch: 2, rows: 132, inner: 44, columns: 140, transposed };
+        let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
+        let [a, b, bias] = inputs.each_ref().map(|input| upload::<f16>(gpu, input));
+        let mut c = gpu.zeros(2 * 132 * 140)?;
+        let product = shape.product().bias(bias.read()).tiling(Tiling::TensorCores);
+        let mut encoder = gpu.encoder();
+        matmul(&mut encoder, product, a.read(), b.read(), c.write())?;
+        encoder.submit()?;
+        assert_close(transposed, &download(gpu, &c), &shape.reference(&inputs), f16::TOLERANCE);
+    }
     Ok(())
 }

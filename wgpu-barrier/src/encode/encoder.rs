@@ -68,9 +68,15 @@ impl Encoder {
         &self.runtime.device.limits
     }
 
-    /// The device's features, for code that picks its kernels by them.
-    pub fn features(&self) -> wgpu::Features {
-        self.runtime.device.features
+    /// The least and the most invocations that a subgroup may have.
+    pub fn subgroup_sizes(&self) -> std::ops::RangeInclusive<u32> {
+        self.runtime.device.subgroup_sizes.clone()
+    }
+
+    /// The shapes and types of cooperative matrix that a kernel can use. There are none unless the
+    /// context was opened with [`cooperative_matrices`](crate::ContextBuilder::cooperative_matrices).
+    pub fn cooperative_matrices(&self) -> &[wgpu::CooperativeMatrixProperties] {
+        &self.runtime.device.cooperative_matrices
     }
 
     /// Whether the driver runs shaders on the CPU, where other kernels are fastest.

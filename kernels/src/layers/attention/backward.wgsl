@@ -32,7 +32,7 @@ fn for_queries(worker: Worker, first_query: u32) {
             let d_weights = dot_products(worker, DY, first_query, V, first_key);
             for (var c = 0u; c < 4u; c++) {
                 for (var r = 0u; r < 4u; r++) {
-                    scores[c][r] = weigh(worker, first_query + 16u * r + worker.high, first_key + 16u * c + worker.low, scores[c][r], d_weights[c][r]);
+                    scores[c][r] = weigh(worker, first_query + SIDE * r + worker.high, first_key + SIDE * c + worker.low, scores[c][r], d_weights[c][r]);
                 }
             }
             sums = add_weighted(worker, sums, scores, K, first_key, first_channel);
@@ -51,7 +51,7 @@ fn for_keys(worker: Worker, first_key: u32) {
                 if wanted == K { d_weights = dot_products(worker, V, first_key, DY, first_query); }
                 for (var c = 0u; c < 4u; c++) {
                     for (var r = 0u; r < 4u; r++) {
-                        scores[c][r] = weigh(worker, first_query + 16u * c + worker.low, first_key + 16u * r + worker.high, scores[c][r], d_weights[c][r]);
+                        scores[c][r] = weigh(worker, first_query + SIDE * c + worker.low, first_key + SIDE * r + worker.high, scores[c][r], d_weights[c][r]);
                     }
                 }
                 if wanted == K {
@@ -65,7 +65,7 @@ fn for_keys(worker: Worker, first_key: u32) {
     }
 }
 
-@compute @workgroup_size(16, 16)
+@compute @workgroup_size(SIDE, SIDE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
     let worker = Worker(group.y, group.x, local.x, local.y);
     // The tiles with the most work start first.

@@ -75,10 +75,9 @@ fn attend(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) 
 
             for (var turn = 0u; turn < LANES / SHARES; turn++) {
                 let near = turn * SHARES + share;
-                if first_key + near < seen && channel < head_width {
-                    let key = group.z * sizes.capacity + first_key + near;
-                    sum += weights[near] * f32(v[key * sizes.width + head + channel]);
-                }
+                // A key that is not seen has no weight. Loading another in its place needs no branch.
+                let key = group.z * sizes.capacity + min(first_key + near, filled + group.y);
+                if channel < head_width { sum += weights[near] * f32(v[key * sizes.width + head + channel]); }
             }
             workgroupBarrier();
         }

@@ -9,12 +9,12 @@ fn load(tensor: u32, row: u32, column: u32) -> f32 {
     return load_qkv(tensor, row, column);
 }
 
-// Combines a value for each of four rows among the 16 invocations that share them.
+// Combines a value for each of four rows among the invocations that share them.
 fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
     of_rows[worker.low][worker.high] = own;
     workgroupBarrier();
     var all = of_rows[0][worker.high];
-    for (var low = 1u; low < 16u; low++) {
+    for (var low = 1u; low < SIDE; low++) {
         let other = of_rows[low][worker.high];
         all = select(all + other, max(all, other), takes_max);
     }
@@ -22,7 +22,7 @@ fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
     return all;
 }
 
-@compute @workgroup_size(16, 16)
+@compute @workgroup_size(SIDE, SIDE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
     let worker = Worker(group.y, group.x, local.x, local.y);
     // The last queries see the most keys, so they start first.
@@ -37,7 +37,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
             var new_largest = largest;
             for (var c = 0u; c < 4u; c++) {
                 for (var r = 0u; r < 4u; r++) {
-                    let seen = is_seen(worker, first_query + 16u * r + worker.high, first_key + 16u * c + worker.low);
+                    let seen = is_seen(worker, first_query + SIDE * r + worker.high, first_key + SIDE * c + worker.low);
                     scores[c][r] = select(HIDDEN, sizes.scale * scores[c][r], seen);
                 }
                 new_largest = max(new_largest, scores[c]);
@@ -60,7 +60,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         for (var c = 0u; c < 4u; c++) { sums[c] /= total; }
         store_block(worker, sums, first_query, sizes.queries, first_channel);
         for (var r = 0u; r < 4u; r++) {
-            let query = first_query + 16u * r + worker.high;
+            let query = first_query + SIDE * r + worker.high;
             if has_log_sums && worker.low == 0u && query < sizes.queries {
                 log_sums[(worker.sequence * sizes.queries + query) * sizes.heads + worker.head] = largest[r] + log(total[r]);
             }

@@ -5,6 +5,7 @@ use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 use super::qkv::{Place, Tensor};
 use super::{Attention, Qkv};
 use crate::error::Result;
+use crate::layers::same_fields::same_fields;
 use crate::layers::shape::Layer;
 
 /// What [`attention_backward`] needs of the forward pass.
@@ -19,7 +20,7 @@ pub struct AttentionSaved<'p, T> {
 }
 
 #[derive(WgslType)]
-struct Sizes {
+pub(super) struct Sizes {
     queries: u32,
     keys: u32,
     heads: u32,
@@ -35,21 +36,6 @@ struct Sizes {
 }
 
 #[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), constants(TILE))]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl"])]
-struct Attend<'p, T> {
-    head_width: u32,
-    causal: bool,
-    sizes: Sizes,
-    q: Read<'p, [T]>,
-    k: Read<'p, [T]>,
-    v: Read<'p, [T]>,
-    mask: Option<Read<'p, [u32]>>,
-    out: Write<'p, [T]>,
-    log_sums: Option<Write<'p, [f32]>>,
-}
-
-#[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]))]
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/drifts.wgsl"])]
 struct AttentionDrifts<'p, T> {
@@ -59,22 +45,41 @@ struct AttentionDrifts<'p, T> {
     drifts: Write<'p, [f32]>,
 }
 
-#[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]))]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl"])]
-struct AttendBackward<'p, T> {
-    wanted: u32,
-    head_width: u32,
-    causal: bool,
-    sizes: Sizes,
-    q: Read<'p, [T]>,
-    k: Read<'p, [T]>,
-    v: Read<'p, [T]>,
-    mask: Option<Read<'p, [u32]>>,
-    out: Write<'p, [T]>,
-    dy: Read<'p, [T]>,
-    log_sums: Read<'p, [f32]>,
-    drifts: Read<'p, [f32]>,
+same_fields! {
+    Forward {
+        head_width: u32,
+        causal: bool,
+        sizes: Sizes,
+        q: Read<'p, [T]>,
+        k: Read<'p, [T]>,
+        v: Read<'p, [T]>,
+        mask: Option<Read<'p, [u32]>>,
+        out: Write<'p, [T]>,
+        log_sums: Option<Write<'p, [f32]>>,
+    }
+    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl"])]
+    Attend(source = "const SIDE = 16u;", constants(TILE)),
+    AttendShort(source = "const SIDE = 4u;", constants(TILE)),
+}
+
+same_fields! {
+    Backward {
+        wanted: u32,
+        head_width: u32,
+        causal: bool,
+        sizes: Sizes,
+        q: Read<'p, [T]>,
+        k: Read<'p, [T]>,
+        v: Read<'p, [T]>,
+        mask: Option<Read<'p, [u32]>>,
+        out: Write<'p, [T]>,
+        dy: Read<'p, [T]>,
+        log_sums: Read<'p, [f32]>,
+        drifts: Read<'p, [f32]>,
+    }
+    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl"])]
+    AttendBackward(source = "const SIDE = 16u;"),
+    AttendShortBackward(source = "const SIDE = 4u;"),
 }
 
 impl Attention<'_> {
@@ -91,8 +96,14 @@ impl Attention<'_> {
         }
     }
 
+    /// Whether a large tile would be mostly empty.
+    fn is_short(&self) -> bool {
+        self.queries.max(self.keys) <= 2 * AttendShort::<f32>::TILE as usize
+    }
+
     fn grid(&self, positions: usize) -> Grid<'static> {
-        Grid::workgroups([self.heads, self.sequences, positions.div_ceil(Attend::<f32>::TILE as usize)])
+        let tile = if self.is_short() { AttendShort::<f32>::TILE } else { Attend::<f32>::TILE };
+        Grid::workgroups([self.heads, self.sequences, positions.div_ceil(tile as usize)])
     }
 
     fn head_shape(&self) -> [usize; 3] {
@@ -122,7 +133,7 @@ pub fn attention<T: WgslFloat>(
         layer.check("log_sums", log_sums.len(), &shape.head_shape())?;
     }
     let [q, k, v] = qkv.tokens();
-    let kernel = Attend {
+    let call = Forward {
         head_width: shape.head_width as u32,
         causal: shape.causal,
         sizes: shape.sizes(&qkv, Place { start: 0, stride: shape.width() as u32 }),
@@ -133,7 +144,11 @@ pub fn attention<T: WgslFloat>(
         out: y,
         log_sums,
     };
-    Ok(encoder.run(kernel, shape.grid(shape.queries))?)
+    let grid = shape.grid(shape.queries);
+    match shape.is_short() {
+        true => Ok(encoder.run(AttendShort::from(call), grid)?),
+        false => Ok(encoder.run(Attend::from(call), grid)?),
+    }
 }
 
 /// Overwrites `gradients` with those of [`attention`]'s inputs, from its output's gradient `dy`.
@@ -161,7 +176,7 @@ pub fn attention_backward<T: WgslFloat>(
         let kernel = AttentionDrifts { head_width, y, dy, drifts: drifts.write() };
         encoder.run(kernel, Grid::threads(log_sums.len()))?;
         for (wanted, positions) in [(Tensor::Q, shape.queries), (Tensor::K, shape.keys), (Tensor::V, shape.keys)] {
-            let kernel = AttendBackward {
+            let call = Backward {
                 wanted: wanted as u32,
                 head_width,
                 causal: shape.causal,
@@ -175,7 +190,10 @@ pub fn attention_backward<T: WgslFloat>(
                 log_sums,
                 drifts: drifts.read(),
             };
-            encoder.run(kernel, shape.grid(positions))?;
+            match shape.is_short() {
+                true => encoder.run(AttendShortBackward::from(call), shape.grid(positions))?,
+                false => encoder.run(AttendBackward::from(call), shape.grid(positions))?,
+            }
         }
         Ok(())
     })

@@ -1,8 +1,8 @@
-// What attention's forward and backward passes share. A workgroup owns 64 positions of one head,
-// and takes the other side's positions 64 at a time, so no more than 64 x 64 scores ever exist.
+// What attention's forward and backward passes share. A workgroup owns TILE positions of one head,
+// and takes the other side's positions TILE at a time, so only one tile of scores ever exists.
 //
 // An invocation holds a *block* of 4 x 4 of a tile, as a matrix: `block[c][r]` is in the tile's row
-// `high + 16 r` and column `low + 16 c`. The file that uses this declares `load`.
+// `high + SIDE r` and column `low + SIDE c`. Rust declares SIDE, and the file that uses this `load`.
 
 // Where the rows of the queries, keys or values lie. Each has all the heads side by side.
 struct Place {
@@ -26,8 +26,7 @@ const K = 1u;
 const V = 2u;
 const DY = 3u;
 
-const TILE = 64u;
-const DEPTH = 16u;
+const TILE = 4u * SIDE;
 // The score of a key that may not be seen. It is finite, so that no NaN comes of it.
 const HIDDEN = -1e38;
 
@@ -43,8 +42,8 @@ override has_mask: bool;
 @group(0) @binding(5) var<storage, read_write> out: array<T>;
 
 // Each step has a spare element, which spreads the steps over the banks.
-var<workgroup> of_rows: array<array<vec4f, 17>, DEPTH>;
-var<workgroup> of_columns: array<array<vec4f, 17>, DEPTH>;
+var<workgroup> of_rows: array<array<vec4f, SIDE + 1u>, SIDE>;
+var<workgroup> of_columns: array<array<vec4f, SIDE + 1u>, SIDE>;
 
 struct Worker {
     sequence: u32,
@@ -84,7 +83,7 @@ fn is_seen(worker: Worker, query: u32, key: u32) -> bool {
 fn multiply_staged(worker: Worker, block: mat4x4f) -> mat4x4f {
     var sums = block;
     workgroupBarrier();
-    for (var step = 0u; step < DEPTH; step++) {
+    for (var step = 0u; step < SIDE; step++) {
         let rows = of_rows[step][worker.high];
         let columns = of_columns[step][worker.low];
         for (var c = 0u; c < 4u; c++) { sums[c] += rows * columns[c]; }
@@ -93,15 +92,15 @@ fn multiply_staged(worker: Worker, block: mat4x4f) -> mat4x4f {
     return sums;
 }
 
-// The dot product of each of 64 positions of one tensor with each of 64 of another.
+// The dot product of each of TILE positions of one tensor with each of TILE of another.
 fn dot_products(worker: Worker, own: u32, first_own: u32, other: u32, first_other: u32) -> mat4x4f {
     var sums = mat4x4f();
-    for (var first = 0u; first < head_width; first += DEPTH) {
+    for (var first = 0u; first < head_width; first += SIDE) {
         var rows: vec4f;
         var columns: vec4f;
         for (var r = 0u; r < 4u; r++) {
-            rows[r] = element(worker, own, first_own + 16u * r + worker.high, first + worker.low);
-            columns[r] = element(worker, other, first_other + 16u * r + worker.high, first + worker.low);
+            rows[r] = element(worker, own, first_own + SIDE * r + worker.high, first + worker.low);
+            columns[r] = element(worker, other, first_other + SIDE * r + worker.high, first + worker.low);
         }
         of_rows[worker.low][worker.high] = rows;
         of_columns[worker.low][worker.high] = columns;
@@ -110,13 +109,13 @@ fn dot_products(worker: Worker, own: u32, first_own: u32, other: u32, first_othe
     return sums;
 }
 
-// Adds the sum of 64 positions of a tensor, each times its weight, for 64 channels.
+// Adds the sum of TILE positions of a tensor, each times its weight, for TILE channels.
 fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
     var sums = block;
     for (var part = 0u; part < 4u; part++) {
         var columns: vec4f;
         for (var c = 0u; c < 4u; c++) {
-            columns[c] = element(worker, other, first_other + 16u * part + worker.high, first_channel + 16u * c + worker.low);
+            columns[c] = element(worker, other, first_other + SIDE * part + worker.high, first_channel + SIDE * c + worker.low);
         }
         of_rows[worker.low][worker.high] = weights[part];
         of_columns[worker.high][worker.low] = columns;
@@ -128,8 +127,8 @@ fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, fi
 fn store_block(worker: Worker, block: mat4x4f, first_own: u32, positions: u32, first_channel: u32) {
     for (var r = 0u; r < 4u; r++) {
         for (var c = 0u; c < 4u; c++) {
-            let position = first_own + 16u * r + worker.high;
-            let channel = first_channel + 16u * c + worker.low;
+            let position = first_own + SIDE * r + worker.high;
+            let channel = first_channel + SIDE * c + worker.low;
             if position < positions && channel < head_width {
                 let row = worker.sequence * positions + position;
                 out[sizes.out.start + row * sizes.out.stride + worker.head * head_width + channel] = T(block[c][r]);

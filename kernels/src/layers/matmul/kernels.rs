@@ -2,24 +2,24 @@
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
-use super::Matmul;
+use super::{Matmul, tensor_cores};
 use super::piece::{Axis, Piece, Storage, Window};
 use crate::error::Result;
 use crate::layers::Activation;
+use crate::layers::same_fields::same_fields;
 
 /// Up to this many rows, reading `b` once for each costs less than a tile's unused sums.
 const FEW_ROWS: usize = 4;
 /// Larger tiles do more for each load, and pay once there are enough to fill a large GPU.
-const ENOUGH_TILES: usize = 256;
-const LARGE_TILE_BYTES: u32 = 17 << 10;
+pub(super) const ENOUGH_TILES: usize = 256;
 
 /// A way to divide a product among workgroups. All give the same result, up to rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tiling {
-    /// Tiles of 128 × 128. It needs a little more workgroup memory than WebGPU's default.
+    /// Tiles of 128 × 128.
     Large,
-    /// Tiles of 128 × 64.
+    /// Tiles of 64 × 128.
     Medium,
     /// Tiles of 64 × 64.
     Small,
@@ -27,17 +27,21 @@ pub enum Tiling {
     Row,
     /// No barrier and no workgroup memory, for a driver that runs on the CPU.
     Direct,
+    /// Cooperative matrices, for `f16` in a context that was opened with
+    /// [`cooperative_matrices`](wgpu_barrier::ContextBuilder::cooperative_matrices). The rows of `a`
+    /// and `b`, as they are stored, must be multiples of 4 long.
+    TensorCores,
 }
 
 #[derive(WgslType)]
-struct Place {
+pub(super) struct Place {
     start: u32,
     stride: u32,
     batch_stride: u32,
 }
 
 #[derive(WgslType)]
-struct Product {
+pub(super) struct Product {
     rows: u32,
     inner: u32,
     columns: u32,
@@ -51,30 +55,8 @@ struct Product {
     c: Place,
 }
 
-/// Declares a kernel for each tiling, and `Tiling::dispatch`, which gives it the fields of a `Call`.
-macro_rules! kernels {
-    (@struct [$($attribute:tt)*] $name:ident $fields:tt) => { $($attribute)* struct $name<'p, T> $fields };
-    (@from $call:ident $name:ident { $($field:ident: $ty:ty,)* }) => { $name { $($field: $call.$field),* } };
-    ($fields:tt $($tiling:ident: $name:ident($($shader:tt)*),)*) => {
-        kernels!(@struct [] Call $fields);
-        $(kernels!(@struct [
-            #[derive(Kernel)]
-            #[kernel(proved, types(T = [f32, f16]), wgsl = ["src/layers/element.wgsl", "src/layers/activate.wgsl"])]
-            #[kernel(wgsl = ["src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"], $($shader)*)]
-        ] $name $fields);)*
-
-        impl Tiling {
-            fn dispatch<'p, T: WgslFloat>(self, encoder: &mut Encoder, call: Call<'p, T>, grid: Grid<'p>) -> Result<()> {
-                match self {
-                    $(Self::$tiling => Ok(encoder.run(kernels!(@from call $name $fields), grid)?),)*
-                }
-            }
-        }
-    };
-}
-
-kernels! {
-    {
+same_fields! {
+    Call {
         a_is_transposed: bool,
         b_is_transposed: bool,
         accumulates: bool,
@@ -86,26 +68,26 @@ kernels! {
         residual: Option<Read<'p, [T]>>,
         c: Write<'p, [T]>,
     }
-    Large: MatmulLarge(wgsl = "src/layers/matmul/tiled.wgsl", source = "const DOWN = 2u; const ACROSS = 2u;", constants(TILE)),
-    Medium: MatmulMedium(wgsl = "src/layers/matmul/tiled.wgsl", source = "const DOWN = 2u; const ACROSS = 1u;", constants(TILE)),
-    Small: MatmulSmall(wgsl = "src/layers/matmul/tiled.wgsl", source = "const DOWN = 1u; const ACROSS = 1u;", constants(TILE)),
-    Row: MatmulRow(wgsl = "src/layers/matmul/row.wgsl", constants(TILE)),
-    Direct: MatmulDirect(wgsl = "src/layers/matmul/direct.wgsl", constants(TILE)),
+    #[kernel(wgsl = ["src/layers/activate.wgsl", "src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"])]
+    MatmulLarge(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 16u; const ACROSS = 2u;", constants(TILE)),
+    MatmulMedium(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 8u; const ACROSS = 2u;", constants(TILE)),
+    MatmulSmall(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 8u; const ACROSS = 1u;", constants(TILE)),
+    MatmulRow(wgsl = "src/layers/matmul/row.wgsl", constants(TILE)),
+    MatmulDirect(wgsl = "src/layers/matmul/direct.wgsl", constants(TILE)),
 }
 
 impl Tiling {
     pub(super) fn best<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Self {
-        let fills_the_gpu = |tiling: Self| {
-            Piece::whole(product).workgroups(tiling).iter().product::<usize>() >= ENOUGH_TILES
-        };
-        let has_room = encoder.limits().max_compute_workgroup_storage_size >= LARGE_TILE_BYTES;
+        let tiles = |tiling: Self| Piece::whole(product).workgroups(encoder, tiling).iter().product::<usize>();
         if encoder.is_on_cpu() {
             Self::Direct
         } else if product.rows <= FEW_ROWS {
             Self::Row
-        } else if has_room && product.rows.min(product.columns) > 64 && fills_the_gpu(Self::Large) {
+        } else if tensor_cores::obstacle(encoder, product).is_none() {
+            Self::TensorCores
+        } else if product.rows.min(product.columns) > 64 && tiles(Self::Large) >= 3 * ENOUGH_TILES {
             Self::Large
-        } else if product.rows > 64 && fills_the_gpu(Self::Medium) {
+        } else if product.columns > 64 && tiles(Self::Medium) >= ENOUGH_TILES {
             Self::Medium
         } else {
             Self::Small
@@ -113,13 +95,14 @@ impl Tiling {
     }
 
     /// The rows and columns of `c` that one workgroup makes.
-    pub(super) fn tile(self) -> [usize; 2] {
+    pub(super) fn tile(self, encoder: &Encoder) -> [usize; 2] {
         let tile = match self {
             Self::Large => MatmulLarge::<f32>::TILE,
             Self::Medium => MatmulMedium::<f32>::TILE,
             Self::Small => MatmulSmall::<f32>::TILE,
             Self::Row => MatmulRow::<f32>::TILE,
             Self::Direct => MatmulDirect::<f32>::TILE,
+            Self::TensorCores => tensor_cores::tile(encoder),
         };
         tile.map(|side| side as usize)
     }
@@ -167,6 +150,15 @@ impl Tiling {
             residual: residual.map(|residual| residual.slice(elements(piece.c))).transpose()?,
             c: c.slice(elements(piece.c))?,
         };
-        self.dispatch(encoder, call, Grid::workgroups(piece.workgroups(self)))
+        let grid = Grid::workgroups(piece.workgroups(encoder, self));
+        match self {
+            Self::Large => encoder.run(MatmulLarge::from(call), grid)?,
+            Self::Medium => encoder.run(MatmulMedium::from(call), grid)?,
+            Self::Small => encoder.run(MatmulSmall::from(call), grid)?,
+            Self::Row => encoder.run(MatmulRow::from(call), grid)?,
+            Self::Direct => encoder.run(MatmulDirect::from(call), grid)?,
+            Self::TensorCores => tensor_cores::dispatch(encoder, call, grid)?,
+        }
+        Ok(())
     }
 }

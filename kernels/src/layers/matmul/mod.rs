@@ -3,6 +3,8 @@
 mod backward;
 mod kernels;
 mod piece;
+mod split;
+mod tensor_cores;
 
 use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
 
@@ -117,7 +119,7 @@ impl<'p, T: WgslFloat> Matmul<'p, T> {
 ///
 /// # Errors
 ///
-/// If a length does not suit the shape, or `inner` is 0.
+/// If a length does not suit the shape, `inner` is 0, or a [`Tiling`] was asked for that cannot be had.
 pub fn matmul<T: WgslFloat>(
     encoder: &mut Encoder,
     product: Matmul<'_, T>,
@@ -125,9 +127,18 @@ pub fn matmul<T: WgslFloat>(
     b: Read<'_, [T]>,
     mut c: Write<'_, [T]>,
 ) -> Result<()> {
-    product.check(Layer("matmul"), [a.len(), b.len(), c.len()])?;
+    let layer = Layer("matmul");
+    product.check(layer, [a.len(), b.len(), c.len()])?;
     if c.is_empty() {
         return Ok(());
+    }
+    if product.tiling == Some(Tiling::TensorCores)
+        && let Some(reason) = tensor_cores::obstacle(encoder, &product)
+    {
+        return Err(layer.refuse(reason));
+    }
+    if let Some(parts) = split::parts(encoder, &product) {
+        return split::matmul_in_parts(encoder, product, parts, a, b, c);
     }
     let tiling = product.tiling.unwrap_or_else(|| Tiling::best(encoder, &product));
     encoder.all_or_nothing(|encoder| {

@@ -84,8 +84,8 @@ impl Piece {
         Window::around(first..offset(batch.end - 1, outer.end - 1, contiguous.end))
     }
 
-    pub(super) fn workgroups(&self, tiling: Tiling) -> [usize; 3] {
-        let [rows, columns] = tiling.tile();
+    pub(super) fn workgroups(&self, encoder: &Encoder, tiling: Tiling) -> [usize; 3] {
+        let [rows, columns] = tiling.tile(encoder);
         let len = |axis| self.range(axis).len();
         [len(Axis::Columns).div_ceil(columns), len(Axis::Rows).div_ceil(rows), len(Axis::Batch)]
     }
@@ -111,7 +111,7 @@ impl Piece {
             }
         }
         let most = encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into());
-        let grid = [Axis::Columns, Axis::Rows, Axis::Batch].into_iter().zip(self.workgroups(tiling));
+        let grid = [Axis::Columns, Axis::Rows, Axis::Batch].into_iter().zip(self.workgroups(encoder, tiling));
         candidates.extend(grid.filter(|&(_, count)| count > most as usize).map(|(axis, _)| axis));
         let most_steps = if encoder.is_on_cpu() { MOST_STEPS / 8 } else { MOST_STEPS };
         candidates.extend((self.range(Axis::Inner).len() > most_steps).then_some(Axis::Inner));

@@ -3,7 +3,7 @@
 
 const COLUMNS = 8u;
 const SHARES = 32u;
-const RUN = 8u;
+const RUN = 24u;
 const TILE = vec2(1u, COLUMNS);
 
 var<workgroup> shares: array<array<f32, SHARES + 1u>, COLUMNS>;

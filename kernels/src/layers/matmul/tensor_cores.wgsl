@@ -30,7 +30,7 @@ const RUN = TILE * DEPTH / 4u / LANES;
 
 var<workgroup> a_tile: array<vec4h, max(TILE.x * DEPTH_PITCH, DEPTH * PITCH.x)>;
 var<workgroup> b_tile: array<vec4h, max(TILE.y * DEPTH_PITCH, DEPTH * PITCH.y)>;
-var<workgroup> finished: array<f32, BLOCK.x * BLOCK.y>;
+var<workgroup> finished: array<array<array<f32, SIDE * SIDE>, PARTS>, ACROSS>;
 
 // A quad of a tile: its first step, and its first row of a or column of b.
 struct Quad {
@@ -124,19 +124,22 @@ fn main(
         workgroupBarrier();
     }
 
-    // The sums pass through workgroup memory, where each invocation can reach elements of its own.
+    // The sums pass through workgroup memory, where each invocation can reach a column of its own.
     for (var i = 0u; i < DOWN; i++) {
         for (var j = 0u; j < ACROSS; j++) {
             // Subgroups of a known size fill a workgroup, so this is here only for the proof.
             if parts > PARTS { break; }
-            coopStoreT(sums[i][j], &finished[part / PARTS_ACROSS * SIDE * BLOCK.y + first_column], BLOCK.y);
-            workgroupBarrier();
-            for (var turn = 0u; turn < BLOCK.x * BLOCK.y / LANES; turn++) {
-                let row = tile.y * TILE.x + i * BLOCK.x + turn * (LANES / BLOCK.y) + lane / BLOCK.y;
-                let column = tile.x * TILE.y + j * BLOCK.y + lane % BLOCK.y;
-                store(tile.z, row, column, finished[turn * LANES + lane]);
-            }
+            coopStoreT(sums[i][j], &finished[j][part][0], SIDE);
             workgroupBarrier();
         }
+        for (var row = 0u; row < BLOCK.x; row++) {
+            for (var turn = 0u; turn < TILE.y / LANES; turn++) {
+                let column = turn * LANES + lane;
+                let owner = row / SIDE * PARTS_ACROSS + column / SIDE % PARTS_ACROSS;
+                let sum = finished[column / BLOCK.y][owner][row % SIDE * SIDE + column % SIDE];
+                store(tile.z, tile.y * TILE.x + i * BLOCK.x + row, tile.x * TILE.y + column, sum);
+            }
+        }
+        workgroupBarrier();
     }
 }

@@ -1,0 +1,51 @@
+//! A weight's gradient has few tiles and a long sum, and so would leave most of a large GPU idle.
+//! Both of its operands are stored step by step, so stretches of that sum make a batch of products
+//! as they lie. Their results are then added up.
+
+use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
+
+use super::kernels::ENOUGH_TILES;
+use super::piece::Piece;
+use super::{Matmul, Tiling, matmul};
+use crate::error::Result;
+use crate::layers::Activation;
+use crate::layers::column_sums::add_bands;
+use crate::layers::shape::most_elements;
+
+/// A shorter stretch would spend too much of its time on storing its sums.
+const LEAST_STEPS: usize = 256;
+
+/// How many stretches to make of a product's sum, if it is worth it.
+pub(super) fn parts<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<usize> {
+    let is_plain = product.bias.is_none()
+        && product.residual.is_none()
+        && !product.accumulates
+        && product.activation == Activation::Identity;
+    let is_gradient = product.batch == 1 && product.a_is_transposed && !product.b_is_transposed;
+    // The stretches' sums are stored as `T`, which must not round them.
+    let is_wide = size_of::<T>() == size_of::<f32>();
+    if !(is_plain && is_gradient && is_wide) || product.tiling.is_some() || encoder.is_on_cpu() {
+        return None;
+    }
+    let tiles: usize = Piece::whole(product).workgroups(encoder, Tiling::Medium).iter().product();
+    let wanted = (4 * ENOUGH_TILES).div_ceil(tiles).min(product.inner / LEAST_STEPS);
+    let len = product.rows * product.columns;
+    let by_grid = 64 * encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into()) as usize;
+    let room = if len <= by_grid { most_elements::<T>(encoder) / len } else { 0 };
+    (2..=wanted.min(room)).rev().find(|&parts| product.inner.is_multiple_of(parts))
+}
+
+pub(super) fn matmul_in_parts<T: WgslFloat>(
+    encoder: &mut Encoder,
+    product: Matmul<'_, T>,
+    parts: usize,
+    a: Read<'_, [T]>,
+    b: Read<'_, [T]>,
+    c: Write<'_, [T]>,
+) -> Result<()> {
+    encoder.all_or_nothing(|encoder| {
+        let mut sums = encoder.scratch(parts * c.len())?;
+        matmul(encoder, Matmul { batch: parts, inner: product.inner / parts, ..product }, a, b, sums.write())?;
+        add_bands(encoder, sums.read().cast()?, c, false)
+    })
+}
