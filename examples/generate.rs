@@ -53,7 +53,8 @@ fn generate(options: &Options) -> Result<()> {
     );
 
     let gpu = Context::builder().lowering(Lowering::Merged).blocking()?;
-    let picking = Picking { temperature: if options.greedy { 0.0 } else { 0.8 }, seed: options.seed };
+    let picking =
+        Picking { temperature: if options.greedy { 0.0 } else { 0.8 }, seed: options.seed };
     let mut generator = Generator::new(&pretrained.model(&gpu)?, &prompt, picking)?;
     gpu.sync().wait()?;
 

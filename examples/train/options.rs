@@ -8,7 +8,7 @@ use std::path::PathBuf;
 pub(crate) struct Options {
     /// The text [default: a short one about canal locks]
     pub(crate) file: Option<PathBuf>,
-    /// The step to stop at [default: 2000, 250 on a CPU, or 120 with --model]
+    /// The step to stop at [default: 2000, 200 on a CPU, or 120 with --model]
     #[arg(long)]
     pub(crate) steps: Option<u64>,
     /// Fixes the first weights, the batches and the sample [default: 0]

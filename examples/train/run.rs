@@ -25,9 +25,13 @@ const ON_A_GPU: Defaults = Defaults { config: Config::TINY, training: Training::
 const ON_A_CPU: Defaults = Defaults {
     config: Config { context: 16, width: 128, layers: 1, ..Config::TINY },
     training: Training { sequences: 16, length: 16, ..Training::TINY },
-    steps: 250,
+    steps: 200,
 };
-const FINE_TUNING: Defaults = Defaults { training: Training { sequences: 2, lr: 1e-4, ..Training::TINY }, steps: 120, ..ON_A_GPU };
+const FINE_TUNING: Defaults = Defaults {
+    training: Training { sequences: 2, lr: 1e-4, ..Training::TINY },
+    steps: 120,
+    ..ON_A_GPU
+};
 
 /// The settings that make a run what it is. They travel in its checkpoints.
 pub(crate) struct Run {
@@ -77,7 +81,16 @@ impl Run {
             "--steps is {steps}, but the checkpoint is already at step {resumed_at}"
         );
         let earlier_text = saved.get("text")?;
-        Ok(Self { model, config, training, seed, steps, resumed_at, earlier_text, text: text.identity() })
+        Ok(Self {
+            model,
+            config,
+            training,
+            seed,
+            steps,
+            resumed_at,
+            earlier_text,
+            text: text.identity(),
+        })
     }
 
     /// Refuses to go on with the default text in place of another, and gives a warning where the

@@ -7,7 +7,9 @@ mod timing;
 use timing::{Outcome, race, time};
 use wgpu_barrier::{Buffer, Context, Encoder, Lowering, f16};
 use wgpu_barrier_kernels::Result;
-use wgpu_barrier_kernels::layers::{Attention, Matmul, Qkv, RowNorm, Tiling, attention, matmul, normalise, softmax};
+use wgpu_barrier_kernels::layers::{
+    Attention, Matmul, Qkv, RowNorm, Tiling, attention, matmul, normalise, softmax,
+};
 
 const STEPS: usize = 10;
 const SUSTAINED_STEPS: usize = 100;
@@ -30,7 +32,12 @@ fn noise(gpu: &Context, len: usize) -> Outcome<Buffer<[f32]>> {
     Ok(gpu.buffer_from(&Vec::from_iter((0..len).map(value)))?)
 }
 
-fn measure(gpu: &Context, row: &str, name: &str, mut layer: impl FnMut(&mut Encoder) -> Result<()>) -> Outcome {
+fn measure(
+    gpu: &Context,
+    row: &str,
+    name: &str,
+    mut layer: impl FnMut(&mut Encoder) -> Result<()>,
+) -> Outcome {
     let mut steps = |count: usize| {
         time(|| {
             let mut encoder = gpu.encoder();
@@ -41,7 +48,12 @@ fn measure(gpu: &Context, row: &str, name: &str, mut layer: impl FnMut(&mut Enco
     };
     race(row, ROUNDS, STEPS, &mut [(name, &mut || steps(STEPS))])?;
     // A submission's own cost is a large part of ten short steps.
-    race(&format!("{row}, sustained"), 3, SUSTAINED_STEPS, &mut [(name, &mut || steps(SUSTAINED_STEPS))])
+    race(
+        &format!("{row}, sustained"),
+        3,
+        SUSTAINED_STEPS,
+        &mut [(name, &mut || steps(SUSTAINED_STEPS))],
+    )
 }
 
 fn products(gpu: &Context) -> Outcome {
@@ -57,10 +69,14 @@ fn products(gpu: &Context) -> Outcome {
             _ => Matmul::new(rows, inner, columns),
         };
         let mut measure = |name: &str, product| {
-            measure(gpu, &row, name, |encoder| matmul(encoder, product, a.read(), b.read(), c.write()))
+            measure(gpu, &row, name, |encoder| {
+                matmul(encoder, product, a.read(), b.read(), c.write())
+            })
         };
         measure("recorded", product)?;
-        for tiling in [Tiling::Large, Tiling::Medium, Tiling::Small].into_iter().filter(|_| is_profiled) {
+        for tiling in
+            [Tiling::Large, Tiling::Medium, Tiling::Small].into_iter().filter(|_| is_profiled)
+        {
             measure(&format!("{tiling:?}"), product.tiling(tiling))?;
         }
     }
@@ -75,7 +91,9 @@ fn tensor_cores() -> Outcome {
     let a = gpu.buffer_from(&Vec::from_iter(values.into_iter().map(f16::from_f32)))?;
     let mut c = gpu.zeros(a.len())?;
     let product = Matmul::new(4096, 4096, 4096).tiling(Tiling::TensorCores);
-    measure(gpu, "f16 product", "recorded", |encoder| matmul(encoder, product, a.read(), a.read(), c.write()))
+    measure(gpu, "f16 product", "recorded", |encoder| {
+        matmul(encoder, product, a.read(), a.read(), c.write())
+    })
 }
 
 fn main() -> Outcome {
@@ -93,5 +111,7 @@ fn main() -> Outcome {
     let qkv = noise(gpu, 4096 * 3 * 768)?;
     let mut y = gpu.zeros(4096 * 768)?;
     let shape = Attention::new(4, 1024, 12, 64).causal();
-    measure(gpu, "attention", "recorded", |encoder| attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None))
+    measure(gpu, "attention", "recorded", |encoder| {
+        attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None)
+    })
 }

@@ -1,7 +1,10 @@
 //! The example model.
 
 use checks::assert_close;
-use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Generator, Gpt, Picking, Progress, Trainer, Training};
+use gpt::{
+    Batch, Config, Corpus, DEFAULT_TEXT, Error, Generator, Gpt, Picking, Progress, Trainer,
+    Training,
+};
 use wgpu_barrier::{Context, Lowering, wgpu};
 
 use crate::pytorch::{expected, value};
@@ -173,7 +176,8 @@ fn the_cached_plan_gives_the_tokens_that_the_whole_model_does() -> Test {
     assert_refused!(generator.next_token(), Error::BadSize { .. }, "17");
 
     let draw = |seed| -> Vec<u32> {
-        let mut generator = Generator::new(&model, &[32], Picking { temperature: 1.0, seed }).unwrap();
+        let mut generator =
+            Generator::new(&model, &[32], Picking { temperature: 1.0, seed }).unwrap();
         (0..12).map(|_| generator.next_token().unwrap().wait().unwrap()).collect()
     };
     assert_eq!(draw(1), draw(1));

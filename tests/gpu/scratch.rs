@@ -71,10 +71,12 @@ fn memory_is_not_reused_while_another_encoder_or_a_shared_handle_needs_it() -> T
 }
 
 #[test]
-fn an_encoder_that_is_carried_out_of_all_or_nothing_cannot_reuse_what_the_outer_one_needs() -> Test {
+fn an_encoder_that_is_carried_out_of_all_or_nothing_cannot_reuse_what_the_outer_one_needs() -> Test
+{
     let mut outer = gpu().encoder();
     let mut x = outer.scratch(1)?;
-    let mut stolen = outer.all_or_nothing(|inner| Ok::<_, Error>(std::mem::replace(inner, gpu().encoder())))?;
+    let mut stolen =
+        outer.all_or_nothing(|inner| Ok::<_, Error>(std::mem::replace(inner, gpu().encoder())))?;
     outer.upload(x.write(), &[7u32])?;
     let mut last = gpu().encoder();
     let download = last.download(x.read())?;
@@ -93,6 +95,10 @@ fn a_scratch_buffer_whose_encoder_never_runs_shows_no_earlier_owners_bytes() -> 
     let x = gpu.encoder().scratch::<u32>(64)?;
     assert_eq!(fetch(&gpu, x.read()), [0; 64]);
     assert!(gpu.encoder().scratch::<u32>(0)?.is_empty());
-    assert_refused!(gpu.encoder().scratch::<u32>(usize::MAX), Error::LimitExceeded { .. }, "scratch.rs");
+    assert_refused!(
+        gpu.encoder().scratch::<u32>(usize::MAX),
+        Error::LimitExceeded { .. },
+        "scratch.rs"
+    );
     Ok(())
 }

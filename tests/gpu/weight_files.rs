@@ -16,7 +16,8 @@ fn mixed() -> Vec<u8> {
         ("model.brain", Dtype::BF16, &[0xc0, 0x3f, 0, 0xc0]),
         ("model.ids", Dtype::I32, &[0; 8]),
     ];
-    let views = tensors.map(|(name, dtype, bytes)| (name, TensorView::new(dtype, vec![2], bytes).unwrap()));
+    let views =
+        tensors.map(|(name, dtype, bytes)| (name, TensorView::new(dtype, vec![2], bytes).unwrap()));
     safetensors::serialize(views, None).unwrap()
 }
 
@@ -45,19 +46,33 @@ fn each_type_of_float_loads_and_the_rest_is_listed() -> Test {
 
 #[test]
 fn a_file_that_does_not_fit_changes_nothing() -> Test {
-    for (name, len, expected) in [("head", 2, "no such tensor"), ("half", 3, "F16 of shape [2]"), ("ids", 2, "I32")] {
+    for (name, len, expected) in
+        [("head", 2, "no such tensor"), ("half", 3, "F16 of shape [2]"), ("ids", 2, "I32")]
+    {
         let mut arena = Arena::zeros(gpu(), [("wide", [2]), (name, [len])])?;
-        assert_refused!(unprefixed().load_into(&mut arena), Error::DifferentTensors { .. }, name, expected);
+        assert_refused!(
+            unprefixed().load_into(&mut arena),
+            Error::DifferentTensors { .. },
+            name,
+            expected
+        );
         assert_eq!(fetch_all(gpu(), &arena)[0], [0.0; 2]);
     }
     let mut arena = Arena::zeros(gpu(), [("wide", [2])])?;
-    assert_refused!(open(mixed()).load_into(&mut arena), Error::DifferentTensors { .. }, "one of `model.wide`");
+    assert_refused!(
+        open(mixed()).load_into(&mut arena),
+        Error::DifferentTensors { .. },
+        "one of `model.wide`"
+    );
     let alike = open(mixed()).rename(|_| Some("wide".into()));
     assert_refused!(alike.load_into(&mut arena), Error::DuplicateName { .. });
 
     let whole = mixed();
     for len in 0..whole.len() {
-        assert_refused!(WeightFile::from_reader(Cursor::new(&whole[..len])), Error::BadCheckpoint { .. });
+        assert_refused!(
+            WeightFile::from_reader(Cursor::new(&whole[..len])),
+            Error::BadCheckpoint { .. }
+        );
     }
     assert_refused!(WeightFile::open("no/such.safetensors"), Error::Io { .. }, "no/such");
     Ok(())
@@ -69,7 +84,11 @@ fn an_arena_is_saved_in_each_precision_as_others_read_it() -> Test {
     let original = SafeTensors::deserialize(&original)?;
     let mut arena = Arena::zeros(gpu(), [("empty", [0]), ("wide", [2])])?;
     unprefixed().allow_missing().load_into(&mut arena)?;
-    for (precision, key) in [(Precision::F32, "model.wide"), (Precision::F16, "model.half"), (Precision::Bf16, "model.brain")] {
+    for (precision, key) in [
+        (Precision::F32, "model.wide"),
+        (Precision::F16, "model.half"),
+        (Precision::Bf16, "model.brain"),
+    ] {
         let mut bytes = Vec::new();
         pollster::block_on(arena.save_to(&mut bytes, precision))?;
         assert_eq!(SafeTensors::deserialize(&bytes)?.tensor("wide")?, original.tensor(key)?);

@@ -263,7 +263,9 @@ impl ContextBuilder {
                     let probing = self.probing.unwrap_or(true);
                     let mut device = Device::new(device, faults);
                     // Only Vulkan's loads and stores have been tried, and are what the prover follows.
-                    if device.features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX) && info.backend == wgpu::Backend::Vulkan {
+                    if device.features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
+                        && info.backend == wgpu::Backend::Vulkan
+                    {
                         device.cooperative_matrices = adapter.cooperative_matrix_properties();
                     }
                     if self.sanitizing {

@@ -11,7 +11,8 @@
 use wgpu_barrier::{Encoder, Read, Write};
 use wgpu_barrier_kernels::Arena;
 use wgpu_barrier_kernels::layers::{
-    Activation, Attention, AttentionSaved, Qkv, activate, activate_backward, attention, attention_backward,
+    Activation, Attention, AttentionSaved, Qkv, activate, activate_backward, attention,
+    attention_backward,
 };
 
 use super::recorder::{Floats, Recorder};
@@ -42,34 +43,66 @@ impl Recorder<'_> {
         &mut self,
         block: usize,
         x: &Floats,
-        attend: impl FnOnce(&mut Encoder, Qkv<Read<'_, [f32]>>, Write<'_, [f32]>) -> wgpu_barrier_kernels::Result<()>,
+        attend: impl FnOnce(
+            &mut Encoder,
+            Qkv<Read<'_, [f32]>>,
+            Write<'_, [f32]>,
+        ) -> wgpu_barrier_kernels::Result<()>,
     ) -> Result<Floats> {
         let name = names(block);
         let normed = self.norm(&name("ln_1"), x)?;
         let qkv = self.linear(&name("attn.c_attn"), &normed, |product| product)?;
         let mut attended = self.output(x.len())?;
         attend(&mut self.encoder, Qkv::Fused(qkv.read()), attended.write())?;
-        let middle = self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
+        let middle =
+            self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
         let normed = self.norm(&name("ln_2"), &middle)?;
-        let activated = self.linear(&name("mlp.c_fc"), &normed, |product| product.activation(GELU))?;
+        let activated =
+            self.linear(&name("mlp.c_fc"), &normed, |product| product.activation(GELU))?;
         self.linear(&name("mlp.c_proj"), &activated, |product| product.residual(middle.read()))
     }
 
-    pub(super) fn forward_block(&mut self, block: usize, shape: Attention<'_>, x: Floats) -> Result<(Floats, Saved)> {
+    pub(super) fn forward_block(
+        &mut self,
+        block: usize,
+        shape: Attention<'_>,
+        x: Floats,
+    ) -> Result<(Floats, Saved)> {
         let name = names(block);
         let normed_x = self.norm(&name("ln_1"), &x)?;
         let qkv = self.linear(&name("attn.c_attn"), &normed_x, |product| product)?;
         let mut attended = self.output(x.len())?;
         let mut log_sums = self.output(self.rows * self.model.config.heads)?;
-        attention(&mut self.encoder, shape, Qkv::Fused(qkv.read()), attended.write(), Some(log_sums.write()))?;
-        let middle = self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
+        attention(
+            &mut self.encoder,
+            shape,
+            Qkv::Fused(qkv.read()),
+            attended.write(),
+            Some(log_sums.write()),
+        )?;
+        let middle =
+            self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
 
         let normed_middle = self.norm(&name("ln_2"), &middle)?;
         let hidden = self.linear(&name("mlp.c_fc"), &normed_middle, |product| product)?;
         let mut activated = self.output(hidden.len())?;
         activate(&mut self.encoder, GELU, hidden.read(), activated.write())?;
-        let y = self.linear(&name("mlp.c_proj"), &activated, |product| product.residual(middle.read()))?;
-        Ok((y, Saved { x, normed_x, qkv, log_sums, attended, middle, normed_middle, hidden, activated }))
+        let y = self
+            .linear(&name("mlp.c_proj"), &activated, |product| product.residual(middle.read()))?;
+        Ok((
+            y,
+            Saved {
+                x,
+                normed_x,
+                qkv,
+                log_sums,
+                attended,
+                middle,
+                normed_middle,
+                hidden,
+                activated,
+            },
+        ))
     }
 
     pub(super) fn backward_block(
@@ -89,7 +122,8 @@ impl Recorder<'_> {
         d = self.linear_backward(&name("attn.c_proj"), &saved.attended, &d_middle, gradients)?;
         let mut d_qkv = self.output(saved.qkv.len())?;
         let qkv = Qkv::Fused(saved.qkv.read());
-        let forward = AttentionSaved { qkv, y: saved.attended.read(), log_sums: saved.log_sums.read() };
+        let forward =
+            AttentionSaved { qkv, y: saved.attended.read(), log_sums: saved.log_sums.read() };
         attention_backward(&mut self.encoder, shape, forward, d.read(), Qkv::Fused(d_qkv.write()))?;
         d = self.linear_backward(&name("attn.c_attn"), &saved.normed_x, &d_qkv, gradients)?;
         self.norm_backward(&name("ln_1"), &saved.x, &d, Some(&d_middle), gradients)

@@ -3,7 +3,9 @@
 //! The plan takes a token at a position, and leaves the next token in its place. So the host only
 //! counts the positions, and never waits for one token before it asks for the next.
 
-use wgpu_barrier::{Buffer, Context, Download, Encoder, Grid, Kernel, Plan, Read, Variable, WgslType, Write};
+use wgpu_barrier::{
+    Buffer, Context, Download, Encoder, Grid, Kernel, Plan, Read, Variable, WgslType, Write,
+};
 use wgpu_barrier_kernels::layers::{KeyValueCache, cached_attention};
 
 use super::recorder::Recorder;
@@ -63,7 +65,8 @@ impl Generator {
         }
         let normed = recorder.norm("ln_f", &x)?;
         let logits = recorder.head(&normed)?;
-        let pick = Pick { picking, position: &position, logits: logits.read(), token: token.write() };
+        let pick =
+            Pick { picking, position: &position, logits: logits.read(), token: token.write() };
         recorder.encoder.run(pick, Grid::workgroups(1))?;
 
         let plan = recorder.encoder.into_plan()?;

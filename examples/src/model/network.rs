@@ -1,7 +1,10 @@
 //! The whole model.
 
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Read};
-use wgpu_barrier_kernels::layers::{Attention, MatmulGradients, attention, cross_entropy_backward, embedding_backward, matmul_backward};
+use wgpu_barrier_kernels::layers::{
+    Attention, MatmulGradients, attention, cross_entropy_backward, embedding_backward,
+    matmul_backward,
+};
 use wgpu_barrier_kernels::{Arena, Tensor};
 
 use super::Config;
@@ -72,7 +75,9 @@ impl Gpt {
         let mut recorder = Recorder::new(self, tokens.len());
         let mut x = recorder.embed(self.gpu.buffer_from(tokens)?.read(), positions.read())?;
         for block in 0..self.config.layers {
-            x = recorder.infer_block(block, &x, |encoder, qkv, y| attention(encoder, shape, qkv, y, None))?;
+            x = recorder.infer_block(block, &x, |encoder, qkv, y| {
+                attention(encoder, shape, qkv, y, None)
+            })?;
         }
 
         recorder.rows = 1;
@@ -111,12 +116,23 @@ impl Gpt {
         let normed = recorder.norm("ln_f", &x)?;
         let mut logits = recorder.head(&normed)?;
         let mean = (rows as f32).recip();
-        cross_entropy_backward(&mut recorder.encoder, vocabulary, logits.write(), targets, losses.write(), mean)?;
+        cross_entropy_backward(
+            &mut recorder.encoder,
+            vocabulary,
+            logits.write(),
+            targets,
+            losses.write(),
+            mean,
+        )?;
 
         let mut d = recorder.output(normed.len())?;
         let head = recorder.head_product();
         let table = self.weights.read(TOKEN_TABLE)?;
-        let wanted = MatmulGradients { a: Some(d.write()), b: Some(gradients.write(TOKEN_TABLE)?), bias: None };
+        let wanted = MatmulGradients {
+            a: Some(d.write()),
+            b: Some(gradients.write(TOKEN_TABLE)?),
+            bias: None,
+        };
         matmul_backward(&mut recorder.encoder, head, normed.read(), table, logits.read(), wanted)?;
         d = recorder.norm_backward("ln_f", &x, &d, None, gradients)?;
         for (block, saved) in saved.into_iter().enumerate().rev() {

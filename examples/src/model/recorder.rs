@@ -3,8 +3,8 @@
 use wgpu_barrier::{Buffer, Encoder, Read, Write};
 use wgpu_barrier_kernels::Arena;
 use wgpu_barrier_kernels::layers::{
-    Matmul, MatmulGradients, NormGradients, RowNorm, add_embedding, embedding, matmul, matmul_backward, normalise,
-    normalise_backward,
+    Matmul, MatmulGradients, NormGradients, RowNorm, add_embedding, embedding, matmul,
+    matmul_backward, normalise, normalise_backward,
 };
 
 use super::Gpt;
@@ -31,15 +31,26 @@ impl<'a> Recorder<'a> {
     #[track_caller]
     pub(super) fn output(&mut self, len: usize) -> Result<Floats> {
         // A scratch buffer is cleared in each replay, which for one row costs more than the layer.
-        let output = if self.rows == 1 { self.model.gpu.zeros(len) } else { self.encoder.scratch(len) };
+        let output =
+            if self.rows == 1 { self.model.gpu.zeros(len) } else { self.encoder.scratch(len) };
         Ok(output?)
     }
 
-    pub(super) fn embed(&mut self, tokens: Read<'_, [u32]>, positions: Read<'_, [u32]>) -> Result<Floats> {
+    pub(super) fn embed(
+        &mut self,
+        tokens: Read<'_, [u32]>,
+        positions: Read<'_, [u32]>,
+    ) -> Result<Floats> {
         let Gpt { weights, config, .. } = self.model;
         let mut x = self.output(self.rows * config.width)?;
         embedding(&mut self.encoder, config.width, weights.read(TOKEN_TABLE)?, tokens, x.write())?;
-        add_embedding(&mut self.encoder, config.width, weights.read(POSITION_TABLE)?, positions, x.write())?;
+        add_embedding(
+            &mut self.encoder,
+            config.width,
+            weights.read(POSITION_TABLE)?,
+            positions,
+            x.write(),
+        )?;
         Ok(x)
     }
 
@@ -51,7 +62,13 @@ impl<'a> Recorder<'a> {
     pub(super) fn head(&mut self, x: &Floats) -> Result<Floats> {
         let mut logits = self.output(self.rows * self.model.config.vocabulary)?;
         let product = self.head_product();
-        matmul(&mut self.encoder, product, x.read(), self.model.weights.read(TOKEN_TABLE)?, logits.write())?;
+        matmul(
+            &mut self.encoder,
+            product,
+            x.read(),
+            self.model.weights.read(TOKEN_TABLE)?,
+            logits.write(),
+        )?;
         Ok(logits)
     }
 
@@ -96,7 +113,13 @@ impl<'a> Recorder<'a> {
         Ok(y)
     }
 
-    pub(super) fn linear_backward(&mut self, layer: &str, x: &Floats, dy: &Floats, gradients: &mut Arena) -> Result<Floats> {
+    pub(super) fn linear_backward(
+        &mut self,
+        layer: &str,
+        x: &Floats,
+        dy: &Floats,
+        gradients: &mut Arena,
+    ) -> Result<Floats> {
         let [weight, bias] = self.parameters(layer)?;
         let [d_weight, d_bias] = parameter_gradients(gradients, layer)?;
         let product = Matmul::new(self.rows, x.len() / self.rows, bias.len());
@@ -112,6 +135,9 @@ impl<'a> Recorder<'a> {
     }
 }
 
-fn parameter_gradients<'g>(gradients: &'g mut Arena, layer: &str) -> Result<[Option<Write<'g, [f32]>>; 2]> {
+fn parameter_gradients<'g>(
+    gradients: &'g mut Arena,
+    layer: &str,
+) -> Result<[Option<Write<'g, [f32]>>; 2]> {
     Ok(gradients.disjoint([&format!("{layer}.weight"), &format!("{layer}.bias")])?.map(Some))
 }

@@ -10,7 +10,10 @@ use super::format::io_error;
 use crate::error::Result;
 
 /// Has `save` write the file at `path`, which is replaced only if that succeeds.
-pub(super) fn write<F: Future<Output = Result<()>>>(path: &Path, save: impl FnOnce(io::BufWriter<File>) -> F) -> Result<()> {
+pub(super) fn write<F: Future<Output = Result<()>>>(
+    path: &Path,
+    save: impl FnOnce(io::BufWriter<File>) -> F,
+) -> Result<()> {
     let failed = || io_error(format!("write {}", path.display()));
     let destination = Destination::open(path).map_err(failed())?;
     let file = destination.file().try_clone().map_err(failed())?;

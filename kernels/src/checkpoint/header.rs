@@ -46,7 +46,10 @@ impl Header {
     /// Moves to the start of a tensor.
     pub(super) fn seek(&self, reader: &mut impl io::Seek, tensor: &TensorInfo) -> Result<()> {
         let (offset, _) = tensor.data_offsets;
-        reader.seek(SeekFrom::Start(self.data_start + offset as u64)).map(drop).map_err(io_error(READ))
+        reader
+            .seek(SeekFrom::Start(self.data_start + offset as u64))
+            .map(drop)
+            .map_err(io_error(READ))
     }
 }
 
@@ -91,23 +94,24 @@ pub(super) struct HeaderWriter {
 
 impl HeaderWriter {
     pub(super) fn add(&mut self, key: &str, dtype: Dtype, shape: &[usize], bytes: usize) {
-        let info = TensorInfo { dtype, shape: shape.into(), data_offsets: (self.end, self.end + bytes) };
+        let info =
+            TensorInfo { dtype, shape: shape.into(), data_offsets: (self.end, self.end + bytes) };
         self.tensors.push((key.to_owned(), info));
         self.end += bytes;
     }
 
     /// The header with its length in front. The same tensors always give the same bytes.
     pub(super) fn finish(self, metadata: HashMap<String, String>) -> Result<Vec<u8>> {
-    let header =
-        Metadata::new(Some(metadata), self.tensors).map_err(|error| damaged(error.to_string()))?;
-    let mut json = serde_json::to_value(header).map_err(|error| damaged(error.to_string()))?;
-    json.sort_all_objects();
-    let mut json = json.to_string().into_bytes();
-    json.resize(json.len().next_multiple_of(8), b' ');
+        let header = Metadata::new(Some(metadata), self.tensors)
+            .map_err(|error| damaged(error.to_string()))?;
+        let mut json = serde_json::to_value(header).map_err(|error| damaged(error.to_string()))?;
+        json.sort_all_objects();
+        let mut json = json.to_string().into_bytes();
+        json.resize(json.len().next_multiple_of(8), b' ');
 
-    let len = json.len() as u64;
-    let limit = Limit { name: "the most that safetensors allows", most: MOST_HEADER_BYTES };
-    limit.check(len, || "the size in bytes of the checkpoint's notes and names".into())?;
-    Ok([&len.to_le_bytes(), &json[..]].concat())
-}
+        let len = json.len() as u64;
+        let limit = Limit { name: "the most that safetensors allows", most: MOST_HEADER_BYTES };
+        limit.check(len, || "the size in bytes of the checkpoint's notes and names".into())?;
+        Ok([&len.to_le_bytes(), &json[..]].concat())
+    }
 }

@@ -40,7 +40,12 @@ impl Arena {
             if tensor.name() == "__metadata__" {
                 return Err(Error::DuplicateName { kind: "tensor", name: tensor.name().into() });
             }
-            header.add(tensor.name(), precision.dtype(), tensor.shape(), tensor.len() * precision.bytes());
+            header.add(
+                tensor.name(),
+                precision.dtype(),
+                tensor.shape(),
+                tensor.len() * precision.bytes(),
+            );
             chunks.extend(values.chunks(chunk_len)?);
             names.resize(chunks.len(), tensor.name());
         }
@@ -53,7 +58,10 @@ impl Arena {
         write(&header.finish([("format".into(), "pt".into())].into())?)?;
         for ((chunk, name), expected) in chunks.into_iter().zip(names).zip(fingerprints) {
             let values = fingerprint::download_unchanged(&self.gpu, chunk, expected).await?;
-            write(&precision.encode(&values.ok_or_else(|| Error::ChangedWhileSaving { key: name.into() })?))?;
+            write(
+                &precision
+                    .encode(&values.ok_or_else(|| Error::ChangedWhileSaving { key: name.into() })?),
+            )?;
         }
         writer.flush().map_err(io_error(WRITE))
     }

@@ -100,7 +100,9 @@ impl<R: io::Read + io::Seek> Source<R> {
     fn check_version(&self) -> Result<()> {
         let key = format::VERSION_KEY;
         let newest = format::VERSION;
-        let Some(version) = self.header.metadata.metadata().as_ref().and_then(|texts| texts.get(key)) else {
+        let Some(version) =
+            self.header.metadata.metadata().as_ref().and_then(|texts| texts.get(key))
+        else {
             let cause = explain::no_version(&self.unread);
             return Err(damaged(format!("its metadata has no `{key}`: {cause}")));
         };

@@ -144,7 +144,8 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
             let entry = entry.ok_or_else(|| differs(tensor, no_such(tensor, &entries)))?;
             sources.push(Some((&entry.info, entry.precision_for(tensor)?)));
         }
-        let is_loaded = |entry: &Entry| entry.name.as_ref().is_some_and(|name| arena.read(name).is_ok());
+        let is_loaded =
+            |entry: &Entry| entry.name.as_ref().is_some_and(|name| arena.read(name).is_ok());
         let unused = entries.iter().filter(|entry| !is_loaded(entry));
         skipped.in_file = unused.map(|entry| entry.key.clone()).collect();
 
@@ -171,16 +172,27 @@ impl Entry {
 /// A wrapper around a model often adds a prefix to its names.
 fn no_such(tensor: &Tensor, entries: &[Entry]) -> String {
     match entries.iter().find(|entry| entry.key.ends_with(tensor.name())) {
-        Some(entry) => format!("no such tensor; `rename` could make one of `{}`", printable(&entry.key)),
+        Some(entry) => {
+            format!("no such tensor; `rename` could make one of `{}`", printable(&entry.key))
+        }
         None => "no such tensor".into(),
     }
 }
 
 fn differs(tensor: &Tensor, found: String) -> Error {
-    Error::DifferentTensors { what: "the file", expected: format!("{tensor}, as F32, F16 or BF16,"), found }
+    Error::DifferentTensors {
+        what: "the file",
+        expected: format!("{tensor}, as F32, F16 or BF16,"),
+        found,
+    }
 }
 
-fn stream(gpu: &Context, reader: &mut impl io::Read, precision: Precision, to: Write<'_, [f32]>) -> Result<()> {
+fn stream(
+    gpu: &Context,
+    reader: &mut impl io::Read,
+    precision: Precision,
+    to: Write<'_, [f32]>,
+) -> Result<()> {
     for chunk in to.chunks(CHUNK)? {
         let mut bytes = vec![0; chunk.len() * precision.bytes()];
         reader.read_exact(&mut bytes).map_err(io_error(READ))?;

@@ -83,7 +83,11 @@ pub fn activate_backward<T: WgslFloat>(
     gradient: Write<'_, [T]>,
 ) -> Result<()> {
     Layer("activate_backward").check("gradient", gradient.len(), &[x.len()])?;
-    in_pieces(encoder, x, gradient, |x, gradient| ActivateBackward { activation: activation.number(), x, gradient })
+    in_pieces(encoder, x, gradient, |x, gradient| ActivateBackward {
+        activation: activation.number(),
+        x,
+        gradient,
+    })
 }
 
 fn in_pieces<'p, T: WgslFloat, K: Kernel<'p>>(

@@ -42,7 +42,9 @@ mod embedding;
 mod attention;
 
 pub use activation::{Activation, activate, activate_backward};
-pub use attention::{Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention};
+pub use attention::{
+    Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
+};
 pub use embedding::{add_embedding, embedding, embedding_backward};
 pub use matmul::{Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
 pub use norm::{NormGradients, RowNorm, normalise, normalise_backward};

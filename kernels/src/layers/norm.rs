@@ -146,7 +146,13 @@ pub fn normalise_backward<T: WgslFloat>(
             encoder.run(kernel, Grid::workgroups(piece.count()))?;
         }
         if let Some(d_weight) = d_weight {
-            column_sums(encoder, &rows, dy, Some(Normalised { x, spreads: spreads.read() }), d_weight)?;
+            column_sums(
+                encoder,
+                &rows,
+                dy,
+                Some(Normalised { x, spreads: spreads.read() }),
+                d_weight,
+            )?;
         }
         d_bias.map_or(Ok(()), |d_bias| column_sums(encoder, &rows, dy, None, d_bias))
     })

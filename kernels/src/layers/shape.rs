@@ -43,7 +43,9 @@ impl Layer {
     pub(super) fn rows(self, name: &str, len: usize, width: usize) -> Result<Rows> {
         self.side("width", width)?;
         if !len.is_multiple_of(width) {
-            return Err(self.refuse(format!("`{name}` has length {len}, which is no multiple of the width, {width}")));
+            return Err(self.refuse(format!(
+                "`{name}` has length {len}, which is no multiple of the width, {width}"
+            )));
         }
         Ok(Rows { range: 0..len / width, width })
     }
@@ -76,7 +78,10 @@ impl Rows {
 
     /// Pieces of `step` rows. The last may be shorter.
     pub(super) fn cut(&self, step: usize) -> Vec<Self> {
-        let piece = |start: usize| Self { range: start..self.range.end.min(start + step), width: self.width };
+        let piece = |start: usize| Self {
+            range: start..self.range.end.min(start + step),
+            width: self.width,
+        };
         self.range.clone().step_by(step).map(piece).collect()
     }
 
@@ -84,7 +89,10 @@ impl Rows {
         Ok(matrix.slice(self.elements())?)
     }
 
-    pub(super) fn of_mut<'p, T: WgslType>(&self, matrix: &'p mut Write<'_, [T]>) -> Result<Write<'p, [T]>> {
+    pub(super) fn of_mut<'p, T: WgslType>(
+        &self,
+        matrix: &'p mut Write<'_, [T]>,
+    ) -> Result<Write<'p, [T]>> {
         Ok(matrix.reborrow().slice(self.elements())?)
     }
 

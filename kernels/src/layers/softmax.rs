@@ -71,7 +71,8 @@ pub fn softmax_backward<T: WgslFloat>(
     encoder.all_or_nothing(|encoder| {
         for piece in rows.pieces::<T>(encoder) {
             let gradient = piece.of_mut(&mut gradient)?;
-            let kernel = SoftmaxBackward { width: width as u32, probabilities: piece.of(y)?, gradient };
+            let kernel =
+                SoftmaxBackward { width: width as u32, probabilities: piece.of(y)?, gradient };
             encoder.run(kernel, Grid::workgroups(piece.count()))?;
         }
         Ok(())

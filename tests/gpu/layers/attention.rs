@@ -50,37 +50,52 @@ impl Shape {
             let score = |key: usize| {
                 let is_later = self.is_causal && key + queries > row % queries + keys;
                 let dot: f64 = query.iter().zip(&k[start(key)..]).map(|(q, k)| q * k).sum();
-                if is_later || mask[first_key + key] == 0 { f64::NEG_INFINITY } else { dot / (head_width as f64).sqrt() }
+                if is_later || mask[first_key + key] == 0 {
+                    f64::NEG_INFINITY
+                } else {
+                    dot / (head_width as f64).sqrt()
+                }
             };
             let weights = softmax_of(&Vec::from_iter((0..keys).map(score)));
-            y.extend((0..head_width).map(|i| (0..keys).map(|key| weights[key] * v[start(key) + i]).sum::<f64>()));
+            y.extend(
+                (0..head_width)
+                    .map(|i| (0..keys).map(|key| weights[key] * v[start(key) + i]).sum::<f64>()),
+            );
         }
         y
     }
 }
 
 fn whole_sequences<T: Element>() -> Test {
-    let causal = Shape { queries: 67, keys: 67, heads: 2, head_width: 5, is_causal: true, is_masked: true };
+    let causal =
+        Shape { queries: 67, keys: 67, heads: 2, head_width: 5, is_causal: true, is_masked: true };
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 67, is_causal: false, ..causal };
     let late = Shape { queries: 5, keys: 131, is_masked: false, ..causal };
     let short = Shape { queries: 19, keys: 19, head_width: 17, ..causal };
     for (case, shape) in [("causal", causal), ("short", short), ("wide", wide), ("late", late)] {
         let mask = gpu().buffer_from(&shape.mask())?;
-        let mut layer = Attention::new(SEQUENCES, shape.queries, shape.heads, shape.head_width).keys(shape.keys);
+        let mut layer = Attention::new(SEQUENCES, shape.queries, shape.heads, shape.head_width)
+            .keys(shape.keys);
         if shape.is_causal {
             layer = layer.causal();
         }
         if shape.is_masked {
             layer = layer.mask(mask.read());
         }
-        check::<T, 3>(gpu(), &format!("attention_{case}"), shape.lens(), |inputs| shape.reference(inputs), |encoder, tokens| {
-            let Tokens { inputs: [q, k, v], mut y, dy, gradients: [dq, dk, dv] } = tokens;
-            let qkv = Qkv::Separate { q, k, v };
-            let mut log_sums = encoder.scratch(SEQUENCES * shape.queries * shape.heads)?;
-            attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
-            let saved = AttentionSaved { qkv, y: y.read(), log_sums: log_sums.read() };
-            attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
-        })?;
+        check::<T, 3>(
+            gpu(),
+            &format!("attention_{case}"),
+            shape.lens(),
+            |inputs| shape.reference(inputs),
+            |encoder, tokens| {
+                let Tokens { inputs: [q, k, v], mut y, dy, gradients: [dq, dk, dv] } = tokens;
+                let qkv = Qkv::Separate { q, k, v };
+                let mut log_sums = encoder.scratch(SEQUENCES * shape.queries * shape.heads)?;
+                attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
+                let saved = AttentionSaved { qkv, y: y.read(), log_sums: log_sums.read() };
+                attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
+            },
+        )?;
     }
     Ok(())
 }
@@ -88,11 +103,21 @@ fn whole_sequences<T: Element>() -> Test {
 fn cached<T: Element>() -> Test {
     const CAPACITY: usize = 259;
     // Each call adds the last positions up to its end.
-    let shape = Shape { queries: 3, keys: CAPACITY, heads: 2, head_width: 67, is_causal: true, is_masked: true };
+    let shape = Shape {
+        queries: 3,
+        keys: CAPACITY,
+        heads: 2,
+        head_width: 67,
+        is_causal: true,
+        is_masked: true,
+    };
     let width = shape.width();
     let [q, k, v] = [0, 1, 2].map(|tensor| numbers(tensor, SEQUENCES * CAPACITY * width));
     let positions = |all: &[f64], range: std::ops::Range<usize>| -> Vec<f64> {
-        all.chunks(CAPACITY * width).flat_map(|sequence| &sequence[range.start * width..range.end * width]).copied().collect()
+        all.chunks(CAPACITY * width)
+            .flat_map(|sequence| &sequence[range.start * width..range.end * width])
+            .copied()
+            .collect()
     };
     let mask = gpu().buffer_from(&shape.mask())?;
     let mut cache = KeyValueCache::new(gpu(), SEQUENCES, CAPACITY, width)?;

@@ -38,7 +38,9 @@ impl Element for f16 {
 
 /// Numbers from -2 to 2 that an `f16` holds exactly. None is 0, where ReLU has no slope.
 fn numbers(tensor: usize, len: usize) -> Vec<f64> {
-    (0..len).map(|index| ((f64::from(value(16, tensor, index)) * 256.0).floor() + 0.5) / 128.0).collect()
+    (0..len)
+        .map(|index| ((f64::from(value(16, tensor, index)) * 256.0).floor() + 0.5) / 128.0)
+        .collect()
 }
 
 fn upload<T: Element>(gpu: &Context, values: &[f64]) -> Buffer<[T]> {
@@ -112,7 +114,8 @@ fn check<T: Element, const N: usize>(
             y.iter().zip(&dy).map(|(y, dy)| y * dy).sum::<f64>()
         };
         let some = || samples(gradient.len()).step_by(4);
-        let slopes = some().map(|index| (objective(index, STEP) - objective(index, -STEP)) / (2.0 * STEP));
+        let slopes =
+            some().map(|index| (objective(index, STEP) - objective(index, -STEP)) / (2.0 * STEP));
         let found = Vec::from_iter(some().map(|index| gradient[index]));
         assert_close(&key, &found, &Vec::from_iter(slopes), 4.0 * T::TOLERANCE);
     }

@@ -2,7 +2,9 @@
 
 use wgpu_barrier::wgpu;
 use wgpu_barrier_kernels::Error;
-use wgpu_barrier_kernels::layers::{Activation, Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
+use wgpu_barrier_kernels::layers::{
+    Activation, Matmul, MatmulGradients, Tiling, matmul, matmul_backward,
+};
 
 use super::*;
 
@@ -27,7 +29,8 @@ impl Shape {
     }
 
     fn product<'p, T: Element>(self) -> Matmul<'p, T> {
-        let mut product = Matmul::new(self.rows, self.inner, self.columns).batch(self.batch).scale(0.5);
+        let mut product =
+            Matmul::new(self.rows, self.inner, self.columns).batch(self.batch).scale(0.5);
         if self.transposed.contains('a') {
             product = product.transpose_a();
         }
@@ -45,7 +48,8 @@ impl Shape {
             let matrix = index / (rows * columns);
             let a = &a[matrix * rows * inner + index / columns % rows * a_row..];
             let b = &b[matrix * inner * columns + index % columns * b_column..];
-            0.5 * (0..inner).map(|k| a[k * a_step] * b[k * b_step]).sum::<f64>() + bias[index % columns]
+            0.5 * (0..inner).map(|k| a[k * a_step] * b[k * b_step]).sum::<f64>()
+                + bias[index % columns]
         };
         (0..batch * rows * columns).map(element).collect()
     }
@@ -58,13 +62,26 @@ fn tilings<T: Element>() -> Test {
         for transposed in ["", "ab"] {
             let shape = Shape { batch: 2, rows: 131, inner: 19, columns: 67, transposed };
             let case = format!("product_{transposed}");
-            check::<T, 3>(gpu, &case, shape.lens(), |inputs| shape.reference(inputs), |encoder, tokens| {
-                let Tokens { inputs: [a, b, bias], y, dy, gradients } = tokens;
-                let product = shape.product().bias(bias).tiling(tiling);
-                matmul(encoder, product, a, b, y)?;
-                let [da, db, d_bias] = gradients.map(Some);
-                matmul_backward(encoder, product, a, b, dy, MatmulGradients { a: da, b: db, bias: d_bias })
-            })?;
+            check::<T, 3>(
+                gpu,
+                &case,
+                shape.lens(),
+                |inputs| shape.reference(inputs),
+                |encoder, tokens| {
+                    let Tokens { inputs: [a, b, bias], y, dy, gradients } = tokens;
+                    let product = shape.product().bias(bias).tiling(tiling);
+                    matmul(encoder, product, a, b, y)?;
+                    let [da, db, d_bias] = gradients.map(Some);
+                    matmul_backward(
+                        encoder,
+                        product,
+                        a,
+                        b,
+                        dy,
+                        MatmulGradients { a: da, b: db, bias: d_bias },
+                    )
+                },
+            )?;
         }
     }
     Ok(())
@@ -85,14 +102,21 @@ fn pieces<T: Element>() -> Test {
         let sums = shape.reference(&inputs);
         let before = numbers(3, sums.len());
         let residual = numbers(4, sums.len());
-        let expected = (0..sums.len()).map(|index| (sums[index] + before[index]).max(0.0) + residual[index]);
+        let expected =
+            (0..sums.len()).map(|index| (sums[index] + before[index]).max(0.0) + residual[index]);
 
         let [a, b, bias] = inputs.map(|input| upload::<T>(gpu, &input));
         let residual_buffer = upload(gpu, &residual);
         let mut c = upload(gpu, &before);
         let fused = shape.product().bias(bias.read()).accumulate().activation(Activation::Relu);
         let mut encoder = gpu.encoder();
-        matmul(&mut encoder, fused.residual(residual_buffer.read()), a.read(), b.read(), c.write())?;
+        matmul(
+            &mut encoder,
+            fused.residual(residual_buffer.read()),
+            a.read(),
+            b.read(),
+            c.write(),
+        )?;
         encoder.submit()?;
         assert_close("c", &download(gpu, &c), &Vec::from_iter(expected), 4.0 * T::TOLERANCE);
     }
@@ -105,19 +129,37 @@ fn a_product_of_the_wrong_shape_is_refused_and_an_empty_one_does_nothing() -> Te
     let mut four = gpu().zeros(4)?;
     let encoder = &mut gpu().encoder();
     let mut multiply = |product| matmul(encoder, product, six.read(), six.read(), four.write());
-    assert_refused!(multiply(Matmul::new(2, 4, 2)), Error::WrongLength { expected: 8, found: 6, .. }, "`a` of matmul");
+    assert_refused!(
+        multiply(Matmul::new(2, 4, 2)),
+        Error::WrongLength { expected: 8, found: 6, .. },
+        "`a` of matmul"
+    );
     assert_refused!(multiply(Matmul::new(3, 2, 3)), Error::WrongLength { expected: 9, .. }, "`c`");
-    assert_refused!(multiply(Matmul::new(2, 3, 2).bias(six.read())), Error::WrongLength { .. }, "`bias`");
+    assert_refused!(
+        multiply(Matmul::new(2, 3, 2).bias(six.read())),
+        Error::WrongLength { .. },
+        "`bias`"
+    );
     assert_refused!(multiply(Matmul::new(2, 0, 2)), Error::BadLayer { .. }, "`inner` is 0");
     assert_refused!(multiply(Matmul::new(usize::MAX, 3, 2)), Error::TooLarge { .. }, "`rows`");
     assert_refused!(multiply(Matmul::new(2, 3, 2).scale(f32::NAN)), Error::BadSetting { .. });
-    assert_refused!(multiply(Matmul::new(2, 3, 2).tiling(Tiling::TensorCores)), Error::BadLayer { .. }, "take `f16`");
+    assert_refused!(
+        multiply(Matmul::new(2, 3, 2).tiling(Tiling::TensorCores)),
+        Error::BadLayer { .. },
+        "take `f16`"
+    );
 
     let none = MatmulGradients { a: None, b: None, bias: None };
     let fused = Matmul::new(2, 3, 2).activation(Activation::Silu);
     let backward = matmul_backward(encoder, fused, six.read(), six.read(), four.read(), none);
     assert_refused!(backward, Error::BadLayer { .. }, "Silu is fused");
-    matmul(encoder, Matmul::new(0, 3, 2), six.read().slice(..0)?, six.read(), four.write().slice(..0)?)?;
+    matmul(
+        encoder,
+        Matmul::new(0, 3, 2),
+        six.read().slice(..0)?,
+        six.read(),
+        four.write().slice(..0)?,
+    )?;
     Ok(())
 }
 

@@ -23,7 +23,8 @@ const WIDTH: usize = 67;
 
 fn contexts() -> [&'static Context; 2] {
     static NARROW: LazyLock<Context> = LazyLock::new(|| {
-        let limits = wgpu::Limits { max_compute_workgroups_per_dimension: 128, ..Default::default() };
+        let limits =
+            wgpu::Limits { max_compute_workgroups_per_dimension: 128, ..Default::default() };
         builder().limits(limits).blocking().unwrap()
     });
     [gpu(), &NARROW]
@@ -43,16 +44,24 @@ fn activations<T: Element>() -> Test {
         let function = |&x: &f64| match activation {
             Activation::Relu => x.max(0.0),
             Activation::Gelu => x * normal_below(x),
-            Activation::GeluTanh => x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x.powi(3))).tanh()) / 2.0,
+            Activation::GeluTanh => {
+                x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x.powi(3))).tanh()) / 2.0
+            }
             _ => x / (1.0 + (-x).exp()),
         };
         let reference = |[x]: &[Vec<f64>; 1]| x.iter().map(function).collect();
-        check::<T, 1>(cramped(), &format!("{activation:?}"), [ROWS * WIDTH], reference, |encoder, tokens| {
-            let Tokens { inputs: [x], y, dy, gradients: [mut dx] } = tokens;
-            activate(encoder, activation, x, y)?;
-            encoder.copy(dy, dx.reborrow())?;
-            activate_backward(encoder, activation, x, dx)
-        })?;
+        check::<T, 1>(
+            cramped(),
+            &format!("{activation:?}"),
+            [ROWS * WIDTH],
+            reference,
+            |encoder, tokens| {
+                let Tokens { inputs: [x], y, dy, gradients: [mut dx] } = tokens;
+                activate(encoder, activation, x, y)?;
+                encoder.copy(dy, dx.reborrow())?;
+                activate_backward(encoder, activation, x, dx)
+            },
+        )?;
 
         let far = upload::<T>(gpu(), &[-60000.0, 60000.0]);
         let mut y = upload::<T>(gpu(), &[1.0; 2]);
@@ -68,23 +77,30 @@ fn activations<T: Element>() -> Test {
 }
 
 fn norms<T: Element>() -> Test {
-    for (gpu, case) in contexts().into_iter().flat_map(|gpu| [(gpu, "layer_norm"), (gpu, "rms_norm")]) {
+    for (gpu, case) in
+        contexts().into_iter().flat_map(|gpu| [(gpu, "layer_norm"), (gpu, "rms_norm")])
+    {
         let is_centred = case == "layer_norm";
         let reference = |[x, weight, bias]: &[Vec<f64>; 3]| {
             let mut y = Vec::new();
             for row in x.chunks(WIDTH) {
                 let mean = if is_centred { row.iter().sum::<f64>() / WIDTH as f64 } else { 0.0 };
                 let variance = row.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / WIDTH as f64;
-                y.extend((0..WIDTH).map(|i| (row[i] - mean) / (variance + 0.125).sqrt() * weight[i] + bias[i]));
+                y.extend(
+                    (0..WIDTH)
+                        .map(|i| (row[i] - mean) / (variance + 0.125).sqrt() * weight[i] + bias[i]),
+                );
             }
             y
         };
         check::<T, 3>(gpu, case, [ROWS * WIDTH, WIDTH, WIDTH], reference, |encoder, tokens| {
-            let Tokens { inputs: [x, weight, bias], y, dy, gradients: [dx, d_weight, d_bias] } = tokens;
+            let Tokens { inputs: [x, weight, bias], y, dy, gradients: [dx, d_weight, d_bias] } =
+                tokens;
             let norm = if is_centred { RowNorm::layer(weight) } else { RowNorm::rms(weight) };
             let norm = norm.bias(bias).epsilon(0.125);
             normalise(encoder, norm, x, y)?;
-            let wanted = NormGradients { x: dx, weight: Some(d_weight), bias: Some(d_bias), residual: None };
+            let wanted =
+                NormGradients { x: dx, weight: Some(d_weight), bias: Some(d_bias), residual: None };
             normalise_backward(encoder, norm, x, dy, wanted)
         })?;
     }
@@ -106,7 +122,13 @@ fn softmaxes<T: Element>() -> Test {
 
 /// Every tenth is past the end.
 fn ids(count: usize, rows: usize) -> Vec<u32> {
-    (0..count).map(|position| if position % 10 == 9 { u32::MAX } else { (position * position % rows) as u32 }).collect()
+    (0..count)
+        .map(
+            |position| {
+                if position % 10 == 9 { u32::MAX } else { (position * position % rows) as u32 }
+            },
+        )
+        .collect()
 }
 
 fn losses<T: Element>() -> Test {
@@ -118,7 +140,9 @@ fn losses<T: Element>() -> Test {
         let odds = softmax_of(row);
         let wanted = odds.get(target as usize);
         expected_losses.push(wanted.map_or(0.0, |odds| -odds.ln()));
-        let slope = |class: usize| wanted.map_or(0.0, |_| 0.5 * (odds[class] - f64::from(class as u32 == target)));
+        let slope = |class: usize| {
+            wanted.map_or(0.0, |_| 0.5 * (odds[class] - f64::from(class as u32 == target)))
+        };
         expected_gradient.extend((0..WIDTH).map(slope));
     }
     for gpu in contexts() {
@@ -128,7 +152,14 @@ fn losses<T: Element>() -> Test {
         let mut losses = gpu.zeros(ROWS)?;
         let mut encoder = gpu.encoder();
         cross_entropy(&mut encoder, WIDTH, logits.write(), targets.read(), alone.write())?;
-        cross_entropy_backward(&mut encoder, WIDTH, logits.write(), targets.read(), losses.write(), 0.5)?;
+        cross_entropy_backward(
+            &mut encoder,
+            WIDTH,
+            logits.write(),
+            targets.read(),
+            losses.write(),
+            0.5,
+        )?;
         encoder.submit()?;
         for losses in [download(gpu, &alone), download(gpu, &losses)] {
             assert_close("losses", &losses, &expected_losses, f32::TOLERANCE);
@@ -165,13 +196,32 @@ fn lengths_that_are_not_whole_rows_are_refused() -> Test {
     let ids = gpu().zeros(2)?;
     let mut y = gpu().zeros(6)?;
     let encoder = &mut gpu().encoder();
-    assert_refused!(softmax(encoder, 4, six.read(), y.write()), Error::BadLayer { .. }, "length 6", "width, 4");
-    assert_refused!(softmax(encoder, 0, six.read(), y.write()), Error::BadLayer { .. }, "`width` is 0");
+    assert_refused!(
+        softmax(encoder, 4, six.read(), y.write()),
+        Error::BadLayer { .. },
+        "length 6",
+        "width, 4"
+    );
+    assert_refused!(
+        softmax(encoder, 0, six.read(), y.write()),
+        Error::BadLayer { .. },
+        "`width` is 0"
+    );
     assert_refused!(softmax(encoder, 2, four.read(), y.write()), Error::WrongLength { .. }, "`y`");
-    assert_refused!(activate(encoder, Activation::Relu, four.read(), y.write()), Error::WrongLength { .. });
-    assert_refused!(normalise(encoder, RowNorm::rms(four.read()), six.read(), y.write()), Error::BadLayer { .. });
+    assert_refused!(
+        activate(encoder, Activation::Relu, four.read(), y.write()),
+        Error::WrongLength { .. }
+    );
+    assert_refused!(
+        normalise(encoder, RowNorm::rms(four.read()), six.read(), y.write()),
+        Error::BadLayer { .. }
+    );
     let negative = RowNorm::layer(six.read()).epsilon(-1.0);
     assert_refused!(normalise(encoder, negative, six.read(), y.write()), Error::BadSetting { .. });
-    assert_refused!(embedding(encoder, 2, six.read(), ids.read(), y.write()), Error::WrongLength { .. }, "[2, 2]");
+    assert_refused!(
+        embedding(encoder, 2, six.read(), ids.read(), y.write()),
+        Error::WrongLength { .. },
+        "[2, 2]"
+    );
     Ok(())
 }

@@ -215,7 +215,10 @@ impl Races<'_> {
             .map(|(id, lane)| gaps_of(&[lane, id]));
         let goals = match pair {
             Pair::OfTwoWorkgroups => vec![workgroup.clone()],
-            Pair::OfOneWorkgroup(_) if let Some(id) = &ids.subgroup && is_one_collective([first, second], pair) => {
+            Pair::OfOneWorkgroup(_)
+                if let Some(id) = &ids.subgroup
+                    && is_one_collective([first, second], pair) =>
+            {
                 vec![gaps_of(std::slice::from_ref(id))]
             }
             Pair::OfOneWorkgroup(_) => {

@@ -337,7 +337,9 @@ fn cooperative_matrices_are_proved_by_their_whole_footprint() {
             ) {{ var m: M; for (var once = 0; once < 1; once++) {{ if parts > 2u {{ break; }} {body} workgroupBarrier(); }} }}"
         );
         let source = Source::new("test.wgsl", text);
-        let proof = Shader::analyse(&source, |shader| prove(&shader.entry_point(None).unwrap(), Options::default()));
+        let proof = Shader::analyse(&source, |shader| {
+            prove(&shader.entry_point(None).unwrap(), Options::default())
+        });
         let proof = proof.unwrap();
         [proof.races.is_proved(), proof.bounds.is_proved()]
     };

@@ -102,7 +102,8 @@ impl Memory {
     /// The first `len` bytes, under another label. It keeps this one alive.
     pub(crate) fn lend(self: &Arc<Self>, len: u64, label: Label, lender: u64) -> Arc<Self> {
         let mut lent = Self::new(&self.pool, self.block.clone(), len, label);
-        Arc::get_mut(&mut lent).expect("it is new").loan = Some(Loan { whole: self.clone(), lender });
+        Arc::get_mut(&mut lent).expect("it is new").loan =
+            Some(Loan { whole: self.clone(), lender });
         lent
     }
 

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use faults::{Faults, Scopes};
 pub(crate) use handle::Device;
-pub(crate) use memory::{label_by_caller, Label, Memory, Purpose, Raw};
+pub(crate) use memory::{Label, Memory, Purpose, Raw, label_by_caller};
 pub(crate) use pool::{Pool, PoolOptions, STORAGE_USAGES};
 pub(crate) use signal::{Promise, Signal};
 pub use stats::Stats;

@@ -24,7 +24,12 @@ pub(crate) struct Recording {
 impl Recording {
     pub(crate) fn new(uniform_alignment: usize) -> Self {
         let scratch = Scratch::new();
-        Self { closed: Vec::new(), open: OpenSegment::new(scratch.id), alignment: uniform_alignment, scratch }
+        Self {
+            closed: Vec::new(),
+            open: OpenSegment::new(scratch.id),
+            alignment: uniform_alignment,
+            scratch,
+        }
     }
 
     pub(crate) fn scratch(&mut self) -> &mut Scratch {

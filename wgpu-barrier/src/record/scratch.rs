@@ -26,7 +26,8 @@ impl Scratch {
     /// Lends the smallest free memory that has `len` bytes, unless most of it would be wasted.
     pub(crate) fn reuse(&mut self, len: u64, label: &Label) -> Option<Arc<Memory>> {
         let fits = |entry: &&mut Entry| {
-            entry.loan.strong_count() == 0 && (len..=len.saturating_mul(4)).contains(&entry.whole.len)
+            entry.loan.strong_count() == 0
+                && (len..=len.saturating_mul(4)).contains(&entry.whole.len)
         };
         let entry = self.entries.iter_mut().filter(fits).min_by_key(|entry| entry.whole.len)?;
         let lent = entry.whole.lend(len, label.clone(), self.id);

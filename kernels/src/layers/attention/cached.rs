@@ -1,6 +1,8 @@
 //! Attention against the keys and values of earlier calls.
 
-use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Read, Variable, Vec3, WgslFloat, WgslType, Write};
+use wgpu_barrier::{
+    Buffer, Context, Encoder, Grid, Kernel, Read, Variable, Vec3, WgslFloat, WgslType, Write,
+};
 
 use super::qkv::Tensor;
 use super::{Attention, Qkv};
@@ -86,7 +88,9 @@ pub fn cached_attention<T: WgslFloat>(
     let whole = shape.keys(cache.capacity);
     whole.check(layer)?;
     if !shape.causal {
-        return Err(layer.refuse("the shape must be `causal`, since no earlier output can see a new key"));
+        return Err(
+            layer.refuse("the shape must be `causal`, since no earlier output can see a new key")
+        );
     }
     qkv.check(layer, &shape.keys(shape.queries), Read::len)?;
     layer.check("cache", cache.keys.len(), &whole.key_shape())?;
@@ -105,10 +109,20 @@ pub fn cached_attention<T: WgslFloat>(
     let [q, k, v] = qkv.tokens();
     let KeyValueCache { keys, values, .. } = cache;
     encoder.all_or_nothing(|encoder| {
-        let append = AppendToCache { sizes, filled, k, v, keys: keys.write(), values: values.write() };
+        let append =
+            AppendToCache { sizes, filled, k, v, keys: keys.write(), values: values.write() };
         encoder.run(append, Grid::threads([shape.width(), queries, sequences]))?;
         let head_width = shape.head_width as u32;
-        let attend = AttendToCache { head_width, sizes, filled, q, k: keys.read(), v: values.read(), mask, out: y };
+        let attend = AttendToCache {
+            head_width,
+            sizes,
+            filled,
+            q,
+            k: keys.read(),
+            v: values.read(),
+            mask,
+            out: y,
+        };
         Ok(encoder.run(attend, Grid::workgroups([heads, queries, sequences]))?)
     })
 }

@@ -34,7 +34,16 @@ impl<'p> Attention<'p> {
     /// `head_width`.
     pub fn new(sequences: usize, positions: usize, heads: usize, head_width: usize) -> Self {
         let scale = (head_width as f32).sqrt().recip();
-        Self { sequences, queries: positions, keys: positions, heads, head_width, scale, causal: false, mask: None }
+        Self {
+            sequences,
+            queries: positions,
+            keys: positions,
+            heads,
+            head_width,
+            scale,
+            causal: false,
+            mask: None,
+        }
     }
 
     /// Each sequence has this many keys and values, whatever its queries.
@@ -78,6 +87,7 @@ impl<'p> Attention<'p> {
         layer.side("head_width", self.head_width)?;
         layer.side("three times the width", self.width().saturating_mul(3))?;
         Rule::FINITE.check("`scale`", self.scale.into())?;
-        self.mask.map_or(Ok(()), |mask| layer.check("mask", mask.len(), &[self.sequences, self.keys]))
+        self.mask
+            .map_or(Ok(()), |mask| layer.check("mask", mask.len(), &[self.sequences, self.keys]))
     }
 }

@@ -45,13 +45,20 @@ impl<Token> Qkv<Token> {
         }
     }
 
-    pub(super) fn check(&self, layer: Layer, attention: &Attention<'_>, len: impl Fn(&Token) -> usize) -> Result<()> {
+    pub(super) fn check(
+        &self,
+        layer: Layer,
+        attention: &Attention<'_>,
+        len: impl Fn(&Token) -> usize,
+    ) -> Result<()> {
         let Attention { sequences, queries, keys, .. } = *attention;
         match self {
             Self::Fused(_) if queries != keys => {
                 Err(layer.refuse(format!("{queries} queries and {keys} keys cannot be fused")))
             }
-            Self::Fused(fused) => layer.check("qkv", len(fused), &[sequences, queries, 3, attention.width()]),
+            Self::Fused(fused) => {
+                layer.check("qkv", len(fused), &[sequences, queries, 3, attention.width()])
+            }
             Self::Separate { q, k, v } => {
                 layer.check("q", len(q), &attention.query_shape())?;
                 layer.check("k", len(k), &attention.key_shape())?;

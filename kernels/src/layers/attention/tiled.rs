@@ -175,7 +175,9 @@ pub fn attention_backward<T: WgslFloat>(
         let mut drifts = encoder.scratch(log_sums.len())?;
         let kernel = AttentionDrifts { head_width, y, dy, drifts: drifts.write() };
         encoder.run(kernel, Grid::threads(log_sums.len()))?;
-        for (wanted, positions) in [(Tensor::Q, shape.queries), (Tensor::K, shape.keys), (Tensor::V, shape.keys)] {
+        for (wanted, positions) in
+            [(Tensor::Q, shape.queries), (Tensor::K, shape.keys), (Tensor::V, shape.keys)]
+        {
             let call = Backward {
                 wanted: wanted as u32,
                 head_width,

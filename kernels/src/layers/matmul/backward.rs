@@ -51,10 +51,14 @@ pub fn matmul_backward<T: WgslFloat>(
     product.check(layer, [a.len(), b.len(), dc.len()])?;
     if product.activation != Activation::Identity {
         let activation = product.activation;
-        return Err(layer.refuse(format!("{activation:?} is fused into the product; use `activate` and `activate_backward`")));
+        return Err(layer.refuse(format!(
+            "{activation:?} is fused into the product; use `activate` and `activate_backward`"
+        )));
     }
     let Matmul { batch, rows, inner, columns, .. } = product;
-    let len = |gradient: &Option<Write<'_, [T]>>, otherwise| gradient.as_ref().map_or(otherwise, Write::len);
+    let len = |gradient: &Option<Write<'_, [T]>>, otherwise| {
+        gradient.as_ref().map_or(otherwise, Write::len)
+    };
     layer.check("gradients.a", len(&gradients.a, a.len()), &[batch, rows, inner])?;
     layer.check("gradients.b", len(&gradients.b, b.len()), &[batch, inner, columns])?;
     layer.check("gradients.bias", len(&gradients.bias, columns), &[columns])?;
@@ -62,7 +66,10 @@ pub fn matmul_backward<T: WgslFloat>(
     let a = Factor { values: a, is_transposed: product.a_is_transposed };
     let b = Factor { values: b, is_transposed: product.b_is_transposed };
     let dc = Factor { values: dc, is_transposed: false };
-    let multiply = |encoder: &mut Encoder, [left, right]: [Factor<'_, T>; 2], [rows, inner, columns]: [usize; 3], to| {
+    let multiply = |encoder: &mut Encoder,
+                    [left, right]: [Factor<'_, T>; 2],
+                    [rows, inner, columns]: [usize; 3],
+                    to| {
         if inner == 0 {
             return Ok(encoder.clear(to)?);
         }
@@ -76,19 +83,27 @@ pub fn matmul_backward<T: WgslFloat>(
     };
     encoder.all_or_nothing(|encoder| {
         match gradients.a {
-            Some(da) if a.is_transposed => multiply(encoder, [b, dc.transposed()], [inner, columns, rows], da)?,
+            Some(da) if a.is_transposed => {
+                multiply(encoder, [b, dc.transposed()], [inner, columns, rows], da)?
+            }
             Some(da) => multiply(encoder, [dc, b.transposed()], [rows, columns, inner], da)?,
             None => {}
         }
         match gradients.b {
-            Some(db) if b.is_transposed => multiply(encoder, [dc.transposed(), a], [columns, rows, inner], db)?,
+            Some(db) if b.is_transposed => {
+                multiply(encoder, [dc.transposed(), a], [columns, rows, inner], db)?
+            }
             Some(db) => multiply(encoder, [a.transposed(), dc], [inner, rows, columns], db)?,
             None => {}
         }
         match gradients.bias {
-            Some(d_bias) if columns > 0 => {
-                column_sums(encoder, &Rows { range: 0..batch * rows, width: columns }, dc.values, None, d_bias)
-            }
+            Some(d_bias) if columns > 0 => column_sums(
+                encoder,
+                &Rows { range: 0..batch * rows, width: columns },
+                dc.values,
+                None,
+                d_bias,
+            ),
             _ => Ok(()),
         }
     })

@@ -3,12 +3,11 @@
 
 const LANES = 8u;
 const ROWS = 8u;
-const COLUMNS = 4u;
+const COLUMNS = 8u;
 const TILE = vec2(ROWS, LANES * COLUMNS);
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    // The rows are the same for a whole workgroup, which lets the driver load `a` once for all.
     let first_row = group.y * ROWS;
     let first_column = (group.x * LANES + lane) * COLUMNS;
     var sums: array<array<f32, COLUMNS>, ROWS>;

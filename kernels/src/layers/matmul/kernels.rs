@@ -2,8 +2,8 @@
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
-use super::{Matmul, tensor_cores};
 use super::piece::{Axis, Piece, Storage, Window};
+use super::{Matmul, tensor_cores};
 use crate::error::Result;
 use crate::layers::Activation;
 use crate::layers::same_fields::same_fields;
@@ -78,7 +78,9 @@ same_fields! {
 
 impl Tiling {
     pub(super) fn best<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Self {
-        let tiles = |tiling: Self| Piece::whole(product).workgroups(encoder, tiling).iter().product::<usize>();
+        let tiles = |tiling: Self| {
+            Piece::whole(product).workgroups(encoder, tiling).iter().product::<usize>()
+        };
         if encoder.is_on_cpu() {
             Self::Direct
         } else if product.rows <= FEW_ROWS {

@@ -111,7 +111,11 @@ impl<'p, T: WgslFloat> Matmul<'p, T> {
         layer.check("b", b, &[batch, inner, columns])?;
         layer.check("c", c, &[batch, rows, columns])?;
         layer.check("bias", self.bias.map_or(columns, |bias| bias.len()), &[columns])?;
-        layer.check("residual", self.residual.map_or(c, |residual| residual.len()), &[batch, rows, columns])
+        layer.check(
+            "residual",
+            self.residual.map_or(c, |residual| residual.len()),
+            &[batch, rows, columns],
+        )
     }
 }
 

@@ -111,7 +111,9 @@ impl Piece {
             }
         }
         let most = encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into());
-        let grid = [Axis::Columns, Axis::Rows, Axis::Batch].into_iter().zip(self.workgroups(encoder, tiling));
+        let grid = [Axis::Columns, Axis::Rows, Axis::Batch]
+            .into_iter()
+            .zip(self.workgroups(encoder, tiling));
         candidates.extend(grid.filter(|&(_, count)| count > most as usize).map(|(axis, _)| axis));
         let most_steps = if encoder.is_on_cpu() { MOST_STEPS / 8 } else { MOST_STEPS };
         candidates.extend((self.range(Axis::Inner).len() > most_steps).then_some(Axis::Inner));

@@ -30,7 +30,8 @@ pub(super) fn parts<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<usi
     let tiles: usize = Piece::whole(product).workgroups(encoder, Tiling::Medium).iter().product();
     let wanted = (4 * ENOUGH_TILES).div_ceil(tiles).min(product.inner / LEAST_STEPS);
     let len = product.rows * product.columns;
-    let by_grid = 64 * encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into()) as usize;
+    let by_grid =
+        64 * encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into()) as usize;
     let room = if len <= by_grid { most_elements::<T>(encoder) / len } else { 0 };
     (2..=wanted.min(room)).rev().find(|&parts| product.inner.is_multiple_of(parts))
 }
@@ -45,7 +46,13 @@ pub(super) fn matmul_in_parts<T: WgslFloat>(
 ) -> Result<()> {
     encoder.all_or_nothing(|encoder| {
         let mut sums = encoder.scratch(parts * c.len())?;
-        matmul(encoder, Matmul { batch: parts, inner: product.inner / parts, ..product }, a, b, sums.write())?;
+        matmul(
+            encoder,
+            Matmul { batch: parts, inner: product.inner / parts, ..product },
+            a,
+            b,
+            sums.write(),
+        )?;
         add_bands(encoder, sums.read().cast()?, c, false)
     })
 }

@@ -87,9 +87,13 @@ pub(super) fn obstacle<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<
         return Some("tensor cores take `f16`, and not `f32`".into());
     }
     if let Some(len) = [a.stride, b.stride].into_iter().find(|len| !len.is_multiple_of(4)) {
-        return Some(format!("an operand's rows are {len} long, and tensor cores need a multiple of 4"));
+        return Some(format!(
+            "an operand's rows are {len} long, and tensor cores need a multiple of 4"
+        ));
     }
-    Cores::of(encoder).is_none().then(|| "this context has no cooperative matrices that the product can use".into())
+    Cores::of(encoder)
+        .is_none()
+        .then(|| "this context has no cooperative matrices that the product can use".into())
 }
 
 pub(super) fn tile(encoder: &Encoder) -> [u32; 2] {
@@ -99,7 +103,11 @@ pub(super) fn tile(encoder: &Encoder) -> [u32; 2] {
     }
 }
 
-pub(super) fn dispatch<'p, T: WgslFloat>(encoder: &mut Encoder, call: Call<'p, T>, grid: Grid<'p>) -> Result<()> {
+pub(super) fn dispatch<'p, T: WgslFloat>(
+    encoder: &mut Encoder,
+    call: Call<'p, T>,
+    grid: Grid<'p>,
+) -> Result<()> {
     match Cores::of(encoder) {
         Some(Cores::Side8) => Ok(encoder.run(MatmulCores8::new(call)?, grid)?),
         Some(Cores::Side16) | None => Ok(encoder.run(MatmulCores16::new(call)?, grid)?),

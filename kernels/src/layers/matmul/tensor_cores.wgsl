@@ -12,7 +12,7 @@ const PARTS_DOWN = 2u;
 const PARTS_ACROSS = 2u;
 const DOWN = 4u;
 const ACROSS = 4u;
-const DEPTH = 32u;
+const DEPTH = 2u * SIDE;
 
 const PARTS = PARTS_DOWN * PARTS_ACROSS;
 const LANES = PARTS * SUBGROUP;
@@ -96,6 +96,62 @@ fn staged_b(step: u32, column: u32) -> OfB {
     return coopLoadT<OfB>(&b_tile[step * PITCH.y + column / 4u], PITCH.y);
 }
 
+// NVIDIA's driver does not unroll a loop over cooperative matrices, and keeps those that a variable
+// indexes in memory, at a fifth of the speed. So the four blocks each way are written out.
+alias RowOfB = array<OfB, ACROSS>;
+alias RowOfSums = array<Sums, ACROSS>;
+alias TileOfSums = array<RowOfSums, DOWN>;
+
+fn staged_row_of_b(step: u32, column: u32) -> RowOfB {
+    return RowOfB(
+        staged_b(step, column),
+        staged_b(step, column + BLOCK.y),
+        staged_b(step, column + 2u * BLOCK.y),
+        staged_b(step, column + 3u * BLOCK.y),
+    );
+}
+
+fn multiply_add(of_a: OfA, of_b: RowOfB, sums: RowOfSums) -> RowOfSums {
+    return RowOfSums(
+        coopMultiplyAdd(of_a, of_b[0], sums[0]),
+        coopMultiplyAdd(of_a, of_b[1], sums[1]),
+        coopMultiplyAdd(of_a, of_b[2], sums[2]),
+        coopMultiplyAdd(of_a, of_b[3], sums[3]),
+    );
+}
+
+fn add_steps(sums: TileOfSums, step: u32, row: u32, column: u32) -> TileOfSums {
+    let of_b = staged_row_of_b(step, column);
+    return TileOfSums(
+        multiply_add(staged_a(row, step), of_b, sums[0]),
+        multiply_add(staged_a(row + BLOCK.x, step), of_b, sums[1]),
+        multiply_add(staged_a(row + 2u * BLOCK.x, step), of_b, sums[2]),
+        multiply_add(staged_a(row + 3u * BLOCK.x, step), of_b, sums[3]),
+    );
+}
+
+// The sums pass through workgroup memory, where each invocation can reach a column of its own.
+fn set_aside(sums: Sums, block: u32, part: u32) {
+    coopStoreT(sums, &finished[block][part][0], SIDE);
+    workgroupBarrier();
+}
+
+fn store_row(sums: RowOfSums, block: u32, tile: vec3u, part: u32, lane: u32) {
+    set_aside(sums[0], 0u, part);
+    set_aside(sums[1], 1u, part);
+    set_aside(sums[2], 2u, part);
+    set_aside(sums[3], 3u, part);
+    for (var row = 0u; row < BLOCK.x; row++) {
+        for (var turn = 0u; turn < TILE.y / LANES; turn++) {
+            let column = turn * LANES + lane;
+            let owner = row / SIDE * PARTS_ACROSS + column / SIDE % PARTS_ACROSS;
+            let sum = finished[column / BLOCK.y][owner][row % SIDE * SIDE + column % SIDE];
+            store(tile.z, tile.y * TILE.x + block * BLOCK.x + row, tile.x * TILE.y + column, sum);
+        }
+    }
+    workgroupBarrier();
+}
+
 @compute @workgroup_size(LANES)
 fn main(
     @builtin(workgroup_id) tile: vec3u,
@@ -106,40 +162,22 @@ fn main(
     let first_row = part / PARTS_ACROSS % PARTS_DOWN * SIDE;
     let first_column = part % PARTS_ACROSS * SIDE;
 
-    var sums: array<array<Sums, ACROSS>, DOWN>;
+    var sums: TileOfSums;
     fetch(tile, lane, 0u);
     for (var k = 0u; k < product.inner; k += DEPTH) {
         stage(lane, k);
         workgroupBarrier();
         // The next turn's loads are in flight while this one multiplies.
         fetch(tile, lane, k + DEPTH);
-        for (var step = 0u; step < DEPTH; step += SIDE) {
-            var of_b: array<OfB, ACROSS>;
-            for (var j = 0u; j < ACROSS; j++) { of_b[j] = staged_b(step, first_column + j * BLOCK.y); }
-            for (var i = 0u; i < DOWN; i++) {
-                let of_a = staged_a(first_row + i * BLOCK.x, step);
-                for (var j = 0u; j < ACROSS; j++) { sums[i][j] = coopMultiplyAdd(of_a, of_b[j], sums[i][j]); }
-            }
-        }
+        sums = add_steps(sums, 0u, first_row, first_column);
+        sums = add_steps(sums, SIDE, first_row, first_column);
         workgroupBarrier();
     }
 
-    // The sums pass through workgroup memory, where each invocation can reach a column of its own.
-    for (var i = 0u; i < DOWN; i++) {
-        for (var j = 0u; j < ACROSS; j++) {
-            // Subgroups of a known size fill a workgroup, so this is here only for the proof.
-            if parts > PARTS { break; }
-            coopStoreT(sums[i][j], &finished[j][part][0], SIDE);
-            workgroupBarrier();
-        }
-        for (var row = 0u; row < BLOCK.x; row++) {
-            for (var turn = 0u; turn < TILE.y / LANES; turn++) {
-                let column = turn * LANES + lane;
-                let owner = row / SIDE * PARTS_ACROSS + column / SIDE % PARTS_ACROSS;
-                let sum = finished[column / BLOCK.y][owner][row % SIDE * SIDE + column % SIDE];
-                store(tile.z, tile.y * TILE.x + i * BLOCK.x + row, tile.x * TILE.y + column, sum);
-            }
-        }
-        workgroupBarrier();
-    }
+    // Subgroups of a known size fill a workgroup, so this is here only for the proof.
+    if parts > PARTS { return; }
+    store_row(sums[0], 0u, tile, part, lane);
+    store_row(sums[1], 1u, tile, part, lane);
+    store_row(sums[2], 2u, tile, part, lane);
+    store_row(sums[3], 3u, tile, part, lane);
 }

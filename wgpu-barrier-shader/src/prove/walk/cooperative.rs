@@ -23,18 +23,32 @@ struct Footprint {
 
 impl Walk<'_> {
     /// Notes the load or store of `matrix`.
-    pub(super) fn touch_matrix(&mut self, matrix: Handle<Expression>, data: CooperativeData, kind: Kind, span: Span) {
+    pub(super) fn touch_matrix(
+        &mut self,
+        matrix: Handle<Expression>,
+        data: CooperativeData,
+        kind: Kind,
+        span: Span,
+    ) {
         if matches!(self.mode, Mode::Running(_)) {
             return self.give_up(span, "cooperative matrices");
         }
         let Some(Footprint { array, lines, len, stride }) = self.footprint(matrix, data) else {
-            return self.give_up(span, "a cooperative matrix that does not lie in an array at a constant stride");
+            return self.give_up(
+                span,
+                "a cooperative matrix that does not lie in an array at a constant stride",
+            );
         };
         let mut pointer = Pointer::clone(&self.pointer(data.pointer));
         let is_together = self.state.path.control_since(0) <= Level::Workgroup
             && pointer.steps.iter().all(|step| self.is_same_in_subgroup(step));
-        let (Root::Shared(global), Some(first), true) = (pointer.root, pointer.steps.pop(), is_together) else {
-            return self.give_up(span, "a cooperative matrix that the invocations of a subgroup may not agree on");
+        let (Root::Shared(global), Some(first), true) =
+            (pointer.root, pointer.steps.pop(), is_together)
+        else {
+            return self.give_up(
+                span,
+                "a cooperative matrix that the invocations of a subgroup may not agree on",
+            );
         };
 
         let line = self.id_below(&lines.into(), Level::Invocation);
@@ -49,20 +63,31 @@ impl Walk<'_> {
         if kind == Kind::Write || self.is_written(global) {
             let earlier = self.trace.accesses.len();
             self.touch(&pointer, kind, span);
-            self.trace.accesses[earlier..].iter_mut().for_each(|access| access.is_collective = true);
+            self.trace.accesses[earlier..]
+                .iter_mut()
+                .for_each(|access| access.is_collective = true);
         }
     }
 
-    fn footprint(&mut self, matrix: Handle<Expression>, data: CooperativeData) -> Option<Footprint> {
+    fn footprint(
+        &mut self,
+        matrix: Handle<Expression>,
+        data: CooperativeData,
+    ) -> Option<Footprint> {
         let module = self.entry.module;
-        let TypeInner::CooperativeMatrix { columns, rows, scalar, .. } = *self.type_of(matrix) else { return None };
+        let TypeInner::CooperativeMatrix { columns, rows, scalar, .. } = *self.type_of(matrix)
+        else {
+            return None;
+        };
         let (Expression::Access { base: array, .. } | Expression::AccessIndex { base: array, .. }) =
             self.frame.expressions[data.pointer]
         else {
             return None;
         };
         let TypeInner::Pointer { base, .. } = *self.type_of(array) else { return None };
-        let TypeInner::Array { base: element, stride: element_bytes, .. } = module.types[base].inner else {
+        let TypeInner::Array { base: element, stride: element_bytes, .. } =
+            module.types[base].inner
+        else {
             return None;
         };
         // The stride counts the array's elements, which may be vectors of the matrix's own.
@@ -81,7 +106,9 @@ impl Walk<'_> {
             let is_subgroup = self.trace.ids.subgroup.as_ref().is_some_and(|id| id.has(atom));
             match &meaning.definition {
                 _ if meaning.level <= Level::Workgroup || is_subgroup => true,
-                Definition::Apply(_, left, right) => self.is_same_in_subgroup(left) && self.is_same_in_subgroup(right),
+                Definition::Apply(_, left, right) => {
+                    self.is_same_in_subgroup(left) && self.is_same_in_subgroup(right)
+                }
                 Definition::Wrapped(value, _) => self.is_same_in_subgroup(value),
                 _ => false,
             }

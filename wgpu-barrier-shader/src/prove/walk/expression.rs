@@ -9,9 +9,9 @@ use super::Walk;
 use super::shape::int;
 use super::value::{Int, Pointer, Root, Truth, Value, highest_level};
 use crate::condition::{Operator, Range};
-use crate::prove::trace::Kind;
 use crate::prove::atoms::{Level, Sign};
 use crate::prove::poly::Poly;
+use crate::prove::trace::Kind;
 use crate::walk::operands;
 
 impl<'a> Walk<'a> {
@@ -96,7 +96,12 @@ impl<'a> Walk<'a> {
                 self.unknown(ty, Level::Invocation)
             }
             Expression::CooperativeLoad { data, .. } => {
-                self.touch_matrix(handle, data, Kind::Read, self.frame.expressions.get_span(handle));
+                self.touch_matrix(
+                    handle,
+                    data,
+                    Kind::Read,
+                    self.frame.expressions.get_span(handle),
+                );
                 self.unknown(ty, Level::Invocation)
             }
             // A statement gives each of the first five its value. The others touch no memory by index.

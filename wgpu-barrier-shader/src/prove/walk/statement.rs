@@ -98,7 +98,9 @@ impl<'a> Walk<'a> {
             }
             // Neither makes an invocation wait for another.
             Statement::MemoryBarrier(_) | Statement::DebugPrintf { .. } => {}
-            Statement::CooperativeStore { target, data } => self.touch_matrix(target, data, Kind::Write, span),
+            Statement::CooperativeStore { target, data } => {
+                self.touch_matrix(target, data, Kind::Write, span)
+            }
             Statement::Kill
             | Statement::RayQuery { .. }
             | Statement::RayPipelineFunction(_)
