@@ -65,6 +65,7 @@ mod manual {
         encase: "../../docs/encase.md",
         first_kernel: "../../docs/first-kernel.md",
         from_wgpu: "../../docs/from-wgpu.md",
+        layers: "../../docs/layers.md",
         optimiser: "../../docs/optimiser.md",
         performance: "../../docs/performance.md",
         proofs: "../../docs/proofs.md",
