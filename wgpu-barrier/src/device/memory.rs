@@ -109,7 +109,7 @@ impl Memory {
 
     /// What the commands of `lender` hold to keep this alive. They do not prolong its own loans.
     #[inline]
-    pub(crate) fn held_by<'a>(self: &'a Arc<Self>, lender: u64) -> &'a Arc<Self> {
+    pub(crate) fn held_by(self: &Arc<Self>, lender: u64) -> &Arc<Self> {
         match &self.loan {
             Some(loan) if loan.lender == lender => &loan.whole,
             _ => self,
