@@ -240,9 +240,19 @@ fn a_file_of_another_kind_is_refused_with_the_cause_and_the_remedy() -> Test {
     }
 
     let weights_only = edited(&good, |tensors| tensors.retain(|x| x.key.starts_with("model.")));
-    assert_refused!(load(&weights_only), Error::DifferentTensors { .. }, "only weights", "`WeightFile`");
+    assert_refused!(
+        load(&weights_only),
+        Error::DifferentTensors { .. },
+        "only weights",
+        "`WeightFile`"
+    );
     let from_the_hub = replaced(&weights_only, "version", "variant");
-    assert_refused!(load(&from_the_hub), Error::BadCheckpoint { .. }, "only weights", "`WeightFile`");
+    assert_refused!(
+        load(&from_the_hub),
+        Error::BadCheckpoint { .. },
+        "only weights",
+        "`WeightFile`"
+    );
 
     let zip = b"PK\x03\x04\x00\x00\x08\x08\x00\x00 run/data.pkl";
     let pickle = b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19.";
