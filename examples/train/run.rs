@@ -24,7 +24,7 @@ const ON_A_GPU: Defaults = Defaults { config: Config::TINY, training: Training::
 /// A CPU has time for only a few steps, and one wide layer on short sequences learns most in those.
 const ON_A_CPU: Defaults = Defaults {
     config: Config { context: 16, width: 128, layers: 1, ..Config::TINY },
-    training: Training { sequences: 16, length: 16, ..Training::TINY },
+    training: Training { sequences: 16, length: 16, lr: 1e-3 },
     steps: 200,
 };
 const FINE_TUNING: Defaults = Defaults {
