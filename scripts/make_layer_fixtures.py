@@ -66,7 +66,9 @@ def cases() -> Entries:
     yield from case("Gelu", F.gelu, matrix)
     yield from case("GeluTanh", functools.partial(F.gelu, approximate="tanh"), matrix)
     yield from case("Silu", F.silu, matrix)
-    yield from case("layer_norm", lambda x, *p: F.layer_norm(x, row, p[0], p[1], 0.125), matrix, row, row)
+    yield from case(
+        "layer_norm", lambda x, *p: F.layer_norm(x, row, p[0], p[1], 0.125), matrix, row, row
+    )
     yield from case("rms_norm", lambda x, w, b: F.rms_norm(x, row, w, 0.125) + b, matrix, row, row)
     yield from case("softmax", functools.partial(F.softmax, dim=1), matrix)
     targets = ids(ROWS, WIDTH, PADDING)

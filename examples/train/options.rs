@@ -29,7 +29,7 @@ pub(crate) struct Options {
     /// Sequences in a batch [default: 4, 16 on a CPU, or 2 with --model]
     #[arg(long)]
     pub(crate) batch: Option<usize>,
-    /// The learning rate after ten steps of warm-up [default: 0.002, or 0.0001 with --model]
+    /// The learning rate after ten steps of warm-up [default: 0.002, 0.001 on a CPU, or 0.0001 with --model]
     #[arg(long, allow_negative_numbers = true)]
     pub(crate) lr: Option<f64>,
     /// A GPT-2 to fine-tune: a name on the Hugging Face hub, or a folder
