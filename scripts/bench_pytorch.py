@@ -170,7 +170,6 @@ def generation(tokens: int = 256) -> Results:
     table, positions = noise(50257, 768), noise(1024, 768)
     caches = noise(12, 2, 1, 12, 1024, 64)
 
-    @torch.inference_mode()
     def sequence() -> None:
         token = torch.zeros(1, 1, dtype=torch.long, device="cuda")
         for position in range(tokens):
@@ -179,7 +178,9 @@ def generation(tokens: int = 256) -> Results:
                 x = block.cached(x, cache, position)
             token = F.linear(norm(x), table).argmax(dim=2)
 
-    yield "a token/pytorch", microseconds(sequence, steps=1, rounds=3) / tokens
+    with torch.inference_mode():
+        whole = microseconds(sequence, steps=1, rounds=3)
+    yield "a token/pytorch", whole / tokens
 
 
 def measure() -> dict[str, float]:
