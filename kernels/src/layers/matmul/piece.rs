@@ -7,9 +7,12 @@ use wgpu_barrier::Encoder;
 use super::{Matmul, Tiling};
 use crate::layers::shape::{VIEW_STEP, most_elements};
 
-/// A long running sum would drop small terms beside large ones, and lavapipe ends long loops early.
-/// So each stretch of this many steps starts a sum of its own.
+/// A long running sum would drop small terms beside large ones, so each stretch of this many steps
+/// starts a sum of its own.
 const MOST_STEPS: usize = 8192;
+/// Lavapipe gives an invocation 65,535 turns of all its loops. A step takes up to 91 of them where
+/// the short loops are not unrolled, as under the sanitizer.
+const MOST_STEPS_ON_CPU: usize = 512;
 
 /// A part of each of a product's four dimensions.
 #[derive(Clone)]
@@ -115,7 +118,7 @@ impl Piece {
             .into_iter()
             .zip(self.workgroups(encoder, tiling));
         candidates.extend(grid.filter(|&(_, count)| count > most as usize).map(|(axis, _)| axis));
-        let most_steps = if encoder.is_on_cpu() { MOST_STEPS / 8 } else { MOST_STEPS };
+        let most_steps = if encoder.is_on_cpu() { MOST_STEPS_ON_CPU } else { MOST_STEPS };
         candidates.extend((self.range(Axis::Inner).len() > most_steps).then_some(Axis::Inner));
         // The shader takes the matrices of a batch to follow one another, so that goes first.
         if !candidates.is_empty() {
