@@ -58,10 +58,10 @@ def noise(*shape: int) -> torch.Tensor:
     return (torch.rand(shape, device="cuda") - 0.5) / 25
 
 
-def clipped_step(lens: list[int], **options: Any) -> Work:
-    weights = [noise(count).requires_grad_() for count in lens]
+def clipped_step(lens: list[int], dtype: torch.dtype = torch.float32, **options: Any) -> Work:
+    weights = [noise(count).to(dtype).requires_grad_() for count in lens]
     for weight in weights:
-        weight.grad = noise(weight.numel())
+        weight.grad = noise(weight.numel()).to(dtype)
     optimiser = torch.optim.AdamW(weights, **options)
     return lambda: (torch.nn.utils.clip_grad_norm_(weights, 1.0), optimiser.step())
 
@@ -71,6 +71,8 @@ def kernels() -> Results:
         yield f"{row}/graph", microseconds(graphed(clipped_step(lens, fused=True, capturable=True)))
         yield f"{row}/fused", microseconds(clipped_step(lens, fused=True), rounds=9)
         yield f"{row}/default", microseconds(clipped_step(lens), rounds=9)
+    in_bf16 = graphed(clipped_step(GPT2_SMALL, torch.bfloat16, fused=True, capturable=True))
+    yield "step, bf16/graph", microseconds(in_bf16)
 
     values, out = noise(sum(GPT2_SMALL)), noise(sum(GPT2_SMALL))
     tensors = [noise(count) for count in GPT2_SMALL]
@@ -143,7 +145,7 @@ class Block(torch.nn.Module):
         return y
 
 
-def training() -> Results:
+def training(is_mixed: bool) -> Results:
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
     torch.set_float32_matmul_precision("highest")
@@ -151,17 +153,23 @@ def training() -> Results:
     table, positions = noise(50257, 768).requires_grad_(), noise(1024, 768).requires_grad_()
     weights = [table, positions, *trunk.parameters()]
     optimiser = torch.optim.AdamW(weights, lr=1e-4, fused=True)
+    scaler = torch.amp.GradScaler(enabled=is_mixed)
     inputs, targets = torch.randint(50257, (2, 4, 1024), device="cuda")
 
     def step() -> None:
         optimiser.zero_grad()
-        logits = F.linear(trunk(F.embedding(inputs, table) + positions), table)
-        torch.autograd.backward(F.cross_entropy(logits.flatten(0, 1), targets.flatten()))
+        with torch.autocast("cuda", torch.float16, enabled=is_mixed):
+            logits = F.linear(trunk(F.embedding(inputs, table) + positions), table)
+            loss = F.cross_entropy(logits.flatten(0, 1), targets.flatten())
+        torch.autograd.backward(scaler.scale(loss))
+        scaler.unscale_(optimiser)
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        optimiser.step()
+        scaler.step(optimiser)
+        scaler.update()
 
-    yield "training step/pytorch", microseconds(step, steps=1, rounds=5)
-    yield "training memory/pytorch", (torch.cuda.max_memory_allocated() - before) / 2**30
+    name = "autocast" if is_mixed else "pytorch"
+    yield f"training step/{name}", microseconds(step, steps=1, rounds=5)
+    yield f"training memory/{name}", (torch.cuda.max_memory_allocated() - before) / 2**30
 
 
 def generation(tokens: int = 256) -> Results:
@@ -185,4 +193,4 @@ def generation(tokens: int = 256) -> Results:
 
 def measure() -> dict[str, float]:
     print(f"# PyTorch {torch.__version__} on {torch.cuda.get_device_name()}")
-    return dict([*kernels(), *layers(), *training(), *generation()])
+    return dict([*kernels(), *layers(), *training(False), *training(True), *generation()])

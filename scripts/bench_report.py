@@ -25,6 +25,10 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
             yield row(size, "recorded", baseline)
         what = f"{size}, beyond its arrays"
         yield what, m[f"{size}/beyond its arrays"], "the budget", 1024, "KiB"
+    for how in ["recorded", "replayed"]:
+        yield row("step, bf16", how, "graph")
+    each = 1024 * m["step, bf16/memory"] / sum(bench_pytorch.GPT2_SMALL)
+    yield "step, bf16, memory a parameter", each, "the budget", 8, "B"
     gpt2, tenth, separate = "step, GPT-2 small", "step, a tenth of it", "step, separate buffers"
     # A copy moves 8 bytes a value, and a step 32.
     floor = 4 * m["copy/pytorch"]
@@ -39,6 +43,9 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row(f"{what}, sustained", "recorded", "pytorch")
     yield row("training step", "replayed", "pytorch")
     yield row("training memory", "replayed", "pytorch", "GiB")
+    for baseline in ["pytorch", "autocast"]:
+        yield row("training step", "mixed", baseline)
+        yield row("training memory", "mixed", baseline, "GiB")
     yield row("a token", "replayed", "pytorch")
 
     for shader in shaders(m):

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Writes tests/fixtures/pytorch.safetensors. Needs torch, transformers and safetensors.
+"""Writes pytorch.safetensors and checkpoint-v2.safetensors in tests/fixtures.
 
-The inputs are not stored: `value` here and in tests/gpu/pytorch.rs give the same ones.
+Needs torch, transformers and safetensors. The inputs of the first are not stored: `value` here
+and in tests/gpu/pytorch.rs give the same ones.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch_checkpoint
 from safetensors.torch import save_file
 from transformers import GPT2Config, GPT2LMHeadModel
 
@@ -115,11 +117,27 @@ def gpt(case: str) -> Entries:
         yield f"{case}.{name}", gradient.flatten()[:: (gradient.numel() // 100) | 1]
 
 
+def checkpoint(path: Path) -> None:
+    """Three steps in bf16, with an average."""
+    torch.manual_seed(0)
+    model = torch.nn.Linear(5, 3, dtype=torch.bfloat16)
+    optimiser = torch.optim.AdamW(model.parameters(), lr=0.1, amsgrad=True)
+    swa = torch.optim.swa_utils
+    average = swa.AveragedModel(model, multi_avg_fn=swa.get_ema_multi_avg_fn(0.5))
+    for _ in range(3):
+        for weight in model.parameters():
+            weight.grad = torch.randn_like(weight)
+        optimiser.step()
+        average.update_parameters(model)
+    torch_checkpoint.save(path, model, optimiser, notes={"epoch": "2"}, average=average)
+
+
 def main() -> None:
     sources = [clip_and_slice(), *map(adamw, OPTIONS), *map(gpt, MODELS)]
     tensors = {key: t.detach().float().contiguous().clone() for it in sources for key, t in it}
     path = Path(__file__).parent.parent / "tests/fixtures/pytorch.safetensors"
     save_file(tensors, path, metadata={"torch": str(torch.__version__)})
+    checkpoint(path.with_name("checkpoint-v2.safetensors"))
 
 
 if __name__ == "__main__":

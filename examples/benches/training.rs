@@ -3,7 +3,7 @@
 #[path = "../../wgpu-barrier/benches/runtime/timing.rs"]
 mod timing;
 
-use gpt::{Config, Corpus, Generator, Gpt, Picking, Trainer, Training};
+use gpt::{Config, Corpus, Generator, Gpt, Number, Picking, Trainer, Training};
 use timing::{Outcome, race, report, time};
 use wgpu_barrier::{Context, Lowering};
 
@@ -11,12 +11,19 @@ const TRAINING: Training = Training { sequences: 4, length: 1024, lr: 1e-4 };
 
 fn main() -> Outcome {
     let gpu = timing::open(Lowering::Merged)?;
-    measure(&gpu, "replayed")?;
-    report("training memory/replayed", gpu.stats().peak_bytes as f64 / f64::from(1 << 30), "GiB");
+    measure(&gpu, "replayed", Trainer::new)?;
     generate(&gpu)?;
     gpu.trim();
+    mixed()?;
     let sanitizing = Context::builder().lowering(Lowering::Merged).sanitize(true);
-    measure(&sanitizing.wrap(gpu.device(), gpu.queue())?, "sanitized")
+    measure(&sanitizing.wrap(gpu.device(), gpu.queue())?, "sanitized", Trainer::new)
+}
+
+fn mixed() -> Outcome {
+    let builder = Context::builder().probe(false).lowering(Lowering::Merged);
+    // SAFETY: only the crate's own proved kernels run on this device.
+    let gpu = unsafe { builder.cooperative_matrices() }.blocking()?;
+    measure(&gpu, "mixed", |model, training| Trainer::mixed(model, training, 0))
 }
 
 fn generate(gpu: &Context) -> Outcome {
@@ -33,8 +40,12 @@ fn generate(gpu: &Context) -> Outcome {
     race("a token", 5, TOKENS, &mut [("replayed", &mut sequence)])
 }
 
-fn measure(gpu: &Context, how: &str) -> Outcome {
-    let mut trainer = Trainer::new(Gpt::random(gpu, Config::GPT2, 0)?, TRAINING)?;
+fn measure<T: Number>(
+    gpu: &Context,
+    how: &str,
+    trainer: fn(Gpt, Training) -> gpt::Result<Trainer<T>>,
+) -> Outcome {
+    let mut trainer = trainer(Gpt::random(gpu, Config::GPT2, 0)?, TRAINING)?;
     let tokens = (0..100_000u32).map(|index| index * 7919 % Config::GPT2.vocabulary as u32);
     let batch = Corpus::new(tokens, TRAINING.length)?.batch(TRAINING.sequences, 0, 0);
     let mut step = || {
@@ -51,6 +62,11 @@ fn measure(gpu: &Context, how: &str) -> Outcome {
         1,
         &mut [(how, &mut || time(&mut step))],
     )?;
+    report(
+        &format!("training memory/{how}"),
+        gpu.stats().peak_bytes as f64 / f64::from(1 << 30),
+        "GiB",
+    );
     if std::env::args().any(|argument| argument == "--profile") {
         let mut encoder = gpu.encoder();
         drop(trainer.step(&mut encoder, 1, &batch)?);

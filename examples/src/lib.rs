@@ -21,7 +21,7 @@ mod trainer;
 
 pub use data::{Batch, Corpus, DEFAULT_TEXT, printable};
 pub use error::{Error, Result};
-pub use model::{Config, Generator, Gpt, Picking};
+pub use model::{Config, Generator, Gpt, Number, Picking};
 #[cfg(feature = "model-folder")]
 pub use pretrained::Pretrained;
 pub use sample::Sampler;

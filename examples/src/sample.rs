@@ -1,7 +1,7 @@
 //! Generating text.
 
 use crate::error::Result;
-use crate::model::Gpt;
+use crate::model::{Gpt, Number};
 
 /// Below 1, so that a small model's unlikely guesses are rarer still.
 const TEMPERATURE: f32 = 0.7;
@@ -21,7 +21,7 @@ impl Sampler {
     }
 
     /// Adds `count` tokens, and gives the whole text so far.
-    pub async fn extend(&mut self, model: &Gpt, count: usize) -> Result<&[u32]> {
+    pub async fn extend(&mut self, model: &Gpt<impl Number>, count: usize) -> Result<&[u32]> {
         for _ in 0..count {
             let recent = &self.tokens[self.tokens.len().saturating_sub(self.window)..];
             let logits = model.predict(recent)?.await?;

@@ -1,11 +1,11 @@
 //! A training step, recorded once and replayed.
 
-use wgpu_barrier::{Buffer, Download, Encoder, Plan, Variable};
-use wgpu_barrier_kernels::{AdamW, Arena, Norm, Settings};
+use wgpu_barrier::{Buffer, Download, Encoder, Plan, Variable, bf16, f16};
+use wgpu_barrier_kernels::{AdamW, AdamWBuilder, Arena, Flat, LossScaling, Norm, Settings};
 
 use crate::data::Batch;
 use crate::error::{Result, check_size};
-use crate::model::Gpt;
+use crate::model::{Gpt, Lesson, Number};
 
 /// The rate rises over these steps and then stays. It does not depend on where the run will stop,
 /// so a resumed run has the same rates.
@@ -31,19 +31,19 @@ pub struct Progress {
     pub step: u64,
     /// The batch's mean loss before the update.
     pub loss: f64,
-    /// The gradient's norm before clipping.
+    /// The gradient's norm before clipping. It is not finite where the loss scale was too high.
     pub norm: f32,
 }
 
 /// A model with its optimiser.
 #[derive(Debug)]
-pub struct Trainer {
+pub struct Trainer<T = f32> {
     /// The model.
-    pub model: Gpt,
+    pub model: Gpt<T>,
     /// The last step's gradients.
-    pub gradients: Arena,
+    pub gradients: Arena<T>,
     /// The optimiser, which also saves and loads the run.
-    pub optimiser: AdamW,
+    pub optimiser: AdamW<Flat, T>,
     plan: Plan,
     inputs: Variable<[u32]>,
     targets: Variable<[u32]>,
@@ -53,19 +53,45 @@ pub struct Trainer {
 impl Training {
     /// What suits [`Config::TINY`](crate::Config::TINY).
     pub const TINY: Self = Self { sequences: 4, length: 64, lr: 2e-3 };
+
+    fn optimiser(&self) -> AdamWBuilder {
+        let settings = Settings::new().lr(self.lr).betas(0.9, 0.95).weight_decay(0.1);
+        AdamW::builder(settings)
+            .group_where("no decay", settings.weight_decay(0.0), |tensor| tensor.shape().len() == 1)
+            .clip(Norm::Two, 1.0)
+    }
 }
 
 impl Trainer {
+    /// Trains in `f32` throughout.
+    pub fn new(model: Gpt, training: Training) -> Result<Self> {
+        let optimiser = training.optimiser().build(&model.weights)?;
+        Self::record(model, optimiser, training)
+    }
+}
+
+impl Trainer<f16> {
+    /// Trains with `f16` activations and gradients, `bf16` moments and loss scaling. The optimiser
+    /// keeps the `f32` weights, and `seed` fixes how it rounds.
+    pub fn mixed(model: Gpt, training: Training, seed: u64) -> Result<Self> {
+        let Gpt { gpu, config, weights: master } = model;
+        let builder =
+            training.optimiser().moments::<bf16>().seed(seed).loss_scaling(LossScaling::new());
+        let (optimiser, weights) = builder.build_with_master(master)?;
+        Self::record(Gpt { gpu, config, weights }, optimiser, training)
+    }
+}
+
+impl<T: Number> Trainer<T> {
     /// Records the step: upload the batch, forward, backward, clip and update.
-    pub fn new(mut model: Gpt, Training { sequences, length, lr }: Training) -> Result<Self> {
+    fn record(
+        mut model: Gpt<T>,
+        mut optimiser: AdamW<Flat, T>,
+        training: Training,
+    ) -> Result<Self> {
+        let Training { sequences, length, .. } = training;
         let positions = sequences.saturating_mul(length);
         check_size("the number of tokens in a batch", positions, MOST_POSITIONS)?;
-        let settings = Settings::new().lr(lr).betas(0.9, 0.95).weight_decay(0.1);
-        let vectors = model.weights.tensors().iter().filter(|tensor| tensor.shape().len() == 1);
-        let mut optimiser = AdamW::builder(settings)
-            .group("no decay", settings.weight_decay(0.0), vectors.map(|tensor| tensor.name()))
-            .clip(Norm::Two, 1.0)
-            .build(&model.weights)?;
         let mut gradients = model.weights.zeros_like()?;
 
         let targets = Variable::from_slice(&vec![0; positions]);
@@ -77,8 +103,15 @@ impl Trainer {
         let mut encoder = model.gpu.encoder();
         encoder.upload_variable(input_buffer.write(), &inputs)?;
         encoder.upload_variable(target_buffer.write(), &targets)?;
-        let batch = [input_buffer.read(), target_buffer.read()];
-        encoder = model.differentiate(encoder, batch, length, &mut gradients, &mut losses)?;
+        let lesson = Lesson {
+            inputs: input_buffer.read(),
+            targets: target_buffer.read(),
+            length,
+            loss_scale: optimiser.loss_scale(),
+            gradients: &mut gradients,
+            losses: &mut losses,
+        };
+        encoder = model.differentiate(encoder, lesson)?;
         optimiser.step(&mut encoder, &mut model.weights, &gradients)?;
         let plan = encoder.into_plan()?;
         Ok(Self { model, gradients, optimiser, plan, inputs, targets, losses })

@@ -1,6 +1,6 @@
 //! Trains a GPT on a text file, and ends with a sample of what it writes.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod display;
 mod options;
@@ -14,14 +14,14 @@ mod text;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use clap::Parser;
-use gpt::{Corpus, Sampler, Trainer};
-use wgpu_barrier::{Context, Lowering, Outcome};
+use gpt::{Corpus, Number, Sampler, Trainer};
+use wgpu_barrier::{Context, Lowering, Outcome, wgpu};
 
 use display::{Display, tell};
-use options::Options;
-use run::Run;
+use options::{Options, Precision};
+use run::{Run, Saved};
 use session::{Diverged, Session};
 use start::Start;
 use stop::StopRequests;
@@ -29,6 +29,16 @@ use text::Text;
 
 /// How much of the text the sample starts from.
 const PROMPT_TOKENS: usize = 8;
+
+/// All of a run that does not depend on its precision.
+struct Setting {
+    gpu: Context,
+    run: Run,
+    start: Start,
+    corpus: Corpus,
+    /// It is shown once the checkpoint has loaded.
+    warning: Option<String>,
+}
 
 fn main() -> ExitCode {
     train(&Options::parse()).unwrap_or_else(|error| {
@@ -39,15 +49,44 @@ fn main() -> ExitCode {
 
 fn train(options: &Options) -> Result<ExitCode> {
     let text = Text::read(options.file.as_deref())?;
-    let gpu = Context::builder().lowering(Lowering::Merged).blocking()?;
-    let run = Run::new(options, &text, &gpu)?;
+    let saved = Saved::read(options)?;
+    let gpu = open(saved.precision(options)?)?;
+    let run = Run::new(options, &saved, &text, &gpu)?;
     let start = Start::new(&run)?;
     outputs::check(options, start.files())?;
     let warning = run.check_text(options, &text)?;
     let tokens = start.encode(&text.bytes).with_context(|| text.name.clone())?;
     let corpus = Corpus::new(tokens, run.training.length).context(text.name)?;
 
-    let mut trainer = Trainer::new(start.model(&gpu, &run)?, run.training)?;
+    let model = start.model(&gpu, &run)?;
+    let setting = Setting { gpu, run, start, corpus, warning };
+    match setting.run.precision {
+        Precision::F32 => go(options, Trainer::new(model, setting.run.training)?, setting),
+        Precision::Mixed => {
+            go(options, Trainer::mixed(model, setting.run.training, setting.run.seed)?, setting)
+        }
+    }
+}
+
+#[expect(unsafe_code)]
+fn open(precision: Precision) -> Result<Context> {
+    let builder = Context::builder().lowering(Lowering::Merged);
+    if precision == Precision::F32 {
+        return Ok(builder.blocking()?);
+    }
+    // SAFETY: the program accepts wgpu's experimental code, and runs only proved kernels on it.
+    let gpu = unsafe { builder.cooperative_matrices() }.blocking()?;
+    let has_f16 = gpu.features().contains(wgpu::Features::SHADER_F16);
+    ensure!(
+        has_f16,
+        "--precision mixed needs `f16` in shaders, which {} lacks",
+        gpu.adapter_info().name
+    );
+    Ok(gpu)
+}
+
+fn go(options: &Options, mut trainer: Trainer<impl Number>, setting: Setting) -> Result<ExitCode> {
+    let Setting { gpu, run, start, corpus, warning } = setting;
     if let Some(path) = &options.resume {
         let loaded = trainer.optimiser.load(path, &mut trainer.model.weights);
         loaded.with_context(|| format!("cannot resume from {}", path.display()))?;
@@ -79,7 +118,7 @@ fn train(options: &Options) -> Result<ExitCode> {
 
 /// Trains, and then saves the run however the training ended, unless its weights are ruined. Gives
 /// the signal that stopped it, if one did.
-fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option<u8>> {
+fn train_and_save(options: &Options, session: &mut Session<'_, impl Number>) -> Result<Option<u8>> {
     let mut display = Display::new(options, session.step, session.run.steps)?;
     let stop =
         if options.save.is_some() { StopRequests::catch()? } else { StopRequests::default() };
@@ -108,7 +147,7 @@ fn train_and_save(options: &Options, session: &mut Session<'_>) -> Result<Option
     Ok(stop.signal())
 }
 
-fn save(path: &Path, session: &Session<'_>) -> Result<()> {
+fn save(path: &Path, session: &Session<'_, impl Number>) -> Result<()> {
     if session.step == session.run.steps {
         return session.save(path);
     }

@@ -32,6 +32,9 @@ pub(crate) struct Options {
     /// The learning rate after ten steps of warm-up [default: 0.002, 0.001 on a CPU, or 0.0001 with --model]
     #[arg(long, allow_negative_numbers = true)]
     pub(crate) lr: Option<f64>,
+    /// The numbers to train with [default: f32]
+    #[arg(long)]
+    pub(crate) precision: Option<Precision>,
     /// A GPT-2 to fine-tune: a name on the Hugging Face hub, or a folder
     #[arg(long, value_name = "NAME")]
     pub(crate) model: Option<String>,
@@ -53,4 +56,21 @@ pub(crate) struct Options {
     /// Writes each step's loss, norm and batch as a line of JSON; appends with --resume
     #[arg(long, value_name = "FILE")]
     pub(crate) log: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(crate) enum Precision {
+    /// 32 bits throughout
+    F32,
+    /// 16-bit activations, gradients and moments, with loss scaling and any tensor cores
+    Mixed,
+}
+
+impl Precision {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::F32 => "f32",
+            Self::Mixed => "mixed",
+        }
+    }
 }

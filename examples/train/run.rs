@@ -2,15 +2,15 @@
 
 use std::fmt::Debug;
 use std::fs::File;
-use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use clap::ValueEnum;
 use gpt::{Config, Training};
 use wgpu_barrier::{Context, wgpu};
 use wgpu_barrier_kernels::{Notes, read_notes};
 
-use crate::options::Options;
+use crate::options::{Options, Precision};
 use crate::text::Text;
 
 /// What a run has where neither a flag nor a checkpoint says otherwise.
@@ -39,6 +39,7 @@ pub(crate) struct Run {
     /// The size of a model that starts from nothing.
     pub(crate) config: Config,
     pub(crate) training: Training,
+    pub(crate) precision: Precision,
     pub(crate) seed: u64,
     /// The step to stop at.
     pub(crate) steps: u64,
@@ -51,8 +52,12 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn new(options: &Options, text: &Text, gpu: &Context) -> Result<Self> {
-        let saved = options.resume.as_deref().map(Saved::read).transpose()?.unwrap_or_default();
+    pub(crate) fn new(
+        options: &Options,
+        saved: &Saved,
+        text: &Text,
+        gpu: &Context,
+    ) -> Result<Self> {
         let model =
             saved.unchanged("model", options.model.clone())?.filter(|name| !name.is_empty());
         let is_on_cpu = gpu.adapter_info().device_type == wgpu::DeviceType::Cpu;
@@ -85,6 +90,7 @@ impl Run {
             model,
             config,
             training,
+            precision: saved.precision(options)?,
             seed,
             steps,
             resumed_at,
@@ -129,6 +135,9 @@ impl Run {
             ("lr", self.training.lr.to_string()),
         ];
         let mut notes = Notes::from(notes.map(|(key, value)| (key.into(), value)));
+        if self.precision != Precision::F32 {
+            notes.insert("precision".into(), self.precision.name().into());
+        }
         let is_only_copied = step > 0 && step == self.resumed_at;
         let text = if is_only_copied { self.earlier_text.as_ref() } else { Some(&self.text) };
         notes.extend(text.map(|text| ("text".into(), text.clone())));
@@ -138,16 +147,33 @@ impl Run {
 
 /// The notes of the checkpoint that is resumed. A new run has none.
 #[derive(Default)]
-struct Saved {
+pub(crate) struct Saved {
     notes: Notes,
 }
 
 impl Saved {
-    fn read(path: &Path) -> Result<Self> {
+    pub(crate) fn read(options: &Options) -> Result<Self> {
+        let Some(path) = &options.resume else { return Ok(Self::default()) };
         let cannot = || format!("cannot resume from {}", path.display());
         let notes = read_notes(File::open(path).with_context(cannot)?).with_context(cannot)?;
         ensure!(notes.contains_key("step"), "{}: it was not saved by this program", cannot());
         Ok(Self { notes })
+    }
+
+    /// The run's precision. A checkpoint that names none is of `f32`.
+    pub(crate) fn precision(&self, options: &Options) -> Result<Precision> {
+        let saved = self.notes.get("precision").map_or(Precision::F32.name(), String::as_str);
+        match options.precision {
+            Some(flag) if options.resume.is_some() && flag.name() != saved => {
+                bail!(
+                    "--precision is {}, but the checkpoint was trained with {saved:?}",
+                    flag.name()
+                )
+            }
+            Some(flag) => Ok(flag),
+            None => Precision::from_str(saved, false)
+                .map_err(|_| anyhow!("the checkpoint's precision is {saved:?}, not f32 or mixed")),
+        }
     }
 
     fn get<T: FromStr>(&self, key: &str) -> Result<Option<T>> {

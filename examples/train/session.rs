@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
-use gpt::{Batch, Corpus, Progress, Trainer};
+use gpt::{Batch, Corpus, Number, Progress, Trainer};
 use wgpu_barrier::{Context, Download, DownloadStream, Profile};
 use wgpu_barrier_kernels::Notes;
 
@@ -23,17 +23,17 @@ pub(crate) struct Diverged {
 }
 
 /// A run that is under way.
-pub(crate) struct Session<'a> {
+pub(crate) struct Session<'a, T> {
     pub(crate) gpu: &'a Context,
     pub(crate) run: &'a Run,
     pub(crate) corpus: &'a Corpus,
-    pub(crate) trainer: Trainer,
+    pub(crate) trainer: Trainer<T>,
     /// The last step that was submitted, and so the step that the weights are at.
     pub(crate) step: u64,
     pub(crate) profile: Option<Download<Profile>>,
 }
 
-impl Session<'_> {
+impl<T: Number> Session<'_, T> {
     /// Trains up to `--steps`, or until a signal comes or the display fails.
     pub(crate) fn advance(
         &mut self,

@@ -6,8 +6,10 @@ mod timing;
 use std::time::Duration;
 
 use timing::{Outcome, race, report, time};
-use wgpu_barrier::{Buffer, Context, Encoder, Lowering};
-use wgpu_barrier_kernels::{AdamW, AdamWBuilder, Arena, Columns, GradNorm, Norm, Settings};
+use wgpu_barrier::{Buffer, Context, Encoder, Lowering, bf16};
+use wgpu_barrier_kernels::{
+    AdamW, AdamWBuilder, Arena, Columns, FullRangeFloat, GradNorm, Norm, Settings, convert,
+};
 
 const STEPS_A_WAIT: usize = 10;
 const ROUNDS: usize = 31;
@@ -75,22 +77,28 @@ fn named(lens: &[usize]) -> impl Iterator<Item = (String, [usize; 1])> {
     lens.iter().enumerate().map(|(index, &len)| (index.to_string(), [len]))
 }
 
-fn flat_step(gpu: &Context, row: &str, lens: &[usize], values: &Buffer<[f32]>) -> Outcome {
+fn flat_step<T: FullRangeFloat>(
+    gpu: &Context,
+    row: &str,
+    lens: &[usize],
+    values: &Buffer<[f32]>,
+) -> Outcome {
     gpu.sync().wait()?;
     gpu.trim();
     let before = gpu.stats().live_bytes;
-    let mut weights = Arena::zeros(gpu, named(lens))?;
+    let mut weights = Arena::<T>::zeros_any(gpu, named(lens))?;
     let mut gradients = weights.zeros_like()?;
-    let mut optimiser = optimiser().build(&weights)?;
+    let mut optimiser = optimiser().moments::<T>().build(&weights)?;
     let mut encoder = gpu.encoder();
     for tensor in (&mut weights).into_iter().chain(&mut gradients) {
-        encoder.copy(values.read().slice(..tensor.len())?, tensor)?;
+        convert(&mut encoder, values.read().slice(..tensor.len())?, tensor)?;
     }
     encoder.submit()?;
     measure(gpu, row, |encoder| Ok(optimiser.step(encoder, &mut weights, &gradients)?))?;
 
     let bytes = gpu.stats().live_bytes + gpu.stats().pooled_bytes - before;
-    let arrays: usize = lens.iter().map(|len| 4 * (4 * len).next_multiple_of(4096)).sum();
+    let arrays: usize =
+        lens.iter().map(|len| 4 * size_of::<T>() * len.next_multiple_of(1024)).sum();
     report(&format!("{row}/memory"), bytes as f64 / 1024.0, "KiB");
     report(&format!("{row}/beyond its arrays"), (bytes - arrays as u64) as f64 / 1024.0, "KiB");
     Ok(())
@@ -115,14 +123,15 @@ fn main() -> Outcome {
     let values = noise(gpu, lens.iter().sum())?;
     let mut out = gpu.zeros(values.len())?;
 
-    flat_step(gpu, "step, GPT-2 small", &lens, &values)?;
-    flat_step(
+    flat_step::<f32>(gpu, "step, GPT-2 small", &lens, &values)?;
+    flat_step::<f32>(
         gpu,
         "step, a tenth of it",
         &Vec::from_iter(lens.iter().map(|len| len / 10)),
         &values,
     )?;
-    flat_step(gpu, "step, 2,000 tensors", &[4096; 2000], &values)?;
+    flat_step::<f32>(gpu, "step, 2,000 tensors", &[4096; 2000], &values)?;
+    flat_step::<bf16>(gpu, "step, bf16", &lens, &values)?;
     separate_buffers(gpu, &lens)?;
 
     let mut norm = GradNorm::new(gpu, Norm::Two)?;

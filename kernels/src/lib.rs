@@ -6,9 +6,11 @@ mod error;
 
 mod tiling;
 
+mod float;
+
 mod columns;
 
-mod accumulate;
+mod elementwise;
 
 #[cfg(feature = "layers")]
 pub mod layers;
@@ -17,16 +19,20 @@ mod arena;
 
 mod norm;
 
+mod optimiser;
+
 mod adamw;
 
 #[cfg(feature = "checkpoint")]
 mod checkpoint;
 
-pub use accumulate::accumulate;
-pub use adamw::{AdamW, AdamWBuilder, Flat, LossScaling, Separate, Settings, StepReport};
+pub use adamw::{AdamW, AdamWBuilder, Separate, Settings};
 pub use arena::{Arena, Tensor};
 #[cfg(feature = "checkpoint")]
-pub use checkpoint::{Notes, Precision, Skipped, WeightFile, read_notes};
+pub use checkpoint::{Notes, Skipped, WeightFile, read_notes};
 pub use columns::Columns;
+pub use elementwise::{accumulate, accumulate_any, convert};
 pub use error::{Error, Result};
+pub use float::{Float, FullRangeFloat, HalfFloat, Precision};
 pub use norm::{GradNorm, Norm, NormReport};
+pub use optimiser::{Flat, LossScaling, StepReport};

@@ -126,8 +126,8 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
     assert_refused!(load(&[&good[..], &[0]].concat()), Error::BadCheckpoint { .. });
     assert_refused!(load(b"just some text, and not a checkpoint"), Error::BadCheckpoint { .. });
     assert_refused!(
-        load(&replaced(&good, "version\":\"1", "version\":\"2")),
-        Error::NewerCheckpoint { found: 2, newest: 1, .. }
+        load(&replaced(&good, "version\":\"1", "version\":\"3")),
+        Error::NewerCheckpoint { found: 3, newest: 2, .. }
     );
     assert_refused!(
         load(&replaced(&good, "version", "variant")),

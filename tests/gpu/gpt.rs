@@ -2,7 +2,7 @@
 
 use checks::assert_close;
 use gpt::{
-    Batch, Config, Corpus, DEFAULT_TEXT, Error, Generator, Gpt, Picking, Progress, Trainer,
+    Batch, Config, Corpus, DEFAULT_TEXT, Error, Generator, Gpt, Number, Picking, Progress, Trainer,
     Training,
 };
 use wgpu_barrier::{Context, Lowering, wgpu};
@@ -12,7 +12,7 @@ use crate::support::*;
 
 const SMALL: Config = Config { vocabulary: 256, context: 16, width: 16, heads: 2, layers: 1 };
 
-fn step(gpu: &Context, trainer: &mut Trainer, step: u64, batch: &Batch) -> Progress {
+fn step(gpu: &Context, trainer: &mut Trainer<impl Number>, step: u64, batch: &Batch) -> Progress {
     let mut encoder = gpu.encoder();
     let progress = trainer.step(&mut encoder, step, batch).unwrap();
     encoder.submit().unwrap();
@@ -120,6 +120,25 @@ fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
     );
     assert_ne!(train(&merged, 2, 1).progress[0], first.progress[0]);
     Ok(())
+}
+
+fn check_mixed_precision(gpu: &Context) -> Test {
+    let wide = train(gpu, 1, 12).progress;
+    let corpus = Corpus::new(DEFAULT_TEXT.bytes(), 16)?;
+    let training = Training { sequences: 4, length: 16, lr: 0.01 };
+    let mut trainer = Trainer::mixed(Gpt::random(gpu, SMALL, 1)?, training, 0)?;
+    for expected in wide {
+        let found = step(gpu, &mut trainer, expected.step, &corpus.batch(4, 1, expected.step));
+        let is_close = (found.loss - expected.loss).abs() < 0.01
+            && (found.norm / expected.norm - 1.0).abs() < 0.02;
+        assert!(is_close, "{found:?}, not {expected:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_run_in_mixed_precision_follows_the_f32_run() -> Test {
+    check_mixed_precision(gpu())
 }
 
 #[test]

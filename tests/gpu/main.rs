@@ -5,6 +5,7 @@
 mod support;
 mod validation;
 
+mod bookkeeping;
 mod callbacks;
 mod checkpoint;
 mod encased;
@@ -19,6 +20,7 @@ mod layers;
 mod layout;
 mod loaded;
 mod memory;
+mod mixed;
 mod model;
 mod opengl;
 mod optimiser;

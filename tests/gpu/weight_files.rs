@@ -31,7 +31,7 @@ fn unprefixed() -> WeightFile<Cursor<Vec<u8>>> {
 
 #[test]
 fn each_type_of_float_loads_and_the_rest_is_listed() -> Test {
-    let (arena, skipped) = open(mixed()).load(gpu())?;
+    let (arena, skipped) = open(mixed()).load::<f32>(gpu())?;
     assert_eq!(fetch_all(gpu(), &arena), [[1.5, -2.0]; 3]);
     assert_eq!(skipped.in_file, ["model.ids"]);
 
@@ -92,7 +92,7 @@ fn an_arena_is_saved_in_each_precision_as_others_read_it() -> Test {
         let mut bytes = Vec::new();
         pollster::block_on(arena.save_to(&mut bytes, precision))?;
         assert_eq!(SafeTensors::deserialize(&bytes)?.tensor("wide")?, original.tensor(key)?);
-        let (loaded, _) = open(bytes).load(gpu())?;
+        let (loaded, _) = open(bytes).load::<f32>(gpu())?;
         assert_eq!(loaded.tensors().len(), 2);
         assert_eq!(fetch(gpu(), loaded.read("wide")?), [1.5, -2.0]);
     }
@@ -112,7 +112,7 @@ fn a_load_holds_the_model_and_one_chunk() -> Test {
     arena.save(&path, Precision::F32)?;
 
     let gpu = own_gpu();
-    let (arena, _) = WeightFile::open(&path)?.load(&gpu)?;
+    let (arena, _) = WeightFile::open(&path)?.load::<f32>(&gpu)?;
     assert!(gpu.stats().peak_bytes <= (64 + 16 + 1) << 20, "{:?}", gpu.stats());
     assert_eq!(fetch(&gpu, arena.read("table")?.element(LEN - 1)?), 3.0);
     Ok(())

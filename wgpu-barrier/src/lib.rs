@@ -52,7 +52,7 @@ mod open;
 
 #[cfg(feature = "encase")]
 pub use encase;
-pub use half::f16;
+pub use half::{bf16, f16};
 pub use wgpu;
 /// Checks a struct against its shader.
 ///

@@ -15,40 +15,41 @@ use wgpu_barrier_kernels::layers::{
     attention_backward,
 };
 
+use super::Number;
 use super::recorder::{Floats, Recorder};
 use crate::error::Result;
 
 const GELU: Activation = Activation::GeluTanh;
 
 /// The input of each layer, for the backward pass.
-pub(super) struct Saved {
-    x: Floats,
-    normed_x: Floats,
-    qkv: Floats,
-    log_sums: Floats,
-    attended: Floats,
-    middle: Floats,
-    normed_middle: Floats,
-    hidden: Floats,
-    activated: Floats,
+pub(super) struct Saved<T> {
+    x: Floats<T>,
+    normed_x: Floats<T>,
+    qkv: Floats<T>,
+    log_sums: Floats<f32>,
+    attended: Floats<T>,
+    middle: Floats<T>,
+    normed_middle: Floats<T>,
+    hidden: Floats<T>,
+    activated: Floats<T>,
 }
 
 fn names(block: usize) -> impl Fn(&str) -> String {
     move |layer| format!("h.{block}.{layer}")
 }
 
-impl Recorder<'_> {
+impl<T: Number> Recorder<'_, T> {
     /// The forward pass alone, with whichever attention `attend` records.
     pub(super) fn infer_block(
         &mut self,
         block: usize,
-        x: &Floats,
+        x: &Floats<T>,
         attend: impl FnOnce(
             &mut Encoder,
-            Qkv<Read<'_, [f32]>>,
-            Write<'_, [f32]>,
+            Qkv<Read<'_, [T]>>,
+            Write<'_, [T]>,
         ) -> wgpu_barrier_kernels::Result<()>,
-    ) -> Result<Floats> {
+    ) -> Result<Floats<T>> {
         let name = names(block);
         let normed = self.norm(&name("ln_1"), x)?;
         let qkv = self.linear(&name("attn.c_attn"), &normed, |product| product)?;
@@ -66,8 +67,8 @@ impl Recorder<'_> {
         &mut self,
         block: usize,
         shape: Attention<'_>,
-        x: Floats,
-    ) -> Result<(Floats, Saved)> {
+        x: Floats<T>,
+    ) -> Result<(Floats<T>, Saved<T>)> {
         let name = names(block);
         let normed_x = self.norm(&name("ln_1"), &x)?;
         let qkv = self.linear(&name("attn.c_attn"), &normed_x, |product| product)?;
@@ -109,10 +110,10 @@ impl Recorder<'_> {
         &mut self,
         block: usize,
         shape: Attention<'_>,
-        saved: Saved,
-        dy: &Floats,
-        gradients: &mut Arena,
-    ) -> Result<Floats> {
+        saved: Saved<T>,
+        dy: &Floats<T>,
+        gradients: &mut Arena<T>,
+    ) -> Result<Floats<T>> {
         let name = names(block);
         let mut d = self.linear_backward(&name("mlp.c_proj"), &saved.activated, dy, gradients)?;
         activate_backward(&mut self.encoder, GELU, saved.hidden.read(), d.write())?;

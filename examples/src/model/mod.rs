@@ -8,4 +8,5 @@ mod recorder;
 
 pub use config::Config;
 pub use generator::{Generator, Picking};
-pub use network::Gpt;
+pub(crate) use network::Lesson;
+pub use network::{Gpt, Number};

@@ -1,23 +1,41 @@
 //! The whole model.
 
-use wgpu_barrier::{Buffer, Context, Download, Encoder, Read};
+use wgpu_barrier::{Buffer, Context, Download, Encoder, Read, WgslFloat};
 use wgpu_barrier_kernels::layers::{
     Attention, MatmulGradients, attention, cross_entropy_backward, embedding_backward,
     matmul_backward,
 };
-use wgpu_barrier_kernels::{Arena, Tensor};
+use wgpu_barrier_kernels::{Arena, Float, Tensor, convert};
 
 use super::Config;
 use super::recorder::{POSITION_TABLE, Recorder, TOKEN_TABLE};
 use crate::error::{Error, Result, check_size};
 
+/// What a model's weights and activations are: `f32` or `f16`.
+pub trait Number: WgslFloat + Float {}
+
+impl<T: WgslFloat + Float> Number for T {}
+
+/// A batch on the GPU, and where its results go.
+pub(crate) struct Lesson<'p, T> {
+    pub(crate) inputs: Read<'p, [u32]>,
+    pub(crate) targets: Read<'p, [u32]>,
+    /// The tokens in a sequence.
+    pub(crate) length: usize,
+    pub(crate) loss_scale: Read<'p, f32>,
+    /// Those of the mean loss, times the scale.
+    pub(crate) gradients: &'p mut Arena<T>,
+    /// Each position's.
+    pub(crate) losses: &'p mut Buffer<[f32]>,
+}
+
 /// A decoder-only transformer whose output head shares the token embedding.
 #[derive(Debug)]
-pub struct Gpt {
+pub struct Gpt<T = f32> {
     pub(crate) gpu: Context,
     pub(crate) config: Config,
     /// The tensors of [`Config::tensors`].
-    pub weights: Arena,
+    pub weights: Arena<T>,
 }
 
 impl Gpt {
@@ -61,7 +79,9 @@ impl Gpt {
             Ok((0..tensor.len()).map(|_| (rng.f32() - 0.5) * 12f32.sqrt() * deviation).collect())
         })
     }
+}
 
+impl<T: Number> Gpt<T> {
     /// The model's size.
     pub fn config(&self) -> Config {
         self.config
@@ -85,26 +105,21 @@ impl Gpt {
         recorder.encoder.copy_range(x.read(), x.len() - last.len().., last.write(), 0)?;
         let normed = recorder.norm("ln_f", &last)?;
         let logits = recorder.head(&normed)?;
-        let logits = recorder.encoder.download(logits.read())?;
+        let mut widened = recorder.output(logits.len())?;
+        convert(&mut recorder.encoder, logits.read(), widened.write())?;
+        let logits = recorder.encoder.download(widened.read())?;
         recorder.encoder.submit()?;
         Ok(logits)
     }
 
-    /// Records the forward and backward pass over sequences of `length` tokens. It overwrites
-    /// `gradients` with those of the mean loss, and `losses` with each position's.
-    pub(crate) fn differentiate(
-        &self,
-        encoder: Encoder,
-        [inputs, targets]: [Read<'_, [u32]>; 2],
-        length: usize,
-        gradients: &mut Arena,
-        losses: &mut Buffer<[f32]>,
-    ) -> Result<Encoder> {
+    /// Records the forward and backward pass.
+    pub(crate) fn differentiate(&self, encoder: Encoder, lesson: Lesson<'_, T>) -> Result<Encoder> {
+        let Lesson { inputs, targets, length, loss_scale, gradients, losses } = lesson;
         let Config { vocabulary, width, layers, .. } = self.config;
         let rows = inputs.len();
         let shape = self.attention(rows / length, length)?;
         let positions = self.positions(rows / length, length)?;
-        let mut recorder = Recorder { model: self, encoder, rows };
+        let mut recorder = Recorder { model: self, encoder, rows, keeps_outputs: true };
 
         let mut x = recorder.embed(inputs, positions.read())?;
         let mut saved = Vec::new();
@@ -123,8 +138,10 @@ impl Gpt {
             targets,
             losses.write(),
             mean,
+            Some(loss_scale),
         )?;
 
+        recorder.keeps_outputs = false;
         let mut d = recorder.output(normed.len())?;
         let head = recorder.head_product();
         let table = self.weights.read(TOKEN_TABLE)?;

@@ -1,38 +1,40 @@
 //! Runs the library's layers on the model's weights, by name, and finds room for their outputs.
 
-use wgpu_barrier::{Buffer, Encoder, Read, Write};
+use wgpu_barrier::{Buffer, Encoder, Read, WgslType, Write};
 use wgpu_barrier_kernels::Arena;
 use wgpu_barrier_kernels::layers::{
     Matmul, MatmulGradients, NormGradients, RowNorm, add_embedding, embedding, matmul,
     matmul_backward, normalise, normalise_backward,
 };
 
-use super::Gpt;
+use super::{Gpt, Number};
 use crate::error::Result;
 
 /// A matrix of activations or of their gradients, with a row for each position.
-pub(super) type Floats = Buffer<[f32]>;
+pub(super) type Floats<T> = Buffer<[T]>;
 
 pub(super) const TOKEN_TABLE: &str = "wte.weight";
 pub(super) const POSITION_TABLE: &str = "wpe.weight";
 
-pub(super) struct Recorder<'a> {
-    pub(super) model: &'a Gpt,
+pub(super) struct Recorder<'a, T> {
+    pub(super) model: &'a Gpt<T>,
     pub(super) encoder: Encoder,
     /// The positions of all the sequences together.
     pub(super) rows: usize,
+    /// Whether each output gets memory of its own. Scratch memory is shared, but is cleared in each
+    /// replay. That gains nothing for one row, or for what a backward pass will need.
+    pub(super) keeps_outputs: bool,
 }
 
-impl<'a> Recorder<'a> {
-    pub(super) fn new(model: &'a Gpt, rows: usize) -> Self {
-        Self { model, encoder: model.gpu.encoder(), rows }
+impl<'a, T: Number> Recorder<'a, T> {
+    pub(super) fn new(model: &'a Gpt<T>, rows: usize) -> Self {
+        Self { model, encoder: model.gpu.encoder(), rows, keeps_outputs: rows == 1 }
     }
 
     #[track_caller]
-    pub(super) fn output(&mut self, len: usize) -> Result<Floats> {
-        // A scratch buffer is cleared in each replay, which for one row costs more than the layer.
+    pub(super) fn output<Element: WgslType>(&mut self, len: usize) -> Result<Floats<Element>> {
         let output =
-            if self.rows == 1 { self.model.gpu.zeros(len) } else { self.encoder.scratch(len) };
+            if self.keeps_outputs { self.model.gpu.zeros(len) } else { self.encoder.scratch(len) };
         Ok(output?)
     }
 
@@ -40,7 +42,7 @@ impl<'a> Recorder<'a> {
         &mut self,
         tokens: Read<'_, [u32]>,
         positions: Read<'_, [u32]>,
-    ) -> Result<Floats> {
+    ) -> Result<Floats<T>> {
         let Gpt { weights, config, .. } = self.model;
         let mut x = self.output(self.rows * config.width)?;
         embedding(&mut self.encoder, config.width, weights.read(TOKEN_TABLE)?, tokens, x.write())?;
@@ -55,11 +57,11 @@ impl<'a> Recorder<'a> {
     }
 
     /// The product that gives the logits. It shares the token table.
-    pub(super) fn head_product(&self) -> Matmul<'static, f32> {
+    pub(super) fn head_product(&self) -> Matmul<'static, T> {
         Matmul::new(self.rows, self.model.config.width, self.model.config.vocabulary).transpose_b()
     }
 
-    pub(super) fn head(&mut self, x: &Floats) -> Result<Floats> {
+    pub(super) fn head(&mut self, x: &Floats<T>) -> Result<Floats<T>> {
         let mut logits = self.output(self.rows * self.model.config.vocabulary)?;
         let product = self.head_product();
         matmul(
@@ -72,7 +74,7 @@ impl<'a> Recorder<'a> {
         Ok(logits)
     }
 
-    pub(super) fn norm(&mut self, layer: &str, x: &Floats) -> Result<Floats> {
+    pub(super) fn norm(&mut self, layer: &str, x: &Floats<T>) -> Result<Floats<T>> {
         let [weight, bias] = self.parameters(layer)?;
         let mut y = self.output(x.len())?;
         normalise(&mut self.encoder, RowNorm::layer(weight).bias(bias), x.read(), y.write())?;
@@ -82,15 +84,15 @@ impl<'a> Recorder<'a> {
     pub(super) fn norm_backward(
         &mut self,
         layer: &str,
-        x: &Floats,
-        dy: &Floats,
-        residual: Option<&Floats>,
-        gradients: &mut Arena,
-    ) -> Result<Floats> {
+        x: &Floats<T>,
+        dy: &Floats<T>,
+        residual: Option<&Floats<T>>,
+        gradients: &mut Arena<T>,
+    ) -> Result<Floats<T>> {
         let [weight, _] = self.parameters(layer)?;
         let [d_weight, d_bias] = parameter_gradients(gradients, layer)?;
         let mut dx = self.output(x.len())?;
-        let residual = residual.map(Floats::read);
+        let residual = residual.map(Buffer::read);
         let wanted = NormGradients { x: dx.write(), weight: d_weight, bias: d_bias, residual };
         normalise_backward(&mut self.encoder, RowNorm::layer(weight), x.read(), dy.read(), wanted)?;
         Ok(dx)
@@ -100,9 +102,9 @@ impl<'a> Recorder<'a> {
     pub(super) fn linear<'p>(
         &mut self,
         layer: &str,
-        x: &Floats,
-        fuse: impl FnOnce(Matmul<'p, f32>) -> Matmul<'p, f32>,
-    ) -> Result<Floats>
+        x: &Floats<T>,
+        fuse: impl FnOnce(Matmul<'p, T>) -> Matmul<'p, T>,
+    ) -> Result<Floats<T>>
     where
         'a: 'p,
     {
@@ -116,10 +118,10 @@ impl<'a> Recorder<'a> {
     pub(super) fn linear_backward(
         &mut self,
         layer: &str,
-        x: &Floats,
-        dy: &Floats,
-        gradients: &mut Arena,
-    ) -> Result<Floats> {
+        x: &Floats<T>,
+        dy: &Floats<T>,
+        gradients: &mut Arena<T>,
+    ) -> Result<Floats<T>> {
         let [weight, bias] = self.parameters(layer)?;
         let [d_weight, d_bias] = parameter_gradients(gradients, layer)?;
         let product = Matmul::new(self.rows, x.len() / self.rows, bias.len());
@@ -129,15 +131,15 @@ impl<'a> Recorder<'a> {
         Ok(dx)
     }
 
-    fn parameters(&self, layer: &str) -> Result<[Read<'a, [f32]>; 2]> {
+    fn parameters(&self, layer: &str) -> Result<[Read<'a, [T]>; 2]> {
         let weights = &self.model.weights;
         Ok([weights.read(&format!("{layer}.weight"))?, weights.read(&format!("{layer}.bias"))?])
     }
 }
 
-fn parameter_gradients<'g>(
-    gradients: &'g mut Arena,
+fn parameter_gradients<'g, T: Number>(
+    gradients: &'g mut Arena<T>,
     layer: &str,
-) -> Result<[Option<Write<'g, [f32]>>; 2]> {
+) -> Result<[Option<Write<'g, [T]>>; 2]> {
     Ok(gradients.disjoint([&format!("{layer}.weight"), &format!("{layer}.bias")])?.map(Some))
 }

@@ -1,46 +1,33 @@
 //! Groups, clipping and loss scaling, checked once.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use wgpu_barrier::{Context, Variable};
 
-use super::prepare::{Group, INACTIVE, Tables};
+use super::prepare::{Group, Tables};
 use super::settings::NamedGroup;
-use super::update::Moments;
-use super::{AdamW, Flat, LossScaling, Separate, Settings};
-use crate::arena::{Arena, Layout, Packing};
+use super::update::FIELDS;
+use super::{AdamW, Separate, Settings};
+use crate::arena::{Arena, Layout, Packing, Tensor};
 use crate::error::{Error, Result};
-use crate::norm::{Clipping, Norm};
+use crate::float::{FullRangeFloat, HalfFloat};
+use crate::norm::Norm;
+use crate::optimiser::{Flat, INACTIVE, LossScaling, Options};
 
 /// The options of an [`AdamW`], from [`AdamW::builder`].
 #[derive(Clone, Debug)]
 #[must_use = "there is no optimiser until it is built"]
 pub struct AdamWBuilder {
     groups: Vec<NamedGroup>,
-    /// The tensors that are not in the default group.
-    members: Vec<Member>,
-    norm: Norm,
-    max_norm: f64,
-    loss_scaling: Option<LossScaling>,
+    options: Options,
 }
-
-#[derive(Clone, Debug)]
-struct Member {
-    tensor: String,
-    /// The index of its group, or `INACTIVE` if it is frozen.
-    group: u32,
-}
-
-const DEFAULT_GROUP: u32 = 0;
 
 impl AdamWBuilder {
     pub(super) fn new(settings: Settings) -> Self {
         Self {
             groups: vec![NamedGroup { name: "default".into(), settings }],
-            members: Vec::new(),
-            norm: Norm::Two,
-            max_norm: f64::INFINITY,
-            loss_scaling: None,
+            options: Options::new(),
         }
     }
 
@@ -51,45 +38,111 @@ impl AdamWBuilder {
         settings: Settings,
         tensors: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        let group = self.groups.len() as u32;
-        self.groups.push(NamedGroup { name: name.into(), settings });
-        self.members
-            .extend(tensors.into_iter().map(|tensor| Member { tensor: tensor.into(), group }));
+        let group = self.add_group(name.into(), settings);
+        self.options.members.add_named(group, tensors);
+        self
+    }
+
+    /// Gives settings of their own to the tensors that `predicate` chooses. A tensor that is named
+    /// in another group, or that an earlier predicate chose, stays there.
+    ///
+    /// ```
+    /// # use wgpu_barrier_kernels::{AdamW, Settings};
+    /// # let settings = Settings::new();
+    /// let builder = AdamW::builder(settings)
+    ///     .frozen_where(|tensor| tensor.name().starts_with("encoder."))
+    ///     .group_where("no decay", settings.weight_decay(0.0), |tensor| tensor.shape().len() < 2);
+    /// ```
+    pub fn group_where(
+        mut self,
+        name: impl Into<String>,
+        settings: Settings,
+        predicate: impl Fn(&Tensor) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let group = self.add_group(name.into(), settings);
+        self.options.members.add_chosen(group, Box::new(predicate));
         self
     }
 
     /// Never updates the named tensors, and leaves their gradients out of the norm.
     pub fn frozen(mut self, tensors: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.members.extend(
-            tensors.into_iter().map(|tensor| Member { tensor: tensor.into(), group: INACTIVE }),
-        );
+        self.options.members.add_named(INACTIVE, tensors);
+        self
+    }
+
+    /// Freezes the tensors that `predicate` chooses, by the rule of [`group_where`](Self::group_where).
+    pub fn frozen_where(
+        mut self,
+        predicate: impl Fn(&Tensor) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.options.members.add_chosen(INACTIVE, Box::new(predicate));
         self
     }
 
     /// Steps as though every gradient were multiplied by `min(1, max_norm / (norm + 1e-6))`.
     pub fn clip(mut self, norm: Norm, max_norm: f64) -> Self {
-        self.norm = norm;
-        self.max_norm = max_norm;
+        self.options.norm = norm;
+        self.options.max_norm = max_norm;
         self
     }
 
     /// Takes the gradients to be multiplied by [`AdamW::loss_scale`], and moves that scale.
     pub fn loss_scaling(mut self, scaling: LossScaling) -> Self {
-        self.loss_scaling = Some(scaling);
+        self.options.loss_scaling = Some(scaling);
         self
     }
 
-    /// An optimiser for this arena's tensors.
+    /// Keeps an exponential moving average of the weights, for [`AdamW::average`]. The first step
+    /// copies them. Each later one that is taken makes it `decay * average + (1 - decay) * weight`.
+    pub fn average(mut self, decay: f64) -> Self {
+        self.options.average_decay = Some(decay);
+        self
+    }
+
+    /// Keeps the moments in this type: `.moments::<bf16>()` halves their memory.
+    pub fn moments<M: FullRangeFloat>(mut self) -> Self {
+        self.options.state_precision = M::PRECISION;
+        self
+    }
+
+    /// Fixes the stochastic rounding of `bf16` weights and moments; 0 by default.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.options.seed = seed;
+        self
+    }
+
+    /// An optimiser for this arena's tensors, which are `f32` or `bf16`.
     ///
     /// # Errors
     ///
     /// If a setting is out of range, a name is unknown or comes twice, or memory has run out.
-    pub fn build(self, weights: &Arena) -> Result<AdamW> {
-        self.assemble(&weights.gpu, &weights.layout, Flat::new)
+    pub fn build<W: FullRangeFloat>(self, weights: &Arena<W>) -> Result<AdamW<Flat, W>> {
+        self.assemble(&weights.untyped.gpu, weights.layout(), Flat::new)
+    }
+
+    /// An optimiser that keeps these `f32` weights, and a 16-bit copy of them for the program.
+    ///
+    /// The copy is what you give to [`step`](AdamW#method.step), [`save`](AdamW::save) and
+    /// [`load`](AdamW::load). A step updates the master, and the same dispatch overwrites the copy
+    /// with its nearest values. So whatever else is written to the copy does not last.
+    ///
+    /// Fails as [`build`](Self::build).
+    pub fn build_with_master<W: HalfFloat>(
+        self,
+        master: Arena,
+    ) -> Result<(AdamW<Flat, W>, Arena<W>)> {
+        let gpu = &master.untyped.gpu;
+        let mut optimiser = self.assemble(gpu, master.layout(), Flat::new)?;
+        let mut copy = master.zeros_as()?;
+        let mut encoder = gpu.encoder();
+        copy.copy_from(&mut encoder, &master)?;
+        encoder.submit()?;
+        optimiser.common.master = Some(master);
+        Ok((optimiser, copy))
     }
 
     /// An optimiser for tensors of these names and shapes, which lie in buffers of your own.
-    /// Fails as [`build`](Self::build).
+    /// Fails as [`build`](Self::build), or if `bf16` moments or an average were asked for.
     pub fn build_separate(
         self,
         gpu: &Context,
@@ -99,12 +152,17 @@ impl AdamWBuilder {
         self.assemble(gpu, &layout, |_| Separate)
     }
 
-    fn assemble<Storage>(
+    fn add_group(&mut self, name: String, settings: Settings) -> u32 {
+        self.groups.push(NamedGroup { name, settings });
+        self.groups.len() as u32 - 1
+    }
+
+    fn assemble<Storage, W>(
         self,
         gpu: &Context,
         layout: &Arc<Layout>,
         storage: impl FnOnce(&[u32]) -> Storage,
-    ) -> Result<AdamW<Storage>> {
+    ) -> Result<AdamW<Storage, W>> {
         let mut names = std::collections::HashSet::new();
         for NamedGroup { name, settings } in &self.groups {
             settings.check(name, 1.0)?;
@@ -112,30 +170,19 @@ impl AdamWBuilder {
                 return Err(Error::DuplicateName { kind: "group", name: name.clone() });
             }
         }
-        let clipping = Clipping::new(self.norm, self.max_norm)?;
-        let scaling = self.loss_scaling.unwrap_or(LossScaling::OFF);
-        scaling.check()?;
-
-        let mut group_of = vec![DEFAULT_GROUP; layout.tensors.len().max(1)];
-        for Member { tensor, group } in self.members {
-            let index = layout.index_of(&tensor)?;
-            if group_of[index] != DEFAULT_GROUP {
-                return Err(Error::DuplicateName { kind: "tensor", name: tensor });
-            }
-            group_of[index] = group;
-        }
+        let any_amsgrad = self.groups.iter().any(|group| group.settings.amsgrad);
+        let fields = if any_amsgrad { &FIELDS[..] } else { &FIELDS[..2] };
+        let common = self.options.build(gpu, layout, fields)?;
         let values =
             Vec::from_iter(self.groups.iter().map(|group| Group::new(&group.settings, 1.0)));
-        let any_amsgrad = self.groups.iter().any(|group| group.settings.amsgrad);
         Ok(AdamW {
             lr_factor: 1.0,
             group_values: Variable::from_slice(&values),
-            scales_loss: self.loss_scaling.is_some(),
-            tables: Tables::new(gpu, values.len(), group_of.len(), clipping, scaling)?,
-            moments: Moments::zeros(gpu, layout, any_amsgrad)?,
-            storage: storage(&group_of),
+            tables: Tables::new(gpu, values.len(), common.group_of.len())?,
+            storage: storage(&common.group_of),
             groups: self.groups,
-            group_of,
+            weight: PhantomData,
+            common,
         })
     }
 }

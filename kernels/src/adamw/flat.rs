@@ -1,67 +1,30 @@
 //! The step over an arena.
 
-use wgpu_barrier::{Atomic, Download, Encoder, Grid, Kernel, Read, Variable, Vec4, op};
+use wgpu_barrier::{Download, Encoder};
 
 use super::AdamW;
-use super::prepare::{INACTIVE, Scope};
-use super::update::Operands;
-use crate::arena::{Arena, Origin};
+use crate::arena::Arena;
 use crate::error::Result;
-use crate::norm::SQUARES_A_WORKGROUP;
-use crate::tiling::{TILE, floats_a_dispatch};
+use crate::float::Float;
+use crate::optimiser::{Flat, Operands, Scope};
 
-/// Marks an [`AdamW`] whose weights and gradients are each an [`Arena`].
-#[derive(Debug)]
-pub struct Flat {
-    /// Each tensor's group, or `INACTIVE` if it is frozen or has no gradient.
-    group_of: Variable<[u32]>,
-    /// Where this is 0, the sum of squares need not find each tile's tensor.
-    any_inactive: Variable<u32>,
-}
-
-#[derive(Kernel)]
-#[kernel(proved, wgsl = [
-    "src/arena/tile_index.wgsl",
-    "src/norm/totals.wgsl",
-    "src/norm/squares.wgsl",
-    "src/adamw/tables.wgsl",
-    "src/adamw/flat.wgsl",
-])]
-#[kernel(allow(not_finite, reason = "squares that overflow are summed again, scaled down"))]
-struct SumArenaSquares<'p> {
-    origin: Origin,
-    tile_index: Read<'p, [u32]>,
-    tensor_ends: Read<'p, [u32]>,
-    any_inactive: &'p Variable<u32>,
-    group_of: Read<'p, [u32]>,
-    gradients: Read<'p, [Vec4]>,
-    bins: Atomic<'p, [u32], op::Add>,
-    peak: Atomic<'p, u32, op::Max>,
-}
-
-impl Flat {
-    pub(super) fn new(group_of: &[u32]) -> Self {
-        let any_inactive = Variable::new(group_of.contains(&INACTIVE).into());
-        Self { group_of: Variable::from_slice(group_of), any_inactive }
-    }
-}
-
-impl AdamW<Flat> {
-    /// Records one step.
+impl<W: Float> AdamW<Flat, W> {
+    /// Records one step. The gradients may be of any type of float.
     ///
     /// # Errors
     ///
     /// If an arena has other tensors than the optimiser, or is another context's.
-    pub fn step(
+    pub fn step<G: Float>(
         &mut self,
         encoder: &mut Encoder,
-        weights: &mut Arena,
-        gradients: &Arena,
+        weights: &mut Arena<W>,
+        gradients: &Arena<G>,
     ) -> Result<()> {
         encoder.all_or_nothing(|encoder| {
             let operands = self.operands(weights, gradients)?;
             self.upload_settings(encoder)?;
-            self.add_squares(encoder, gradients)?;
+            self.storage.upload_groups(encoder, &mut self.common)?;
+            self.storage.add_squares(encoder, &mut self.common, &gradients.untyped)?;
             self.finish_step(encoder, operands, Scope::ThisDevice)
         })
     }
@@ -77,12 +40,7 @@ impl AdamW<Flat> {
         &mut self,
         tensors: impl IntoIterator<Item = &'n str>,
     ) -> Result<()> {
-        let mut group_of = self.group_of.clone();
-        for name in tensors {
-            group_of[self.layout().index_of(name)?] = INACTIVE;
-        }
-        self.storage.any_inactive.set(group_of.contains(&INACTIVE).into());
-        Ok(self.storage.group_of.copy_from_slice(&group_of)?)
+        self.storage.set_without_gradient(&self.common, tensors)
     }
 
     /// The sum of the gradients' squares, for a model that is sharded over devices. Add up the
@@ -94,78 +52,61 @@ impl AdamW<Flat> {
     /// # Errors
     ///
     /// As [`step`](Self::step), or if the optimiser clips by another norm.
-    pub fn sum_of_squares(
+    pub fn sum_of_squares<G: Float>(
         &mut self,
         encoder: &mut Encoder,
-        gradients: &Arena,
+        gradients: &Arena<G>,
     ) -> Result<Download<f64>> {
-        self.check_two_norm()?;
-        self.layout().check_same("the gradients", &gradients.layout)?;
+        self.common.check_two_norm()?;
+        self.common.layout.check_same("the gradients", gradients.layout())?;
         encoder.all_or_nothing(|encoder| {
-            self.add_squares(encoder, gradients)?;
-            self.tables.totals.take(encoder)
+            self.storage.upload_groups(encoder, &mut self.common)?;
+            self.storage.add_squares(encoder, &mut self.common, &gradients.untyped)?;
+            self.common.gate.totals.take(encoder)
         })
     }
 
     /// As [`step`](Self::step), with the norm taken from the total over all devices of
     /// [`sum_of_squares`](Self::sum_of_squares). Fails as that, or if the total is negative.
-    pub fn step_sharded(
+    pub fn step_sharded<G: Float>(
         &mut self,
         encoder: &mut Encoder,
-        weights: &mut Arena,
-        gradients: &Arena,
+        weights: &mut Arena<W>,
+        gradients: &Arena<G>,
         sum_of_squares: f64,
     ) -> Result<()> {
-        self.check_two_norm()?;
+        self.common.check_two_norm()?;
         encoder.all_or_nothing(|encoder| {
             let operands = self.operands(weights, gradients)?;
             self.upload_settings(encoder)?;
-            encoder.upload_variable(self.tables.group_of.write(), &self.storage.group_of)?;
-            self.tables.totals.put(encoder, sum_of_squares)?;
+            self.storage.upload_groups(encoder, &mut self.common)?;
+            self.common.gate.totals.put(encoder, sum_of_squares)?;
             self.finish_step(encoder, operands, Scope::AllDevices)
         })
     }
 
-    fn operands<'p>(
-        &self,
-        weights: &'p mut Arena,
-        gradients: &'p Arena,
-    ) -> Result<Vec<Operands<'p>>> {
-        self.layout().check_same("the weights", &weights.layout)?;
-        self.layout().check_same("the gradients", &gradients.layout)?;
-        let pairs = weights.buffers.iter_mut().zip(&gradients.buffers);
-        let operands = pairs.map(|(weights, gradients)| Operands {
-            weights: weights.write(),
-            gradients: Some(gradients.read()),
-        });
-        Ok(operands.collect())
+    /// The `f32` weights of an optimiser from
+    /// [`build_with_master`](crate::AdamWBuilder::build_with_master).
+    pub fn master(&self) -> Option<&Arena> {
+        self.common.master.as_ref()
     }
 
-    fn add_squares(&mut self, encoder: &mut Encoder, gradients: &Arena) -> Result<()> {
-        encoder.upload_variable(self.tables.group_of.write(), &self.storage.group_of)?;
-        let piece_len = floats_a_dispatch(encoder, 4 * SQUARES_A_WORKGROUP);
-        let index = &self.moments.index;
-        let mut accumulator = self.tables.totals.accumulator()?;
-        let mut pass = encoder.pass("sum of squares");
-        for (buffer, contents) in gradients.buffers.iter().zip(&gradients.layout.buffers) {
-            let first_tiles = (contents.first_tile..).step_by(piece_len / TILE);
-            for (piece, first_tile) in buffer.read().chunks(piece_len)?.into_iter().zip(first_tiles)
-            {
-                let kernel = SumArenaSquares {
-                    origin: index.origin(first_tile),
-                    tile_index: index.entries.read(),
-                    tensor_ends: index.tensor_ends.read(),
-                    any_inactive: &self.storage.any_inactive,
-                    group_of: self.tables.group_of.read(),
-                    gradients: piece.cast()?,
-                    bins: accumulator.bins,
-                    peak: accumulator.peak,
-                };
-                let workgroups = kernel.gradients.len().div_ceil(SQUARES_A_WORKGROUP);
-                accumulator.admit(workgroups)?;
-                pass.dispatch(kernel, Grid::workgroups(workgroups))?;
-            }
-        }
-        Ok(())
+    /// The average of the weights, if the optimiser was built with
+    /// [`average`](crate::AdamWBuilder::average). It is zero until a step has been taken.
+    pub fn average(&self) -> Option<&Arena> {
+        self.common.average.as_ref()
+    }
+
+    fn operands<'p, G: Float>(
+        &self,
+        weights: &'p mut Arena<W>,
+        gradients: &'p Arena<G>,
+    ) -> Result<Vec<Operands<'p>>> {
+        self.common.layout.check_same("the weights", weights.layout())?;
+        self.common.layout.check_same("the gradients", gradients.layout())?;
+        let pairs = weights.untyped.buffers_mut().zip(gradients.untyped.buffers());
+        Ok(pairs
+            .map(|(weights, gradients)| Operands { weights, gradients: Some(gradients) })
+            .collect())
     }
 }

@@ -4,6 +4,8 @@
 //! 2. One workgroup turns the totals into the norm and the clip factor, decides whether to skip the
 //!    step, and writes each tensor's coefficients (`prepare`).
 //! 3. Each element looks up its tensor's coefficients, and applies AdamW (`update`).
+//!
+//! What is not AdamW's own in these is in [`crate::optimiser`].
 
 mod builder;
 mod flat;
@@ -14,9 +16,6 @@ mod settings;
 mod update;
 
 pub use builder::AdamWBuilder;
-pub use flat::Flat;
-pub use optimiser::{AdamW, StepReport};
-#[cfg(feature = "checkpoint")]
-pub(crate) use prepare::{History, Scaler};
+pub use optimiser::AdamW;
 pub use separate::Separate;
-pub use settings::{LossScaling, Settings};
+pub use settings::Settings;

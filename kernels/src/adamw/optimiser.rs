@@ -1,14 +1,16 @@
 //! What the optimiser does wherever its tensors lie.
 
+use std::marker::PhantomData;
+
 use wgpu_barrier::{Download, Encoder, Read, Variable};
 
-use super::prepare::{Group, Outcome, Scope, Tables};
+use super::prepare::{Group, Tables};
 use super::settings::NamedGroup;
-use super::update::{Moments, Operands};
-use super::{AdamWBuilder, Flat, Settings};
-use crate::arena::{Layout, Tensor};
-use crate::error::{Error, Result, Rule, check_length};
-use crate::norm::Norm;
+use super::update::{self, FIELDS};
+use super::{AdamWBuilder, Settings};
+use crate::arena::Tensor;
+use crate::error::{Error, Result, Rule};
+use crate::optimiser::{Common, Flat, Operands, Scope, StepReport};
 
 /// AdamW as PyTorch computes it, fused with the gradient norm, clipping and loss scaling.
 ///
@@ -18,7 +20,8 @@ use crate::norm::Norm;
 ///
 /// `AdamW` steps an [`Arena`](crate::Arena), in three passes whatever the number of tensors.
 /// `AdamW<`[`Separate`](crate::Separate)`>` steps buffers of your own. A step can be part of a
-/// [`Plan`](wgpu_barrier::Plan), whose replays follow the setters here.
+/// [`Plan`](wgpu_barrier::Plan), whose replays follow the setters here. `W` is the type of the
+/// program's weights.
 ///
 /// ```
 /// # use wgpu_barrier_kernels::{AdamW, Arena, Norm, Settings};
@@ -40,33 +43,14 @@ use crate::norm::Norm;
 /// # Ok::<(), wgpu_barrier_kernels::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct AdamW<Storage = Flat> {
+pub struct AdamW<Storage = Flat, W = f32> {
+    pub(crate) common: Common,
     pub(super) groups: Vec<NamedGroup>,
     pub(super) lr_factor: f64,
     pub(super) group_values: Variable<[Group]>,
-    /// Each tensor's group, or `INACTIVE` if it is frozen. A binding cannot be empty, so with no
-    /// tensors this has one entry all the same.
-    pub(super) group_of: Vec<u32>,
-    #[cfg_attr(not(feature = "checkpoint"), expect(dead_code))]
-    pub(crate) scales_loss: bool,
-    pub(crate) tables: Tables,
-    pub(crate) moments: Moments,
+    pub(super) tables: Tables,
     pub(super) storage: Storage,
-}
-
-/// What the last step found and did.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct StepReport {
-    /// The norm of the unscaled gradients, before clipping.
-    pub norm: f32,
-    /// What clipping multiplied the gradients by.
-    pub clip_factor: f32,
-    /// Whether nothing was updated, because a gradient was NaN or infinite or would have made a
-    /// moment so.
-    pub skipped: bool,
-    /// The scale that the gradients were taken to have.
-    pub loss_scale: f32,
+    pub(super) weight: PhantomData<W>,
 }
 
 impl AdamW {
@@ -77,10 +61,10 @@ impl AdamW {
     }
 }
 
-impl<Storage> AdamW<Storage> {
+impl<Storage, W> AdamW<Storage, W> {
     /// The names and shapes of the tensors, in order.
     pub fn tensors(&self) -> &[Tensor] {
-        &self.layout().tensors
+        &self.common.layout.tensors
     }
 
     /// Makes every group's rate `factor` times its `lr`, from the next step on. This is how a
@@ -108,7 +92,7 @@ impl<Storage> AdamW<Storage> {
         let unknown = || Error::UnknownName { kind: "group", name: group.into() };
         let named = self.groups.iter_mut().find(|named| named.name == group).ok_or_else(unknown)?;
         settings.check(group, self.lr_factor)?;
-        if settings.amsgrad && self.moments.max_exp_avg_sq.is_none() {
+        if settings.amsgrad && self.common.state.len() < FIELDS.len() {
             let what = format!("`amsgrad` in group `{group}`");
             return Err(Error::NotBuiltFor { what, needs: "`amsgrad` in some group" });
         }
@@ -118,8 +102,7 @@ impl<Storage> AdamW<Storage> {
 
     /// The scale for your loss kernel to multiply the next gradients by; 1 without loss scaling.
     pub fn loss_scale(&self) -> Read<'_, f32> {
-        let first_field = || self.tables.scaler.read().cast::<[f32]>()?.slice(..1)?.cast();
-        first_field().expect("the scaler starts with an f32")
+        self.common.gate.loss_scale()
     }
 
     /// Downloads what the step before this point found and did.
@@ -128,36 +111,16 @@ impl<Storage> AdamW<Storage> {
     ///
     /// As [`Encoder::download`].
     pub fn report(&self, encoder: &mut Encoder) -> Result<Download<StepReport>> {
-        let outcome = encoder.download(self.tables.outcome.read())?;
-        Ok(outcome.map(|Outcome { norm, clip_factor, skipped, loss_scale }| StepReport {
-            norm,
-            clip_factor,
-            skipped: skipped != 0,
-            loss_scale,
-        }))
+        self.common.gate.report(encoder)
     }
 
-    #[cfg(feature = "checkpoint")]
-    pub(crate) fn gpu(&self) -> &wgpu_barrier::Context {
-        &self.moments.exp_avg.gpu
-    }
-
-    pub(crate) fn layout(&self) -> &Layout {
-        &self.moments.exp_avg.layout
-    }
-
-    /// Checks that a list of weights or gradients, as `kind` calls them, has an entry for each
-    /// tensor. Each that is not `None` must be its tensor's length.
-    pub(crate) fn check_lengths(
-        &self,
-        kind: &str,
-        lengths: impl ExactSizeIterator<Item = Option<usize>>,
-    ) -> Result<()> {
-        check_length(|| format!("the list of {kind}s"), self.tensors().len(), lengths.len())?;
-        self.tensors().iter().zip(lengths).try_for_each(|(tensor, len)| {
-            let what = || format!("the {kind} of {tensor}");
-            check_length(what, tensor.len(), len.unwrap_or(tensor.len()))
-        })
+    /// The name of the tensor that made this step skip: the first with a gradient that is NaN or
+    /// infinite, or else the first whose gradient is within a factor of two of the largest.
+    ///
+    /// There is none if the step was taken. There is also none if no gradient on this device was
+    /// above 2.9e17 with the loss scale in it, as when another device's was at fault.
+    pub fn culprit(&self, report: &StepReport) -> Option<&str> {
+        self.tensors().get(report.culprit()?).map(Tensor::name)
     }
 
     fn publish_settings(&self) -> Result<()> {
@@ -165,26 +128,19 @@ impl<Storage> AdamW<Storage> {
         Ok(self.group_values.copy_from_slice(&Vec::from_iter(values))?)
     }
 
-    pub(super) fn check_two_norm(&self) -> Result<()> {
-        if self.tables.clipping.norm() != Norm::Two {
-            let what = "a sum of squares across devices".into();
-            return Err(Error::NotBuiltFor { what, needs: "the 2-norm" });
-        }
-        Ok(())
-    }
-
     pub(super) fn upload_settings(&mut self, encoder: &mut Encoder) -> Result<()> {
         Ok(encoder.upload_variable(self.tables.groups.write(), &self.group_values)?)
     }
 
     /// The rest of a step, once the settings and the totals are on the device.
-    pub(super) fn finish_step<'p>(
-        &'p mut self,
+    pub(super) fn finish_step(
+        &mut self,
         encoder: &mut Encoder,
-        operands: impl IntoIterator<Item = Operands<'p>>,
+        mut operands: Vec<Operands<'_>>,
         scope: Scope,
     ) -> Result<()> {
-        self.tables.prepare(encoder, scope)?;
-        self.moments.update(encoder, self.tables.coefficients.read(), operands)
+        self.tables.prepare(encoder, &mut self.common, scope)?;
+        update::record(encoder, &mut self.common, self.tables.coefficients.read(), &mut operands)?;
+        self.common.after_update(encoder, &operands)
     }
 }

@@ -1,13 +1,12 @@
-//! The second pass of a step, and the tables that it works on. The shaders explain each field.
+//! The second pass of a step, and AdamW's tables for it. `tables.wgsl` explains each field.
 
 use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Read, WgslType, Write};
 
-use super::{LossScaling, Settings};
+use super::Settings;
 use crate::error::Result;
-use crate::norm::{Clipping, Totals, TotalsMut};
-
-/// As in `tables.wgsl`.
-pub(super) const INACTIVE: u32 = u32::MAX;
+use crate::float::Precision;
+use crate::norm::{Clipping, TotalsMut};
+use crate::optimiser::{Common, History, Outcome, Policy, Progress, Scope};
 
 #[derive(WgslType)]
 pub(super) struct Group {
@@ -38,77 +37,41 @@ pub(super) struct Coefficients {
     inverse_root_correction: f32,
     eps: f32,
     max_delta_bits: u32,
-}
-
-#[derive(Clone, Copy, Debug, WgslType)]
-struct Scaling {
-    growth_factor: f32,
-    backoff_factor: f32,
-    growth_interval: u32,
-}
-
-#[derive(WgslType)]
-pub(crate) struct Scaler {
-    pub(crate) scale: f32,
-    pub(crate) good_steps: u32,
-}
-
-/// What the optimiser remembers of one tensor, besides its moments.
-#[derive(WgslType)]
-pub(crate) struct History {
-    pub(crate) steps: u32,
-    /// No finite second moment of the tensor is larger. In units of 2^128.
-    moment_bound: f32,
-}
-
-/// Whose gradients the totals are of.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scope {
-    ThisDevice,
-    AllDevices,
-}
-
-#[derive(WgslType)]
-pub(super) struct Outcome {
-    pub(super) norm: f32,
-    pub(super) clip_factor: f32,
-    pub(super) skipped: u32,
-    pub(super) loss_scale: f32,
+    noise_key: u32,
 }
 
 #[derive(Kernel)]
 #[kernel(proved, one_workgroup, wgsl = [
+    "src/float/bits.wgsl",
+    "src/float/scramble.wgsl",
     "src/norm/totals.wgsl",
+    "src/norm/measurement.wgsl",
     "src/norm/measure.wgsl",
+    "src/optimiser/inactive.wgsl",
+    "src/optimiser/outcome.wgsl",
+    "src/optimiser/gate.wgsl",
     "src/adamw/tables.wgsl",
     "src/adamw/prepare.wgsl",
 ])]
 #[kernel(allow(not_finite, reason = "an overflow here is what makes the step be skipped"))]
 struct PrepareStep<'p> {
     clipping: Clipping,
-    scaling: Scaling,
+    policy: Policy,
     is_sharded: u32,
+    rounds_moments: u32,
     bins: Write<'p, [u32]>,
-    peak: Write<'p, u32>,
-    groups: Read<'p, [Group]>,
+    peaks: Write<'p, [u32; 2]>,
     group_of: Read<'p, [u32]>,
-    scaler: Write<'p, Scaler>,
+    progress: Write<'p, Progress>,
     outcome: Write<'p, Outcome>,
     histories: Write<'p, [History]>,
+    groups: Read<'p, [Group]>,
     coefficients: Write<'p, [Coefficients]>,
 }
 
-/// The optimiser's small state on the device.
 #[derive(Debug)]
-pub(crate) struct Tables {
-    pub(super) clipping: Clipping,
-    scaling: Scaling,
-    pub(super) totals: Totals,
+pub(super) struct Tables {
     pub(super) groups: Buffer<[Group]>,
-    pub(super) group_of: Buffer<[u32]>,
-    pub(crate) scaler: Buffer<Scaler>,
-    pub(super) outcome: Buffer<Outcome>,
-    pub(crate) histories: Buffer<[History]>,
     pub(super) coefficients: Buffer<[Coefficients]>,
 }
 
@@ -134,53 +97,37 @@ impl Group {
     }
 }
 
-#[cfg(feature = "checkpoint")]
-impl History {
-    pub(crate) fn new(steps: u32, largest_moment: f32) -> Self {
-        Self { steps, moment_bound: (f64::from(largest_moment) / 2f64.powi(128)) as f32 }
-    }
-}
-
 impl Tables {
-    pub(super) fn new(
-        gpu: &Context,
-        groups: usize,
-        tensors: usize,
-        clipping: Clipping,
-        scaling: LossScaling,
-    ) -> Result<Self> {
-        let scale = scaling.init_scale as f32;
-        let no_step = Outcome { norm: 0.0, clip_factor: 1.0, skipped: 0, loss_scale: scale };
+    pub(super) fn new(gpu: &Context, groups: usize, tensors: usize) -> Result<Self> {
         Ok(Self {
-            clipping,
-            scaling: Scaling {
-                growth_factor: scaling.growth_factor as f32,
-                backoff_factor: scaling.backoff_factor as f32,
-                growth_interval: scaling.growth_interval,
-            },
-            totals: Totals::new(gpu)?,
             groups: gpu.labelled("groups").zeros(groups)?,
-            group_of: gpu.labelled("group of each tensor").zeros(tensors)?,
-            scaler: gpu.labelled("loss scale").buffer_with(&Scaler { scale, good_steps: 0 })?,
-            outcome: gpu.labelled("step report").buffer_with(&no_step)?,
-            histories: gpu.labelled("step counts").zeros(tensors)?,
             coefficients: gpu.labelled("coefficients").zeros(tensors)?,
         })
     }
 
-    pub(super) fn prepare(&mut self, encoder: &mut Encoder, scope: Scope) -> Result<()> {
-        let TotalsMut { bins, peak } = self.totals.write()?;
+    pub(super) fn prepare(
+        &mut self,
+        encoder: &mut Encoder,
+        common: &mut Common,
+        scope: Scope,
+    ) -> Result<()> {
+        let Common { gate, state, .. } = common;
+        let TotalsMut { bins, peaks } = gate.totals.write()?;
         let kernel = PrepareStep {
-            clipping: self.clipping,
-            scaling: self.scaling,
+            clipping: gate.clipping,
+            policy: gate.policy,
             is_sharded: (scope == Scope::AllDevices).into(),
+            rounds_moments: state
+                .iter()
+                .any(|state| state.arena.precision != Precision::F32)
+                .into(),
             bins,
-            peak,
+            peaks,
+            group_of: gate.group_of.read(),
+            progress: gate.progress.write(),
+            outcome: gate.outcome.write(),
+            histories: gate.histories.write(),
             groups: self.groups.read(),
-            group_of: self.group_of.read(),
-            scaler: self.scaler.write(),
-            outcome: self.outcome.write(),
-            histories: self.histories.write(),
             coefficients: self.coefficients.write(),
         };
         Ok(encoder.run(kernel, Grid::workgroups(1))?)

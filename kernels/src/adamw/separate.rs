@@ -3,12 +3,12 @@
 use wgpu_barrier::{Download, Encoder, Read, Write};
 
 use super::AdamW;
-use super::prepare::{INACTIVE, Scope};
-use super::update::Operands;
 use crate::error::Result;
+use crate::float::{Floats, FloatsMut};
 use crate::norm::add_squares;
+use crate::optimiser::{INACTIVE, Operands, Scope};
 
-/// Marks an [`AdamW`] whose weights and gradients lie in buffers of your own. A step takes a
+/// Marks an [`AdamW`] whose weights and gradients lie in `f32` buffers of your own. A step takes a
 /// dispatch for each tensor, so an [`Arena`](crate::Arena) is faster.
 ///
 /// ```
@@ -29,8 +29,6 @@ use crate::norm::add_squares;
 #[non_exhaustive]
 pub struct Separate;
 
-type Gradient<'t> = Option<Read<'t, [f32]>>;
-
 impl AdamW<Separate> {
     /// Records one step. There is a weight and a gradient for each tensor, in order. A tensor
     /// whose gradient is `None` is left out of the norm, does not decay and keeps its count.
@@ -47,7 +45,7 @@ impl AdamW<Separate> {
         let gradients = self.gradients(gradients)?;
         encoder.all_or_nothing(|encoder| {
             let operands = self.begin_step(encoder, weights, &gradients)?;
-            add_squares(encoder, gradients.into_iter().flatten(), &mut self.tables.totals)?;
+            add_squares(encoder, gradients, &mut self.common.gate.totals)?;
             self.finish_step(encoder, operands, Scope::ThisDevice)
         })
     }
@@ -58,11 +56,11 @@ impl AdamW<Separate> {
         encoder: &mut Encoder,
         gradients: impl IntoIterator<Item = impl Into<Option<Read<'t, [f32]>>>>,
     ) -> Result<Download<f64>> {
-        self.check_two_norm()?;
+        self.common.check_two_norm()?;
         let gradients = self.gradients(gradients)?;
         encoder.all_or_nothing(|encoder| {
-            add_squares(encoder, gradients.into_iter().flatten(), &mut self.tables.totals)?;
-            self.tables.totals.take(encoder)
+            add_squares(encoder, gradients, &mut self.common.gate.totals)?;
+            self.common.gate.totals.take(encoder)
         })
     }
 
@@ -74,11 +72,11 @@ impl AdamW<Separate> {
         gradients: impl IntoIterator<Item = impl Into<Option<Read<'t, [f32]>>>>,
         sum_of_squares: f64,
     ) -> Result<()> {
-        self.check_two_norm()?;
+        self.common.check_two_norm()?;
         let gradients = self.gradients(gradients)?;
         encoder.all_or_nothing(|encoder| {
             let operands = self.begin_step(encoder, weights, &gradients)?;
-            self.tables.totals.put(encoder, sum_of_squares)?;
+            self.common.gate.totals.put(encoder, sum_of_squares)?;
             self.finish_step(encoder, operands, Scope::AllDevices)
         })
     }
@@ -86,14 +84,15 @@ impl AdamW<Separate> {
     /// Checks the gradients, and drops those of frozen tensors.
     fn gradients<'t>(
         &self,
-        gradients: impl IntoIterator<Item = impl Into<Gradient<'t>>>,
-    ) -> Result<Vec<Gradient<'t>>> {
-        let mut gradients: Vec<_> = gradients.into_iter().map(Into::into).collect();
-        self.check_lengths(
+        gradients: impl IntoIterator<Item = impl Into<Option<Read<'t, [f32]>>>>,
+    ) -> Result<Vec<Option<Floats<'t>>>> {
+        let mut gradients: Vec<_> =
+            gradients.into_iter().map(|gradient| gradient.into().map(Floats::new)).collect();
+        self.common.check_lengths(
             "gradient",
-            gradients.iter().map(|gradient| gradient.as_ref().map(Read::len)),
+            gradients.iter().map(|gradient| gradient.as_ref().map(Floats::len)),
         )?;
-        for (gradient, &group) in gradients.iter_mut().zip(&self.group_of) {
+        for (gradient, &group) in gradients.iter_mut().zip(&self.common.group_of) {
             if group == INACTIVE {
                 *gradient = None;
             }
@@ -105,19 +104,21 @@ impl AdamW<Separate> {
         &mut self,
         encoder: &mut Encoder,
         weights: impl IntoIterator<Item = Write<'t, [f32]>>,
-        gradients: &[Gradient<'t>],
+        gradients: &[Option<Floats<'t>>],
     ) -> Result<Vec<Operands<'t>>> {
         let weights = Vec::from_iter(weights);
-        self.check_lengths("weight", weights.iter().map(|weight| Some(weight.len())))?;
-        let mut group_of = self.group_of.clone();
+        self.common.check_lengths("weight", weights.iter().map(|weight| Some(weight.len())))?;
+        let mut group_of = self.common.group_of.clone();
         for (group, gradient) in group_of.iter_mut().zip(gradients) {
             if gradient.is_none() {
                 *group = INACTIVE;
             }
         }
         self.upload_settings(encoder)?;
-        encoder.upload(self.tables.group_of.write(), &group_of)?;
+        encoder.upload(self.common.gate.group_of.write(), &group_of)?;
         let pairs = weights.into_iter().zip(gradients);
-        Ok(pairs.map(|(weights, &gradients)| Operands { weights, gradients }).collect())
+        Ok(pairs
+            .map(|(weights, &gradients)| Operands { weights: FloatsMut::new(weights), gradients })
+            .collect())
     }
 }

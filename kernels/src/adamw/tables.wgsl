@@ -1,8 +1,5 @@
 // What the kernels of a step tell each other.
 
-// In place of a tensor's group, if it is frozen or has no gradient.
-const INACTIVE = 0xffffffffu;
-
 // What the host works out for a group, in f64.
 struct Group {
     lr: f32,
@@ -39,4 +36,5 @@ struct Coefficients {
     inverse_root_correction: f32,
     eps: f32,
     max_delta_bits: u32,
+    noise_key: u32,
 }

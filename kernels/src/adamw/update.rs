@@ -1,28 +1,20 @@
 //! The update of weights and moments.
 
-use std::sync::Arc;
-
-use wgpu_barrier::{Context, Encoder, Grid, Kernel, Pass, Read, Vec4, Write};
+use wgpu_barrier::{Encoder, Grid, Kernel, Pass, Read, Vec4, Write};
 
 use super::prepare::Coefficients;
-use crate::arena::{Arena, Layout, Origin, TileIndex};
+use crate::arena::{Origin, TileIndex};
 use crate::error::Result;
+use crate::float::{Floats, FloatsMut, Precision};
+use crate::optimiser::{Common, Field, Operands};
 use crate::tiling::{LANES, TILE, floats_a_dispatch};
 
-/// The optimiser's large state, laid out as the weights are.
-#[derive(Debug)]
-pub(crate) struct Moments {
-    pub(crate) exp_avg: Arena,
-    pub(crate) exp_avg_sq: Arena,
-    pub(crate) max_exp_avg_sq: Option<Arena>,
-    pub(super) index: TileIndex,
-}
-
-/// The weights and the gradient that belong to one buffer of the moments.
-pub(super) struct Operands<'p> {
-    pub(super) weights: Write<'p, [f32]>,
-    pub(super) gradients: Option<Read<'p, [f32]>>,
-}
+/// AdamW's state. The last is there only if some group has `amsgrad`.
+pub(super) const FIELDS: [Field; 3] = [
+    Field { name: "exp_avg", holds_squares: false },
+    Field { name: "exp_avg_sq", holds_squares: true },
+    Field { name: "max_exp_avg_sq", holds_squares: true },
+];
 
 /// What an element needs to find its tensor's coefficients.
 #[derive(Clone, Copy)]
@@ -31,14 +23,24 @@ struct Lookup<'p> {
     coefficients: Read<'p, [Coefficients]>,
 }
 
-/// What one dispatch updates.
+/// The same stretch of each array.
 struct Piece<'p> {
     first_tile: usize,
-    gradients: Read<'p, [f32]>,
-    weights: Write<'p, [f32]>,
-    exp_avg: Write<'p, [f32]>,
-    exp_avg_sq: Write<'p, [f32]>,
-    max_exp_avg_sq: Option<Write<'p, [f32]>>,
+    gradients: Floats<'p>,
+    weights: FloatsMut<'p>,
+    exp_avg: FloatsMut<'p>,
+    exp_avg_sq: FloatsMut<'p>,
+    max_exp_avg_sq: Option<FloatsMut<'p>>,
+    /// The program's weights, where `weights` is the master.
+    copy: Option<FloatsMut<'p>>,
+}
+
+/// Which shader a buffer needs.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Scalars,
+    Vectors,
+    Mixed,
 }
 
 macro_rules! update_kernel {
@@ -46,15 +48,15 @@ macro_rules! update_kernel {
         #[derive(Kernel)]
         #[kernel(proved, entry = $entry, wgsl = [
             $element_file,
-            "src/norm/totals.wgsl",
+            "src/float/bits.wgsl",
             "src/arena/tile_index.wgsl",
             "src/adamw/tables.wgsl",
+            "src/adamw/arithmetic.wgsl",
             "src/adamw/update.wgsl",
         ])]
         struct $name<'p> {
             origin: Origin,
             tile_index: Read<'p, [u32]>,
-            tensor_ends: Read<'p, [u32]>,
             coefficients: Read<'p, [Coefficients]>,
             gradients: Read<'p, [$element]>,
             weights: Write<'p, [$element]>,
@@ -68,12 +70,11 @@ macro_rules! update_kernel {
                 pass: &mut Pass<'_, 'p>,
                 lookup: Lookup<'p>,
                 piece: Piece<'p>,
-                $($max: Write<'p, [f32]>,)?
+                $($max: FloatsMut<'p>,)?
             ) -> Result<()> {
                 let kernel = Self {
                     origin: lookup.index.origin(piece.first_tile),
-                    tile_index: lookup.index.entries.read(),
-                    tensor_ends: lookup.index.tensor_ends.read(),
+                    tile_index: lookup.index.table.read(),
                     coefficients: lookup.coefficients,
                     gradients: piece.gradients.cast()?,
                     weights: piece.weights.cast()?,
@@ -93,90 +94,151 @@ update_kernel!(UpdateVec4, Vec4, "src/tiling/vec4.wgsl", "plain");
 update_kernel!(Amsgrad, f32, "src/tiling/scalar.wgsl", "amsgrad", max_exp_avg_sq);
 update_kernel!(AmsgradVec4, Vec4, "src/tiling/vec4.wgsl", "amsgrad", max_exp_avg_sq);
 
-impl Moments {
-    pub(super) fn zeros(gpu: &Context, layout: &Arc<Layout>, amsgrad: bool) -> Result<Self> {
-        let zeros = |label| Arena::allocate(gpu, layout, label);
-        Ok(Self {
-            exp_avg: zeros("exp_avg")?,
-            exp_avg_sq: zeros("exp_avg_sq")?,
-            max_exp_avg_sq: amsgrad.then(|| zeros("max_exp_avg_sq")).transpose()?,
-            index: TileIndex::new(gpu, layout)?,
-        })
-    }
+#[derive(Kernel)]
+#[kernel(proved, wgsl = [
+    "src/tiling/vec4.wgsl",
+    "src/float/bits.wgsl",
+    "src/float/halves.wgsl",
+    "src/float/scramble.wgsl",
+    "src/arena/tile_index.wgsl",
+    "src/adamw/tables.wgsl",
+    "src/adamw/arithmetic.wgsl",
+    "src/adamw/mixed.wgsl",
+])]
+struct UpdateMixed<'p> {
+    gradients_are_wide: bool,
+    weights_are_wide: bool,
+    moments_are_wide: bool,
+    gradient_format: u32,
+    copy_format: u32,
+    origin: Origin,
+    tile_index: Read<'p, [u32]>,
+    coefficients: Read<'p, [Coefficients]>,
+    gradients: Read<'p, [Vec4<u32>]>,
+    weights: Write<'p, [Vec4<u32>]>,
+    exp_avg: Write<'p, [Vec4<u32>]>,
+    exp_avg_sq: Write<'p, [Vec4<u32>]>,
+    max_exp_avg_sq: Option<Write<'p, [Vec4<u32>]>>,
+    copy: Option<Write<'p, [Vec4<u32>]>>,
+}
 
-    /// Updates every buffer that has a gradient, in one pass.
-    pub(super) fn update<'p>(
-        &'p mut self,
-        encoder: &mut Encoder,
-        coefficients: Read<'p, [Coefficients]>,
-        operands: impl IntoIterator<Item = Operands<'p>>,
-    ) -> Result<()> {
-        let most_as_vectors = floats_a_dispatch(encoder, TILE);
-        let most_as_scalars = floats_a_dispatch(encoder, LANES);
-        let lookup = Lookup { index: &self.index, coefficients };
-        let mut maxima = self.max_exp_avg_sq.iter_mut().flat_map(|arena| &mut arena.buffers);
-        let moments = self.exp_avg.buffers.iter_mut().zip(&mut self.exp_avg_sq.buffers);
-        let buffers = self.exp_avg.layout.buffers.iter().zip(operands);
+/// Updates every buffer that has a gradient, in one pass.
+pub(super) fn record(
+    encoder: &mut Encoder,
+    common: &mut Common,
+    coefficients: Read<'_, [Coefficients]>,
+    operands: &mut [Operands<'_>],
+) -> Result<()> {
+    let Common { layout, index, state, master, .. } = common;
+    let most_as_vectors = floats_a_dispatch(encoder, TILE);
+    let most_as_scalars = floats_a_dispatch(encoder, LANES);
+    let lookup = Lookup { index, coefficients };
+    let mut masters = master.iter_mut().flat_map(|master| master.untyped.buffers_mut());
+    let mut fields = Vec::from_iter(state.iter_mut().map(|state| state.arena.buffers_mut()));
 
-        let mut pass = encoder.pass("adamw");
-        for ((contents, operands), (exp_avg, exp_avg_sq)) in buffers.zip(moments) {
-            let max_exp_avg_sq = maxima.next().map(|buffer| buffer.write());
-            let Some(gradients) = operands.gradients else { continue };
-            let mut rest = Piece {
-                first_tile: contents.first_tile,
-                gradients,
-                weights: operands.weights,
-                exp_avg: exp_avg.write(),
-                exp_avg_sq: exp_avg_sq.write(),
-                max_exp_avg_sq,
-            };
-            let as_vectors = contents.len % 4 == 0;
-            let most = if as_vectors { most_as_vectors } else { most_as_scalars };
-            while !rest.weights.is_empty() {
-                let (piece, tail) = rest.split_off(most)?;
-                piece.dispatch(&mut pass, lookup, as_vectors)?;
-                rest = tail;
-            }
+    let mut pass = encoder.pass("adamw");
+    for (contents, operands) in layout.buffers.iter().zip(operands) {
+        let [exp_avg, exp_avg_sq, max_exp_avg_sq] =
+            std::array::from_fn(|field| fields.get_mut(field)?.next());
+        let given = operands.weights.reborrow();
+        let (weights, copy) = match masters.next() {
+            Some(master) => (master, Some(given)),
+            None => (given, None),
+        };
+        let (Some(gradients), Some(exp_avg), Some(exp_avg_sq)) =
+            (operands.gradients, exp_avg, exp_avg_sq)
+        else {
+            continue;
+        };
+        let first_tile = contents.first_tile;
+        let whole =
+            Piece { first_tile, gradients, weights, exp_avg, exp_avg_sq, max_exp_avg_sq, copy };
+        let method = whole.method();
+        let most = if method == Method::Scalars { most_as_scalars } else { most_as_vectors };
+        for piece in whole.cut(most)? {
+            piece.dispatch(&mut pass, lookup, method)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 impl<'p> Piece<'p> {
-    /// The first `most` floats, or all if there are fewer, and then the rest.
-    fn split_off(self, most: usize) -> Result<(Self, Self)> {
-        let len = self.weights.len().min(most);
-        let (gradients, later_gradients) = self.gradients.split_at(len)?;
-        let (weights, later_weights) = self.weights.split_at(len)?;
-        let (exp_avg, later_exp_avg) = self.exp_avg.split_at(len)?;
-        let (exp_avg_sq, later_exp_avg_sq) = self.exp_avg_sq.split_at(len)?;
-        let maxima = self.max_exp_avg_sq.map(|maxima| maxima.split_at(len)).transpose()?;
-        let (max_exp_avg_sq, later_max_exp_avg_sq) = maxima.unzip();
+    fn method(&self) -> Method {
+        let precisions = [self.gradients.precision, self.weights.precision, self.exp_avg.precision];
+        if precisions != [Precision::F32; 3] || self.copy.is_some() {
+            Method::Mixed
+        } else if self.weights.len().is_multiple_of(4) {
+            Method::Vectors
+        } else {
+            Method::Scalars
+        }
+    }
 
-        let first_tile = self.first_tile;
-        let head = Self { first_tile, gradients, weights, exp_avg, exp_avg_sq, max_exp_avg_sq };
-        let tail = Self {
-            first_tile: first_tile + len / TILE,
-            gradients: later_gradients,
-            weights: later_weights,
-            exp_avg: later_exp_avg,
-            exp_avg_sq: later_exp_avg_sq,
-            max_exp_avg_sq: later_max_exp_avg_sq,
+    /// Pieces of `len` floats, which is whole tiles. The last may be shorter.
+    fn cut(self, len: usize) -> Result<Vec<Self>> {
+        let cut = |array: Option<FloatsMut<'p>>| {
+            array.map_or(Ok(Vec::new()), |array| array.chunks(len)).map(Vec::into_iter)
         };
-        Ok((head, tail))
+        let mut maxima = cut(self.max_exp_avg_sq)?;
+        let mut copies = cut(self.copy)?;
+        let operands = self.gradients.chunks(len)?.into_iter().zip(self.weights.chunks(len)?);
+        let moments = self.exp_avg.chunks(len)?.into_iter().zip(self.exp_avg_sq.chunks(len)?);
+
+        let mut pieces = Vec::new();
+        for ((gradients, weights), (exp_avg, exp_avg_sq)) in operands.zip(moments) {
+            pieces.push(Self {
+                first_tile: self.first_tile + pieces.len() * (len / TILE),
+                gradients,
+                weights,
+                exp_avg,
+                exp_avg_sq,
+                max_exp_avg_sq: maxima.next(),
+                copy: copies.next(),
+            });
+        }
+        Ok(pieces)
     }
 
     fn dispatch(
         mut self,
         pass: &mut Pass<'_, 'p>,
         lookup: Lookup<'p>,
-        as_vectors: bool,
+        method: Method,
     ) -> Result<()> {
-        match self.max_exp_avg_sq.take() {
-            None if as_vectors => UpdateVec4::dispatch(pass, lookup, self),
-            None => Update::dispatch(pass, lookup, self),
-            Some(maxima) if as_vectors => AmsgradVec4::dispatch(pass, lookup, self, maxima),
-            Some(maxima) => Amsgrad::dispatch(pass, lookup, self, maxima),
+        match (method, self.max_exp_avg_sq.take()) {
+            (Method::Scalars, None) => Update::dispatch(pass, lookup, self),
+            (Method::Scalars, Some(maxima)) => Amsgrad::dispatch(pass, lookup, self, maxima),
+            (Method::Vectors, None) => UpdateVec4::dispatch(pass, lookup, self),
+            (Method::Vectors, Some(maxima)) => AmsgradVec4::dispatch(pass, lookup, self, maxima),
+            (Method::Mixed, maxima) => UpdateMixed::dispatch(pass, lookup, self, maxima),
         }
+    }
+}
+
+impl<'p> UpdateMixed<'p> {
+    fn dispatch(
+        pass: &mut Pass<'_, 'p>,
+        lookup: Lookup<'p>,
+        piece: Piece<'p>,
+        maxima: Option<FloatsMut<'p>>,
+    ) -> Result<()> {
+        let grid = Grid::workgroups(piece.weights.len() / TILE);
+        let kernel = Self {
+            gradients_are_wide: piece.gradients.precision == Precision::F32,
+            weights_are_wide: piece.weights.precision == Precision::F32,
+            moments_are_wide: piece.exp_avg.precision == Precision::F32,
+            gradient_format: piece.gradients.precision.format(),
+            copy_format: piece.copy.as_ref().map_or(0, |copy| copy.precision.format()),
+            origin: lookup.index.origin(piece.first_tile),
+            tile_index: lookup.index.table.read(),
+            coefficients: lookup.coefficients,
+            gradients: piece.gradients.cast()?,
+            weights: piece.weights.cast()?,
+            exp_avg: piece.exp_avg.cast()?,
+            exp_avg_sq: piece.exp_avg_sq.cast()?,
+            max_exp_avg_sq: maxima.map(FloatsMut::cast).transpose()?,
+            copy: piece.copy.map(FloatsMut::cast).transpose()?,
+        };
+        Ok(pass.dispatch(kernel, grid)?)
     }
 }

@@ -90,7 +90,8 @@ impl Layout {
         Ok(layout)
     }
 
-    /// Places a tensor after the others, in a new buffer if the last cannot take it.
+    /// Places a tensor after the others, in a new buffer if the last cannot take it. It is counted
+    /// as `f32`, so that arenas of every type have one layout.
     fn push(&mut self, name: String, shape: Vec<usize>, buffer_size: Limit) -> Result<()> {
         let index = self.tensors.len();
         if self.by_name.insert(name.clone(), index).is_some() {

@@ -4,6 +4,7 @@ mod layout;
 mod listing;
 mod storage;
 mod tile_index;
+mod untyped;
 
 pub use layout::Tensor;
 pub(crate) use layout::{Layout, Packing};
@@ -11,3 +12,4 @@ pub(crate) use layout::{Layout, Packing};
 pub(crate) use listing::Listing;
 pub use storage::Arena;
 pub(crate) use tile_index::{Origin, TileIndex};
+pub(crate) use untyped::UntypedArena;

@@ -1,20 +1,21 @@
-//! The arena's buffers, and tokens for its tensors.
+//! The arena, and tokens for its tensors.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use wgpu_barrier::{Buffer, Context, Encoder, Read, Write};
+use wgpu_barrier::{Context, Encoder, Read, Write};
 
-use super::{Layout, Packing, Tensor, listing};
-use crate::accumulate::accumulate;
+use super::untyped::VIEWS_ARE_SOUND;
+use super::{Layout, Packing, Tensor, UntypedArena, listing};
+use crate::elementwise::{accumulate_floats, convert_floats};
 use crate::error::{Error, Result};
+use crate::float::Float;
 
-const VIEWS_ARE_SOUND: &str = "a layout's tensors are disjoint, aligned and within their buffers";
-
-/// Named `f32` tensors in one flat buffer, or in several past the device's limit. One dispatch
-/// can then cover them all.
+/// Named tensors of `f32`, `f16` or `bf16` in one flat buffer, or in several past the device's
+/// limit. One dispatch can then cover them all.
 ///
-/// Each tensor starts at a multiple of 4 KiB. `&arena` and `&mut arena` iterate over a token for
-/// each tensor, in order.
+/// Each tensor starts at a multiple of 1,024 elements. `&arena` and `&mut arena` iterate over a
+/// token for each tensor, in order.
 ///
 /// ```
 /// # use wgpu_barrier_kernels::Arena;
@@ -25,11 +26,9 @@ const VIEWS_ARE_SOUND: &str = "a layout's tensors are disjoint, aligned and with
 /// # Ok::<(), wgpu_barrier_kernels::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Arena {
-    pub(crate) gpu: Context,
-    pub(crate) layout: Arc<Layout>,
-    /// No token for the padding leaves this crate, so kernels can count on its being zero.
-    pub(crate) buffers: Vec<Buffer<[f32]>>,
+pub struct Arena<T = f32> {
+    pub(crate) untyped: UntypedArena,
+    element: PhantomData<T>,
 }
 
 impl Arena {
@@ -42,6 +41,16 @@ impl Arena {
         gpu: &Context,
         tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
     ) -> Result<Self> {
+        Self::zeros_any(gpu, tensors)
+    }
+}
+
+impl<T: Float> Arena<T> {
+    /// As [`zeros`](Arena::zeros), for any type of float: `Arena::<bf16>::zeros_any(..)`.
+    pub fn zeros_any(
+        gpu: &Context,
+        tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
+    ) -> Result<Self> {
         Self::allocate(gpu, &Arc::new(Layout::new(gpu, tensors, Packing::Flat)?), "arena")
     }
 
@@ -51,7 +60,12 @@ impl Arena {
     ///
     /// If memory has run out.
     pub fn zeros_like(&self) -> Result<Self> {
-        Self::allocate(&self.gpu, &self.layout, "arena")
+        self.zeros_as()
+    }
+
+    /// As [`zeros_like`](Self::zeros_like), with another type of float.
+    pub fn zeros_as<Other: Float>(&self) -> Result<Arena<Other>> {
+        Arena::allocate(&self.untyped.gpu, self.layout(), "arena")
     }
 
     pub(crate) fn allocate(
@@ -59,14 +73,19 @@ impl Arena {
         layout: &Arc<Layout>,
         label: &'static str,
     ) -> Result<Self> {
-        let zeros = layout.buffers.iter().map(|buffer| gpu.labelled(label).zeros(buffer.len));
-        let buffers = zeros.collect::<Result<_, _>>()?;
-        Ok(Self { gpu: gpu.clone(), layout: layout.clone(), buffers })
+        Ok(Self {
+            untyped: UntypedArena::zeros(gpu, layout, T::PRECISION, label)?,
+            element: PhantomData,
+        })
+    }
+
+    pub(crate) fn layout(&self) -> &Arc<Layout> {
+        &self.untyped.layout
     }
 
     /// The names and shapes, in order.
     pub fn tensors(&self) -> &[Tensor] {
-        &self.layout.tensors
+        &self.layout().tensors
     }
 
     /// A token to read one tensor with.
@@ -74,32 +93,37 @@ impl Arena {
     /// # Errors
     ///
     /// If no tensor has this name.
-    pub fn read(&self, name: &str) -> Result<Read<'_, [f32]>> {
-        Ok(self.view(&self.layout.tensors[self.layout.index_of(name)?]))
+    pub fn read(&self, name: &str) -> Result<Read<'_, [T]>> {
+        Ok(self.untyped.read(self.tensor(name)?))
     }
 
     /// A token to write one tensor with. Fails as [`read`](Self::read).
-    pub fn write(&mut self, name: &str) -> Result<Write<'_, [f32]>> {
-        let tensor = &self.layout.tensors[self.layout.index_of(name)?];
-        Ok(self.buffers[tensor.buffer].write().slice(tensor.floats.clone())?)
+    pub fn write(&mut self, name: &str) -> Result<Write<'_, [T]>> {
+        let tensor = self.tensor(name)?;
+        let halves = self.untyped.halves_of(tensor);
+        let buffer = tensor.buffer;
+        Ok(self.untyped.buffers[buffer].write().slice(halves)?.cast()?)
     }
 
     /// Tokens to write several tensors with at once. Fails as [`read`](Self::read), or if a name
     /// comes twice.
-    pub fn disjoint<const N: usize>(&mut self, names: [&str; N]) -> Result<[Write<'_, [f32]>; N]> {
-        let mut tensors = Vec::with_capacity(N);
+    pub fn disjoint<const N: usize>(&mut self, names: [&str; N]) -> Result<[Write<'_, [T]>; N]> {
+        let mut buffer_of = Vec::with_capacity(N);
+        let mut halves_of = Vec::with_capacity(N);
         for (at, &name) in names.iter().enumerate() {
             if names[..at].contains(&name) {
                 return Err(Error::DuplicateName { kind: "tensor", name: name.into() });
             }
-            tensors.push(&self.layout.tensors[self.layout.index_of(name)?]);
+            let tensor = self.tensor(name)?;
+            buffer_of.push(tensor.buffer);
+            halves_of.push(self.untyped.halves_of(tensor));
         }
         let mut tokens = [const { None }; N];
-        for (index, buffer) in self.buffers.iter_mut().enumerate() {
-            let here = || (0..N).filter(|&at| tensors[at].buffer == index);
-            let ranges = Vec::from_iter(here().map(|at| tensors[at].floats.clone()));
+        for (index, buffer) in self.untyped.buffers.iter_mut().enumerate() {
+            let here = || (0..N).filter(|&at| buffer_of[at] == index);
+            let ranges = Vec::from_iter(here().map(|at| halves_of[at].clone()));
             for (at, token) in here().zip(buffer.write().disjoint_many(&ranges)?) {
-                tokens[at] = Some(token);
+                tokens[at] = Some(token.cast()?);
             }
         }
         Ok(tokens.map(|token| token.expect(VIEWS_ARE_SOUND)))
@@ -112,7 +136,7 @@ impl Arena {
     /// If the encoder is another context's.
     pub fn clear(&mut self, encoder: &mut Encoder) -> Result<()> {
         encoder.all_or_nothing(|encoder| {
-            for buffer in &mut self.buffers {
+            for buffer in &mut self.untyped.buffers {
                 encoder.clear(buffer.write())?;
             }
             Ok(())
@@ -124,42 +148,57 @@ impl Arena {
     /// # Errors
     ///
     /// If `part` has other tensors, or the factor is not finite.
-    pub fn accumulate(&mut self, encoder: &mut Encoder, factor: f32, part: &Self) -> Result<()> {
-        self.layout.check_same("the arena to add", &part.layout)?;
+    pub fn accumulate<Part: Float>(
+        &mut self,
+        encoder: &mut Encoder,
+        factor: f32,
+        part: &Arena<Part>,
+    ) -> Result<()> {
+        self.layout().check_same("the arena to add", part.layout())?;
+        let mut pairs = part.untyped.buffers().zip(self.untyped.buffers_mut());
         encoder.all_or_nothing(|encoder| {
-            std::iter::zip(&part.buffers, &mut self.buffers).try_for_each(|(part, total)| {
-                accumulate(encoder, factor, part.read(), total.write())
-            })
+            pairs.try_for_each(|(part, total)| accumulate_floats(encoder, factor, part, total))
         })
     }
 
-    fn view(&self, tensor: &Tensor) -> Read<'_, [f32]> {
-        self.buffers[tensor.buffer].read().slice(tensor.floats.clone()).expect(VIEWS_ARE_SOUND)
+    /// Overwrites each tensor with the same tensor of `source`, rounded to the nearest.
+    ///
+    /// # Errors
+    ///
+    /// If `source` has other tensors.
+    pub fn copy_from<Source: Float>(
+        &mut self,
+        encoder: &mut Encoder,
+        source: &Arena<Source>,
+    ) -> Result<()> {
+        self.layout().check_same("the arena to copy", source.layout())?;
+        let mut pairs = source.untyped.buffers().zip(self.untyped.buffers_mut());
+        encoder.all_or_nothing(|encoder| {
+            pairs.try_for_each(|(from, to)| convert_floats(encoder, from, to))
+        })
+    }
+
+    fn tensor(&self, name: &str) -> Result<&Tensor> {
+        Ok(&self.tensors()[self.layout().index_of(name)?])
     }
 }
 
-impl<'a> IntoIterator for &'a Arena {
-    type Item = Read<'a, [f32]>;
+impl<'a, T: Float> IntoIterator for &'a Arena<T> {
+    type Item = Read<'a, [T]>;
     type IntoIter = std::vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        listing::announce(&self.layout);
-        Vec::from_iter(self.tensors().iter().map(|tensor| self.view(tensor))).into_iter()
+        listing::announce(self.layout());
+        Vec::from_iter(self.tensors().iter().map(|tensor| self.untyped.read(tensor))).into_iter()
     }
 }
 
-impl<'a> IntoIterator for &'a mut Arena {
-    type Item = Write<'a, [f32]>;
+impl<'a, T: Float> IntoIterator for &'a mut Arena<T> {
+    type Item = Write<'a, [T]>;
     type IntoIter = std::vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        listing::announce(&self.layout);
-        let mut tokens = Vec::with_capacity(self.layout.tensors.len());
-        for (buffer, contents) in self.buffers.iter_mut().zip(&self.layout.buffers) {
-            let tensors = &self.layout.tensors[contents.tensors.clone()];
-            let ranges = Vec::from_iter(tensors.iter().map(|tensor| tensor.floats.clone()));
-            tokens.extend(buffer.write().disjoint_many(&ranges).expect(VIEWS_ARE_SOUND));
-        }
-        tokens.into_iter()
+        listing::announce(self.layout());
+        self.untyped.write_all().into_iter()
     }
 }

@@ -15,10 +15,10 @@ const MOST_ENTRIES: u32 = 1 << 14;
 
 #[derive(Debug)]
 pub(crate) struct TileIndex {
-    /// The tensor of each entry's first tile.
-    pub(crate) entries: Buffer<[u32]>,
-    /// The tile after each tensor's last.
-    pub(crate) tensor_ends: Buffer<[u32]>,
+    /// The tile after each tensor's last, and then the entries. They share a buffer because an
+    /// update has no binding to spare.
+    pub(crate) table: Buffer<[u32]>,
+    tensors: u32,
     shift: u32,
 }
 
@@ -27,6 +27,7 @@ pub(crate) struct TileIndex {
 pub(crate) struct Origin {
     first_tile: u32,
     index_shift: u32,
+    tensors: u32,
 }
 
 impl TileIndex {
@@ -41,13 +42,13 @@ impl TileIndex {
         let tensor_of = |tile| ends.partition_point(|&end| end <= tile) as u32;
         let entries: Vec<_> = (0..tiles).step_by(tiles_an_entry as usize).map(tensor_of).collect();
         Ok(Self {
-            entries: gpu.labelled("tile index").buffer_from(&entries)?,
-            tensor_ends: gpu.labelled("tensor ends").buffer_from(&ends)?,
+            tensors: ends.len() as u32,
+            table: gpu.labelled("tile index").buffer_from(&[ends, entries].concat())?,
             shift: tiles_an_entry.ilog2(),
         })
     }
 
     pub(crate) fn origin(&self, first_tile: usize) -> Origin {
-        Origin { first_tile: first_tile as u32, index_shift: self.shift }
+        Origin { first_tile: first_tile as u32, index_shift: self.shift, tensors: self.tensors }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::format::{GROWTH_TRACKER, MAX_EXP_AVG_SQ, SCALE, STATE_PREFIX};
+use super::format::{AVERAGE, AVERAGED_STEPS, GROWTH_TRACKER, SCALE, STATE_PREFIX};
 
 /// What PyTorch's wrappers put into the name of each parameter, and which wrapper does.
 const WRAPPERS: [(&str, &str); 2] =
@@ -65,5 +65,10 @@ fn option_that_adds(key: &str) -> Option<&'static str> {
     if key == SCALE || key == GROWTH_TRACKER {
         return Some("`loss_scaling`");
     }
-    key.ends_with(MAX_EXP_AVG_SQ).then_some("`amsgrad`")
+    if key == AVERAGED_STEPS
+        || (key.starts_with(STATE_PREFIX) && key.rsplit('.').next() == Some(AVERAGE))
+    {
+        return Some("`average`");
+    }
+    key.ends_with("max_exp_avg_sq").then_some("`amsgrad`")
 }

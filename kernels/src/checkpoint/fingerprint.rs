@@ -6,13 +6,14 @@
 use wgpu_barrier::{Atomic, Context, Download, Encoder, Error, Grid, Kernel, Read};
 
 use crate::error::Result;
+use crate::float::{Floats, Padded};
 use crate::tiling::{LANES, floats_a_dispatch};
 
 /// As in `fingerprint.wgsl`.
 const WORDS_A_WORKGROUP: usize = 64 * LANES;
 
 #[derive(Kernel)]
-#[kernel(proved, wgsl = "src/checkpoint/fingerprint.wgsl")]
+#[kernel(proved, wgsl = ["src/float/scramble.wgsl", "src/checkpoint/fingerprint.wgsl"])]
 struct Fingerprint<'p> {
     slot: u32,
     words: Read<'p, [u32]>,
@@ -28,14 +29,19 @@ pub(super) fn most_floats(encoder: &Encoder) -> usize {
 pub(super) fn download(
     gpu: &Context,
     encoder: &mut Encoder,
-    chunks: &[Read<'_, [f32]>],
+    chunks: &[Floats<'_>],
 ) -> Result<Download<Vec<u32>>> {
     let mut fingerprints = gpu.labelled("fingerprints").zeros(chunks.len())?;
     let sums = fingerprints.atomic();
+    let chunks = chunks
+        .iter()
+        .map(|&chunk| Padded::to::<u32>(encoder, chunk))
+        .collect::<Result<Vec<_>>>()?;
     let mut pass = encoder.pass("fingerprints");
     for (chunk, slot) in chunks.iter().zip(0..) {
-        let grid = Grid::workgroups(chunk.len().div_ceil(WORDS_A_WORKGROUP));
-        match pass.dispatch(Fingerprint { slot, words: chunk.cast()?, sums }, grid) {
+        let words = chunk.read().cast()?;
+        let grid = Grid::workgroups(words.len().div_ceil(WORDS_A_WORKGROUP));
+        match pass.dispatch(Fingerprint { slot, words, sums }, grid) {
             // An imported buffer may allow copies and no bindings. Its fingerprint stays 0.
             Ok(()) | Err(Error::MissingUsage { .. }) => {}
             Err(error) => return Err(error.into()),
@@ -48,12 +54,12 @@ pub(super) fn download(
 /// The chunk's values, or `None` if its fingerprint is no longer the expected one.
 pub(super) async fn download_unchanged(
     gpu: &Context,
-    chunk: Read<'_, [f32]>,
+    chunk: Floats<'_>,
     expected: u32,
-) -> Result<Option<wgpu_barrier::Mapped<f32>>> {
+) -> Result<Option<wgpu_barrier::Mapped<u16>>> {
     let mut encoder = gpu.encoder();
     let found = download(gpu, &mut encoder, &[chunk])?;
-    let values = encoder.download_in_place(chunk)?;
+    let values = encoder.download_in_place(chunk.halves)?;
     encoder.submit()?;
     let (found, values) = found.zip(values).await?;
     Ok((found == [expected]).then_some(values))

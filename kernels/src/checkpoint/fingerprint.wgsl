@@ -7,14 +7,6 @@
 
 const WORDS_AN_INVOCATION = 64u;
 
-// Each line can be undone, so at one position no two words have the same hash.
-fn hash(word: u32, position: u32) -> u32 {
-    var bits = word + position * 0x9e3779b9u;
-    bits = (bits ^ (bits >> 16u)) * 0x85ebca6bu;
-    bits = (bits ^ (bits >> 13u)) * 0xc2b2ae35u;
-    return bits ^ (bits >> 16u);
-}
-
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     let start = group.x * 256u * WORDS_AN_INVOCATION;

@@ -8,7 +8,9 @@ use crate::error::Error;
 /// Text of your own that travels in a checkpoint's metadata, such as the position in the data.
 pub type Notes = BTreeMap<String, String>;
 
-pub(super) const VERSION: u64 = 1;
+/// Every array is `f32`, and there is no average. A run that fits this version is saved in it.
+pub(super) const PLAIN_VERSION: u64 = 1;
+pub(super) const NEWEST_VERSION: u64 = 2;
 pub(super) const VERSION_KEY: &str = "wgpu_barrier.version";
 /// Keeps notes apart from the keys that this crate or another tool adds.
 pub(super) const NOTE_PREFIX: &str = "note.";
@@ -16,12 +18,11 @@ pub(super) const STATE_PREFIX: &str = "state.";
 
 pub(super) const SCALE: &str = "scaler.scale";
 pub(super) const GROWTH_TRACKER: &str = "scaler._growth_tracker";
+pub(super) const AVERAGED_STEPS: &str = "averager.n_averaged";
 
-/// The fields of each tensor's state.
+/// The fields of each tensor's state, besides those that the optimiser names.
 pub(super) const STEP: &str = "step";
-pub(super) const EXP_AVG: &str = "exp_avg";
-pub(super) const EXP_AVG_SQ: &str = "exp_avg_sq";
-pub(super) const MAX_EXP_AVG_SQ: &str = "max_exp_avg_sq";
+pub(super) const AVERAGE: &str = "average";
 
 /// The limit that safetensors sets.
 pub(super) const MOST_HEADER_BYTES: u64 = 100_000_000;

@@ -7,7 +7,9 @@ use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use super::explain;
 use super::format::{MOST_HEADER_BYTES, damaged, io_error};
+use crate::arena::Tensor;
 use crate::error::{Limit, Result};
+use crate::float::Precision;
 
 pub(super) const READ: &str = "read the checkpoint";
 /// A file starts with the length of its header, in this many bytes.
@@ -98,6 +100,15 @@ impl HeaderWriter {
             TensorInfo { dtype, shape: shape.into(), data_offsets: (self.end, self.end + bytes) };
         self.tensors.push((key.to_owned(), info));
         self.end += bytes;
+    }
+
+    pub(super) fn add_floats(&mut self, key: &str, precision: Precision, tensor: &Tensor) {
+        self.add(
+            key,
+            precision.dtype(),
+            tensor.shape(),
+            precision.halves(tensor.len()) * size_of::<u16>(),
+        );
     }
 
     /// The header with its length in front. The same tensors always give the same bytes.

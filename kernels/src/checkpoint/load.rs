@@ -2,79 +2,63 @@
 
 use std::io;
 
-use wgpu_barrier::{Encoder, Write};
+use wgpu_barrier::Encoder;
 
 use super::format::{self, Notes, damaged, state_key, weight_key};
 use super::source::Source;
-use crate::adamw::{AdamW, History, LossScaling, Scaler};
 use crate::arena::Tensor;
 use crate::error::{Result, Rule};
+use crate::float::{FloatsMut, Precision};
+use crate::optimiser::{Common, History, LossScaling, Progress, State};
 
 const COUNT: Rule = Rule {
     allows: |count| f64::from(count as u32) == count,
     in_words: "a whole number from 0 to 2^32 - 1",
 };
 
-impl<Storage> AdamW<Storage> {
-    /// Restores the weights and the optimiser's state from a file that [`save`](Self::save)
-    /// wrote, and gives its notes. Settings are the program's, and are not in the file.
-    ///
-    /// `weights` is an arena of this optimiser's tensors, or a token for each of
-    /// [`tensors`](Self::tensors), in that order.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be read, is cut short or damaged, or has a newer format; if it or the
-    /// arena does not have exactly this optimiser's tensors and shapes; or if memory runs out.
-    /// Nothing has changed then.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn load<'t>(
-        &mut self,
-        path: impl AsRef<std::path::Path>,
-        weights: impl IntoIterator<Item = Write<'t, [f32]>>,
-    ) -> Result<Notes> {
-        let action = format!("read {}", path.as_ref().display());
-        let file = std::fs::File::open(path).map_err(format::io_error(action))?;
-        self.load_from(file, weights)
-    }
-
-    /// Restores a checkpoint from all of `reader`, and gives its notes. This is the way to load in
-    /// a browser.
-    ///
-    /// # Errors
-    ///
-    /// If it is not a whole checkpoint of this optimiser's tensors. Nothing has changed then.
-    pub fn load_from<'t>(
+impl Common {
+    pub(super) fn load(
         &mut self,
         reader: impl io::Read + io::Seek,
-        weights: impl IntoIterator<Item = Write<'t, [f32]>>,
+        weights: Vec<FloatsMut<'_>>,
     ) -> Result<Notes> {
-        let weights = self.checked_weights(weights, Write::len)?;
-        let layout = self.moments.exp_avg.layout.clone();
-        let tensors = &layout.tensors;
-        let mut loader = Loader { source: Source::open(reader)?, encoder: self.gpu().encoder() };
+        let tensors = &self.layout.tensors;
+        let mut loader = Loader { source: Source::open(reader)?, encoder: self.gpu.encoder() };
 
-        for (tensor, to) in tensors.iter().zip(weights) {
-            loader.upload(&weight_key(tensor), tensor, to, |_| Ok(()))?;
+        let masters = self.master.iter_mut().flat_map(|master| master.untyped.tensors_mut());
+        for (tensor, to) in tensors.iter().zip(weights).chain(tensors.iter().zip(masters)) {
+            loader.upload(&weight_key(tensor), tensor, to, |_, _| Ok(()))?;
         }
-        for (tensor, to) in tensors.iter().zip(&mut self.moments.exp_avg) {
-            loader.upload(&state_key(tensor, format::EXP_AVG), tensor, to, |_| Ok(()))?;
+        let mut bounds = vec![None; tensors.len()];
+        for State { field, arena } in &mut self.state {
+            for ((tensor, to), bound) in tensors.iter().zip(arena.tensors_mut()).zip(&mut bounds) {
+                let key = state_key(tensor, field.name);
+                if field.holds_squares {
+                    bound.get_or_insert(loader.upload_squares(&key, tensor, to)?);
+                } else {
+                    loader.upload(&key, tensor, to, |_, _| Ok(()))?;
+                }
+            }
         }
         let mut histories = Vec::new();
-        for (tensor, to) in tensors.iter().zip(&mut self.moments.exp_avg_sq) {
-            let largest = loader.upload_squares(format::EXP_AVG_SQ, tensor, to)?;
+        for (tensor, bound) in tensors.iter().zip(bounds) {
             let steps = loader.source.number(&state_key(tensor, format::STEP), COUNT)?;
-            histories.push(History::new(steps as u32, largest));
+            histories.push(History::new(steps as u32, bound.unwrap_or(0.0)));
         }
-        loader.encoder.upload_at(self.tables.histories.write(), 0, &histories)?;
-        for (tensor, to) in tensors.iter().zip(self.moments.max_exp_avg_sq.iter_mut().flatten()) {
-            loader.upload_squares(format::MAX_EXP_AVG_SQ, tensor, to)?;
-        }
+        loader.encoder.upload_at(self.gate.histories.write(), 0, &histories)?;
+
+        let mut progress = Progress { loss_scale: 1.0, good_steps: 0, steps_taken: 0 };
         if self.scales_loss {
-            let scale = loader.source.number(format::SCALE, LossScaling::SCALE)? as f32;
-            let good_steps = loader.source.number(format::GROWTH_TRACKER, COUNT)? as u32;
-            loader.encoder.upload(self.tables.scaler.write(), &Scaler { scale, good_steps })?;
+            progress.loss_scale = loader.source.number(format::SCALE, LossScaling::SCALE)? as f32;
+            progress.good_steps = loader.source.number(format::GROWTH_TRACKER, COUNT)? as u32;
         }
+        if let Some(average) = &mut self.average {
+            progress.steps_taken = loader.source.number(format::AVERAGED_STEPS, COUNT)? as u32;
+            for (tensor, to) in tensors.iter().zip(average.untyped.tensors_mut()) {
+                loader.upload(&state_key(tensor, format::AVERAGE), tensor, to, |_, _| Ok(()))?;
+            }
+        }
+        loader.encoder.upload(self.gate.progress.write(), &progress)?;
 
         loader.source.check_all_read()?;
         loader.encoder.submit()?;
@@ -94,32 +78,26 @@ impl<R: io::Read + io::Seek> Loader<R> {
         &mut self,
         key: &str,
         tensor: &Tensor,
-        to: Write<'_, [f32]>,
-        mut inspect: impl FnMut(&[f32]) -> Result<()>,
+        to: FloatsMut<'_>,
+        mut inspect: impl FnMut(Precision, &[u16]) -> Result<()>,
     ) -> Result<()> {
-        self.source.seek_floats(key, tensor.shape())?;
+        let stored = self.source.seek_floats(key, tensor.shape())?;
         for chunk in to.chunks(format::CHUNK)? {
-            let values = self.source.next_floats(chunk.len())?;
-            inspect(&values)?;
-            self.encoder.upload(chunk, &values)?;
+            let halves = self.source.next_floats(stored, chunk.len())?;
+            inspect(stored, &halves)?;
+            self.encoder.upload(chunk.halves, &stored.recode(halves, chunk.precision))?;
         }
         Ok(())
     }
 
-    /// Uploads a second moment, and gives its largest finite value.
+    /// Uploads state that holds squares, and gives its largest finite value.
     ///
     /// No run makes a negative one, so that is damage. Infinity and NaN are let through, because
     /// there are stored runs that overflowed in a few elements.
-    fn upload_squares(
-        &mut self,
-        field: &str,
-        tensor: &Tensor,
-        to: Write<'_, [f32]>,
-    ) -> Result<f32> {
-        let key = state_key(tensor, field);
+    fn upload_squares(&mut self, key: &str, tensor: &Tensor, to: FloatsMut<'_>) -> Result<f32> {
         let mut largest = 0.0;
-        self.upload(&key, tensor, to, |values| {
-            for &value in values {
+        self.upload(key, tensor, to, |stored, halves| {
+            for value in stored.decode(halves) {
                 if value < 0.0 {
                     let reason = format!("`{key}` holds {value:?}, but squares cannot be negative");
                     return Err(damaged(reason));

@@ -7,6 +7,8 @@ mod explain;
 
 mod header;
 
+mod encoding;
+
 mod source;
 
 mod fingerprint;
@@ -20,13 +22,12 @@ mod load;
 
 mod save;
 
-mod precision;
+mod adamw;
 
 mod weight_file;
 
 mod save_weights;
 
 pub use format::Notes;
-pub use precision::Precision;
 pub use source::read_notes;
 pub use weight_file::{Skipped, WeightFile};

@@ -11,14 +11,14 @@
 use std::io;
 
 use safetensors::tensor::Dtype;
-use wgpu_barrier::Read;
 
 use super::fingerprint;
 use super::format::{self, Notes, io_error, state_key, weight_key};
 use super::header::HeaderWriter;
-use crate::adamw::{AdamW, History, Scaler};
 use crate::arena::Tensor;
 use crate::error::{Error, Result};
+use crate::float::{Floats, Precision};
+use crate::optimiser::{Common, History, Progress};
 
 const WRITE: &str = "write the checkpoint";
 
@@ -33,94 +33,54 @@ struct Scalar {
 struct Array<'t> {
     key: String,
     tensor: &'t Tensor,
-    chunks: Vec<Read<'t, [f32]>>,
+    precision: Precision,
+    chunks: Vec<Floats<'t>>,
 }
 
-impl<Storage> AdamW<Storage> {
-    /// Saves the weights and the optimiser's state, as they are after all submitted work.
-    ///
-    /// `weights` is an arena of this optimiser's tensors, or a token for each of
-    /// [`tensors`](Self::tensors), in that order.
-    ///
-    /// A file is replaced whole or not at all, and keeps its mode. A symbolic link is followed, and
-    /// a pipe or a device is written to.
-    ///
-    /// ```
-    /// # use wgpu_barrier_kernels::{AdamW, Arena, Notes, Settings};
-    /// # let gpu = wgpu_barrier::Context::blocking()?;
-    /// # let folder = tempfile::tempdir().unwrap();
-    /// # let path = folder.path().join("run.safetensors");
-    /// let mut weights = Arena::zeros(&gpu, [("weight", [4, 4])])?;
-    /// let mut optimiser = AdamW::builder(Settings::new()).build(&weights)?;
-    /// optimiser.save(&path, &weights, &Notes::from([("epoch".into(), "3".into())]))?;
-    ///
-    /// let notes = optimiser.load(&path, &mut weights)?;
-    /// assert_eq!(notes["epoch"], "3");
-    /// # Ok::<(), wgpu_barrier_kernels::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// As [`save_to`](Self::save_to), or if the file cannot be written.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn save<'t>(
-        &self,
-        path: impl AsRef<std::path::Path>,
-        weights: impl IntoIterator<Item = Read<'t, [f32]>>,
-        notes: &Notes,
-    ) -> Result<()> {
-        super::destination::write(path.as_ref(), |writer| self.save_to(writer, weights, notes))
-    }
-
-    /// Writes a checkpoint to `writer`, holding at most 16 MiB of one tensor at a time. This is
-    /// the way to save in a browser.
-    ///
-    /// # Errors
-    ///
-    /// If the weights are not this optimiser's tensors, the notes and names take more than 100 MB,
-    /// a plan changes the run before it has all been read, or the writer fails. What was written
-    /// until then is cut short, so it cannot be loaded by mistake.
-    pub async fn save_to<'t>(
+impl Common {
+    pub(super) async fn save(
         &self,
         mut writer: impl io::Write,
-        weights: impl IntoIterator<Item = Read<'t, [f32]>>,
+        weights: Vec<Floats<'_>>,
         notes: &Notes,
     ) -> Result<()> {
-        let weights = self.checked_weights(weights, Read::len)?;
-        let mut encoder = self.gpu().encoder();
+        let mut encoder = self.gpu.encoder();
         let arrays = self.arrays(weights, fingerprint::most_floats(&encoder).min(format::CHUNK))?;
         let chunks = Vec::from_iter(arrays.iter().flat_map(|array| &array.chunks).copied());
 
-        let histories = encoder.download(self.tables.histories.read())?;
-        let scaler = encoder.download(self.tables.scaler.read())?;
-        let fingerprints = fingerprint::download(self.gpu(), &mut encoder, &chunks)?;
+        let histories = encoder.download(self.gate.histories.read())?;
+        let progress = encoder.download(self.gate.progress.read())?;
+        let fingerprints = fingerprint::download(&self.gpu, &mut encoder, &chunks)?;
         encoder.submit()?;
-        let scalars = self.scalars(&histories.await?, &scaler.await?);
+        let scalars = self.scalars(&histories.await?, &progress.await?);
         let mut fingerprints = fingerprints.await?.into_iter();
 
         let mut write = |bytes: &[u8]| writer.write_all(bytes).map_err(io_error(WRITE));
-        write(&header(&scalars, &arrays, notes)?)?;
+        let is_plain =
+            self.average.is_none() && arrays.iter().all(|array| array.precision == Precision::F32);
+        let version = if is_plain { format::PLAIN_VERSION } else { format::NEWEST_VERSION };
+        write(&header(version, &scalars, &arrays, notes)?)?;
         for scalar in &scalars {
             write(&scalar.bytes)?;
         }
         for array in &arrays {
             for (&chunk, expected) in array.chunks.iter().zip(&mut fingerprints) {
                 let changed = || Error::ChangedWhileSaving { key: array.key.clone() };
-                let values = fingerprint::download_unchanged(self.gpu(), chunk, expected).await?;
+                let values = fingerprint::download_unchanged(&self.gpu, chunk, expected).await?;
                 write(bytemuck::cast_slice(&values.ok_or_else(changed)?))?;
             }
         }
         writer.flush().map_err(io_error(WRITE))
     }
 
-    fn scalars(&self, histories: &[History], scaler: &Scaler) -> Vec<Scalar> {
+    fn scalars(&self, histories: &[History], progress: &Progress) -> Vec<Scalar> {
         let mut scalars = Vec::new();
         let mut add = |key, dtype, bytes: &[u8]| {
             scalars.push(Scalar { key, dtype, bytes: bytes.into() });
         };
         // PyTorch counts in f32, so counts are saved that way for as long as it is exact.
         let fits_f32 = histories.iter().all(|history| history.steps <= 1 << f32::MANTISSA_DIGITS);
-        for (tensor, history) in self.tensors().iter().zip(histories) {
+        for (tensor, history) in self.layout.tensors.iter().zip(histories) {
             let key = state_key(tensor, format::STEP);
             if fits_f32 {
                 add(key, Dtype::F32, &(history.steps as f32).to_le_bytes());
@@ -129,51 +89,60 @@ impl<Storage> AdamW<Storage> {
             }
         }
         if self.scales_loss {
-            add(format::SCALE.into(), Dtype::F32, &scaler.scale.to_le_bytes());
-            add(format::GROWTH_TRACKER.into(), Dtype::U32, &scaler.good_steps.to_le_bytes());
+            add(format::SCALE.into(), Dtype::F32, &progress.loss_scale.to_le_bytes());
+            add(format::GROWTH_TRACKER.into(), Dtype::U32, &progress.good_steps.to_le_bytes());
+        }
+        if self.average.is_some() {
+            add(format::AVERAGED_STEPS.into(), Dtype::U32, &progress.steps_taken.to_le_bytes());
         }
         scalars
     }
 
-    fn arrays<'t>(
-        &'t self,
-        weights: Vec<Read<'t, [f32]>>,
-        chunk_len: usize,
-    ) -> Result<Vec<Array<'t>>> {
+    fn arrays<'t>(&'t self, weights: Vec<Floats<'t>>, chunk_len: usize) -> Result<Vec<Array<'t>>> {
+        let tensors = &self.layout.tensors;
         let mut arrays = Vec::new();
-        for (tensor, values) in self.tensors().iter().zip(weights) {
+        let mut add = |key, tensor, values: Floats<'t>| -> Result<()> {
             arrays.push(Array {
-                key: weight_key(tensor),
+                key,
                 tensor,
+                precision: values.precision,
                 chunks: values.chunks(chunk_len)?,
             });
+            Ok(())
+        };
+        // A copy is only its master rounded, so a load makes it again.
+        let weights =
+            self.master.as_ref().map_or(weights, |master| master.untyped.tensors().collect());
+        for (tensor, values) in tensors.iter().zip(weights) {
+            add(weight_key(tensor), tensor, values)?;
         }
-        let moments = [
-            (format::EXP_AVG, Some(&self.moments.exp_avg)),
-            (format::EXP_AVG_SQ, Some(&self.moments.exp_avg_sq)),
-            (format::MAX_EXP_AVG_SQ, self.moments.max_exp_avg_sq.as_ref()),
-        ];
-        for (field, arena) in moments {
-            for (tensor, values) in self.tensors().iter().zip(arena.into_iter().flatten()) {
-                let key = state_key(tensor, field);
-                arrays.push(Array { key, tensor, chunks: values.chunks(chunk_len)? });
+        let state = self.state.iter().map(|state| (state.field.name, &state.arena));
+        let average = self.average.iter().map(|average| (format::AVERAGE, &average.untyped));
+        for (field, arena) in state.chain(average) {
+            for (tensor, values) in tensors.iter().zip(arena.tensors()) {
+                add(state_key(tensor, field), tensor, values)?;
             }
         }
         Ok(arrays)
     }
 }
 
-fn header(scalars: &[Scalar], arrays: &[Array<'_>], notes: &Notes) -> Result<Vec<u8>> {
+fn header(
+    version: u64,
+    scalars: &[Scalar],
+    arrays: &[Array<'_>],
+    notes: &Notes,
+) -> Result<Vec<u8>> {
     let mut writer = HeaderWriter::default();
     for Scalar { key, dtype, bytes } in scalars {
         writer.add(key, *dtype, &[], bytes.len());
     }
-    for Array { key, tensor, .. } in arrays {
-        writer.add(key, Dtype::F32, tensor.shape(), tensor.len() * size_of::<f32>());
+    for Array { key, tensor, precision, .. } in arrays {
+        writer.add_floats(key, *precision, tensor);
     }
 
     let mut metadata = std::collections::HashMap::new();
-    metadata.insert(format::VERSION_KEY.into(), format::VERSION.to_string());
+    metadata.insert(format::VERSION_KEY.into(), version.to_string());
     for (name, text) in notes {
         metadata.insert(format!("{}{name}", format::NOTE_PREFIX), text.clone());
     }

@@ -2,15 +2,16 @@
 
 use std::io;
 
+use super::fingerprint;
 use super::format::{CHUNK, io_error};
 use super::header::HeaderWriter;
-use super::{Precision, fingerprint};
 use crate::arena::Arena;
 use crate::error::{Error, Result};
+use crate::float::{Float, Precision};
 
 const WRITE: &str = "write the weights";
 
-impl Arena {
+impl<T: Float> Arena<T> {
     /// Saves the tensors as a plain safetensors file, which [`WeightFile`](crate::WeightFile) and
     /// PyTorch can read. A file is replaced whole or not at all.
     ///
@@ -30,26 +31,22 @@ impl Arena {
     /// If a tensor is called `__metadata__`, a plan changes one before it has been read, or the
     /// writer fails. What was written until then is cut short, so it cannot be loaded by mistake.
     pub async fn save_to(&self, mut writer: impl io::Write, precision: Precision) -> Result<()> {
-        let mut encoder = self.gpu.encoder();
+        let gpu = &self.untyped.gpu;
+        let mut encoder = gpu.encoder();
         let chunk_len = fingerprint::most_floats(&encoder).min(CHUNK);
         let mut header = HeaderWriter::default();
         let mut chunks = Vec::new();
         let mut names = Vec::new();
-        for (tensor, values) in self.tensors().iter().zip(self) {
+        for (tensor, values) in self.tensors().iter().zip(self.untyped.tensors()) {
             // The format keeps this name for itself.
             if tensor.name() == "__metadata__" {
                 return Err(Error::DuplicateName { kind: "tensor", name: tensor.name().into() });
             }
-            header.add(
-                tensor.name(),
-                precision.dtype(),
-                tensor.shape(),
-                tensor.len() * precision.bytes(),
-            );
+            header.add_floats(tensor.name(), precision, tensor);
             chunks.extend(values.chunks(chunk_len)?);
             names.resize(chunks.len(), tensor.name());
         }
-        let fingerprints = fingerprint::download(&self.gpu, &mut encoder, &chunks)?;
+        let fingerprints = fingerprint::download(gpu, &mut encoder, &chunks)?;
         encoder.submit()?;
         let fingerprints = fingerprints.await?;
 
@@ -57,11 +54,9 @@ impl Arena {
         // The `transformers` library looks for this.
         write(&header.finish([("format".into(), "pt".into())].into())?)?;
         for ((chunk, name), expected) in chunks.into_iter().zip(names).zip(fingerprints) {
-            let values = fingerprint::download_unchanged(&self.gpu, chunk, expected).await?;
-            write(
-                &precision
-                    .encode(&values.ok_or_else(|| Error::ChangedWhileSaving { key: name.into() })?),
-            )?;
+            let values = fingerprint::download_unchanged(gpu, chunk, expected).await?;
+            let values = values.ok_or_else(|| Error::ChangedWhileSaving { key: name.into() })?;
+            write(bytemuck::cast_slice(&T::PRECISION.recode(values.to_vec(), precision)))?;
         }
         writer.flush().map_err(io_error(WRITE))
     }

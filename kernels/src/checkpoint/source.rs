@@ -6,9 +6,10 @@ use std::io;
 use safetensors::tensor::{Dtype, TensorInfo};
 
 use super::explain;
-use super::format::{self, Notes, damaged, io_error};
-use super::header::{Header, READ, printable, read_array};
+use super::format::{self, Notes, damaged};
+use super::header::{Header, printable, read_array};
 use crate::error::{Error, Result, Rule};
+use crate::float::Precision;
 
 /// A checkpoint's notes alone, such as to learn which model to build before loading it.
 ///
@@ -23,6 +24,7 @@ pub fn read_notes(reader: impl io::Read + io::Seek) -> Result<Notes> {
 pub(super) struct Source<R> {
     reader: R,
     header: Header,
+    version: u64,
     /// The keys of the tensors that have not been asked for yet.
     unread: BTreeSet<String>,
 }
@@ -31,10 +33,9 @@ impl<R: io::Read + io::Seek> Source<R> {
     pub(super) fn open(mut reader: R) -> Result<Self> {
         let header = Header::read(&mut reader)?;
         let unread = header.metadata.offset_keys().into_iter().collect();
-        let source = Self { reader, header, unread };
-        source.check_version()?;
-        source.header.check_end()?;
-        Ok(source)
+        let version = version(&header, &unread)?;
+        header.check_end()?;
+        Ok(Self { reader, header, version, unread })
     }
 
     pub(super) fn notes(&self) -> Notes {
@@ -47,19 +48,20 @@ impl<R: io::Read + io::Seek> Source<R> {
     }
 
     /// Moves to the start of a tensor, whose values [`Self::next_floats`] then gives.
-    pub(super) fn seek_floats(&mut self, key: &str, shape: &[usize]) -> Result<()> {
-        let expected = || format!("`{key}` as F32 of shape {shape:?}");
+    pub(super) fn seek_floats(&mut self, key: &str, shape: &[usize]) -> Result<Precision> {
+        let is_plain = self.version == format::PLAIN_VERSION;
+        let types = if is_plain { "F32" } else { "F32, F16 or BF16" };
+        let expected = || format!("`{key}` as {types} of shape {shape:?}");
         let found = self.seek(key, expected)?;
-        if found.dtype != Dtype::F32 || found.shape != shape {
-            return Err(differs(expected(), describe(&found)));
-        }
-        Ok(())
+        let precision = Precision::of(found.dtype)
+            .filter(|&precision| precision == Precision::F32 || !is_plain);
+        precision
+            .filter(|_| found.shape == shape)
+            .ok_or_else(|| differs(expected(), describe(&found)))
     }
 
-    pub(super) fn next_floats(&mut self, len: usize) -> Result<Vec<f32>> {
-        let mut floats = vec![0.0; len];
-        self.reader.read_exact(bytemuck::cast_slice_mut(&mut floats)).map_err(io_error(READ))?;
-        Ok(floats)
+    pub(super) fn next_floats(&mut self, precision: Precision, len: usize) -> Result<Vec<u16>> {
+        precision.read(&mut self.reader, len)
     }
 
     /// The value of a tensor of one element.
@@ -96,21 +98,19 @@ impl<R: io::Read + io::Seek> Source<R> {
         self.header.seek(&mut self.reader, found)?;
         Ok(found.clone())
     }
+}
 
-    fn check_version(&self) -> Result<()> {
-        let key = format::VERSION_KEY;
-        let newest = format::VERSION;
-        let Some(version) =
-            self.header.metadata.metadata().as_ref().and_then(|texts| texts.get(key))
-        else {
-            let cause = explain::no_version(&self.unread);
-            return Err(damaged(format!("its metadata has no `{key}`: {cause}")));
-        };
-        match version.parse() {
-            Ok(found) if found > newest => Err(Error::NewerCheckpoint { found, newest }),
-            Ok(1..) => Ok(()),
-            _ => Err(damaged(format!("`{key}` is {version:?}, but must be a number from 1"))),
-        }
+fn version(header: &Header, keys: &BTreeSet<String>) -> Result<u64> {
+    let key = format::VERSION_KEY;
+    let newest = format::NEWEST_VERSION;
+    let Some(version) = header.metadata.metadata().as_ref().and_then(|texts| texts.get(key)) else {
+        let cause = explain::no_version(keys);
+        return Err(damaged(format!("its metadata has no `{key}`: {cause}")));
+    };
+    match version.parse() {
+        Ok(found) if found > newest => Err(Error::NewerCheckpoint { found, newest }),
+        Ok(found @ 1..) => Ok(found),
+        _ => Err(damaged(format!("`{key}` is {version:?}, but must be a number from 1"))),
     }
 }
 

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::io;
 
 use safetensors::tensor::TensorInfo;
-use wgpu_barrier::{Context, Write};
+use wgpu_barrier::Context;
 
-use super::Precision;
-use super::format::{CHUNK, io_error};
-use super::header::{Header, READ, printable};
+use super::format::CHUNK;
+use super::header::{Header, printable};
 use crate::arena::{Arena, Tensor};
 use crate::error::{Error, Result};
+use crate::float::{Float, FloatsMut, Precision};
 
-/// A safetensors file whose header has been read. Its F32, F16 and BF16 tensors load as `f32`.
+/// A safetensors file whose header has been read. Its F32, F16 and BF16 tensors load as any
+/// of the three, rounded to the nearest.
 ///
 /// Loading streams: it holds 16 MiB of one tensor at a time. In a browser nothing can wait, so there
 /// the browser decides how many of those are on their way.
@@ -26,7 +27,7 @@ use crate::error::{Error, Result};
 /// Arena::zeros(&gpu, [("bert.weight", [2, 3]), ("head.weight", [3, 1])])?.save(&path, Precision::F16)?;
 ///
 /// let file = WeightFile::open(&path)?.rename(|name| Some(name.strip_prefix("bert.")?.into()));
-/// let (weights, skipped) = file.load(&gpu)?;
+/// let (weights, skipped) = file.load::<f32>(&gpu)?;
 /// assert_eq!(weights.read("weight")?.len(), 6);
 /// assert_eq!(skipped.in_file, ["head.weight"]);
 /// # Ok::<(), wgpu_barrier_kernels::Error>(())
@@ -64,7 +65,7 @@ impl WeightFile<std::fs::File> {
     /// Opens a file. Fails as [`from_reader`](Self::from_reader).
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
         let action = format!("read {}", path.as_ref().display());
-        Self::from_reader(std::fs::File::open(path).map_err(io_error(action))?)
+        Self::from_reader(std::fs::File::open(path).map_err(super::format::io_error(action))?)
     }
 }
 
@@ -109,8 +110,8 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
     /// # Errors
     ///
     /// As [`Arena::zeros`] and [`load_into`](Self::load_into).
-    pub fn load(self, gpu: &Context) -> Result<(Arena, Skipped)> {
-        let mut arena = Arena::zeros(gpu, self.tensors())?;
+    pub fn load<T: Float>(self, gpu: &Context) -> Result<(Arena<T>, Skipped)> {
+        let mut arena = Arena::zeros_any(gpu, self.tensors())?;
         let skipped = self.load_into(&mut arena)?;
         Ok((arena, skipped))
     }
@@ -121,7 +122,7 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
     ///
     /// If two tensors have one name, or one of the arena's is missing or has another shape or type.
     /// Nothing has changed then. If the reader or the GPU fails midway, some tensors have.
-    pub fn load_into(self, arena: &mut Arena) -> Result<Skipped> {
+    pub fn load_into<T: Float>(self, arena: &mut Arena<T>) -> Result<Skipped> {
         let Self { mut reader, header, entries, allows_missing } = self;
         let mut by_name = HashMap::new();
         for entry in &entries {
@@ -149,8 +150,8 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
         let unused = entries.iter().filter(|entry| !is_loaded(entry));
         skipped.in_file = unused.map(|entry| entry.key.clone()).collect();
 
-        let gpu = arena.gpu.clone();
-        for (to, source) in arena.into_iter().zip(sources) {
+        let gpu = arena.untyped.gpu.clone();
+        for (to, source) in arena.untyped.tensors_mut().zip(sources) {
             if let Some((info, precision)) = source {
                 header.seek(&mut reader, info)?;
                 stream(&gpu, &mut reader, precision, to)?;
@@ -191,13 +192,12 @@ fn stream(
     gpu: &Context,
     reader: &mut impl io::Read,
     precision: Precision,
-    to: Write<'_, [f32]>,
+    to: FloatsMut<'_>,
 ) -> Result<()> {
     for chunk in to.chunks(CHUNK)? {
-        let mut bytes = vec![0; chunk.len() * precision.bytes()];
-        reader.read_exact(&mut bytes).map_err(io_error(READ))?;
+        let halves = precision.read(reader, chunk.len())?;
         let mut encoder = gpu.encoder();
-        encoder.upload(chunk, &precision.decode(&bytes))?;
+        encoder.upload(chunk.halves, &precision.recode(halves, chunk.precision))?;
         encoder.submit()?;
         // The next chunk can then reuse this one's staging memory.
         #[cfg(not(target_family = "wasm"))]

@@ -1,10 +1,10 @@
 //! Checks the weights that are given to a save or a load.
 
-use crate::adamw::AdamW;
 use crate::arena::{Layout, Listing, Packing};
 use crate::error::{Error, Result};
+use crate::optimiser::Common;
 
-impl<Storage> AdamW<Storage> {
+impl Common {
     /// The tokens, if they can be this optimiser's weights in its order. Only lengths can be
     /// checked in a list that the program made. An arena has names and shapes too.
     pub(super) fn checked_weights<Token>(
@@ -15,7 +15,7 @@ impl<Storage> AdamW<Storage> {
         let Listing { tokens, arena } = Listing::of(weights);
         self.check_lengths("weight", tokens.iter().map(|token| Some(len(token))))?;
         if let Some(arena) = arena {
-            check_names(self.layout(), &arena)?;
+            check_names(&self.layout, &arena)?;
         }
         Ok(tokens)
     }

@@ -4,11 +4,13 @@ const LANES = 64u;
 
 override width: u32;
 override differentiates: bool;
+override has_loss_scale: bool;
 
 @group(0) @binding(0) var<uniform> factor: f32;
 @group(0) @binding(1) var<storage> targets: array<u32>;
 @group(0) @binding(2) var<storage, read_write> logits: array<T>;
 @group(0) @binding(3) var<storage, read_write> losses: array<f32>;
+@group(0) @binding(4) var<uniform> loss_scale: f32;
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -38,11 +40,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     if lane == 0u { losses[group.x] = select(0.0, log(sums.x) - sums.y, counts); }
 
     if !differentiates { return; }
+    let scale = select(factor, factor * loss_scale, has_loss_scale);
     for (var first = 0u; first < width; first += LANES) {
         let i = start + first + lane;
         if first + lane < width {
             let excess = exp(f32(logits[i]) - largest) / sums.x - f32(first + lane == wanted);
-            logits[i] = T(select(0.0, factor * excess, counts));
+            logits[i] = T(select(0.0, scale * excess, counts));
         }
     }
 }

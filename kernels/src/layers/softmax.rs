@@ -30,6 +30,7 @@ struct CrossEntropy<'p, T> {
     width: u32,
     differentiates: bool,
     factor: f32,
+    loss_scale: Option<Read<'p, f32>>,
     targets: Read<'p, [u32]>,
     logits: Write<'p, [T]>,
     losses: Write<'p, [f32]>,
@@ -94,11 +95,13 @@ pub fn cross_entropy<T: WgslFloat>(
     targets: Read<'_, [u32]>,
     losses: Write<'_, [f32]>,
 ) -> Result<()> {
-    losses_and_gradient(encoder, classes, logits, targets, losses, None)
+    losses_and_gradient(encoder, classes, logits, targets, losses, None, None)
 }
 
 /// As [`cross_entropy`], and then overwrites the logits with the gradient of `factor` times the sum
 /// of the losses. For their mean, the factor is one over the number of rows that count.
+///
+/// With [`AdamW::loss_scale`](crate::AdamW::loss_scale), the gradient is multiplied by that too.
 pub fn cross_entropy_backward<T: WgslFloat>(
     encoder: &mut Encoder,
     classes: usize,
@@ -106,9 +109,10 @@ pub fn cross_entropy_backward<T: WgslFloat>(
     targets: Read<'_, [u32]>,
     losses: Write<'_, [f32]>,
     factor: f32,
+    loss_scale: Option<Read<'_, f32>>,
 ) -> Result<()> {
     Rule::FINITE.check("`factor`", factor.into())?;
-    losses_and_gradient(encoder, classes, logits, targets, losses, Some(factor))
+    losses_and_gradient(encoder, classes, logits, targets, losses, Some(factor), loss_scale)
 }
 
 fn losses_and_gradient<T: WgslFloat>(
@@ -118,6 +122,7 @@ fn losses_and_gradient<T: WgslFloat>(
     targets: Read<'_, [u32]>,
     mut losses: Write<'_, [f32]>,
     factor: Option<f32>,
+    loss_scale: Option<Read<'_, f32>>,
 ) -> Result<()> {
     let layer = Layer("cross_entropy");
     let rows = layer.rows("logits", logits.len(), classes)?;
@@ -129,6 +134,7 @@ fn losses_and_gradient<T: WgslFloat>(
                 width: classes as u32,
                 differentiates: factor.is_some(),
                 factor: factor.unwrap_or_default(),
+                loss_scale,
                 targets: piece.column().of(targets)?,
                 logits: piece.of_mut(&mut logits)?,
                 losses: piece.column().of_mut(&mut losses)?,

@@ -3,7 +3,9 @@
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Grid, Kernel, Read, WgslType, Write};
 
 use super::{Clipping, Norm, Totals, TotalsMut, add_squares};
+use crate::elementwise::{self, elementwise_kernel};
 use crate::error::Result;
+use crate::float::{Float, Floats, FloatsMut, PaddedMut};
 use crate::tiling::{TILE, floats_a_dispatch};
 
 /// The norm of any number of tensors taken together, and clipping by it, with no readback.
@@ -54,23 +56,22 @@ struct Measurement {
 }
 
 #[derive(Kernel)]
-#[kernel(proved, wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
-#[kernel(entry = "finish", one_workgroup)]
+#[kernel(proved, one_workgroup, wgsl = [
+    "src/float/bits.wgsl",
+    "src/norm/totals.wgsl",
+    "src/norm/measurement.wgsl",
+    "src/norm/measure.wgsl",
+    "src/norm/finish.wgsl",
+])]
 #[kernel(allow(not_finite, reason = "a norm that is too large for an `f32` is infinite"))]
 struct FinishNorm<'p> {
     clipping: Clipping,
     bins: Write<'p, [u32]>,
-    peak: Write<'p, u32>,
+    peaks: Write<'p, [u32; 2]>,
     measurement: Write<'p, Measurement>,
 }
 
-#[derive(Kernel)]
-#[kernel(proved, wgsl = ["src/norm/totals.wgsl", "src/norm/measure.wgsl", "src/norm/clip.wgsl"])]
-#[kernel(entry = "clip")]
-struct Clip<'p> {
-    measured: Read<'p, Measurement>,
-    gradient: Write<'p, [f32]>,
-}
+elementwise_kernel!(Clip, "src/norm/measurement.wgsl", "src/norm/clip.wgsl", { measured: Read<'p, Measurement> });
 
 impl GradNorm {
     /// Allocates the accumulator, which every later call reuses.
@@ -94,6 +95,15 @@ impl GradNorm {
         encoder: &mut Encoder,
         gradients: impl IntoIterator<Item = Read<'t, [f32]>>,
     ) -> Result<()> {
+        self.measure_any(encoder, gradients)
+    }
+
+    /// As [`measure`](Self::measure), for any type of float.
+    pub fn measure_any<'t, T: Float>(
+        &mut self,
+        encoder: &mut Encoder,
+        gradients: impl IntoIterator<Item = Read<'t, [T]>>,
+    ) -> Result<()> {
         encoder.all_or_nothing(|encoder| self.record(encoder, gradients, f64::INFINITY))
     }
 
@@ -105,19 +115,29 @@ impl GradNorm {
         gradients: impl IntoIterator<Item = Write<'t, [f32]>>,
         max_norm: f64,
     ) -> Result<()> {
+        self.clip_any(encoder, gradients, max_norm)
+    }
+
+    /// As [`clip`](Self::clip), for any type of float. Each product is rounded to the nearest.
+    pub fn clip_any<'t, T: Float>(
+        &mut self,
+        encoder: &mut Encoder,
+        gradients: impl IntoIterator<Item = Write<'t, [T]>>,
+        max_norm: f64,
+    ) -> Result<()> {
         let gradients = Vec::from_iter(gradients);
         let piece_len = floats_a_dispatch(encoder, TILE);
         encoder.all_or_nothing(|encoder| {
             self.record(encoder, gradients.iter().map(Write::read), max_norm)?;
+            let pad = |gradient| PaddedMut::new(encoder, FloatsMut::new(gradient));
+            let mut gradients = gradients.into_iter().map(pad).collect::<Result<Vec<_>>>()?;
             let mut pass = encoder.pass("clip");
-            let measured = self.measurement.read();
-            for tensor in gradients {
-                for gradient in tensor.chunks(piece_len)? {
-                    let grid = Grid::workgroups(gradient.len().div_ceil(TILE));
-                    pass.dispatch(Clip { measured, gradient }, grid)?;
-                }
+            let clip = |words| Clip::new(words, self.measurement.read());
+            for gradient in &mut gradients {
+                elementwise::dispatch(&mut pass, piece_len, None, gradient.write(), clip)?;
             }
-            Ok(())
+            pass.end();
+            gradients.into_iter().try_for_each(|gradient| gradient.finish(encoder))
         })
     }
 
@@ -141,16 +161,17 @@ impl GradNorm {
         }))
     }
 
-    fn record<'t>(
+    fn record<'t, T: Float>(
         &mut self,
         encoder: &mut Encoder,
-        gradients: impl IntoIterator<Item = Read<'t, [f32]>>,
+        gradients: impl IntoIterator<Item = Read<'t, [T]>>,
         max_norm: f64,
     ) -> Result<()> {
         let clipping = Clipping::new(self.norm, max_norm)?;
+        let gradients = gradients.into_iter().map(|gradient| Some(Floats::new(gradient)));
         add_squares(encoder, gradients, &mut self.totals)?;
-        let TotalsMut { bins, peak } = self.totals.write()?;
-        let finish = FinishNorm { clipping, bins, peak, measurement: self.measurement.write() };
+        let TotalsMut { bins, peaks } = self.totals.write()?;
+        let finish = FinishNorm { clipping, bins, peaks, measurement: self.measurement.write() };
         Ok(encoder.run(finish, Grid::workgroups(1))?)
     }
 }

@@ -6,12 +6,6 @@ struct Clipping {
     max_norm: f32,
 }
 
-struct Measurement {
-    norm: f32,
-    clip_factor: f32,
-    finite: u32,
-}
-
 // The number mantissa * 2^exponent, which may lie outside the range of an f32.
 struct Wide {
     mantissa: f32,
@@ -20,7 +14,7 @@ struct Wide {
 
 @group(0) @binding(0) var<uniform> clipping: Clipping;
 @group(0) @binding(1) var<storage, read_write> bins: array<u32>;
-@group(0) @binding(2) var<storage, read_write> peak: u32;
+@group(0) @binding(2) var<storage, read_write> peaks: array<u32, 2>;
 
 var<workgroup> taken_bins: array<u32, BINS>;
 // The highest bin that is not zero.
@@ -37,11 +31,11 @@ fn take_bins(lane: u32) {
     workgroupBarrier();
 }
 
-// Gives the peak's bits, and leaves zero for the next sum. Only one invocation may call it.
-fn take_peak() -> u32 {
-    let bits = peak;
-    peak = 0u;
-    return bits;
+// Gives the peaks, and leaves zeros for the next sum. Only one invocation may call it.
+fn take_peaks() -> array<u32, 2> {
+    let taken = peaks;
+    peaks = array(0u, 0u);
+    return taken;
 }
 
 // x * 2^exponent, as 0 or infinity where that is out of range. `x` must be normal or 0.

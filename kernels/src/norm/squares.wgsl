@@ -1,12 +1,12 @@
 // Adds a workgroup's share of the squares to the totals. The shader that joins this one says, in
-// `load`, where the values come from.
+// `load` and `tensor_at`, where the values come from.
 //
 // Each invocation sums its own values in a fixed order. From there on only integers are added,
 // which is exact and commutes, so the totals do not depend on which invocation runs first. `mod.rs`
 // has the method.
 
 @group(0) @binding(0) var<storage, read_write> bins: array<atomic<u32>>;
-@group(0) @binding(1) var<storage, read_write> peak: atomic<u32>;
+@group(0) @binding(1) var<storage, read_write> peaks: array<atomic<u32>, 2>;
 
 var<workgroup> our_bins: array<atomic<u32>, BINS>;
 var<workgroup> our_peak: atomic<u32>;
@@ -19,8 +19,8 @@ const LARGE = 185u << 23u;
 
 alias Values = array<vec4f, 4>;
 
-fn magnitudes(x: vec4f) -> vec4u {
-    return bitcast<vec4u>(x) & vec4(MAGNITUDE);
+fn largest_of(bits: vec4u) -> u32 {
+    return max(max(bits.x, bits.y), max(bits.z, bits.w));
 }
 
 fn squares(x: Values) -> vec4f {
@@ -47,17 +47,28 @@ fn add_limbs(sum: f32, exponent: i32) {
     }
 }
 
+// Notes which tensors the large ones among these values are from. An ordinary step never gets here.
+fn accuse(x: Values, workgroup: u32, turn: u32) {
+    for (var vector = 0u; vector < 4u; vector++) {
+        let largest = largest_of(magnitudes(x[vector]));
+        if largest > LARGE {
+            let rank = LAST_TENSOR - min(tensor_at(workgroup, turn, vector), LAST_TENSOR);
+            atomicMax(&peaks[SUSPECT], ((largest >> 23u) << 24u) | rank);
+        }
+    }
+}
+
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     var sums = vec4f();
-    var peaks = vec4u();
+    var tops = vec4u();
     for (var turn = 0u; turn < TURNS; turn++) {
         let x = load(group.x, turn, lane);
         sums += squares(x);
-        peaks = max(peaks, max(magnitudes(x[0]), magnitudes(x[1])));
-        peaks = max(peaks, max(magnitudes(x[2]), magnitudes(x[3])));
+        tops = max(tops, max(magnitudes(x[0]), magnitudes(x[1])));
+        tops = max(tops, max(magnitudes(x[2]), magnitudes(x[3])));
     }
-    let largest = max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
+    let largest = largest_of(tops);
 
     if largest != 0u {
         var exponent = 0;
@@ -70,6 +81,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
                 sums += squares(array(
                     rescaled(x[0], top), rescaled(x[1], top), rescaled(x[2], top), rescaled(x[3], top),
                 ));
+                accuse(x, group.x, turn);
             }
         }
         add_limbs((sums.x + sums.y) + (sums.z + sums.w), exponent);
@@ -84,5 +96,5 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         if limbs != 0u { atomicAdd(&bins[lane], limbs); }
     }
     // Bin 0 lies below the square of the least f32, so this invocation has no bin to add.
-    if lane == 0u { atomicMax(&peak, atomicLoad(&our_peak)); }
+    if lane == 0u { atomicMax(&peaks[PEAK], atomicLoad(&our_peak)); }
 }

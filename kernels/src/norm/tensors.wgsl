@@ -4,7 +4,8 @@
 struct Source {
     len: u32,
     first_workgroup: u32,
-    @size(8) end_workgroup: u32,
+    end_workgroup: u32,
+    tensor: u32,
 }
 
 @group(0) @binding(2) var<uniform> sources: array<Source, 6>;
@@ -49,13 +50,21 @@ fn fetch(source: u32, wanted: vec4u) -> array<Element, 4> {
 }
 
 fn widened(x: Element, exists: bool) -> vec4f {
-    return select(vec4f(), vec4f(x), (vec4u(0, 1, 2, 3) < vec4(FLOATS_AN_ELEMENT)) & vec4(exists));
+    return select(vec4f(), floats_of(x), exists);
+}
+
+fn source_of(workgroup: u32) -> u32 {
+    var passed = 0u;
+    while passed < 5u && workgroup >= sources[passed].end_workgroup { passed++; }
+    return min(passed, 5u);
+}
+
+fn tensor_at(workgroup: u32, turn: u32, vector: u32) -> u32 {
+    return sources[source_of(workgroup)].tensor;
 }
 
 fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
-    var passed = 0u;
-    while passed < 5u && workgroup >= sources[passed].end_workgroup { passed++; }
-    let source = min(passed, 5u);
+    let source = source_of(workgroup);
     let len = sources[source].len;
     let first = ((workgroup - sources[source].first_workgroup) * TURNS + turn) * 1024u;
     let i = first + vec4u(0, 256, 512, 768) + lane;

@@ -7,8 +7,10 @@ use crate::error::{Limit, Result, Rule};
 /// As in `totals.wgsl`.
 const BINS: usize = 80;
 const BIAS: i32 = 328;
-/// The index of the peak. It shares the bins' buffer, at an offset where a view can start.
+/// The indices of the peaks. They share the bins' buffer, at an offset where a view can start.
 const PEAK: usize = 128;
+const SUSPECT: usize = PEAK + 1;
+const WORDS: usize = SUSPECT + 1;
 /// A workgroup adds at most two limbs of 8 bits to a bin.
 const WORKGROUPS: Limit =
     Limit { name: "the most that its sum can hold", most: u32::MAX as u64 / (2 * 255) };
@@ -49,43 +51,47 @@ impl Clipping {
     }
 }
 
-/// The bins and the peak. They are zero between uses, because whatever reads them resets them.
+/// The bins and the peaks. They are zero between uses, because whatever reads them resets them.
 #[derive(Debug)]
 pub(crate) struct Totals {
     words: Buffer<[u32]>,
+    /// The suspect of the sum that was last taken out. It goes back in with the next that is put.
+    suspect: Buffer<u32>,
 }
 
 /// Tokens for the dispatch that reads and resets the totals.
 pub(crate) struct TotalsMut<'p> {
     pub(crate) bins: Write<'p, [u32]>,
-    pub(crate) peak: Write<'p, u32>,
+    pub(crate) peaks: Write<'p, [u32; 2]>,
 }
 
 /// Tokens for the dispatches that add to the totals.
 pub(crate) struct Accumulator<'p> {
     pub(crate) bins: Atomic<'p, [u32], op::Add>,
-    pub(crate) peak: Atomic<'p, u32, op::Max>,
+    pub(crate) peaks: Atomic<'p, [u32; 2], op::Max>,
     workgroups: u64,
 }
 
 impl Totals {
     pub(crate) fn new(gpu: &Context) -> Result<Self> {
-        Ok(Self { words: gpu.labelled("sum of squares").zeros(PEAK + 1)? })
+        let words = gpu.labelled("sum of squares").zeros(WORDS)?;
+        Ok(Self { words, suspect: gpu.labelled("suspect").buffer_with(&0)? })
     }
 
     pub(crate) fn write(&mut self) -> Result<TotalsMut<'_>> {
-        let [bins, peak] = self.words.write().disjoint([0..BINS, PEAK..PEAK + 1])?;
-        Ok(TotalsMut { bins, peak: peak.cast()? })
+        let [bins, peaks] = self.words.write().disjoint([0..BINS, PEAK..WORDS])?;
+        Ok(TotalsMut { bins, peaks: peaks.cast()? })
     }
 
     pub(crate) fn accumulator(&mut self) -> Result<Accumulator<'_>> {
-        let TotalsMut { bins, peak } = self.write()?;
-        Ok(Accumulator { bins: bins.into_atomic(), peak: peak.into_atomic(), workgroups: 0 })
+        let TotalsMut { bins, peaks } = self.write()?;
+        Ok(Accumulator { bins: bins.into_atomic(), peaks: peaks.into_atomic(), workgroups: 0 })
     }
 
     /// Takes the sum out. It is infinite or NaN if a gradient was.
     pub(crate) fn take(&mut self, encoder: &mut Encoder) -> Result<Download<f64>> {
         let words = encoder.download(self.words.read())?;
+        encoder.copy(self.words.read().element(SUSPECT)?, self.suspect.write())?;
         encoder.clear(self.words.write())?;
         Ok(words.map(|words| match f32::from_bits(words[PEAK]) {
             peak if !peak.is_finite() => peak.into(),
@@ -96,7 +102,7 @@ impl Totals {
     /// Puts a sum in, as though its squares had been added here.
     pub(crate) fn put(&mut self, encoder: &mut Encoder, sum: f64) -> Result<()> {
         SUM.check("the sum of squares", sum)?;
-        let mut words = [0; PEAK + 1];
+        let mut words = [0; WORDS];
         if sum < unit(BINS) {
             for (bin, word) in words[..BINS].iter_mut().enumerate() {
                 *word = (sum / unit(bin) % 256.0) as u32;
@@ -105,7 +111,8 @@ impl Totals {
             // The sum is NaN, or is infinite as an f32.
             words[PEAK] = (sum as f32).abs().to_bits();
         }
-        Ok(encoder.upload(self.words.write(), &words)?)
+        encoder.upload(self.words.write(), &words)?;
+        Ok(encoder.copy(self.suspect.read(), self.words.write().element(SUSPECT)?)?)
     }
 }
 

@@ -3,10 +3,9 @@
 const BINS = 80u;
 const BIAS = 328;
 
-// The parts of an f32. As integers, the bits of magnitudes are in order, with infinity and then NaN
-// at the top.
-const MAGNITUDE = 0x7fffffffu;
-const INFINITY = 0x7f800000u;
-const FRACTION = 0x007fffffu;
-// An f32 is its 24-bit mantissa, as a whole number, times 2^(its exponent bits - WHOLE_BIAS).
-const WHOLE_BIAS = 150;
+// The two peaks. The first is the bits of the largest magnitude. The second says which tensor has it,
+// if it is large enough to make an optimiser skip a step, and is otherwise 0. Its top 8 bits are the
+// magnitude's exponent, and the others count down from LAST_TENSOR, so the first such tensor wins.
+const PEAK = 0u;
+const SUSPECT = 1u;
+const LAST_TENSOR = 0xffffffu;

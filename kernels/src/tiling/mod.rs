@@ -3,7 +3,8 @@
 //! A *tile* is 1,024 floats. An array that is too long for one binding or one grid is cut into
 //! *pieces* of whole tiles, each with a dispatch of its own.
 //!
-//! A shader that is written in terms of `Element` is joined with `vec4.wgsl` or `scalar.wgsl`.
+//! A shader that is written in terms of `Element` is joined with `scalar.wgsl`, `vec4.wgsl` or, for
+//! four 16-bit floats, `half4.wgsl`.
 
 use wgpu_barrier::Encoder;
 

@@ -181,11 +181,15 @@ fn a_gradient_with_a_long_sum_is_right_however_it_is_split() -> Test {
 fn tensor_cores_are_right_with_either_operand_transposed() -> Test {
     // SAFETY: only kernels that are proved run here, in a process of tests.
     let gpu = &unsafe { builder().cooperative_matrices() }.blocking()?;
-    for transposed in ["", "a", "b", "ab"] {
-        let shape = Shape { batch: 2, rows: 132, inner: 44, columns: 140, transposed };
+    // The second has no side of whole quads.
+    let sizes = [[132, 44, 140], [131, 45, 138]];
+    for ([rows, inner, columns], transposed) in
+        sizes.into_iter().flat_map(|size| ["", "a", "b", "ab"].map(|transposed| (size, transposed)))
+    {
+        let shape = Shape { batch: 2, rows, inner, columns, transposed };
         let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
         let [a, b, bias] = inputs.each_ref().map(|input| upload::<f16>(gpu, input));
-        let mut c = gpu.zeros(2 * 132 * 140)?;
+        let mut c = gpu.zeros(2 * rows * columns)?;
         let product = shape.product().bias(bias.read()).tiling(Tiling::TensorCores);
         let mut encoder = gpu.encoder();
         matmul(&mut encoder, product, a.read(), b.read(), c.write())?;

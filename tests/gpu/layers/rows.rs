@@ -148,6 +148,7 @@ fn losses<T: Element>() -> Test {
     for gpu in contexts() {
         let targets = gpu.buffer_from(&targets)?;
         let mut logits = upload::<T>(gpu, &logits);
+        let loss_scale = gpu.buffer_with(&4.0)?;
         let mut alone = gpu.zeros(ROWS)?;
         let mut losses = gpu.zeros(ROWS)?;
         let mut encoder = gpu.encoder();
@@ -158,7 +159,8 @@ fn losses<T: Element>() -> Test {
             logits.write(),
             targets.read(),
             losses.write(),
-            0.5,
+            0.125,
+            Some(loss_scale.read()),
         )?;
         encoder.submit()?;
         for losses in [download(gpu, &alone), download(gpu, &losses)] {

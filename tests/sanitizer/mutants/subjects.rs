@@ -63,7 +63,7 @@ pub(super) fn kernels() -> Vec<Subject> {
     };
 
     let mut columns = kernel(
-        "columns",
+        "columns/block columns/words",
         "main",
         2,
         buffers! {
@@ -75,23 +75,27 @@ pub(super) fn kernels() -> Vec<Subject> {
     let clipping = [0, 1, 1f32.to_bits()];
     let bins: Vec<_> =
         (0..80).map(|bin| if (38..42).contains(&bin) { 100 + bin } else { 0 }).collect();
-    let peak = [2f32.to_bits()];
-    let clip = "norm/totals norm/measure norm/clip";
+    let peaks = [2f32.to_bits(), 0];
 
     let group =
         [bits(&[0.01, 0.99, 0.1, 0.999, 0.001, -0.105, -0.001, 1e-8, 1e30, 1.0]), vec![0]].concat();
     let coefficients = |live, amsgrad| {
-        [vec![live, amsgrad], bits(&[1.0, 0.5, 0.99, 0.1, 0.999, 0.001, 0.1, 30.0, 1e-8, 1e30])]
-            .concat()
+        [
+            vec![live, amsgrad],
+            bits(&[1.0, 0.5, 0.99, 0.1, 0.999, 0.001, 0.1, 30.0, 1e-8, 1e30]),
+            vec![7],
+        ]
+        .concat()
     };
     let update = |entry| {
-        let files = "tiling/scalar norm/totals arena/tile_index adamw/tables adamw/update";
+        let files =
+            "tiling/scalar float/bits arena/tile_index adamw/tables adamw/arithmetic adamw/update";
         kernel(
             files,
             entry,
             5,
             buffers! {
-                origin: [0, 1], tile_index: [0], tensor_ends: [1, 2],
+                origin: [0, 1, 2], tile_index: [1, 2, 0],
                 coefficients: [coefficients(0, 0), coefficients(1, 1)].concat(),
                 gradients: floats(1100), weights: floats(1100),
                 exp_avg: floats(1100), exp_avg_sq: floats(1100), max_exp_avg_sq: floats(1100),
@@ -99,61 +103,65 @@ pub(super) fn kernels() -> Vec<Subject> {
         )
     };
 
+    let mut accumulate = kernel(
+        "float/bits float/halves elementwise/each_word elementwise/accumulate",
+        "each_word",
+        2,
+        buffers! { factor: bits(&[0.5]), src: floats(550), dst: floats(1100) },
+    );
+    accumulate.program.overrides = vec![("src_format", 2.0), ("dst_format", 0.0), ("has_src", 1.0)];
+
     vec![
         columns,
         kernel(
-            "accumulate",
+            "columns/block columns/halves",
             "main",
             2,
-            buffers! { factor: bits(&[0.5]), part: floats(1100), total: floats(1100) },
+            buffers! { block: [2200, 11, 2, 13, 1, 12], src: floats(1300), dst: floats(1200) },
         ),
+        accumulate,
         kernel(
-            "checkpoint/fingerprint",
+            "float/scramble checkpoint/fingerprint",
             "main",
             1,
             buffers! { slot: [1], words: floats(300), sums: [0, 0] },
         ),
         kernel(
-            "tiling/scalar norm/totals norm/squares norm/tensors",
+            "float/bits tiling/scalar norm/totals norm/squares norm/tensors",
             "main",
             2,
             buffers! {
-                bins: [0; 80], peak: [0],
+                bins: [0; 80], peaks: [0, 0],
                 sources: [[300, 0, 1, 0], [70, 1, 2, 0], [0; 4], [0; 4], [0; 4], [0; 4]].concat(),
                 a: quarters(300), b: quarters(70), c: [0], d: [0], e: [0], f: [0],
             },
         ),
         kernel(
-            "arena/tile_index norm/totals norm/squares adamw/tables adamw/flat",
+            "float/bits tiling/vec4 arena/tile_index norm/totals norm/squares optimiser/inactive optimiser/flat",
             "main",
             2,
             buffers! {
-                bins: [0; 80], peak: [0], origin: [0, 5], tile_index: [0], tensor_ends: [1, 17],
+                bins: [0; 80], peaks: [0, 0], origin: [0, 5, 2], tile_index: [1, 17, 0],
                 any_inactive: [1], group_of: [INACTIVE, 0], gradients: quarters(17 * 1024),
             },
         ),
         kernel(
-            clip,
-            "finish",
+            "float/bits norm/totals norm/measurement norm/measure norm/finish",
+            "main",
             1,
-            buffers! { clipping: clipping, bins: bins.clone(), peak: peak, measurement: [0; 3] },
-        ),
-        kernel(
-            clip,
-            "clip",
-            2,
-            buffers! { measured: bits(&[2.0, 0.5, 0.0]), gradient: floats(1100) },
+            buffers! { clipping: clipping, bins: bins.clone(), peaks: peaks, measurement: [0; 3] },
         ),
         // So large a peak makes the first invocation read the histories.
         kernel(
-            "norm/totals norm/measure adamw/tables adamw/prepare",
+            "float/bits float/scramble norm/totals norm/measurement norm/measure optimiser/inactive \
+             optimiser/outcome optimiser/gate adamw/tables adamw/prepare",
             "main",
             1,
             buffers! {
-                clipping: [0; 3], bins: bins, peak: bits(&[4e19]), is_sharded: [0],
-                scaling: [bits(&[2.0, 0.5]), vec![100]].concat(), scaler: bits(&[1.0, 0.0]),
+                clipping: [0; 3], bins: bins, peaks: bits(&[4e19, 0.0]), is_sharded: [0], rounds_moments: [0],
+                policy: [bits(&[2.0, 0.5]), vec![100, 0, 1, 2]].concat(), progress: bits(&[1.0, 0.0, 0.0]),
                 groups: group, group_of: [0, INACTIVE, 0, 0, INACTIVE],
-                outcome: [0; 4], histories: [0; 10], coefficients: [0; 60],
+                outcome: [0; 6], histories: [0; 10], coefficients: [0; 65],
             },
         ),
         update("plain"),

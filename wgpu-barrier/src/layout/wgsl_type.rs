@@ -72,6 +72,23 @@ scalars!(
     u16 => U16, u32 => U32, u64 => U64
 );
 
+/// WGSL has no such type, so a shader sees the bits: as `u16`, or in pairs after a cast to `[u32]`.
+// SAFETY: it is a transparent wrapper around a `u16`.
+unsafe impl WgslType for half::bf16 {
+    const LAYOUT: &'static Layout = u16::LAYOUT;
+    const PLAIN: bool = u16::PLAIN;
+
+    #[inline]
+    fn write(&self, bytes: &mut [u8]) {
+        self.to_bits().write(bytes);
+    }
+
+    #[inline]
+    fn read(bytes: &[u8]) -> Self {
+        Self::from_bits(u16::read(bytes))
+    }
+}
+
 // SAFETY: plain elements that WGSL packs as tightly as Rust does make a plain array.
 unsafe impl<T: WgslType, const N: usize> WgslType for [T; N] {
     const LAYOUT: &'static Layout = &Layout::array(T::LAYOUT, Some(N));

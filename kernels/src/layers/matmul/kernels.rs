@@ -28,8 +28,8 @@ pub enum Tiling {
     /// No barrier and no workgroup memory, for a driver that runs on the CPU.
     Direct,
     /// Cooperative matrices, for `f16` in a context that was opened with
-    /// [`cooperative_matrices`](wgpu_barrier::ContextBuilder::cooperative_matrices). The rows of `a`
-    /// and `b`, as they are stored, must be multiples of 4 long.
+    /// [`cooperative_matrices`](wgpu_barrier::ContextBuilder::cooperative_matrices). An operand whose
+    /// stored rows are no multiple of 4 long is first copied.
     TensorCores,
 }
 
@@ -85,7 +85,7 @@ impl Tiling {
             Self::Direct
         } else if product.rows <= FEW_ROWS {
             Self::Row
-        } else if tensor_cores::obstacle(encoder, product).is_none() {
+        } else if tensor_cores::obstacle::<T>(encoder).is_none() {
             Self::TensorCores
         } else if product.rows.min(product.columns) > 64 && tiles(Self::Large) >= 3 * ENOUGH_TILES {
             Self::Large

@@ -6,7 +6,7 @@ mod piece;
 mod split;
 mod tensor_cores;
 
-use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
+use wgpu_barrier::{Buffer, Encoder, Read, WgslFloat, Write, f16};
 
 pub use backward::{MatmulGradients, matmul_backward};
 pub use kernels::Tiling;
@@ -14,6 +14,7 @@ use piece::Piece;
 
 use super::Activation;
 use super::shape::Layer;
+use crate::columns::Columns;
 use crate::error::{Result, Rule};
 
 /// The shape of a product, and what is fused into it. In full, it is
@@ -33,6 +34,8 @@ pub struct Matmul<'p, T> {
     activation: Activation,
     residual: Option<Read<'p, [T]>>,
     tiling: Option<Tiling>,
+    /// The stored rows of `a` and `b` are padded with zeros to a multiple of this.
+    row_multiple: usize,
 }
 
 impl<'p, T: WgslFloat> Matmul<'p, T> {
@@ -51,6 +54,7 @@ impl<'p, T: WgslFloat> Matmul<'p, T> {
             activation: Activation::Identity,
             residual: None,
             tiling: None,
+            row_multiple: 1,
         }
     }
 
@@ -137,7 +141,7 @@ pub fn matmul<T: WgslFloat>(
         return Ok(());
     }
     if product.tiling == Some(Tiling::TensorCores)
-        && let Some(reason) = tensor_cores::obstacle(encoder, &product)
+        && let Some(reason) = tensor_cores::obstacle::<T>(encoder)
     {
         return Err(layer.refuse(reason));
     }
@@ -146,9 +150,37 @@ pub fn matmul<T: WgslFloat>(
     }
     let tiling = product.tiling.unwrap_or_else(|| Tiling::best(encoder, &product));
     encoder.all_or_nothing(|encoder| {
+        let row_multiple = if tiling == Tiling::TensorCores { tensor_cores::QUAD } else { 1 };
+        let stored = Piece::whole(&product);
+        let padded_a = pad_rows(encoder, a, stored.a.stride, row_multiple)?;
+        let padded_b = pad_rows(encoder, b, stored.b.stride, row_multiple)?;
+        let a = padded_a.as_ref().map_or(a, Buffer::read);
+        let b = padded_b.as_ref().map_or(b, Buffer::read);
+        let product = Matmul { row_multiple, ..product };
         for piece in Piece::whole(&product).cut::<T>(encoder, tiling) {
             tiling.run(encoder, &product, &piece, a, b, c.reborrow())?;
         }
         Ok(())
     })
+}
+
+/// A copy of an `f16` matrix whose rows are a `multiple` long, unless they are so already.
+fn pad_rows<T: WgslFloat>(
+    encoder: &mut Encoder,
+    matrix: Read<'_, [T]>,
+    width: usize,
+    multiple: usize,
+) -> Result<Option<Buffer<[T]>>> {
+    let stride = width.next_multiple_of(multiple);
+    if stride == width {
+        return Ok(None);
+    }
+    let rows = matrix.len() / width;
+    let mut padded = encoder.scratch::<T>(rows * stride)?;
+    Columns { rows, stride, offset: 0, width }.join_any::<f16>(
+        encoder,
+        matrix.cast()?,
+        padded.write().cast()?,
+    )?;
+    Ok(Some(padded))
 }

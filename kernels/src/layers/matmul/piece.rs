@@ -41,6 +41,8 @@ pub(super) struct Storage {
     contiguous: Axis,
     pub(super) stride: usize,
     pub(super) batch_stride: usize,
+    /// Its rows are padded to a multiple of this.
+    multiple: usize,
 }
 
 /// The part of a buffer to bind.
@@ -60,16 +62,22 @@ impl Window {
 impl Piece {
     pub(super) fn whole<T>(product: &Matmul<'_, T>) -> Self {
         let sides = [product.batch, product.rows, product.columns, product.inner];
-        let storage = |first: Axis, second: Axis, is_transposed: bool| {
+        let storage = |first: Axis, second: Axis, is_transposed: bool, multiple: usize| {
             let [outer, contiguous] = if is_transposed { [second, first] } else { [first, second] };
-            let stride = sides[contiguous as usize];
-            Storage { outer, contiguous, stride, batch_stride: stride * sides[outer as usize] }
+            let stride = sides[contiguous as usize].next_multiple_of(multiple);
+            Storage {
+                outer,
+                contiguous,
+                stride,
+                batch_stride: stride * sides[outer as usize],
+                multiple,
+            }
         };
         Self {
             ranges: sides.map(|side| 0..side),
-            a: storage(Axis::Rows, Axis::Inner, product.a_is_transposed),
-            b: storage(Axis::Inner, Axis::Columns, product.b_is_transposed),
-            c: storage(Axis::Rows, Axis::Columns, false),
+            a: storage(Axis::Rows, Axis::Inner, product.a_is_transposed, product.row_multiple),
+            b: storage(Axis::Inner, Axis::Columns, product.b_is_transposed, product.row_multiple),
+            c: storage(Axis::Rows, Axis::Columns, false, 1),
         }
     }
 
@@ -84,7 +92,14 @@ impl Piece {
         let [batch, outer, contiguous] =
             [Axis::Batch, operand.outer, operand.contiguous].map(|axis| self.range(axis));
         let first = offset(batch.start, outer.start, contiguous.start);
-        Window::around(first..offset(batch.end - 1, outer.end - 1, contiguous.end))
+        Window::around(
+            first
+                ..offset(
+                    batch.end - 1,
+                    outer.end - 1,
+                    contiguous.end.next_multiple_of(operand.multiple),
+                ),
+        )
     }
 
     pub(super) fn workgroups(&self, encoder: &Encoder, tiling: Tiling) -> [usize; 3] {

@@ -3,10 +3,11 @@
 use wgpu_barrier::wgpu::CooperativeScalarType::{F16, F32};
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslFloat, Write, f16};
 
-use super::Matmul;
 use super::kernels::{Call, Product};
-use super::piece::Piece;
 use crate::error::Result;
+
+/// The shader reads its operands this many elements at a time.
+pub(super) const QUAD: usize = 4;
 
 /// A size of matrix, together with the size of subgroup that adapters have with it.
 #[derive(Clone, Copy)]
@@ -80,16 +81,10 @@ impl Cores {
     }
 }
 
-/// Why tensor cores cannot make this product, if they cannot.
-pub(super) fn obstacle<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<String> {
-    let Piece { a, b, .. } = Piece::whole(product);
+/// Why tensor cores cannot make a product of `T`, if they cannot.
+pub(super) fn obstacle<T>(encoder: &Encoder) -> Option<String> {
     if size_of::<T>() != size_of::<f16>() {
         return Some("tensor cores take `f16`, and not `f32`".into());
-    }
-    if let Some(len) = [a.stride, b.stride].into_iter().find(|len| !len.is_multiple_of(4)) {
-        return Some(format!(
-            "an operand's rows are {len} long, and tensor cores need a multiple of 4"
-        ));
     }
     Cores::of(encoder)
         .is_none()

@@ -17,23 +17,39 @@ const MAIN: Case = Case { others: &[], mutated: "", entry: "main", one_workgroup
 
 const CASES: [Case; 7] = [
     Case {
-        others: &["kernels/src/tiling/vec4", "kernels/src/norm/totals", "kernels/src/norm/tensors"],
+        others: &[
+            "kernels/src/float/bits",
+            "kernels/src/tiling/vec4",
+            "kernels/src/norm/totals",
+            "kernels/src/norm/tensors",
+        ],
         mutated: "kernels/src/norm/squares",
         ..MAIN
     },
     Case {
-        others: &["kernels/src/norm/totals", "kernels/src/norm/clip"],
+        others: &[
+            "kernels/src/float/bits",
+            "kernels/src/norm/totals",
+            "kernels/src/norm/measurement",
+            "kernels/src/norm/finish",
+        ],
         mutated: "kernels/src/norm/measure",
-        entry: "finish",
         one_workgroup: true,
+        ..MAIN
     },
     Case {
         others: &[
             "kernels/src/norm/totals",
+            "kernels/src/float/bits",
+            "kernels/src/float/scramble",
+            "kernels/src/norm/measurement",
             "kernels/src/norm/measure",
+            "kernels/src/optimiser/inactive",
+            "kernels/src/optimiser/outcome",
             "kernels/src/adamw/tables",
+            "kernels/src/adamw/prepare",
         ],
-        mutated: "kernels/src/adamw/prepare",
+        mutated: "kernels/src/optimiser/gate",
         one_workgroup: true,
         ..MAIN
     },

@@ -2,10 +2,14 @@
 
 @group(0) @binding(2) var<uniform> any_inactive: u32;
 @group(0) @binding(3) var<storage, read> group_of: array<u32>;
-@group(0) @binding(4) var<storage, read> gradients: array<vec4f>;
+@group(0) @binding(4) var<storage, read> gradients: array<Element>;
 
 fn is_active(tile: u32) -> bool {
     return group_of[tensor_of(tile)] != INACTIVE;
+}
+
+fn tensor_at(workgroup: u32, turn: u32, vector: u32) -> u32 {
+    return tensor_of((workgroup * TURNS + turn) * 4u + vector);
 }
 
 fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
@@ -19,9 +23,9 @@ fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
         is_counted &= vec4(is_active(tiles.x), is_active(tiles.y), is_active(tiles.z), is_active(tiles.w));
     }
     return array(
-        select(vec4f(), x[0], is_counted.x),
-        select(vec4f(), x[1], is_counted.y),
-        select(vec4f(), x[2], is_counted.z),
-        select(vec4f(), x[3], is_counted.w),
+        select(vec4f(), floats_of(x[0]), is_counted.x),
+        select(vec4f(), floats_of(x[1]), is_counted.y),
+        select(vec4f(), floats_of(x[2]), is_counted.z),
+        select(vec4f(), floats_of(x[3]), is_counted.w),
     );
 }

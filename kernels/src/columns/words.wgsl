@@ -1,15 +1,5 @@
 // Copies a block of rows between two strided arrays of `Word`, four words an invocation.
 
-struct Block {
-    len: u32,
-    width: u32,
-    src_start: u32,
-    src_stride: u32,
-    dst_start: u32,
-    dst_stride: u32,
-}
-
-@group(0) @binding(0) var<uniform> block: Block;
 @group(0) @binding(1) var<storage, read> src: array<Word>;
 @group(0) @binding(2) var<storage, read_write> dst: array<Word>;
 
