@@ -122,7 +122,9 @@ fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
     Ok(())
 }
 
-fn check_mixed_precision(gpu: &Context) -> Test {
+#[test]
+fn a_run_in_mixed_precision_follows_the_f32_run() -> Test {
+    let gpu = gpu();
     let wide = train(gpu, 1, 12).progress;
     let corpus = Corpus::new(DEFAULT_TEXT.bytes(), 16)?;
     let training = Training { sequences: 4, length: 16, lr: 0.01 };
@@ -134,11 +136,6 @@ fn check_mixed_precision(gpu: &Context) -> Test {
         assert!(is_close, "{found:?}, not {expected:?}");
     }
     Ok(())
-}
-
-#[test]
-fn a_run_in_mixed_precision_follows_the_f32_run() -> Test {
-    check_mixed_precision(gpu())
 }
 
 #[test]

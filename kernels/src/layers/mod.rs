@@ -27,6 +27,8 @@ mod same_fields;
 
 mod shape;
 
+mod cores;
+
 mod activation;
 
 mod column_sums;

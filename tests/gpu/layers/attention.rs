@@ -39,6 +39,18 @@ impl Shape {
         (0..SEQUENCES * self.keys).map(|key| (!self.is_masked || key % 7 != 0).into()).collect()
     }
 
+    fn layer(self, mask: Read<'_, [u32]>) -> Attention<'_> {
+        let mut layer =
+            Attention::new(SEQUENCES, self.queries, self.heads, self.head_width).keys(self.keys);
+        if self.is_causal {
+            layer = layer.causal();
+        }
+        if self.is_masked {
+            layer = layer.mask(mask);
+        }
+        layer
+    }
+
     fn reference(self, [q, k, v]: &[Vec<f64>; 3]) -> Vec<f64> {
         let Self { queries, keys, heads, head_width, .. } = self;
         let mask = self.mask();
@@ -74,14 +86,7 @@ fn whole_sequences<T: Element>() -> Test {
     let short = Shape { queries: 19, keys: 19, head_width: 17, ..causal };
     for (case, shape) in [("causal", causal), ("short", short), ("wide", wide), ("late", late)] {
         let mask = gpu().buffer_from(&shape.mask())?;
-        let mut layer = Attention::new(SEQUENCES, shape.queries, shape.heads, shape.head_width)
-            .keys(shape.keys);
-        if shape.is_causal {
-            layer = layer.causal();
-        }
-        if shape.is_masked {
-            layer = layer.mask(mask.read());
-        }
+        let layer = shape.layer(mask.read());
         check::<T, 3>(
             gpu(),
             &format!("attention_{case}"),
@@ -96,6 +101,47 @@ fn whole_sequences<T: Element>() -> Test {
                 attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
             },
         )?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
+fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
+    // SAFETY: only kernels that are proved run here, in a process of tests.
+    let cores = &unsafe { builder().cooperative_matrices() }.blocking()?;
+    let causal =
+        Shape { queries: 67, keys: 67, heads: 2, head_width: 12, is_causal: true, is_masked: true };
+    let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 68, is_causal: false, ..causal };
+    for shape in [causal, wide] {
+        let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
+        let run = |gpu: &Context| -> Result<Vec<Vec<f32>>> {
+            let mask = gpu.buffer_from(&shape.mask())?;
+            let layer = shape.layer(mask.read());
+            let [q, k, v] = inputs.each_ref().map(|input| upload::<f16>(gpu, input));
+            let dy = upload(gpu, &numbers(3, q.len()));
+            let [mut y, mut dq, mut dk, mut dv] =
+                [&q, &q, &k, &v].map(|like| gpu.zeros(like.len()).unwrap());
+            let qkv = Qkv::Separate { q: q.read(), k: k.read(), v: v.read() };
+            let mut log_sums = gpu.zeros(SEQUENCES * shape.queries * shape.heads)?;
+            let mut encoder = gpu.encoder();
+            attention(&mut encoder, layer, qkv, y.write(), Some(log_sums.write()))?;
+            let saved = AttentionSaved { qkv, y: y.read(), log_sums: log_sums.read() };
+            let gradients = Qkv::Separate { q: dq.write(), k: dk.write(), v: dv.write() };
+            attention_backward(&mut encoder, layer, saved, dy.read(), gradients)?;
+            encoder.submit()?;
+            Ok([y, dq, dk, dv].iter().map(|buffer| download(gpu, buffer)).collect())
+        };
+        let found = run(cores)?;
+        let portable = run(gpu())?;
+        assert_close("y", &found[0], &shape.reference(&inputs), f16::TOLERANCE);
+        for (found, portable) in found.iter().zip(&portable) {
+            assert_close("a result", found, portable, f16::TOLERANCE);
+        }
+        assert!(
+            found != portable,
+            "tensor cores round the weights to `f16`, so they cannot have run"
+        );
     }
     Ok(())
 }

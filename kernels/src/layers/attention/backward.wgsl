@@ -4,13 +4,13 @@
 // Q, K or V.
 override wanted: u32;
 
-@group(0) @binding(6) var<storage> dy: array<T>;
+@group(0) @binding(6) var<storage> dy: array<Stored>;
 @group(0) @binding(7) var<storage> log_sums: array<f32>;
 // For each query and head, the dot product of its output with that output's gradient.
 @group(0) @binding(8) var<storage> drifts: array<f32>;
 
-fn load(tensor: u32, row: u32, column: u32) -> f32 {
-    if tensor == DY { return f32(dy[row * sizes.heads * head_width + column]); }
+fn load(tensor: u32, row: u32, column: u32) -> Stored {
+    if tensor == DY { return dy[stored_at(row * sizes.heads * head_width + column)]; }
     return load_qkv(tensor, row, column);
 }
 
@@ -65,13 +65,11 @@ fn for_keys(worker: Worker, first_key: u32) {
     }
 }
 
-@compute @workgroup_size(SIDE, SIDE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
-    let worker = Worker(group.y, group.x, local.x, local.y);
+fn attend(worker: Worker, tile: u32, tiles: u32) {
     // The tiles with the most work start first.
     if wanted == Q {
-        for_queries(worker, (groups.z - 1u - group.z) * TILE);
+        for_queries(worker, (tiles - 1u - tile) * TILE);
     } else {
-        for_keys(worker, group.z * TILE);
+        for_keys(worker, tile * TILE);
     }
 }

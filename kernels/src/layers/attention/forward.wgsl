@@ -5,28 +5,28 @@ override has_log_sums: bool;
 
 @group(0) @binding(6) var<storage, read_write> log_sums: array<f32>;
 
-fn load(tensor: u32, row: u32, column: u32) -> f32 {
+var<workgroup> shares: array<array<vec4f, SIDE + 1u>, SIDE>;
+
+fn load(tensor: u32, row: u32, column: u32) -> Stored {
     return load_qkv(tensor, row, column);
 }
 
 // Combines a value for each of four rows among the invocations that share them.
 fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
-    of_rows[worker.low][worker.high] = own;
+    shares[worker.low][worker.high] = own;
     workgroupBarrier();
-    var all = of_rows[0][worker.high];
+    var all = shares[0][worker.high];
     for (var low = 1u; low < SIDE; low++) {
-        let other = of_rows[low][worker.high];
+        let other = shares[low][worker.high];
         all = select(all + other, max(all, other), takes_max);
     }
     workgroupBarrier();
     return all;
 }
 
-@compute @workgroup_size(SIDE, SIDE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
-    let worker = Worker(group.y, group.x, local.x, local.y);
+fn attend(worker: Worker, tile: u32, tiles: u32) {
     // The last queries see the most keys, so they start first.
-    let first_query = (groups.z - 1u - group.z) * TILE;
+    let first_query = (tiles - 1u - tile) * TILE;
     for (var first_channel = 0u; first_channel < head_width; first_channel += TILE) {
         var sums = mat4x4f();
         var largest = vec4(HIDDEN);

@@ -2,6 +2,7 @@
 
 mod cached;
 mod qkv;
+mod tensor_cores;
 mod tiled;
 
 use wgpu_barrier::Read;

@@ -3,7 +3,7 @@
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
 use super::qkv::{Place, Tensor};
-use super::{Attention, Qkv};
+use super::{Attention, Qkv, tensor_cores};
 use crate::error::Result;
 use crate::layers::same_fields::same_fields;
 use crate::layers::shape::Layer;
@@ -57,7 +57,7 @@ same_fields! {
         out: Write<'p, [T]>,
         log_sums: Option<Write<'p, [f32]>>,
     }
-    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl"])]
+    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl", "src/layers/attention/portable.wgsl"])]
     Attend(source = "const SIDE = 16u;", constants(TILE)),
     AttendShort(source = "const SIDE = 4u;", constants(TILE)),
 }
@@ -77,7 +77,7 @@ same_fields! {
         log_sums: Read<'p, [f32]>,
         drifts: Read<'p, [f32]>,
     }
-    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl"])]
+    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl", "src/layers/attention/portable.wgsl"])]
     AttendBackward(source = "const SIDE = 16u;"),
     AttendShortBackward(source = "const SIDE = 4u;"),
 }
@@ -97,12 +97,11 @@ impl Attention<'_> {
     }
 
     /// Whether a large tile would be mostly empty.
-    fn is_short(&self) -> bool {
+    pub(super) fn is_short(&self) -> bool {
         self.queries.max(self.keys) <= 2 * AttendShort::<f32>::TILE as usize
     }
 
-    fn grid(&self, positions: usize) -> Grid<'static> {
-        let tile = if self.is_short() { AttendShort::<f32>::TILE } else { Attend::<f32>::TILE };
+    pub(super) fn grid(&self, positions: usize, tile: u32) -> Grid<'static> {
         Grid::workgroups([self.heads, self.sequences, positions.div_ceil(tile as usize)])
     }
 
@@ -144,10 +143,13 @@ pub fn attention<T: WgslFloat>(
         out: y,
         log_sums,
     };
-    let grid = shape.grid(shape.queries);
-    match shape.is_short() {
-        true => Ok(encoder.run(AttendShort::from(call), grid)?),
-        false => Ok(encoder.run(Attend::from(call), grid)?),
+    let grid = |tile| shape.grid(shape.queries, tile);
+    match shape.cores::<T>(encoder) {
+        Some(cores) => tensor_cores::forward(encoder, cores, &shape, call),
+        None if shape.is_short() => {
+            Ok(encoder.run(AttendShort::from(call), grid(AttendShort::<T>::TILE))?)
+        }
+        None => Ok(encoder.run(Attend::from(call), grid(Attend::<T>::TILE))?),
     }
 }
 
@@ -192,9 +194,13 @@ pub fn attention_backward<T: WgslFloat>(
                 log_sums,
                 drifts: drifts.read(),
             };
-            match shape.is_short() {
-                true => encoder.run(AttendShortBackward::from(call), shape.grid(positions))?,
-                false => encoder.run(AttendBackward::from(call), shape.grid(positions))?,
+            let grid = |tile| shape.grid(positions, tile);
+            match shape.cores::<T>(encoder) {
+                Some(cores) => tensor_cores::backward(encoder, cores, &shape, positions, call)?,
+                None if shape.is_short() => {
+                    encoder.run(AttendShortBackward::from(call), grid(AttendShort::<T>::TILE))?
+                }
+                None => encoder.run(AttendBackward::from(call), grid(Attend::<T>::TILE))?,
             }
         }
         Ok(())

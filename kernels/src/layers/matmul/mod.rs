@@ -13,6 +13,7 @@ pub use kernels::Tiling;
 use piece::Piece;
 
 use super::Activation;
+use super::cores::QUAD;
 use super::shape::Layer;
 use crate::columns::Columns;
 use crate::error::{Result, Rule};
@@ -150,7 +151,7 @@ pub fn matmul<T: WgslFloat>(
     }
     let tiling = product.tiling.unwrap_or_else(|| Tiling::best(encoder, &product));
     encoder.all_or_nothing(|encoder| {
-        let row_multiple = if tiling == Tiling::TensorCores { tensor_cores::QUAD } else { 1 };
+        let row_multiple = if tiling == Tiling::TensorCores { QUAD } else { 1 };
         let stored = Piece::whole(&product);
         let padded_a = pad_rows(encoder, a, stored.a.stride, row_multiple)?;
         let padded_b = pad_rows(encoder, b, stored.b.stride, row_multiple)?;

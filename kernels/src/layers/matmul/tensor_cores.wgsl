@@ -1,11 +1,7 @@
 // The `f16` product on cooperative matrices, with sums in `f32`. A workgroup stages some steps of
 // its tile's operands as they are stored, and each subgroup multiplies its part of each block.
 //
-// The operands are read four elements at a time, so Rust sees that their rows are whole quads. It
-// also declares the adapter's SIDE and SUBGROUP, and the types OfA, OfB and Sums of that side.
-
-enable f16;
-enable wgpu_cooperative_matrix;
+// The operands are read four elements at a time, so Rust sees that their rows are whole quads.
 
 // A tile is DOWN x ACROSS blocks, and a block has a cooperative matrix from each subgroup.
 const PARTS_DOWN = 2u;
