@@ -22,6 +22,8 @@ impl Cores {
             size_of::<T>() == size_of::<f16>()
                 && encoder.subgroup_sizes() == (subgroup..=subgroup)
                 && encoder.limits().max_compute_workgroup_storage_size >= workgroup_bytes
+                && encoder.limits().max_compute_invocations_per_workgroup >= 16 * subgroup
+                && encoder.limits().max_compute_workgroup_size_x >= 16 * subgroup
                 && encoder.cooperative_matrices().iter().any(|offered| {
                     [offered.m_size, offered.n_size, offered.k_size] == [side; 3]
                         && [offered.ab_type, offered.cr_type] == [F16, F32]
@@ -35,16 +37,16 @@ impl Cores {
 }
 
 /// Declares a proved kernel for each size of matrix, named in the order of [`Cores`]. Its shader is
-/// given `T`, `SIDE`, `SUBGROUP`, and the matrices `OfA`, `OfB` and `Sums`.
+/// given `T`, `SIDE`, `SUBGROUP`, and the matrices `OfA`, `OfB` and `Sums`, and the text after the names.
 ///
 /// Each can be made from the struct `$plain`, if its `T` is `f16`. A field is given with the
 /// expression that converts it.
 macro_rules! cores_kernels {
-    ([$large:ident, $small:ident] $($rest:tt)*) => {
-        cores_kernels!(@one $large 16 32 $($rest)*);
-        cores_kernels!(@one $small 8 8 $($rest)*);
-    };
-    (@one $name:ident $side:literal $subgroup:literal #[$shared:meta] from $plain:ident {
+    ($([$side16:ident, $side8:ident] $own:tt),+ #[$shared:meta] from $plain:ident $fields:tt) => {$(
+        cores_kernels!(@one $side16 16 32 $own #[$shared] $plain $fields);
+        cores_kernels!(@one $side8 8 8 $own #[$shared] $plain $fields);
+    )+};
+    (@one $name:ident $side:literal $subgroup:literal ($own:literal) #[$shared:meta] $plain:ident {
         $($field:ident: $ty:ty = $convert:expr,)*
     }) => {
         #[derive(wgpu_barrier::Kernel)]
@@ -56,6 +58,7 @@ macro_rules! cores_kernels {
             "alias OfA = coop_mat", $side, "x", $side, "<f16, A>;",
             "alias OfB = coop_mat", $side, "x", $side, "<f16, B>;",
             "alias Sums = coop_mat", $side, "x", $side, "<f32, C>;",
+            $own,
         ))]
         struct $name<'p> {
             $($field: $ty,)*

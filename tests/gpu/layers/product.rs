@@ -181,15 +181,22 @@ fn a_gradient_with_a_long_sum_is_right_however_it_is_split() -> Test {
 fn tensor_cores_are_right_with_either_operand_transposed() -> Test {
     // SAFETY: only kernels that are proved run here, in a process of tests.
     let gpu = &unsafe { builder().cooperative_matrices() }.blocking()?;
-    // The second has no side of whole quads.
-    let sizes = [[132, 44, 140], [131, 45, 138]];
-    for ([rows, inner, columns], transposed) in
-        sizes.into_iter().flat_map(|size| ["", "a", "b", "ab"].map(|transposed| (size, transposed)))
-    {
-        let shape = Shape { batch: 2, rows, inner, columns, transposed };
+    let small = Shape { batch: 2, rows: 132, inner: 44, columns: 140, transposed: "" };
+    let odd = Shape { rows: 131, inner: 45, columns: 138, ..small };
+    let in_large_tiles = Shape { batch: 45, rows: 260, inner: 20, columns: 68, ..small };
+    let cases = [
+        (small, ""),
+        (small, "ab"),
+        (odd, "a"),
+        (odd, "b"),
+        (in_large_tiles, ""),
+        (in_large_tiles, "ab"),
+    ];
+    for (sizes, transposed) in cases {
+        let shape = Shape { transposed, ..sizes };
         let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
         let [a, b, bias] = inputs.each_ref().map(|input| upload::<f16>(gpu, input));
-        let mut c = gpu.zeros(2 * rows * columns)?;
+        let mut c = gpu.zeros(shape.batch * shape.rows * shape.columns)?;
         let product = shape.product().bias(bias.read()).tiling(Tiling::TensorCores);
         let mut encoder = gpu.encoder();
         matmul(&mut encoder, product, a.read(), b.read(), c.write())?;

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::layers::cores::{Cores, QUAD, cores_kernels};
 
 cores_kernels! {
-    [AttendCores16, AttendCores8]
+    [AttendCores16, AttendCores8]("")
     #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl", "src/layers/attention/tensor_cores.wgsl"])]
     from Forward {
         head_width: u32 = head_width,
@@ -24,7 +24,7 @@ cores_kernels! {
 }
 
 cores_kernels! {
-    [AttendCores16Backward, AttendCores8Backward]
+    [AttendCores16Backward, AttendCores8Backward]("")
     #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl", "src/layers/attention/tensor_cores.wgsl"])]
     from Backward {
         wanted: u32 = wanted,

@@ -2,8 +2,9 @@
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
+use super::Matmul;
 use super::piece::{Axis, Piece, Storage, Window};
-use super::{Matmul, tensor_cores};
+use super::tensor_cores::{self, CoresKernel};
 use crate::error::Result;
 use crate::layers::Activation;
 use crate::layers::same_fields::same_fields;
@@ -97,16 +98,15 @@ impl Tiling {
     }
 
     /// The rows and columns of `c` that one workgroup makes.
-    pub(super) fn tile(self, encoder: &Encoder) -> [usize; 2] {
-        let tile = match self {
+    pub(super) fn tile(self, encoder: &Encoder, piece: &Piece) -> [u32; 2] {
+        match self {
             Self::Large => MatmulLarge::<f32>::TILE,
             Self::Medium => MatmulMedium::<f32>::TILE,
             Self::Small => MatmulSmall::<f32>::TILE,
             Self::Row => MatmulRow::<f32>::TILE,
             Self::Direct => MatmulDirect::<f32>::TILE,
-            Self::TensorCores => tensor_cores::tile(encoder),
-        };
-        tile.map(|side| side as usize)
+            Self::TensorCores => CoresKernel::best(encoder, piece).tile(),
+        }
     }
 
     pub(super) fn run<T: WgslFloat>(
@@ -159,7 +159,7 @@ impl Tiling {
             Self::Small => encoder.run(MatmulSmall::from(call), grid)?,
             Self::Row => encoder.run(MatmulRow::from(call), grid)?,
             Self::Direct => encoder.run(MatmulDirect::from(call), grid)?,
-            Self::TensorCores => tensor_cores::dispatch(encoder, call, grid)?,
+            Self::TensorCores => CoresKernel::best(encoder, piece).run(encoder, call, grid)?,
         }
         Ok(())
     }

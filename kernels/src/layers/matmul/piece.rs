@@ -103,7 +103,12 @@ impl Piece {
     }
 
     pub(super) fn workgroups(&self, encoder: &Encoder, tiling: Tiling) -> [usize; 3] {
-        let [rows, columns] = tiling.tile(encoder);
+        self.tiles(tiling.tile(encoder, self))
+    }
+
+    /// How many tiles of these rows and columns it has across, down and in the batch.
+    pub(super) fn tiles(&self, tile: [u32; 2]) -> [usize; 3] {
+        let [rows, columns] = tile.map(|side| side as usize);
         let len = |axis| self.range(axis).len();
         [len(Axis::Columns).div_ceil(columns), len(Axis::Rows).div_ceil(rows), len(Axis::Batch)]
     }

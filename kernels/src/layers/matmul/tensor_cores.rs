@@ -3,11 +3,16 @@
 use wgpu_barrier::{Encoder, Grid, Read, Vec4, WgslFloat, Write, f16};
 
 use super::kernels::{Call, Product};
+use super::piece::Piece;
 use crate::error::Result;
 use crate::layers::cores::{Cores, cores_kernels};
 
+/// Large tiles load less for each sum, and pay once there are enough to fill most of a large GPU.
+const ENOUGH_LARGE_TILES: usize = 90;
+
 cores_kernels! {
-    [MatmulCores16, MatmulCores8]
+    [MatmulCores16Large, MatmulCores8Large]("const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
+    [MatmulCores16Small, MatmulCores8Small]("const PARTS_A_SIDE = 2u; const DOWN = 2u;")
     #[kernel(wgsl = ["src/layers/activate.wgsl", "src/layers/matmul/product.wgsl", "src/layers/matmul/tensor_cores.wgsl"])]
     from Call {
         a_is_transposed: bool = a_is_transposed,
@@ -34,20 +39,44 @@ pub(super) fn obstacle<T>(encoder: &Encoder) -> Option<&'static str> {
     }
 }
 
-pub(super) fn tile(encoder: &Encoder) -> [u32; 2] {
-    match Cores::of::<f16>(encoder) {
-        Some(Cores::Side8) => MatmulCores8::TILE,
-        Some(Cores::Side16) | None => MatmulCores16::TILE,
-    }
+#[derive(Clone, Copy)]
+pub(super) enum CoresKernel {
+    Large16,
+    Small16,
+    Large8,
+    Small8,
 }
 
-pub(super) fn dispatch<'p, T: WgslFloat>(
-    encoder: &mut Encoder,
-    call: Call<'p, T>,
-    grid: Grid<'p>,
-) -> Result<()> {
-    match Cores::of::<T>(encoder) {
-        Some(Cores::Side8) => Ok(encoder.run(MatmulCores8::new(call)?, grid)?),
-        Some(Cores::Side16) | None => Ok(encoder.run(MatmulCores16::new(call)?, grid)?),
+impl CoresKernel {
+    pub(super) fn best(encoder: &Encoder, piece: &Piece) -> Self {
+        let [large, small] = match Cores::of::<f16>(encoder) {
+            Some(Cores::Side8) => [Self::Large8, Self::Small8],
+            Some(Cores::Side16) | None => [Self::Large16, Self::Small16],
+        };
+        let tiles: usize = piece.tiles(large.tile()).iter().product();
+        if tiles >= ENOUGH_LARGE_TILES { large } else { small }
+    }
+
+    pub(super) fn tile(self) -> [u32; 2] {
+        match self {
+            Self::Large16 => MatmulCores16Large::TILE,
+            Self::Small16 => MatmulCores16Small::TILE,
+            Self::Large8 => MatmulCores8Large::TILE,
+            Self::Small8 => MatmulCores8Small::TILE,
+        }
+    }
+
+    pub(super) fn run<'p, T: WgslFloat>(
+        self,
+        encoder: &mut Encoder,
+        call: Call<'p, T>,
+        grid: Grid<'p>,
+    ) -> Result<()> {
+        match self {
+            Self::Large16 => Ok(encoder.run(MatmulCores16Large::new(call)?, grid)?),
+            Self::Small16 => Ok(encoder.run(MatmulCores16Small::new(call)?, grid)?),
+            Self::Large8 => Ok(encoder.run(MatmulCores8Large::new(call)?, grid)?),
+            Self::Small8 => Ok(encoder.run(MatmulCores8Small::new(call)?, grid)?),
+        }
     }
 }

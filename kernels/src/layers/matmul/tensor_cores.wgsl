@@ -3,17 +3,13 @@
 //
 // The operands are read four elements at a time, so Rust sees that their rows are whole quads.
 
-// A tile is DOWN x ACROSS blocks, and a block has a cooperative matrix from each subgroup.
-const PARTS_DOWN = 2u;
-const PARTS_ACROSS = 2u;
-const DOWN = 4u;
-const ACROSS = 4u;
+// A tile is DOWN x 2 blocks, and a block has a cooperative matrix from each of PARTS_A_SIDE^2
+// subgroups. Rust declares both numbers, as 2 or 4.
 const DEPTH = 2u * SIDE;
-
-const PARTS = PARTS_DOWN * PARTS_ACROSS;
+const PARTS = PARTS_A_SIDE * PARTS_A_SIDE;
 const LANES = PARTS * SUBGROUP;
-const BLOCK = SIDE * vec2(PARTS_DOWN, PARTS_ACROSS);
-const TILE = BLOCK * vec2(DOWN, ACROSS);
+const BLOCK = SIDE * PARTS_A_SIDE;
+const TILE = BLOCK * vec2(DOWN, 2u);
 // Each staged line has two spare quads, which spread the lines over the banks.
 const SPARE = 2u;
 const DEPTH_PITCH = DEPTH / 4u + SPARE;
@@ -26,7 +22,7 @@ const RUN = TILE * DEPTH / 4u / LANES;
 
 var<workgroup> a_tile: array<vec4h, max(TILE.x * DEPTH_PITCH, DEPTH * PITCH.x)>;
 var<workgroup> b_tile: array<vec4h, max(TILE.y * DEPTH_PITCH, DEPTH * PITCH.y)>;
-var<workgroup> finished: array<array<array<f32, SIDE * SIDE>, PARTS>, ACROSS>;
+var<workgroup> finished: array<array<f32, SIDE * SIDE>, PARTS>;
 
 // A quad of a tile: its first step, and its first row of a or column of b.
 struct Quad {
@@ -93,57 +89,46 @@ fn staged_b(step: u32, column: u32) -> OfB {
 }
 
 // NVIDIA's driver does not unroll a loop over cooperative matrices, and keeps those that a variable
-// indexes in memory, at a fifth of the speed. So the four blocks each way are written out.
-alias RowOfB = array<OfB, ACROSS>;
-alias RowOfSums = array<Sums, ACROSS>;
-alias TileOfSums = array<RowOfSums, DOWN>;
-
-fn staged_row_of_b(step: u32, column: u32) -> RowOfB {
-    return RowOfB(
-        staged_b(step, column),
-        staged_b(step, column + BLOCK.y),
-        staged_b(step, column + 2u * BLOCK.y),
-        staged_b(step, column + 3u * BLOCK.y),
-    );
-}
+// indexes in memory, at a fifth of the speed. So the blocks are written out. Rows past DOWN are unused.
+alias RowOfB = array<OfB, 2>;
+alias RowOfSums = array<Sums, 2>;
+alias TileOfSums = array<RowOfSums, 4>;
 
 fn multiply_add(of_a: OfA, of_b: RowOfB, sums: RowOfSums) -> RowOfSums {
-    return RowOfSums(
-        coopMultiplyAdd(of_a, of_b[0], sums[0]),
-        coopMultiplyAdd(of_a, of_b[1], sums[1]),
-        coopMultiplyAdd(of_a, of_b[2], sums[2]),
-        coopMultiplyAdd(of_a, of_b[3], sums[3]),
-    );
+    return RowOfSums(coopMultiplyAdd(of_a, of_b[0], sums[0]), coopMultiplyAdd(of_a, of_b[1], sums[1]));
 }
 
 fn add_steps(sums: TileOfSums, step: u32, row: u32, column: u32) -> TileOfSums {
-    let of_b = staged_row_of_b(step, column);
-    return TileOfSums(
-        multiply_add(staged_a(row, step), of_b, sums[0]),
-        multiply_add(staged_a(row + BLOCK.x, step), of_b, sums[1]),
-        multiply_add(staged_a(row + 2u * BLOCK.x, step), of_b, sums[2]),
-        multiply_add(staged_a(row + 3u * BLOCK.x, step), of_b, sums[3]),
-    );
+    let of_b = RowOfB(staged_b(step, column), staged_b(step, column + BLOCK));
+    let first = multiply_add(staged_a(row, step), of_b, sums[0]);
+    let second = multiply_add(staged_a(row + BLOCK, step), of_b, sums[1]);
+    if DOWN == 2u { return TileOfSums(first, second, sums[2], sums[3]); }
+    let third = multiply_add(staged_a(row + 2u * BLOCK, step), of_b, sums[2]);
+    let fourth = multiply_add(staged_a(row + 3u * BLOCK, step), of_b, sums[3]);
+    return TileOfSums(first, second, third, fourth);
+}
+
+fn row_at(sums: TileOfSums, down: u32) -> RowOfSums {
+    if down == 0u { return sums[0]; }
+    if down == 1u || DOWN == 2u { return sums[1]; }
+    if down == 2u { return sums[2]; }
+    return sums[3];
+}
+
+fn block_at(sums: TileOfSums, down: u32, across: u32) -> Sums {
+    let row = row_at(sums, down);
+    if across == 0u { return row[0]; }
+    return row[1];
 }
 
 // The sums pass through workgroup memory, where each invocation can reach a column of its own.
-fn set_aside(sums: Sums, block: u32, part: u32) {
-    coopStoreT(sums, &finished[block][part][0], SIDE);
+fn store_block(sums: Sums, matrix: u32, first: vec2u, part: u32, lane: u32) {
+    coopStoreT(sums, &finished[part][0], SIDE);
     workgroupBarrier();
-}
-
-fn store_row(sums: RowOfSums, block: u32, tile: vec3u, part: u32, lane: u32) {
-    set_aside(sums[0], 0u, part);
-    set_aside(sums[1], 1u, part);
-    set_aside(sums[2], 2u, part);
-    set_aside(sums[3], 3u, part);
-    for (var row = 0u; row < BLOCK.x; row++) {
-        for (var turn = 0u; turn < TILE.y / LANES; turn++) {
-            let column = turn * LANES + lane;
-            let owner = row / SIDE * PARTS_ACROSS + column / SIDE % PARTS_ACROSS;
-            let sum = finished[column / BLOCK.y][owner][row % SIDE * SIDE + column % SIDE];
-            store(tile.z, tile.y * TILE.x + block * BLOCK.x + row, tile.x * TILE.y + column, sum);
-        }
+    let column = lane % BLOCK;
+    for (var row = lane / BLOCK; row < BLOCK; row += LANES / BLOCK) {
+        let sum = finished[row / SIDE * PARTS_A_SIDE + column / SIDE][row % SIDE * SIDE + column % SIDE];
+        store(matrix, first.x + row, first.y + column, sum);
     }
     workgroupBarrier();
 }
@@ -155,8 +140,8 @@ fn main(
     @builtin(subgroup_id) part: u32,
     @builtin(num_subgroups) parts: u32,
 ) {
-    let first_row = part / PARTS_ACROSS % PARTS_DOWN * SIDE;
-    let first_column = part % PARTS_ACROSS * SIDE;
+    let first_row = part / PARTS_A_SIDE % PARTS_A_SIDE * SIDE;
+    let first_column = part % PARTS_A_SIDE * SIDE;
 
     var sums: TileOfSums;
     fetch(tile, lane, 0u);
@@ -172,8 +157,10 @@ fn main(
 
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if parts > PARTS { return; }
-    store_row(sums[0], 0u, tile, part, lane);
-    store_row(sums[1], 1u, tile, part, lane);
-    store_row(sums[2], 2u, tile, part, lane);
-    store_row(sums[3], 3u, tile, part, lane);
+    for (var down = 0u; down < DOWN; down++) {
+        for (var across = 0u; across < 2u; across++) {
+            let first = tile.yx * TILE + vec2(down, across) * BLOCK;
+            store_block(block_at(sums, down, across), tile.z, first, part, lane);
+        }
+    }
 }
