@@ -62,7 +62,10 @@ fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> CheckedEnt
     diagnostics.extend(warnings);
     let allowed =
         diagnostics.extract_if(.., |found| arguments.allowed.contains(&found.rule)).count();
-    diagnostics.extend(findings.incomplete);
+    // What the finder did not reach cannot race either, if that is proved.
+    if !proof.races.is_proved() {
+        diagnostics.extend(findings.incomplete);
+    }
 
     let verdicts = [&proof.races, &proof.bounds, &proof.loops];
     let positions =

@@ -19,6 +19,7 @@ mod kernels;
 mod layers;
 mod layout;
 mod loaded;
+mod loopholes;
 mod memory;
 mod mixed;
 mod model;

@@ -123,8 +123,7 @@ impl<T: Number> Recorder<'_, T> {
         d = self.linear_backward(&name("attn.c_proj"), &saved.attended, &d_middle, gradients)?;
         let mut d_qkv = self.output(saved.qkv.len())?;
         let qkv = Qkv::Fused(saved.qkv.read());
-        let forward =
-            AttentionSaved { qkv, y: saved.attended.read(), log_sums: saved.log_sums.read() };
+        let forward = AttentionSaved::new(qkv, saved.attended.read(), saved.log_sums.read());
         attention_backward(&mut self.encoder, shape, forward, d.read(), Qkv::Fused(d_qkv.write()))?;
         d = self.linear_backward(&name("attn.c_attn"), &saved.normed_x, &d_qkv, gradients)?;
         self.norm_backward(&name("ln_1"), &saved.x, &d, Some(&d_middle), gradients)

@@ -2,8 +2,8 @@
 
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Read, WgslFloat};
 use wgpu_barrier_kernels::layers::{
-    Attention, MatmulGradients, attention, cross_entropy_backward, embedding_backward,
-    matmul_backward,
+    Attention, CrossEntropy, MatmulGradients, attention, cross_entropy_backward,
+    embedding_backward, matmul_backward,
 };
 use wgpu_barrier_kernels::{Arena, Float, Tensor, convert};
 
@@ -131,25 +131,20 @@ impl<T: Number> Gpt<T> {
         let normed = recorder.norm("ln_f", &x)?;
         let mut logits = recorder.head(&normed)?;
         let mean = (rows as f32).recip();
+        let loss = CrossEntropy::new(vocabulary).gradient_factor(mean).loss_scale(loss_scale);
         cross_entropy_backward(
             &mut recorder.encoder,
-            vocabulary,
+            loss,
             logits.write(),
             targets,
             losses.write(),
-            mean,
-            Some(loss_scale),
         )?;
 
         recorder.keeps_outputs = false;
         let mut d = recorder.output(normed.len())?;
         let head = recorder.head_product();
         let table = self.weights.read(TOKEN_TABLE)?;
-        let wanted = MatmulGradients {
-            a: Some(d.write()),
-            b: Some(gradients.write(TOKEN_TABLE)?),
-            bias: None,
-        };
+        let wanted = MatmulGradients::new().a(d.write()).b(gradients.write(TOKEN_TABLE)?);
         matmul_backward(&mut recorder.encoder, head, normed.read(), table, logits.read(), wanted)?;
         d = recorder.norm_backward("ln_f", &x, &d, None, gradients)?;
         for (block, saved) in saved.into_iter().enumerate().rev() {

@@ -93,7 +93,8 @@ impl<'a, T: Number> Recorder<'a, T> {
         let [d_weight, d_bias] = parameter_gradients(gradients, layer)?;
         let mut dx = self.output(x.len())?;
         let residual = residual.map(Buffer::read);
-        let wanted = NormGradients { x: dx.write(), weight: d_weight, bias: d_bias, residual };
+        let wanted =
+            NormGradients::new(dx.write()).weight(d_weight).bias(d_bias).residual(residual);
         normalise_backward(&mut self.encoder, RowNorm::layer(weight), x.read(), dy.read(), wanted)?;
         Ok(dx)
     }
@@ -126,7 +127,7 @@ impl<'a, T: Number> Recorder<'a, T> {
         let [d_weight, d_bias] = parameter_gradients(gradients, layer)?;
         let product = Matmul::new(self.rows, x.len() / self.rows, bias.len());
         let mut dx = self.output(x.len())?;
-        let wanted = MatmulGradients { a: Some(dx.write()), b: d_weight, bias: d_bias };
+        let wanted = MatmulGradients::new().a(dx.write()).b(d_weight).bias(d_bias);
         matmul_backward(&mut self.encoder, product, x.read(), weight, dy.read(), wanted)?;
         Ok(dx)
     }

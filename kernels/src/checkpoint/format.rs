@@ -1,4 +1,4 @@
-//! The names and limits of a checkpoint. `docs/optimiser.md` describes the format.
+//! The names and limits of a checkpoint. `docs/checkpoints.md` describes the format.
 
 use std::collections::BTreeMap;
 

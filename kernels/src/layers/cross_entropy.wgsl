@@ -3,7 +3,6 @@
 const LANES = 64u;
 
 override width: u32;
-override differentiates: bool;
 override has_loss_scale: bool;
 
 @group(0) @binding(0) var<uniform> factor: f32;
@@ -12,9 +11,14 @@ override has_loss_scale: bool;
 @group(0) @binding(3) var<storage, read_write> losses: array<f32>;
 @group(0) @binding(4) var<uniform> loss_scale: f32;
 
-@compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let start = group.x * width;
+// A logit's probability is `exp(logit - largest) / sum`.
+struct Softmax {
+    largest: f32,
+    sum: f32,
+}
+
+fn store_loss(row: u32, lane: u32) -> Softmax {
+    let start = row * width;
     var largest = -1e38;
     for (var first = 0u; first < width; first += LANES) {
         if first + lane < width { largest = max(largest, f32(logits[start + first + lane])); }
@@ -22,7 +26,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     largest = row_max(lane, largest);
 
     // Small terms have a sum of their own, because beside a large one they would be rounded away.
-    let wanted = targets[group.x];
+    let wanted = targets[row];
     var large = 0.0;
     var small = 0.0;
     var wanted_logit = 0.0;
@@ -36,16 +40,26 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         }
     }
     let sums = row_sums(lane, vec2(large + small, wanted_logit));
-    let counts = wanted < width;
-    if lane == 0u { losses[group.x] = select(0.0, log(sums.x) - sums.y, counts); }
+    if lane == 0u { losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width); }
+    return Softmax(largest, sums.x);
+}
 
-    if !differentiates { return; }
+@compute @workgroup_size(LANES)
+fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    store_loss(group.x, lane);
+}
+
+@compute @workgroup_size(LANES)
+fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let softmax = store_loss(group.x, lane);
+    let wanted = targets[group.x];
     let scale = select(factor, factor * loss_scale, has_loss_scale);
     for (var first = 0u; first < width; first += LANES) {
-        let i = start + first + lane;
+        let i = group.x * width + first + lane;
         if first + lane < width {
-            let excess = exp(f32(logits[i]) - largest) / sums.x - f32(first + lane == wanted);
-            logits[i] = T(select(0.0, scale * excess, counts));
+            let probability = exp(f32(logits[i]) - softmax.largest) / softmax.sum;
+            let excess = probability - f32(first + lane == wanted);
+            logits[i] = T(select(0.0, scale * excess, wanted < width));
         }
     }
 }

@@ -39,6 +39,8 @@ mod norm;
 
 mod softmax;
 
+mod cross_entropy;
+
 mod embedding;
 
 mod attention;
@@ -47,7 +49,8 @@ pub use activation::{Activation, activate, activate_backward};
 pub use attention::{
     Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
 };
+pub use cross_entropy::{CrossEntropy, cross_entropy, cross_entropy_backward};
 pub use embedding::{add_embedding, embedding, embedding_backward};
 pub use matmul::{Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
 pub use norm::{NormGradients, RowNorm, normalise, normalise_backward};
-pub use softmax::{cross_entropy, cross_entropy_backward, softmax, softmax_backward};
+pub use softmax::{softmax, softmax_backward};

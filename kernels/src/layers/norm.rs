@@ -18,15 +18,12 @@ pub struct RowNorm<'p, T> {
 
 /// Where [`normalise_backward`] puts its results. Each is overwritten.
 #[derive(Debug)]
+#[must_use]
 pub struct NormGradients<'p, T> {
-    /// That of the input.
-    pub x: Write<'p, [T]>,
-    /// That of the weight, if it is wanted.
-    pub weight: Option<Write<'p, [T]>>,
-    /// That of the bias, if it is wanted.
-    pub bias: Option<Write<'p, [T]>>,
-    /// What reaches the input by a residual connection, which is added to `x`.
-    pub residual: Option<Read<'p, [T]>>,
+    x: Write<'p, [T]>,
+    weight: Option<Write<'p, [T]>>,
+    bias: Option<Write<'p, [T]>>,
+    residual: Option<Read<'p, [T]>>,
 }
 
 #[derive(Kernel)]
@@ -83,6 +80,28 @@ impl<'p, T: WgslFloat> RowNorm<'p, T> {
         let rows = layer.rows("x", x.len(), self.weight.len())?;
         layer.check("bias", self.bias.map_or(rows.width, |bias| bias.len()), &[rows.width])?;
         Ok(rows)
+    }
+}
+
+impl<'p, T> NormGradients<'p, T> {
+    /// Puts the gradient of the input here.
+    pub fn new(x: Write<'p, [T]>) -> Self {
+        Self { x, weight: None, bias: None, residual: None }
+    }
+
+    /// Puts the gradient of the weight here.
+    pub fn weight(self, weight: impl Into<Option<Write<'p, [T]>>>) -> Self {
+        Self { weight: weight.into(), ..self }
+    }
+
+    /// Puts the gradient of the bias here.
+    pub fn bias(self, bias: impl Into<Option<Write<'p, [T]>>>) -> Self {
+        Self { bias: bias.into(), ..self }
+    }
+
+    /// Adds this to the gradient of the input. It is what reaches that by a residual connection.
+    pub fn residual(self, residual: impl Into<Option<Read<'p, [T]>>>) -> Self {
+        Self { residual: residual.into(), ..self }
     }
 }
 

@@ -97,7 +97,7 @@ fn whole_sequences<T: Element>() -> Test {
                 let qkv = Qkv::Separate { q, k, v };
                 let mut log_sums = encoder.scratch(SEQUENCES * shape.queries * shape.heads)?;
                 attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
-                let saved = AttentionSaved { qkv, y: y.read(), log_sums: log_sums.read() };
+                let saved = AttentionSaved::new(qkv, y.read(), log_sums.read());
                 attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
             },
         )?;
@@ -126,7 +126,7 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
             let mut log_sums = gpu.zeros(SEQUENCES * shape.queries * shape.heads)?;
             let mut encoder = gpu.encoder();
             attention(&mut encoder, layer, qkv, y.write(), Some(log_sums.write()))?;
-            let saved = AttentionSaved { qkv, y: y.read(), log_sums: log_sums.read() };
+            let saved = AttentionSaved::new(qkv, y.read(), log_sums.read());
             let gradients = Qkv::Separate { q: dq.write(), k: dk.write(), v: dv.write() };
             attention_backward(&mut encoder, layer, saved, dy.read(), gradients)?;
             encoder.submit()?;

@@ -78,7 +78,7 @@ fn tilings<T: Element>() -> Test {
                         a,
                         b,
                         dy,
-                        MatmulGradients { a: da, b: db, bias: d_bias },
+                        MatmulGradients::new().a(da).b(db).bias(d_bias),
                     )
                 },
             )?;
@@ -149,7 +149,7 @@ fn a_product_of_the_wrong_shape_is_refused_and_an_empty_one_does_nothing() -> Te
         "take `f16`"
     );
 
-    let none = MatmulGradients { a: None, b: None, bias: None };
+    let none = MatmulGradients::new();
     let fused = Matmul::new(2, 3, 2).activation(Activation::Silu);
     let backward = matmul_backward(encoder, fused, six.read(), six.read(), four.read(), none);
     assert_refused!(backward, Error::BadLayer { .. }, "Silu is fused");

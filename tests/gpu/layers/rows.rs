@@ -99,8 +99,7 @@ fn norms<T: Element>() -> Test {
             let norm = if is_centred { RowNorm::layer(weight) } else { RowNorm::rms(weight) };
             let norm = norm.bias(bias).epsilon(0.125);
             normalise(encoder, norm, x, y)?;
-            let wanted =
-                NormGradients { x: dx, weight: Some(d_weight), bias: Some(d_bias), residual: None };
+            let wanted = NormGradients::new(dx).weight(d_weight).bias(d_bias);
             normalise_backward(encoder, norm, x, dy, wanted)
         })?;
     }
@@ -152,16 +151,9 @@ fn losses<T: Element>() -> Test {
         let mut alone = gpu.zeros(ROWS)?;
         let mut losses = gpu.zeros(ROWS)?;
         let mut encoder = gpu.encoder();
-        cross_entropy(&mut encoder, WIDTH, logits.write(), targets.read(), alone.write())?;
-        cross_entropy_backward(
-            &mut encoder,
-            WIDTH,
-            logits.write(),
-            targets.read(),
-            losses.write(),
-            0.125,
-            Some(loss_scale.read()),
-        )?;
+        let loss = CrossEntropy::new(WIDTH).gradient_factor(0.125).loss_scale(loss_scale.read());
+        cross_entropy(&mut encoder, loss, logits.read(), targets.read(), alone.write())?;
+        cross_entropy_backward(&mut encoder, loss, logits.write(), targets.read(), losses.write())?;
         encoder.submit()?;
         for losses in [download(gpu, &alone), download(gpu, &losses)] {
             assert_close("losses", &losses, &expected_losses, f32::TOLERANCE);

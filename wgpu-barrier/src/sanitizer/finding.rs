@@ -106,6 +106,7 @@ pub struct Collision {
 
 /// What an invocation does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Access {
     /// It loads.
     Read,

@@ -8,6 +8,7 @@ use crate::layers::shape::Layer;
 
 /// Tokens for the queries, keys and values, or for their gradients.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Qkv<Token> {
     /// Each row has a position's query, then its key, then its value, as one product makes them.
     Fused(Token),

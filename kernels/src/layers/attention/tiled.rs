@@ -11,12 +11,16 @@ use crate::layers::shape::Layer;
 /// What [`attention_backward`] needs of the forward pass.
 #[derive(Clone, Copy, Debug)]
 pub struct AttentionSaved<'p, T> {
-    /// Its inputs.
-    pub qkv: Qkv<Read<'p, [T]>>,
-    /// Its output.
-    pub y: Read<'p, [T]>,
-    /// Its `log_sums`.
-    pub log_sums: Read<'p, [f32]>,
+    qkv: Qkv<Read<'p, [T]>>,
+    y: Read<'p, [T]>,
+    log_sums: Read<'p, [f32]>,
+}
+
+impl<'p, T> AttentionSaved<'p, T> {
+    /// The arguments of [`attention`] that have these names.
+    pub fn new(qkv: Qkv<Read<'p, [T]>>, y: Read<'p, [T]>, log_sums: Read<'p, [f32]>) -> Self {
+        Self { qkv, y, log_sums }
+    }
 }
 
 #[derive(WgslType)]

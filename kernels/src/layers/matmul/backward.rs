@@ -11,13 +11,39 @@ use crate::layers::shape::{Layer, Rows};
 /// Where [`matmul_backward`] puts the gradients that are wanted. Each is overwritten, and is stored
 /// as its operand is.
 #[derive(Debug)]
+#[must_use]
 pub struct MatmulGradients<'p, T> {
-    /// That of `a`.
-    pub a: Option<Write<'p, [T]>>,
-    /// That of `b`.
-    pub b: Option<Write<'p, [T]>>,
-    /// That of the bias.
-    pub bias: Option<Write<'p, [T]>>,
+    a: Option<Write<'p, [T]>>,
+    b: Option<Write<'p, [T]>>,
+    bias: Option<Write<'p, [T]>>,
+}
+
+impl<'p, T> MatmulGradients<'p, T> {
+    /// None is wanted yet.
+    pub fn new() -> Self {
+        Self { a: None, b: None, bias: None }
+    }
+
+    /// Puts the gradient of `a` here.
+    pub fn a(self, a: impl Into<Option<Write<'p, [T]>>>) -> Self {
+        Self { a: a.into(), ..self }
+    }
+
+    /// Puts the gradient of `b` here.
+    pub fn b(self, b: impl Into<Option<Write<'p, [T]>>>) -> Self {
+        Self { b: b.into(), ..self }
+    }
+
+    /// Puts the gradient of the bias here.
+    pub fn bias(self, bias: impl Into<Option<Write<'p, [T]>>>) -> Self {
+        Self { bias: bias.into(), ..self }
+    }
+}
+
+impl<T> Default for MatmulGradients<'_, T> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 /// A factor of a product, and whether it is stored transposed.
