@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const FOLDERS: [&str; 3] = ["compile/tokens", "compile/derive", "compile/races"];
+const FOLDERS: [&str; 3] = ["tokens", "derive", "races"];
 
 #[test]
 fn each_mistake_is_a_compile_error() {
@@ -17,7 +17,7 @@ fn each_mistake_is_a_compile_error() {
 
 fn files(folder: &str, extension: &'static str) -> impl Iterator<Item = PathBuf> + use<> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(move |path| path.extension().is_some_and(|it| it == extension))
+    paths.filter(move |path| path.extension().is_some_and(|found| found == extension))
 }
 
 /// Whether the file has each line that a reader of the block sees.
@@ -31,10 +31,10 @@ fn has_lines(file: &Path, block: &str) -> bool {
 fn each_error_in_the_manual_has_a_twin_here() {
     let cases = || FOLDERS.into_iter().flat_map(|folder| files(folder, "rs"));
     let mut checked = 0;
-    for page in files("../docs", "md").chain(files("..", "md")) {
+    for page in files("../../docs", "md").chain(files("../..", "md")) {
         let text = fs::read_to_string(&page).unwrap();
         for (kind, block) in
-            text.split("```").skip(1).step_by(2).filter_map(|it| it.split_once('\n'))
+            text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
         {
             let has_twin = if let Some((_, code)) = kind.split_once("compile_fail") {
                 let code = code.trim_start_matches(',');

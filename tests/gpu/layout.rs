@@ -1,6 +1,6 @@
 //! Each value goes through a real shader, which reads or writes its parts by name.
 
-use checks::Foreign;
+use checks::compile::Foreign;
 use wgpu_barrier::{Grid, Kernel, Mat3, Read, Vec2, Vec3, Vec4, WgslType, Write, f16};
 
 use crate::support::*;

@@ -179,17 +179,31 @@ fn a_value_that_encodes_differently_each_time_runs_as_it_was_checked() -> Test {
 }
 
 #[test]
-fn an_encased_float_is_checked_as_the_integer_that_the_shader_sees() -> Test {
+fn an_encased_float_in_a_struct_is_checked_as_the_integer_that_the_shader_sees() -> Test {
+    // encase tells the sizes of a struct's members, and not their types.
+    #[derive(encase::ShaderType)]
+    struct Settings {
+        count: f32,
+    }
+
     #[derive(Kernel)]
     #[kernel(one_workgroup, proved)]
     struct Mistyped<'p> {
-        count: Encased<f32>,
+        settings: Encased<Settings>,
         dst: Write<'p, [u32]>,
     }
 
+    let shader = Shader::from_source(
+        "struct Settings { count: u32 }
+        @group(0) @binding(0) var<uniform> settings: Settings;
+        @group(0) @binding(1) var<storage, read_write> dst: array<u32>;
+        @compute @workgroup_size(1) fn main() {
+            for (var i = 0u; i < settings.count; i++) { dst[i] = 1u; }
+        }",
+    )?;
     let mut dst = gpu().zeros(4)?;
-    let kernel =
-        Shader::from_source(MARK)?.with(Mistyped { count: Encased(1.0), dst: dst.write() })?;
+    let settings = Encased(Settings { count: 1.0 });
+    let kernel = shader.with(Mistyped { settings, dst: dst.write() })?;
     let (_, count, len) = failure(run(gpu(), kernel, one()));
     assert_eq!([count, len], [1f32.to_bits().into(), 4]);
     Ok(())

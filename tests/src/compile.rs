@@ -1,4 +1,6 @@
 //! The kernels that the compile-error cases misuse, and the uses that must go on compiling.
+//!
+//! This file is also the whole library of the package in `compile/`, so it names its shaders from here.
 
 #![allow(missing_docs, reason = "each is a line of WGSL")]
 
@@ -8,32 +10,41 @@ pub use wgpu_barrier::{
 
 pub type Floats = Buffer<[f32]>;
 
+/// A struct from another crate than the kernel that binds it.
+#[derive(Clone, Copy, Debug, PartialEq, wgpu_barrier::WgslType)]
+pub struct Foreign {
+    /// At offset 0.
+    pub mass: f32,
+    /// At offset 16.
+    pub position: wgpu_barrier::Vec3,
+}
+
 pub fn grid<'p>() -> Grid<'p> {
     Grid::threads(64)
 }
 
 #[derive(Debug, Kernel)]
-#[kernel(wgsl = "shaders/small.wgsl", entry = "double")]
+#[kernel(source = include_str!("../shaders/small.wgsl"), entry = "double")]
 pub struct Double<'p> {
     pub src: Read<'p, [f32]>,
     pub dst: Write<'p, [f32]>,
 }
 
 #[derive(Debug, Kernel)]
-#[kernel(wgsl = "shaders/small.wgsl", entry = "fill")]
+#[kernel(source = include_str!("../shaders/small.wgsl"), entry = "fill")]
 pub struct Fill<'p> {
     pub value: Read<'p, u32>,
     pub dst: Write<'p, [f32]>,
 }
 
 #[derive(Debug, Kernel)]
-#[kernel(wgsl = "shaders/small.wgsl", entry = "count")]
+#[kernel(source = include_str!("../shaders/small.wgsl"), entry = "count")]
 pub struct Count<'p> {
     pub total: Atomic<'p, u32>,
 }
 
 #[derive(Debug, Kernel)]
-#[kernel(wgsl = "shaders/small.wgsl", entry = "peak")]
+#[kernel(source = include_str!("../shaders/small.wgsl"), entry = "peak")]
 pub struct Peak<'p> {
     #[wgsl(name = "total")]
     pub peak: Atomic<'p, u32, op::Max>,
@@ -41,7 +52,7 @@ pub struct Peak<'p> {
 
 /// Its `dst` has a lifetime of its own, which must not let it escape the pass.
 #[derive(Debug, Kernel)]
-#[kernel(wgsl = "shaders/scale.wgsl")]
+#[kernel(source = include_str!("../shaders/scale.wgsl"))]
 pub struct Loose<'a, 'b> {
     pub factor: f32,
     pub src: Read<'a, [f32]>,

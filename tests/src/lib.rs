@@ -8,16 +8,7 @@ pub mod proved;
 pub mod reference;
 pub mod rewrites;
 
-use wgpu_barrier::{Contents, Context, Read, WgslType};
-
-/// A struct from another crate than the kernel that binds it.
-#[derive(Clone, Copy, Debug, PartialEq, WgslType)]
-pub struct Foreign {
-    /// At offset 0.
-    pub mass: f32,
-    /// At offset 16.
-    pub position: wgpu_barrier::Vec3,
-}
+use wgpu_barrier::{Contents, Context, Read};
 
 /// The contents after all submitted work.
 pub async fn fetch<T: Contents + ?Sized>(gpu: &Context, from: Read<'_, T>) -> T::Owned {

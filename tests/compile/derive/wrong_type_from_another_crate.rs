@@ -10,7 +10,7 @@ use wgpu_barrier::*;
     }
 ")]
 struct Example<'p> {
-    bodies: Write<'p, [checks::Foreign]>,
+    bodies: Write<'p, [misused::Foreign]>,
 }
 
 fn main() {}

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, mut x: Floats) -> Result<()> {
     encoder.run(Double { src: x.read(), dst: x.write() }, grid())?;

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(x: Floats) -> Result<()> {
     let alias: Floats = x.clone();

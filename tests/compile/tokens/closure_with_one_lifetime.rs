@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, mut a: Floats, mut b: Floats) -> Result<()> {
     let mut double = |src, dst| encoder.run(Double { src, dst }, grid());

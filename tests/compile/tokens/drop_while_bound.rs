@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, x: Floats, mut y: Floats) -> Result<()> {
     let mut pass = encoder.pass("wave");

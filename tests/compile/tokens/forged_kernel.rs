@@ -1,5 +1,5 @@
 #![forbid(unsafe_code)]
-use checks::compile::*;
+use misused::*;
 
 struct Forged;
 

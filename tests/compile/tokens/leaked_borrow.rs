@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, x: Floats, y: Floats) -> Result<()> {
     let y = Box::leak(Box::new(y));

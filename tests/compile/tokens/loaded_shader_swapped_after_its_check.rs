@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 use wgpu_barrier::{Shader, ShaderKernel};
 
 fn wrapped_twice(checked: ShaderKernel<Double>, other: &Shader) {

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn shrink<'e, 'long: 'short, 'short>(pass: Pass<'e, 'long>) -> Pass<'e, 'short> {
     pass

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, plan: Plan) -> Result<()> {
     let pass = encoder.pass("wave");

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, mut total: Buffer<u32>) -> Result<()> {
     let mut pass = encoder.pass("wave");

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 use std::cell::RefCell;
 

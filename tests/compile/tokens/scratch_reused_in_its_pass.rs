@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, mut y: Floats) -> Result<()> {
     let x = encoder.scratch(64)?;

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder) -> Result<()> {
     let pass = encoder.pass("wave");

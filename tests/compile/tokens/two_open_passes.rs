@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder) -> Result<()> {
     let first = encoder.pass("first");

@@ -1,4 +1,4 @@
-use checks::compile::*;
+use misused::*;
 
 fn case(mut encoder: Encoder, mut x: Floats, mut y: Floats, z: Floats) -> Result<()> {
     let mut pass = encoder.pass("wave");

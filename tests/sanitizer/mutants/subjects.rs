@@ -35,7 +35,7 @@ impl Subject {
     ) -> Self {
         // Tests run in their package's folder.
         let read = |file| {
-            std::fs::read_to_string(Path::new("..").join(folder).join(format!("{file}.wgsl")))
+            std::fs::read_to_string(Path::new("../..").join(folder).join(format!("{file}.wgsl")))
         };
         let text: String = files.split(' ').map(|file| read(file).unwrap()).collect();
         let buffers = buffers.into_iter().map(|(name, words)| (name.into(), words)).collect();
