@@ -122,8 +122,8 @@ impl AdamWBuilder {
 
     /// An optimiser that keeps these `f32` weights, and a 16-bit copy of them for the program.
     ///
-    /// The copy is what you give to [`step`](AdamW#method.step), [`save`](AdamW::save) and
-    /// [`load`](AdamW::load). A step updates the master, and the same dispatch overwrites the copy
+    /// The copy is what you give to [`step`](AdamW#method.step), `save` and
+    /// `load`. A step updates the master, and the same dispatch overwrites the copy
     /// with its nearest values. So whatever else is written to the copy does not last.
     ///
     /// Fails as [`build`](Self::build).

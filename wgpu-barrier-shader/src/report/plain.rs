@@ -1,7 +1,18 @@
 //! A diagnostic as the derive shows it: plain text, with hints in terms of `#[kernel(..)]`.
 
-use super::Diagnostic;
+use naga::Span;
+
+use super::{Diagnostic, Rule};
 use crate::source::Source;
+
+/// The expression `array[index]` at `span`, if its line has other indices to mistake it for.
+fn one_of_several_indices(source: &Source, span: Span) -> Option<&str> {
+    let location = source.locate(span)?;
+    let expression = location.piece.text().get(location.range.clone())?;
+    let line = location.line_text();
+    let is_index = expression.ends_with(']') && line.contains(expression);
+    (is_index && line.matches('[').count() > 1).then_some(expression)
+}
 
 impl Diagnostic {
     /// The text of the derive's compile error. The compiler puts the severity before it.
@@ -24,8 +35,12 @@ impl Diagnostic {
 
         for label in &self.labels {
             let quote = source.quote(label.span);
-            // A finding's message already says what each of its lines does.
-            if is_finding || label.text.is_empty() {
+            if matches!(rule, Rule::Unproved | Rule::OutOfBounds)
+                && let Some(index) = one_of_several_indices(source, label.span)
+            {
+                lines.push(format!("  {quote}  <- `{index}`"));
+            } else if is_finding || label.text.is_empty() {
+                // A finding's message already says what each of its lines does.
                 lines.push(format!("  {quote}"));
             } else {
                 lines.push(format!("  {quote}  <- {}", label.text));
@@ -68,6 +83,16 @@ in_place_race: they collide
 help: copy it
 help: if this is harmless, add `#[kernel(allow(in_place_race, reason = \"...\"))]`";
         assert_eq!(plain_text(&finding), expected);
+    }
+
+    #[test]
+    fn an_unproved_index_is_named_where_its_line_has_several() {
+        let source = Source::new("a.wgsl", "x[i] > x[best]\ny[i] = 1;");
+        let text = |span| {
+            Diagnostic::error(Rule::Unproved, "no").with_label(span, "").to_final_text(&source)
+        };
+        assert_eq!(text(Span::new(7, 14)), "no\n  a.wgsl:1: x[i] > x[best]  <- `x[best]`");
+        assert_eq!(text(Span::new(15, 19)), "no\n  a.wgsl:2: y[i] = 1;");
     }
 
     #[test]

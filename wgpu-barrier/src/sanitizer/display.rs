@@ -55,7 +55,9 @@ fn help(finding: &Finding) -> &'static str {
         Fault::Race(collision) if is_between_workgroups(collision) => {
             "give each invocation its own place or use an atomic; no barrier orders two workgroups"
         }
-        Fault::Race(_) => "give each invocation its own place, use an atomic, or add a barrier",
+        Fault::Race(_) => {
+            "give each invocation its own place or use an atomic; if one must follow the other, add a barrier"
+        }
         Fault::LostUpdate(_) => "use one atomic operation, such as `atomicAdd` or `atomicMax`",
         Fault::OutOfBounds { .. } => "check the index, and the size of what is bound",
         Fault::NotFinite { .. } => {
