@@ -44,4 +44,7 @@ mod textures;
 mod threads;
 mod timeline;
 mod weight_files;
+// Linking does not depend on wgpu, and takes a minute to build.
+#[cfg(not(wgpu_30))]
+mod wesl;
 mod wrapping;
