@@ -1,6 +1,6 @@
 //! Shaders that are linked from WESL.
 
-use wgpu_barrier::{Context, Grid, Kernel, ShaderFile, Write};
+use wgpu_barrier::{Grid, Kernel, ShaderFile, Write};
 
 use crate::sources::{faulty_line, sanitized};
 use crate::support::*;
@@ -41,9 +41,9 @@ fn an_edit_of_an_import_is_taken_up_at_run_time() -> Test {
     let folder = tempfile::tempdir()?;
     let root = folder.path().join("scale.wesl");
     let import = folder.path().join("parts/scaling.wesl");
-    let scaling = include_str!("wesl/parts/scaling.wesl");
+    let scaling = include_str!("parts/scaling.wesl");
     std::fs::create_dir(folder.path().join("parts"))?;
-    std::fs::write(&root, include_str!("wesl/scale.wesl"))?;
+    std::fs::write(&root, include_str!("scale.wesl"))?;
     std::fs::write(&import, scaling)?;
 
     let mut shader = ShaderFile::open_wesl(&root, folder.path(), &["GUARDED"])?;

@@ -81,6 +81,7 @@ pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
         (Clamp, [x, low, high]) => math(Min, &[math(Max, &[x.clone(), low.clone()]), high.clone()]),
         (Abs, &[F32(x)]) => F32(x.abs()),
         (Abs, &[I32(x)]) => I32(x.wrapping_abs()),
+        (Round, &[F32(x)]) => F32(x.round_ties_even()),
         (Exp, &[F32(x)]) => F32(x.exp()),
         (Log, &[F32(x)]) => F32(x.ln()),
         (Tanh, &[F32(x)]) => F32(x.tanh()),
