@@ -57,6 +57,11 @@ need_opengl() {
     done
 }
 
+need_validation_layer() {
+    [[ -n ${VK_LAYER_PATH:-} || -e /usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json ]] ||
+        install_packages "Vulkan's validation layer" vulkan-validationlayers
+}
+
 # Playwright needs Node.js 20, and Debian 12 and Ubuntu 24.04 package 18.
 need_node() {
     local oldest=20 prefix=$target/node packaged

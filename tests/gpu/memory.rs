@@ -52,6 +52,7 @@ fn the_pool_keeps_to_its_cap_and_gives_way_to_an_allocation() -> Test {
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 #[test]
+#[ignore = "long; scripts/test-long runs it"]
 fn a_hundred_thousand_steps_that_never_wait_stay_flat() -> Test {
     // The host's memory is the whole process's.
     if !is_alone("memory::a_hundred_thousand_steps_that_never_wait_stay_flat", &[]) {

@@ -83,7 +83,7 @@ pub(crate) fn is_alone(test: &str, variables: &[(&str, &str)]) -> bool {
     }
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
     let output = command
-        .args(["--exact", test])
+        .args(["--include-ignored", "--exact", test])
         .env("ALONE", "")
         .envs(variables.iter().copied())
         .output()

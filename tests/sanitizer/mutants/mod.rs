@@ -94,6 +94,7 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
 }
 
 #[test]
+#[ignore = "long; scripts/test-long runs it"]
 fn each_faulty_mutant_of_a_kernel_is_caught() {
     let caught = check(subjects::kernels());
     let expected = [(NoBarrier, 2), (NoGuard, 22), (HalvedIndex, 20), (PlainAtomic, 11)];
@@ -101,6 +102,7 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 }
 
 #[test]
+#[ignore = "long; scripts/test-long runs it"]
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(subjects::layers());
     assert_eq!(caught, [(NoBarrier, 13), (NoGuard, 25), (HalvedIndex, 28)].into());

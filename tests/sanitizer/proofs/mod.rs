@@ -87,6 +87,7 @@ impl Case {
 }
 
 #[test]
+#[ignore = "long; scripts/test-long runs it"]
 fn what_is_proved_and_accepted_is_clean_in_the_model() {
     let seeds = seeds("SHADERS", DEFAULT_SHADERS);
     let (mut calls, mut no_race, mut in_bounds, mut ends, mut too_long) = (0, 0, 0, 0, 0);
@@ -120,6 +121,7 @@ fn what_is_proved_and_accepted_is_clean_in_the_model() {
 }
 
 #[test]
+#[ignore = "long; scripts/test-long runs it"]
 fn what_is_proved_and_accepted_is_clean_under_the_sanitizer() {
     let gpu = gpu(true);
     let mut runs = 0;

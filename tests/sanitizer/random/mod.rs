@@ -61,6 +61,7 @@ fn is_equal(found: u32, expected: u32) -> bool {
 }
 
 #[test]
+#[ignore = "long; scripts/test-long runs it"]
 fn the_sanitizer_and_the_model_agree() {
     let gpu = gpu(true);
     let mut clean = 0;
