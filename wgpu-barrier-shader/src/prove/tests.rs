@@ -103,6 +103,11 @@ fn everyday_indexing_is_proved_for_just_the_buffers_that_are_long_enough() {
     assert_tight(stencil, [100, 0, 0, 0], [2, 1, 1], 100);
     let ring = "if g.x < p.x { let m = i32(p.x); o[g.x] = a[((i32(g.x) - 2) % m + m) % m]; }";
     assert_tight(ring, [100, 0, 0, 0], [2, 1, 1], 100);
+    for whole in ["i / 1u", "i >> 0u", "i + i % 1u", "u32(i32(i) / 1)"] {
+        let body =
+            format!("if g.x < p.x && g.y < p.y {{ let i = g.y * p.z + g.x; o[{whole}] = 1u; }}");
+        assert_tight(&body, [10, 11, 12, 0], [2, 2, 1], 130);
+    }
     let wrapping = "if g.x - 1u < p.x { o[g.x - 1u] = 1u; }";
     assert_tight(wrapping, [100, 0, 0, 0], [2, 1, 1], 100);
     assert_tight("if g.x < p.x { atomicAdd(&h[a[g.x] & 255u], 1u); }", [9, 0, 0, 0], [1; 3], 256);

@@ -32,6 +32,9 @@ impl Walk<'_> {
             Op::Subtract if let Some(rest) = self.left_over(left, right) => rest,
             Op::Subtract => &left.poly - &right.poly,
             Op::Multiply => &left.poly * &right.poly,
+            // A quotient is made from the wrapped value, which would hide the terms of an unchanged index.
+            Op::Divide if right.poly.number() == Some(1) => left.poly.clone(),
+            Op::ShiftRight if right.poly.number() == Some(0) => left.poly.clone(),
             Op::Divide => self.divide(left, right).quotient,
             Op::Modulo => self.divide(left, right).remainder,
             Op::ShiftLeft => &left.poly * self.power_of_two(right),
