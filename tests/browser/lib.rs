@@ -3,13 +3,15 @@
 #![cfg(target_family = "wasm")]
 #![allow(missing_docs, reason = "each is named for what it holds")]
 
+pub mod loaded;
+
 use std::time::Duration;
 
 use checks::compile::Double;
 use checks::{fetch, kernels, mistakes, noise, rewrites};
 use wasm_bindgen::prelude::*;
 use wgpu_barrier::{
-    Context, DownloadStream, Error, Grid, Kernel, LocalStorage, Lowering, Read, Shader, Write, wgpu,
+    Context, DownloadStream, Error, Grid, Kernel, LocalStorage, Lowering, Write, wgpu,
 };
 use wgpu_barrier_kernels::{AdamW, Arena, Columns, Norm, Notes, Settings};
 
@@ -33,49 +35,6 @@ async fn open() -> Check<Context> {
 #[wasm_bindgen]
 pub async fn a_proved_kernel_refuses_a_bad_call() -> Check {
     checks::proved::refusals(&open().await?).await;
-    Ok(())
-}
-
-#[wasm_bindgen]
-pub async fn a_shader_is_loaded_at_run_time() -> Check {
-    #[derive(Kernel)]
-    #[kernel(proved)]
-    struct Map<'p> {
-        src: Read<'p, [f32]>,
-        bias: Option<Read<'p, [f32]>>,
-        dst: Write<'p, [f32]>,
-    }
-
-    let load = |statement: &str| {
-        Shader::from_source(&format!(
-            "override has_bias: bool;
-            @group(0) @binding(0) var<storage> src: array<f32>;
-            @group(0) @binding(1) var<storage> bias: array<f32>;
-            @group(0) @binding(2) var<storage, read_write> dst: array<f32>;
-            @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {{
-                let x = src[id.x];
-                {statement}
-                if has_bias {{ dst[id.x] += bias[id.x]; }}
-            }}"
-        ))
-    };
-    let gpu = open().await?;
-    let mut both = gpu.buffer_from(&[3.0; 128])?;
-    // These are as deep as the limits allow, which must be safe on the page's stack.
-    let sum = format!("dst[id.x] = {};", ["x"; 120].join(" + "));
-    let branches = format!("{} {{ dst[id.x] = 360.0; }}", "if x < 0.0 {} else ".repeat(31));
-    for statement in [sum, branches] {
-        let (src, dst) = both.write().split_at(64)?;
-        let mut encoder = gpu.encoder();
-        let kernel = Map { src: src.read(), bias: None, dst };
-        encoder.run(load(&statement)?.with(kernel)?, Grid::threads(64))?;
-        encoder.submit()?;
-        assert_eq!(gpu.read(both.read().element(127)?).await?, 360.0);
-    }
-    for refused in ["dst[0] = x;".into(), format!("dst[id.x] = {};", ["x"; 9000].join(" + "))] {
-        let outcome = load(&refused).and_then(|shader| shader.check::<Map<'_>>());
-        assert!(matches!(outcome, Err(Error::BadShader { .. })), "{outcome:?}");
-    }
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! A thread on which naga can recurse as deeply as a shader nests.
+//! A stack on which naga can recurse as deeply as a shader nests.
 
 use std::{io, thread};
 
@@ -13,8 +13,11 @@ pub fn run<T: Send>(
     thread::scope(|scope| Ok(builder.spawn_scoped(scope, work)?.join()))
 }
 
-/// Runs `work`. A page has no threads, so [`limits`](crate::reflect::limits) is stricter there.
+/// Runs `work` on a stack of this size. A page has no threads, and a panic there aborts.
 #[cfg(target_family = "wasm")]
-pub fn run<T: Send>(_: usize, work: impl FnOnce() -> T + Send) -> io::Result<thread::Result<T>> {
-    Ok(Ok(work()))
+pub fn run<T>(bytes: usize, work: impl FnOnce() -> T) -> io::Result<thread::Result<T>> {
+    Ok(Ok(run_here(bytes, work)))
 }
+
+#[cfg(target_family = "wasm")]
+pub use stacker::grow as run_here;

@@ -13,7 +13,7 @@ use naga::{Module, Span, TypeInner};
 use crate::report::{Diagnostic, Rule};
 use crate::source::{Source, Token, tokens};
 
-/// A shader that a page loads as it runs is analysed on the page's own stack, of a megabyte.
+/// A browser also bounds the depth of calls, and no [`Stack`] lifts that bound.
 const IN_BROWSER: bool = cfg!(target_family = "wasm");
 
 /// The most bytes in all of a shader's pieces.
@@ -184,6 +184,13 @@ impl Group {
         self.own_chains = self.own_chains.plus(std::mem::take(&mut self.perhaps_unfinished));
     }
 
+    /// No expression goes past a brace, though a chain of `else` does.
+    fn end_expression(&mut self) {
+        let own = std::mem::take(&mut self.own_chains.operators);
+        let nested = std::mem::take(&mut self.deepest_group.operators);
+        self.deepest_item.operators = self.deepest_item.operators.longer(own.plus(nested));
+    }
+
     fn end_statement(&mut self) {
         self.end_item();
         *self = Self { deepest_item: self.deepest_item, ..Self::default() };
@@ -204,7 +211,11 @@ impl Counter {
     fn count(&mut self, token: Token<'_>, next: Option<&Token<'_>>) {
         let group = &mut self.innermost;
         match token.text.as_bytes() {
-            b"(" | b"{" => self.open(),
+            b"(" => self.open(),
+            b"{" => {
+                group.end_expression();
+                self.open();
+            }
             b"[" => {
                 group.own_chains.operators.extend(token);
                 self.open();
@@ -212,6 +223,7 @@ impl Counter {
             b")" | b"]" => self.close(),
             b"}" => {
                 self.close();
+                self.innermost.end_expression();
                 if next.is_none_or(|next| next.text != "else") {
                     self.end_statement();
                 }
@@ -226,6 +238,8 @@ impl Counter {
                 group.own_chains.operators.extend(token);
                 group.close_angle();
             }
+            // A decimal point is no operator.
+            b"." if next.is_some_and(|next| next.text.as_bytes()[0].is_ascii_digit()) => {}
             [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'!' | b'~' | b'=' | b'.'] => {
                 group.own_chains.operators.extend(token);
             }

@@ -210,6 +210,17 @@ fn chains_add_up_when_nested_and_not_when_side_by_side() {
 }
 
 #[test]
+fn only_the_operators_of_one_expression_count_together() {
+    let stack =
+        |body: String| Stack::for_source(&Source::new("case", format!("fn f() {{ {body} }}")));
+    let most = "0.5 + ".repeat(MAX_OPERATORS) + "0.5";
+    let chain = format!("if {most} {{ if ({most}) {{}} }} else if {most} {{ return {most}; }}");
+    assert!(stack(chain).is_ok());
+    assert!(stack(format!("if -({most}) {{}} else {{}}")).is_err());
+    assert!(stack(format!("if a {{}} else if a.b + {most} {{}}")).is_err());
+}
+
+#[test]
 fn a_binding_whose_type_nests_too_deeply_says_so() {
     let kind = |depth: usize| {
         let aliases: String =
