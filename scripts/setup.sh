@@ -102,8 +102,8 @@ wasm_cargo() {
     CARGO_TARGET_DIR=$target/wasm PATH=$prefix/bin:$PATH cargo "$1" --target $wasm "${@:2}"
 }
 
-# build_wasm PACKAGE LIBRARY FOLDER
+# build_wasm debug|release PACKAGE LIBRARY FOLDER
 build_wasm() {
-    wasm_cargo build --release --lib --package "$1"
-    cargo run --quiet --package wgpu-barrier-web --bin bindgen -- "$target/wasm/wasm32-unknown-unknown/release/$2.wasm" "$3"
+    wasm_cargo build --profile "${1/debug/dev}" --lib --package "$2"
+    cargo run --quiet --package wgpu-barrier-web --bin bindgen -- "$target/wasm/wasm32-unknown-unknown/$1/$3.wasm" "$4"
 }
