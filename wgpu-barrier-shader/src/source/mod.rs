@@ -9,5 +9,7 @@ mod tests;
 
 pub use directives::without_f64_directive;
 pub use join::{Alias, SCALARS, Source};
-pub(crate) use lexer::{Token, is_line_break, tokens};
+#[cfg(feature = "watch")]
+pub(crate) use lexer::is_line_break;
+pub(crate) use lexer::{Token, tokens};
 pub use piece::{Anchor, Location, Piece};

@@ -20,6 +20,7 @@ mod guard;
 mod length;
 #[cfg(all(test, feature = "analysis"))]
 mod tests;
+#[cfg(feature = "watch")]
 pub mod watch;
 
 use naga::front::wgsl::{ParseError, parse_str};
