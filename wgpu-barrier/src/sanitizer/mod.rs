@@ -1,6 +1,6 @@
 //! What the sanitizer reports.
 //!
-//! [`ContextBuilder::sanitize`](crate::ContextBuilder::sanitize), or `WGPU_BARRIER_SANITIZE=1`,
+//! `sanitize` on a [`ContextBuilder`](crate::ContextBuilder), or `WGPU_BARRIER_SANITIZE=1`,
 //! runs every kernel watched. A [`Finding`] then fails its submission's downloads and the next
 //! [`sync`](crate::Context::sync).
 //!
