@@ -95,7 +95,7 @@ fn an_error_names_its_own_piece_and_line() {
 
 #[test]
 fn a_shader_past_a_limit_is_an_error_that_quotes_its_line() {
-    let text = SHADER.replace("data[id.x] / 2.0", &["2.0"; 40_000].join(" + "));
+    let text = SHADER.replace("data[id.x] / 2.0", &["2.0"; 70_000].join(" + "));
     let error = check(quote!(#[kernel(source = #text)])).unwrap_err();
     for part in ["operators in one expression, and the limit is 65536", "source:10: tile[lane] ="] {
         assert!(error.contains(part), "{error}");
