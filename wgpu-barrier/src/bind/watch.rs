@@ -92,7 +92,11 @@ pub(super) fn compile(
         source: kernel.source.clone(),
         stretches: kernel.stretches.clone(),
     };
-    match rewrite(device, kernel, specialisation, needless, &watch.allowed) {
+    let rewrite = || rewrite(device, kernel, specialisation, needless, &watch.allowed);
+    // Natively every kernel compiles on a deep stack. In a browser only this rewrite runs naga.
+    #[cfg(target_family = "wasm")]
+    let rewrite = || wgpu_barrier_shader::stack::run_here(kernel.stack_bytes, rewrite);
+    match rewrite() {
         Ok(Rewritten { raw, group, plan }) => {
             Compiled::new(device, raw, Some(Watch { group: Some(group), plan, ..watch }))
         }

@@ -37,14 +37,7 @@ impl Descriptor {
 
 #[cfg(target_family = "wasm")]
 impl Descriptor {
-    /// Runs `compile` on a stack that is deep enough for the sanitizer to rewrite this kernel.
-    #[cfg(feature = "sanitize")]
-    pub(crate) fn with_compiler_stack<T>(&self, compile: impl FnOnce() -> Result<T>) -> Result<T> {
-        wgpu_barrier_shader::stack::run_here(self.stack_bytes, compile)
-    }
-
     /// Runs `compile`. A browser's compiler has a stack of its own.
-    #[cfg(not(feature = "sanitize"))]
     pub(crate) fn with_compiler_stack<T>(&self, compile: impl FnOnce() -> Result<T>) -> Result<T> {
         compile()
     }
