@@ -73,8 +73,8 @@ fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> CheckedEnt
     let mut conditions =
         Vec::from_iter(positions.into_iter().map(|&at| proof.conditions.list[at].to_string()));
     if verdicts.into_iter().any(Verdict::is_proved) {
-        let defaults =
-            entry.describe().overrides.into_iter().filter(|constant| !constant.is_required);
+        let overrides = entry.describe().overrides.into_iter();
+        let defaults = overrides.filter(|constant| constant.is_used && constant.has_default);
         conditions.extend(defaults.map(|constant| format!("{} has its default", constant.name)));
     }
     CheckedEntry {

@@ -122,6 +122,18 @@ fn a_race_shows_both_lines_whatever_ends_them() {
 }
 
 #[test]
+fn a_proof_asks_for_the_defaults_of_only_those_overrides_that_it_uses() {
+    let overrides = "override base = 1u; override used = base; override given: u32; \
+                     override unused = 1u; override unused_and_not_given: u32;";
+    let text = entry("one", "data[id.x] = used + given;") + overrides;
+    let printed = Folder::with(&[("a.wgsl", &text)]).check("--json a.wgsl");
+    let conditions = printed.json[0]["conditions"].as_array().unwrap().iter();
+    let defaults =
+        conditions.filter_map(|condition| condition.as_str()?.strip_suffix(" has its default"));
+    assert_eq!(Vec::from_iter(defaults), ["base", "used"]);
+}
+
+#[test]
 fn json_has_a_line_of_the_fixed_shape_for_each_entry_point() {
     let printed =
         Folder::with(&[("a.wgsl", &(sound("one") + &racy("two")))]).check("--json a.wgsl");

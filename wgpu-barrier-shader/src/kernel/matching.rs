@@ -34,7 +34,7 @@ impl<'a> Target<'a> {
     fn needs_field(self) -> bool {
         match self {
             Self::Binding { binding, .. } => binding.is_used,
-            Self::Override(constant) => constant.is_required,
+            Self::Override(constant) => constant.is_used && !constant.has_default,
         }
     }
 }

@@ -35,8 +35,8 @@ pub struct Override {
     pub quote: String,
     /// Its type.
     pub scalar: Scalar,
-    /// Whether the entry point uses it and it has no default.
-    pub is_required: bool,
+    /// Whether the entry point depends on it.
+    pub is_used: bool,
     /// Whether its declaration gives it a value.
     pub has_default: bool,
 }
@@ -78,7 +78,7 @@ impl EntryPoint<'_> {
                 name,
                 quote: self.source.quote(self.module.overrides.get_span(handle)),
                 scalar: Scalar::new(self.module.types[declared.ty].inner.scalar()?),
-                is_required: declared.init.is_none() && used.contains(&handle),
+                is_used: used.contains(&handle),
                 has_default: declared.init.is_some(),
             })
         });
