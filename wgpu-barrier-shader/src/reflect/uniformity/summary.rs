@@ -1,266 +1,35 @@
-//! What a browser needs to be uniform: the same for all the invocations of a workgroup.
-//!
-//! A browser refuses a shader unless it can prove that a whole workgroup reaches each barrier
-//! together, and a whole subgroup each subgroup operation. In that proof, a load from a `read`
-//! binding is as uniform as its address, and a load from a `read_write` one is never uniform. So a
-//! binding cannot be widened there if a barrier depends on what is loaded from it.
-//!
-//! This follows <https://www.w3.org/TR/WGSL/#uniformity>. Each function becomes a graph. A *node*
-//! stands for a value, or for the fact that control reaches some point, and has an edge to each
-//! node that it depends on. A variable gets a new node with each store and wherever paths meet.
-//! The leaves are the [`Input`]s. The inputs that a function's barriers and results reach are its
-//! [`Summary`], which stands in for it at each call.
-//!
-//! A missing edge is the safe mistake, for it leaves the refusal to the browser, and never refuses
-//! what a browser would run.
+//! Walks a function to build its graph, and keeps what its callers need to know.
 
 use std::collections::BTreeMap;
 
-use naga::{
-    Barrier, Block, Expression, Function, GatherMode, GlobalVariable, Handle, Module, Span,
-    Statement, SwitchCase,
-};
+use naga::{Block, Expression, Function, GatherMode, Handle, Module, Span, Statement, SwitchCase};
 
-use super::EntryPoint;
-use crate::walk::{functions, operands, pointer_root, visit_statements};
+use super::graph::{CONSTANT, Exits, Graph, Input, Node, State};
+use super::{Scope, scope_of};
+use crate::walk::{operands, pointer_root, visit_statements};
 
 /// Each branch copies the node of each variable. A function with more statements times variables
 /// than this is left to the browser.
 const MAX_WORK: usize = 1 << 20;
 
-/// The invocations that must reach a statement together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scope {
-    /// Those of a barrier.
-    Workgroup,
-    /// Those of a subgroup operation.
-    Subgroup,
-}
-
-/// Something that a statement depends on, and that may differ between invocations.
-#[derive(Clone, Copy)]
-pub(crate) enum Cause<'a> {
-    /// What is read from a module-scope variable.
-    Global(Handle<GlobalVariable>),
-    /// An argument of an entry point.
-    Argument(&'a naga::FunctionArgument),
-    /// The result of a subgroup operation, which is at best the same within a subgroup.
-    SubgroupResult,
-}
-
-/// Each thing that must be uniform in `scope`, and a statement that needs it to be.
-///
-/// A browser checks the whole module, so this does not depend on which entry point is run.
-pub(crate) fn uniformity_needs<'a>(entry: &EntryPoint<'a>, scope: Scope) -> Vec<(Cause<'a>, Span)> {
-    let mut needs = Vec::new();
-    // A diagnostic filter can turn this check off, and naga does not record the filter.
-    let is_off = scope == Scope::Subgroup && entry.source.text().contains("subgroup_uniformity");
-    if is_off || !functions(entry.module).any(|(_, function)| has_collective(function, scope)) {
-        return needs;
-    }
-    let mut analysis = Analysis { module: entry.module, scope, summaries: BTreeMap::new() };
-    for (handle, function) in functions(entry.module) {
-        let mut summary = analysis.summarise(function);
-        // What is the same for every caller is not passed on to them.
-        summary.required.retain(|&input, &mut span| {
-            let cause = match input {
-                Input::Global(global) => Cause::Global(global),
-                Input::SubgroupResult => Cause::SubgroupResult,
-                Input::Argument(position) if handle.is_none() => {
-                    Cause::Argument(&function.arguments[position])
-                }
-                Input::Call | Input::Argument(_) | Input::Pointee(_) => return true,
-            };
-            needs.push((cause, span));
-            false
-        });
-        if let Some(handle) = handle {
-            analysis.summaries.insert(handle, summary);
-        }
-    }
-    needs
-}
-
-/// Each module-scope variable whose contents must be uniform, and a statement that needs them to be.
-pub(crate) fn bindings_that_must_be_uniform(
-    entry: &EntryPoint<'_>,
-) -> BTreeMap<Handle<GlobalVariable>, Span> {
-    let mut found = BTreeMap::new();
-    for scope in [Scope::Workgroup, Scope::Subgroup] {
-        for (cause, span) in uniformity_needs(entry, scope) {
-            if let Cause::Global(global) = cause {
-                found.entry(global).or_insert(span);
-            }
-        }
-    }
-    found
-}
-
-/// Most shaders have nothing that must be uniform, and need no graph.
-fn has_collective(function: &Function, scope: Scope) -> bool {
-    let mut found = false;
-    visit_statements(&function.body, &mut |statement, _| {
-        found |= scope_of(statement) == Some(scope);
-    });
-    found
-}
-
-/// Who must reach a statement together, if anybody must.
-fn scope_of(statement: &Statement) -> Option<Scope> {
-    match statement {
-        Statement::ControlBarrier(Barrier::SUB_GROUP)
-        | Statement::SubgroupBallot { .. }
-        | Statement::SubgroupGather { .. }
-        | Statement::SubgroupCollectiveOperation { .. } => Some(Scope::Subgroup),
-        Statement::ControlBarrier(_) | Statement::WorkGroupUniformLoad { .. } => {
-            Some(Scope::Workgroup)
-        }
-        _ => None,
-    }
-}
-
-/// Something from outside a function that it can depend on.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Input {
-    /// The contents of a module-scope variable.
-    Global(Handle<GlobalVariable>),
-    /// The result of a subgroup operation.
-    SubgroupResult,
-    /// The fact that control reaches the call.
-    Call,
-    /// The value of the argument at this position.
-    Argument(usize),
-    /// What that argument points to when the function is called.
-    Pointee(usize),
-}
-
 #[derive(Default)]
-struct Summary {
+pub(super) struct Summary {
     /// The inputs that must be uniform, each with a statement that needs it to be.
-    required: BTreeMap<Input, Span>,
+    pub(super) required: BTreeMap<Input, Span>,
     /// What the returned value depends on.
-    result: Vec<Input>,
+    pub(super) result: Vec<Input>,
     /// What the pointee of each pointer argument depends on after the call.
-    pointees: BTreeMap<usize, Vec<Input>>,
+    pub(super) pointees: BTreeMap<usize, Vec<Input>>,
 }
 
-type Node = usize;
-
-/// The node of whatever depends on nothing.
-const CONSTANT: Node = 0;
-
-struct Graph {
-    edges: Vec<Vec<Node>>,
-    inputs: BTreeMap<Node, Input>,
-}
-
-impl Graph {
-    fn new() -> Self {
-        Self { edges: vec![Vec::new()], inputs: BTreeMap::new() }
-    }
-
-    /// A new node, to which more edges can be added.
-    fn add(&mut self, edges: Vec<Node>) -> Node {
-        self.edges.push(edges);
-        self.edges.len() - 1
-    }
-
-    fn add_input(&mut self, input: Input) -> Node {
-        let node = self.add(Vec::new());
-        self.inputs.insert(node, input);
-        node
-    }
-
-    /// A node that depends on both.
-    fn join(&mut self, first: Node, second: Node) -> Node {
-        if first == second { first } else { self.add(vec![first, second]) }
-    }
-
-    /// The inputs that `start` depends on by way of nodes that have not been seen.
-    fn unseen_inputs(&self, start: Node, seen: &mut [bool]) -> Vec<Input> {
-        let mut inputs = Vec::new();
-        let mut pending = vec![start];
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut seen[node], true) {
-                inputs.extend(self.inputs.get(&node));
-                pending.extend(&self.edges[node]);
-            }
-        }
-        inputs.sort_unstable();
-        inputs.dedup();
-        inputs
-    }
-
-    fn inputs_of(&self, start: Node) -> Vec<Input> {
-        self.unseen_inputs(start, &mut vec![false; self.edges.len()])
-    }
-
-    /// The state where two paths meet. `None` is a path that does not exist.
-    fn meet(&mut self, first: Option<State>, second: Option<State>) -> Option<State> {
-        let (mut first, second) = match (first, second) {
-            (Some(first), Some(second)) => (first, second),
-            (first, second) => return first.or(second),
-        };
-        first.control = self.join(first.control, second.control);
-        for (ours, theirs) in first.variables.iter_mut().zip(second.variables) {
-            *ours = self.join(*ours, theirs);
-        }
-        Some(first)
-    }
-
-    fn meet_exits(&mut self, first: Exits, second: Exits) -> Exits {
-        Exits {
-            next: self.meet(first.next, second.next),
-            breaks: self.meet(first.breaks, second.breaks),
-            continues: self.meet(first.continues, second.continues),
-            returns: first.returns || second.returns,
-        }
-    }
-}
-
-/// The nodes that hold at one point of a function.
-#[derive(Clone)]
-struct State {
-    control: Node,
-    /// What each argument points to, and then each local variable.
-    variables: Vec<Node>,
-}
-
-/// The ways out of a statement, which the specification calls its behaviours, and the state at
-/// each.
-#[derive(Default)]
-struct Exits {
-    next: Option<State>,
-    breaks: Option<State>,
-    continues: Option<State>,
-    returns: bool,
-}
-
-impl Exits {
-    fn next(state: State) -> Self {
-        Self { next: Some(state), ..Self::default() }
-    }
-
-    /// Invocations that enter a statement together leave it together, if it has only one way out.
-    fn reconverge(mut self, control_before: Node) -> Self {
-        let has_other_exit = self.returns || self.breaks.is_some() || self.continues.is_some();
-        if let Some(next) = &mut self.next
-            && !has_other_exit
-        {
-            next.control = control_before;
-        }
-        self
-    }
-}
-
-struct Analysis<'a> {
-    module: &'a Module,
-    scope: Scope,
-    summaries: BTreeMap<Handle<Function>, Summary>,
+pub(super) struct Analysis<'a> {
+    pub(super) module: &'a Module,
+    pub(super) scope: Scope,
+    pub(super) summaries: BTreeMap<Handle<Function>, Summary>,
 }
 
 impl Analysis<'_> {
-    fn summarise(&self, function: &Function) -> Summary {
+    pub(super) fn summarise(&self, function: &Function) -> Summary {
         let variable_count = function.arguments.len() + function.local_variables.len();
         let mut work = 0;
         visit_statements(&function.body, &mut |_, _| work += variable_count);
