@@ -29,7 +29,8 @@ pub fn assert_close(what: &str, found: &[f32], expected: &[impl Copy + Into<f64>
     assert_eq!(found.len(), expected.len(), "{what}");
     let largest = expected.iter().fold(0.0, |most, &x| x.into().abs().max(most));
     for (index, (&found, &expected)) in found.iter().zip(expected).enumerate() {
-        let (found, expected) = (f64::from(found), expected.into());
+        let found = f64::from(found);
+        let expected = expected.into();
         assert!(
             (found - expected).abs() <= tolerance * largest,
             "{what}[{index}] is {found}, not {expected}"

@@ -59,7 +59,8 @@ fn one_repeat_among_many_workgroups_is_found() {
 #[test]
 fn a_write_past_a_view_touches_neither_its_last_element_nor_its_neighbour() -> Test {
     let gpu = sanitized();
-    let (mut whole, mut h) = (gpu.zeros::<u32>(192)?, gpu.zeros(1)?);
+    let mut whole = gpu.zeros::<u32>(192)?;
+    let mut h = gpu.zeros(1)?;
     let a = gpu.zeros(1)?;
     let mut encoder = gpu.encoder();
     let o = whole.write().slice(64..74)?;

@@ -23,12 +23,16 @@ impl Buffers {
 
     /// Has 22 writes out of bounds unless it is `fixed`.
     fn stray(&mut self, encoder: &mut Encoder, fixed: bool) {
-        let (a, o, h) = (self.a.read(), self.short.write(), self.long.write());
+        let a = self.a.read();
+        let o = self.short.write();
+        let h = self.long.write();
         mistakes::no_guard(encoder, Arguments { fixed, p: [0; 4], a, o, h }, Grid::workgroups(1));
     }
 
     fn record(&mut self, encoder: &mut Encoder, entry: Entry) {
-        let (a, o, h) = (self.a.read(), self.long.write(), self.short.write());
+        let a = self.a.read();
+        let o = self.long.write();
+        let h = self.short.write();
         entry(encoder, Arguments { fixed: false, p: [0; 4], a, o, h }, Grid::workgroups(1));
     }
 }

@@ -33,7 +33,8 @@ impl Case {
         let mut rng = Rng::with_seed(!seed);
         let overrides = vec![("SIDE", rng.u32(1..5).into())];
         let program = Program { overrides, ..Program::new(writer.shader()) };
-        let (prover, model) = (Prover::new(&program), Model::new(&program));
+        let prover = Prover::new(&program);
+        let model = Model::new(&program);
         Self { seed, rng, program, has_short_loops: writer.has_short_loops, prover, model }
     }
 
@@ -90,7 +91,11 @@ impl Case {
 #[ignore = "long; scripts/test-long runs it"]
 fn what_is_proved_and_accepted_is_clean_in_the_model() {
     let seeds = seeds("SHADERS", DEFAULT_SHADERS);
-    let (mut calls, mut no_race, mut in_bounds, mut ends, mut too_long) = (0, 0, 0, 0, 0);
+    let mut calls = 0;
+    let mut no_race = 0;
+    let mut in_bounds = 0;
+    let mut ends = 0;
+    let mut too_long = 0;
     for mut case in seeds.clone().map(Case::new) {
         for _ in 0..CALLS_A_SHADER {
             let call = case.call();

@@ -251,7 +251,8 @@ impl Poly {
 
     fn plus(&self, sign: i128, other: &Self) -> Self {
         let (Some(left), Some(right)) = (&self.0, &other.0) else { return Self::LOST };
-        let (mut left, mut right) = (&left[..], &right[..]);
+        let mut left = &left[..];
+        let mut right = &right[..];
         let mut terms = Vec::with_capacity(left.len() + right.len());
         while let [next, later @ ..] = right {
             let mut coefficient = sign * next.coefficient;

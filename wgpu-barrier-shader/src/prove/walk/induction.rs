@@ -116,18 +116,25 @@ impl<'a> Walk<'a> {
             false => (self.leaves(changed), self.state.path.control_since(start)),
         };
         let carried = (0..first.len()).map(|scalar| {
-            let (head, end, level) = (&heads[scalar], &ends[scalar], levels[scalar]);
+            let head = &heads[scalar];
+            let end = &ends[scalar];
+            let level = levels[scalar];
             let (change, directions) = match (head, end) {
-                (Value::Int(head), Value::Int(end)) if !is_new[scalar] => self.classify(head, end, scope, start),
+                (Value::Int(head), Value::Int(end)) if !is_new[scalar] => {
+                    self.classify(head, end, scope, start)
+                }
                 _ => (Change::Unfollowed, Vec::new()),
             };
             let most_turns = match (&first[scalar], head, &change) {
-                (Value::Int(first), Value::Int(head), Change::Step(step)) if !self.state.is_dead => {
+                (Value::Int(first), Value::Int(head), Change::Step(step))
+                    if !self.state.is_dead =>
+                {
                     step.number().and_then(|step| self.most_turns(first, head, step, start))
                 }
                 _ => None,
             };
-            let is_tested_late = matches!(end, Value::Int(end) if !self.state.is_dead && self.is_compared(end, start));
+            let is_tested_late = !self.state.is_dead
+                && matches!(end, Value::Int(end) if self.is_compared(end, start));
             let level = level.max(end.level(&self.solver.atoms));
             Carried { level, change, directions, is_tested_late, most_turns }
         });

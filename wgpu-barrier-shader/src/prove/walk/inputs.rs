@@ -98,7 +98,10 @@ impl Walk<'_> {
                 int(self.input(input, sign.range(), name, typical), sign)
             }
             Value::Bool(_) => {
-                let is_off = matches!(default, Some(Value::Bool(truth)) if matches!(truth.if_true, Fact::False));
+                let is_off = match default {
+                    Some(Value::Bool(truth)) => matches!(truth.if_true, Fact::False),
+                    _ => false,
+                };
                 let value = self.input(input, Range::new(0, 1), name, (!is_off).into());
                 let [zero, value] =
                     [0.into(), value].map(|poly| Int { poly, sign: Sign::Unsigned });

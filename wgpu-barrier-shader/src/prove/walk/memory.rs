@@ -279,7 +279,10 @@ impl<'a> Walk<'a> {
                     (Some(member.ty), Some(member.offset))
                 }
                 (Some(&TypeInner::Array { base, size, stride }), _) => {
-                    let is_inside = |index: &u32| matches!(size, ArraySize::Constant(len) if *index < len.get());
+                    let is_inside = |index: &u32| match size {
+                        ArraySize::Constant(len) => *index < len.get(),
+                        ArraySize::Pending(_) | ArraySize::Dynamic => false,
+                    };
                     place.name += &format!("[{}]", index.unwrap_or_default());
                     (Some(base), index.filter(is_inside).map(|index| index * stride))
                 }

@@ -59,10 +59,12 @@ pub(super) fn check(
         in_bounds = code.both(in_bounds, Some(fits));
     }
 
-    let is_writable = matches!(
-        code.type_of(image),
-        TypeInner::Image { class: ImageClass::Storage { access, .. }, .. } if access.contains(StorageAccess::STORE)
-    );
+    let is_writable = match code.type_of(image) {
+        TypeInner::Image { class: ImageClass::Storage { access, .. }, .. } => {
+            access.contains(StorageAccess::STORE)
+        }
+        _ => false,
+    };
     if is_writable && matches!(code.expression(image), Expression::FunctionArgument(_)) {
         code.gap("races in a texture that is passed to a function");
     } else if is_atomic {
