@@ -89,6 +89,34 @@ fn what_the_host_cannot_know_must_be_safe_for_all_values() -> Test {
 }
 
 #[test]
+fn an_indirect_grid_is_refused_if_a_proved_kernel_ignores_an_axis() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        source = "
+        @group(0) @binding(0) var<storage, read_write> dst: array<u32>;
+        @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {
+            if id.x < arrayLength(&dst) { dst[id.x] += 1u; }
+        }"
+    )]
+    struct Guarded<'p> {
+        dst: Write<'p, [u32]>,
+    }
+
+    let mut dst = gpu().zeros::<u32>(4)?;
+    let sides = gpu().buffer_with(&[1, 1, 1])?;
+    assert_refused!(
+        run(gpu(), Guarded { dst: dst.write() }, Grid::indirect(sides.read())),
+        Error::ConditionFailed { .. },
+        "num_workgroups.y"
+    );
+    let count = gpu().buffer_with(&4)?;
+    run(gpu(), Guarded { dst: dst.write() }, Grid::count(count.read(), 100))?;
+    assert_eq!(fetch(gpu(), dst.read()), [1; 4]);
+    Ok(())
+}
+
+#[test]
 fn conditions_see_overrides_signed_values_tails_halves_and_textures() -> Test {
     #[derive(WgslType)]
     struct Table {
