@@ -17,9 +17,9 @@ pub(super) struct Summary {
     /// The inputs that must be uniform, each with a statement that needs it to be.
     pub(super) required: BTreeMap<Input, Span>,
     /// What the returned value depends on.
-    pub(super) result: Vec<Input>,
+    result: Vec<Input>,
     /// What the pointee of each pointer argument depends on after the call.
-    pub(super) pointees: BTreeMap<usize, Vec<Input>>,
+    pointees: BTreeMap<usize, Vec<Input>>,
 }
 
 pub(super) struct Analysis<'a> {
