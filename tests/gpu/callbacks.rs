@@ -137,6 +137,8 @@ fn a_callback_that_panics_leaves_the_context_working() {
 #[test]
 fn a_callback_that_waits_for_another_thread_ends_and_so_does_that_thread() {
     let at = |gpu: Context, skipped| {
+        // A new queue has work of wgpu's own, and a callback is not due until that has finished.
+        gpu.sync().wait().unwrap();
         let counter = gpu.zeros(1).unwrap().into_shared();
         let alias = counter.clone();
         let called = at_chance(&gpu, skipped, move |gpu| {
