@@ -1,6 +1,7 @@
 //! wgpu only logs what Vulkan's validation layer reports. This makes it fail the run.
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use wgpu_barrier::wgpu::InstanceFlags;
 
 struct Strict;
 
@@ -26,9 +27,12 @@ impl Log for Strict {
 }
 
 pub(crate) fn watch() {
-    if std::env::var("WGPU_VALIDATION").is_ok_and(|value| value == "1")
-        && log::set_logger(&Strict).is_ok()
-    {
+    if !std::env::var("WGPU_VALIDATION").is_ok_and(|value| value == "1") {
+        return;
+    }
+    let flags = InstanceFlags::from_env_or_default();
+    assert!(flags.contains(InstanceFlags::DEBUG), "wgpu hears the layer only with WGPU_DEBUG=1");
+    if log::set_logger(&Strict).is_ok() {
         log::set_max_level(LevelFilter::Debug);
     }
 }
