@@ -159,7 +159,7 @@ impl Dispatch<'_> {
     /// Whether a replay must check the conditions again.
     #[inline]
     pub(crate) fn can_change(&self) -> bool {
-        self.bound.terms.reads_variable || matches!(self.launch, Launch::Variable(..))
+        self.bound.terms.depend_on_variable() || matches!(self.launch, Launch::Variable(..))
     }
 }
 

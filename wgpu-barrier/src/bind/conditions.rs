@@ -24,8 +24,8 @@ pub(crate) struct Terms {
     open: Vec<Open>,
     /// The checks that a dispatch can do without if it meets all those.
     at_best: Needless,
-    /// Whether a `Variable` has a part in them.
-    pub(crate) reads_variable: bool,
+    /// Whether any of the sources is a `Variable`.
+    reads_variable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -93,6 +93,12 @@ impl Terms {
             }
         }
         Ok(terms)
+    }
+
+    /// Whether setting a `Variable` may change what [`Self::check`] says of the same grid.
+    #[inline]
+    pub(super) fn depend_on_variable(&self) -> bool {
+        self.reads_variable && !self.open.is_empty()
     }
 
     /// There is none for what the host cannot know.
