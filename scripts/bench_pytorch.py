@@ -152,7 +152,7 @@ def training(is_mixed: bool) -> Results:
     trunk = torch.nn.Sequential(*(Block() for _ in range(12)), torch.nn.LayerNorm(768)).cuda()
     table, positions = noise(50257, 768).requires_grad_(), noise(1024, 768).requires_grad_()
     weights = [table, positions, *trunk.parameters()]
-    optimiser = torch.optim.AdamW(weights, lr=1e-4, fused=True)
+    optimiser = torch.optim.AdamW(weights, lr=1e-4, fused=True, capturable=True)
     scaler = torch.amp.GradScaler(enabled=is_mixed)
     inputs, targets = torch.randint(50257, (2, 4, 1024), device="cuda")
 
@@ -170,6 +170,8 @@ def training(is_mixed: bool) -> Results:
     name = "autocast" if is_mixed else "pytorch"
     yield f"training step/{name}", microseconds(step, steps=1, rounds=5)
     yield f"training memory/{name}", (torch.cuda.max_memory_allocated() - before) / 2**30
+    # On a slow host the eager step waits for Python, and a graph does not.
+    yield f"training step/{name}, graph", microseconds(graphed(step), steps=1, rounds=5)
 
 
 def generation(tokens: int = 256) -> Results:

@@ -42,9 +42,11 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row(what, "recorded", "pytorch")
         yield row(f"{what}, sustained", "recorded", "pytorch")
     yield row("training step", "replayed", "pytorch")
+    yield row("training step", "replayed", "pytorch, graph")
     yield row("training memory", "replayed", "pytorch", "GiB")
     for baseline in ["pytorch", "autocast"]:
         yield row("training step", "mixed", baseline)
+        yield row("training step", "mixed", f"{baseline}, graph")
         yield row("training memory", "mixed", baseline, "GiB")
     yield row("a token", "replayed", "pytorch")
 
