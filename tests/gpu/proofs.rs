@@ -236,30 +236,30 @@ fn without_proved_a_call_that_fails_a_condition_runs_with_the_checks() -> Test {
 
 #[test]
 fn a_variable_that_decides_no_check_costs_no_second_pipeline() -> Test {
-    // Only its freedom from races depends on `stride`, and wgpu has no check for those.
+    // Only its freedom from races depends on `last`, and wgpu has no check for those.
     #[derive(Kernel)]
     #[kernel(source = "
-        @group(0) @binding(0) var<uniform> stride: u32;
+        @group(0) @binding(0) var<uniform> last: u32;
         @group(0) @binding(1) var<storage, read_write> out: array<u32>;
         @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) {
-            let index = id.x * stride;
+            let index = min(id.x, last);
             if index >= arrayLength(&out) { return; }
             for (var turn = 0u; turn < 3u; turn++) { out[index] += 1u; }
         }
     ")]
-    struct Strided<'p> {
-        stride: &'p Variable<u32>,
+    struct Clamped<'p> {
+        last: &'p Variable<u32>,
         out: Write<'p, [u32]>,
     }
 
     let gpu = builder().sanitize(false).keep_runtime_checks(false).blocking()?;
     let mut out = gpu.zeros(3)?;
-    let stride = Variable::new(1);
+    let last = Variable::new(1);
     let mut encoder = gpu.encoder();
-    encoder.run(Strided { stride: &stride, out: out.write() }, Grid::workgroups(1))?;
+    encoder.run(Clamped { last: &last, out: out.write() }, Grid::workgroups(1))?;
     let plan = encoder.into_plan()?;
-    for (value, expected) in [(1, [3, 3, 0]), (2, [6, 3, 3])] {
-        stride.set(value);
+    for (value, expected) in [(1, [3, 3, 0]), (2, [6, 6, 0])] {
+        last.set(value);
         let mut encoder = gpu.encoder();
         encoder.replay(&plan)?;
         encoder.submit()?;
