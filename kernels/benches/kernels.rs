@@ -86,7 +86,7 @@ fn flat_step<T: FullRangeFloat>(
     gpu.sync().wait()?;
     gpu.trim();
     let before = gpu.stats().live_bytes;
-    let mut weights = Arena::<T>::zeros_any(gpu, named(lens))?;
+    let mut weights = Arena::<T>::zeros(gpu, named(lens))?;
     let mut gradients = weights.zeros_like()?;
     let mut optimiser = optimiser().moments::<T>().build(&weights)?;
     let mut encoder = gpu.encoder();

@@ -31,7 +31,7 @@ pub use arena::{Arena, Tensor};
 #[cfg(feature = "checkpoint")]
 pub use checkpoint::{Notes, Skipped, WeightFile, read_notes};
 pub use columns::Columns;
-pub use elementwise::{accumulate, accumulate_any, convert};
+pub use elementwise::{accumulate, convert};
 pub use error::{Error, Result};
 pub use float::{Float, FullRangeFloat, HalfFloat, Precision};
 pub use norm::{GradNorm, Norm, NormReport};

@@ -116,7 +116,7 @@ pub async fn adamw_and_accumulation() -> Check {
 #[wasm_bindgen]
 pub async fn skipped_step_and_checkpoint() -> Check {
     let gpu = open().await?;
-    let mut weights = Arena::zeros(&gpu, [("w", [2])])?;
+    let mut weights = Arena::<f32>::zeros(&gpu, [("w", [2])])?;
     let mut gradients = weights.zeros_like()?;
     let mut optimiser = AdamW::builder(Settings::new()).build(&weights)?;
     let mut files = [Vec::new(), Vec::new(), Vec::new()];

@@ -55,7 +55,7 @@ fn the_tensor_that_made_a_step_skip_is_named() -> Test {
     ];
     let gpu = cramped();
     let builder = || AdamW::builder(Settings::new()).frozen(["frozen"]);
-    let mut weights = Arena::zeros(gpu, shapes)?;
+    let mut weights = Arena::<f32>::zeros(gpu, shapes)?;
     let mut gradients = weights.zeros_like()?;
     let mut flat = builder().build(&weights)?;
     let mut separate = builder().build_separate(gpu, shapes)?;

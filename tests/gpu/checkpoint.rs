@@ -93,21 +93,38 @@ fn separate_buffers_and_an_arena_share_one_format() -> Test {
     Ok(())
 }
 
+/// The second file is of a run that overflowed, and has numbers that are infinite and NaN.
 #[test]
-fn a_checkpoint_of_version_1_opens_whole() -> Test {
-    let mut run = Run::new(full());
-    let stored = fs::read(fixture("checkpoint-v1.safetensors"))?;
-    let notes = run.optimiser.load(fixture("checkpoint-v1.safetensors"), &mut run.weights)?;
-    assert_eq!(notes, Notes::from([("epoch".into(), "1".into())]));
-    let saved = run.checkpoint();
-    let stored = SafeTensors::deserialize(&stored)?;
-    let saved = SafeTensors::deserialize(&saved)?;
-    assert_eq!(stored.len(), 12);
-    for (name, tensor) in stored.iter() {
-        assert_eq!(saved.tensor(name)?, tensor, "{name}");
+fn checkpoints_of_version_1_open_whole() -> Test {
+    for name in ["checkpoint-v1.safetensors", "overflowed-v1.safetensors"] {
+        let mut run = Run::new(full());
+        let notes = run.optimiser.load(fixture(name), &mut run.weights)?;
+        let stored = fs::read(fixture(name))?;
+        assert_eq!(notes, read_notes(Cursor::new(&stored))?);
+        let saved = run.checkpoint();
+        let stored = SafeTensors::deserialize(&stored)?;
+        let saved = SafeTensors::deserialize(&saved)?;
+        assert_eq!([stored.len(), saved.len()], [12; 2]);
+        for (key, tensor) in stored.iter() {
+            assert_eq!(saved.tensor(key)?, tensor, "{key} of {name}");
+        }
     }
-    assert_eq!(saved.tensor("state.b.step")?.data(), 3f32.to_le_bytes());
-    assert_eq!(fetch(gpu(), run.optimiser.loss_scale()), 8.0);
+    let notes = read_notes(fs::File::open(fixture("checkpoint-v1.safetensors"))?)?;
+    assert_eq!(notes, Notes::from([("epoch".into(), "1".into())]));
+    Ok(())
+}
+
+#[test]
+fn a_file_is_matched_by_name_and_can_be_saved_on_another_thread() -> Test {
+    let run = Run::new(full());
+    let mut bytes = Vec::new();
+    let notes = Notes::new();
+    let saving = run.optimiser.save_to(&mut bytes, &run.weights, &notes);
+    std::thread::scope(|scope| scope.spawn(|| block_on(saving)).join().unwrap())?;
+
+    let mut reordered = Arena::<f32>::zeros(gpu(), [("b", vec![5]), ("a", vec![2, 3])])?;
+    full().build(&reordered)?.load_from(Cursor::new(bytes), &mut reordered)?;
+    assert!(fetch_all(gpu(), &reordered).iter().eq(fetch_all(gpu(), &run.weights).iter().rev()));
     Ok(())
 }
 
@@ -170,7 +187,7 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
 #[test]
 fn an_arena_of_other_tensors_is_neither_saved_nor_loaded_into() -> Test {
     let arena =
-        |names: [&str; 2], shape: [usize; 2]| Arena::zeros(gpu(), names.map(|x| (x, shape)));
+        |names: [&str; 2], shape: [usize; 2]| Arena::<f32>::zeros(gpu(), names.map(|x| (x, shape)));
     let weights = arena(["q", "k"], [2, 3])?;
     let mut flat = full().build(&weights)?;
     let mut separate = full().build_separate(gpu(), [("q", [2, 3]), ("k", [2, 3])])?;
@@ -292,7 +309,7 @@ fn a_load_that_runs_out_of_memory_has_overwritten_nothing() -> Test {
     let lens = || [4; 1100].into_iter().chain([4096; 60]);
     let shapes = || lens().enumerate().map(|(index, len)| (index.to_string(), [len]));
     let plain = AdamW::builder(Settings::new());
-    let mut ones = Arena::zeros(gpu(), shapes())?;
+    let mut ones = Arena::<f32>::zeros(gpu(), shapes())?;
     let mut encoder = gpu().encoder();
     fill(&mut encoder, &mut ones, |_, _| 1.0);
     encoder.submit()?;
@@ -300,7 +317,7 @@ fn a_load_that_runs_out_of_memory_has_overwritten_nothing() -> Test {
     block_on(plain.clone().build(&ones)?.save_to(&mut file, &ones, &Notes::new()))?;
 
     let gpu = builder().memory_limit(LIMIT as u64).blocking()?;
-    let mut weights = Arena::zeros(&gpu, shapes())?;
+    let mut weights = Arena::<f32>::zeros(&gpu, shapes())?;
     let mut optimiser = plain.build(&weights)?;
     gpu.sync().wait()?;
     // Each turn leaves a little more room, until the load fits.

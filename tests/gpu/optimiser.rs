@@ -17,7 +17,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn new(builder: AdamWBuilder) -> Self {
-        let mut weights = Arena::zeros(gpu(), [("a", vec![2, 3]), ("b", vec![5])]).unwrap();
+        let mut weights = Arena::<f32>::zeros(gpu(), [("a", vec![2, 3]), ("b", vec![5])]).unwrap();
         let mut encoder = gpu().encoder();
         fill(&mut encoder, &mut weights, |tensor, index| 1.0 + (tensor + index) as f32);
         encoder.submit().unwrap();
@@ -144,7 +144,7 @@ fn gradients_are_accumulated_and_zeroed() -> Test {
 #[test]
 fn disjoint_tokens_follow_their_names_across_buffers() -> Test {
     let lens = [("a", [3]), ("empty", [0]), ("b", [5]), ("fills a buffer", [1 << 17]), ("c", [2])];
-    let mut arena = Arena::zeros(cramped(), lens)?;
+    let mut arena = Arena::<f32>::zeros(cramped(), lens)?;
     let mut encoder = cramped().encoder();
     for (to, value) in arena.disjoint(["c", "b", "empty", "a"])?.into_iter().zip(1u8..) {
         let values = vec![f32::from(value); to.len()];
@@ -215,7 +215,8 @@ fn a_replayed_step_follows_the_setters() -> Test {
 #[test]
 fn a_step_is_three_dispatches_and_under_a_mebibyte_whatever_the_tensor_count() -> Test {
     let gpu: Context = own_gpu();
-    let mut weights = Arena::zeros(&gpu, (0..2000).map(|index| (index.to_string(), [4096])))?;
+    let mut weights =
+        Arena::<f32>::zeros(&gpu, (0..2000).map(|index| (index.to_string(), [4096])))?;
     let gradients = weights.zeros_like()?;
     let mut optimiser = clipped().build(&weights)?;
     let mut encoder = gpu.encoder();
@@ -280,14 +281,14 @@ fn bad_settings_and_names_are_refused_by_name() -> Test {
     );
     assert_refused!(weights.disjoint(["a", "a"]), Error::DuplicateName { .. });
     assert_refused!(
-        Arena::zeros(gpu(), [("huge", [usize::MAX, 2])]),
+        Arena::<f32>::zeros(gpu(), [("huge", [usize::MAX, 2])]),
         Error::TooLarge { .. },
         "huge",
         "max_buffer_size"
     );
 
     let mut encoder = gpu().encoder();
-    let other = Arena::zeros(gpu(), [("a", [3, 2])])?;
+    let other = Arena::<f32>::zeros(gpu(), [("a", [3, 2])])?;
     assert_refused!(
         optimiser.step(&mut encoder, &mut weights, &other),
         Error::DifferentTensors { .. },

@@ -139,3 +139,35 @@ fn a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
     assert!(gpu().encoder().submit_profiled()?.wait()?.spans().is_empty());
     Ok(())
 }
+
+#[test]
+fn an_immediate_follows_its_variable() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        one_workgroup,
+        source = "
+        var<immediate> amount: u32;
+        @group(0) @binding(0) var<storage, read_write> total: u32;
+        @compute @workgroup_size(1) fn main() { total += amount; }
+    "
+    )]
+    struct Add<'p> {
+        amount: &'p Variable<u32>,
+        total: Write<'p, u32>,
+    }
+
+    let gpu = own_gpu();
+    let amount = Variable::new(0);
+    let mut total = gpu.buffer_with(&0)?;
+    let mut recorder = gpu.encoder();
+    recorder.run(Add { amount: &amount, total: total.write() }, Grid::workgroups(1))?;
+    let plan = recorder.into_plan()?;
+    let mut encoder = gpu.encoder();
+    for next in [2, 40] {
+        amount.set(next);
+        encoder.replay(&plan)?;
+    }
+    encoder.submit()?;
+    assert_eq!(fetch(&gpu, total.read()), 42);
+    Ok(())
+}

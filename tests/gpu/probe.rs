@@ -1,13 +1,13 @@
 //! The probe and the blocklist.
 
-use std::fs;
 use std::path::Path;
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, Mutex};
 use std::time::Duration;
+use std::{fs, io};
 
 use wgpu_barrier::{
-    AdapterId, Blocklist, Context, ContextBuilder, Download, Error, FileStore, Outcome, Verdict,
-    wgpu,
+    AdapterId, Blocklist, BlocklistStore, Context, ContextBuilder, Download, Error, FileStore,
+    Outcome, Verdict, wgpu,
 };
 
 use crate::support::*;
@@ -75,6 +75,41 @@ fn a_wrong_answer_blocks_the_adapter_from_the_next_start_on() -> Test {
         fs::read_to_string(&path)?.replace(&verdict.adapter.driver, "an older driver"),
     )?;
     assert!(!avoids(stored_in(&path), &verdict.adapter));
+    Ok(())
+}
+
+#[derive(Clone, Default)]
+struct InMemory(Arc<Mutex<String>>);
+
+impl BlocklistStore for InMemory {
+    fn load(&self) -> io::Result<String> {
+        Ok(self.0.lock().unwrap().clone())
+    }
+
+    fn update(&self, change: &dyn Fn(&str) -> io::Result<String>) -> io::Result<()> {
+        let mut text = self.0.lock().unwrap();
+        *text = change(&text)?;
+        Ok(())
+    }
+}
+
+#[test]
+fn a_store_of_the_programs_own_is_written_and_read() {
+    let builder = Context::builder().blocklist_store(InMemory::default());
+    let verdict = fail(builder.clone());
+    assert!(avoids(builder, &verdict.adapter));
+}
+
+#[test]
+fn a_stored_verdict_opens() -> Test {
+    let stored = r#"{
+        "adapter": {"backend": "vulkan", "vendor": 1, "device": 2, "driver": "Example 3"},
+        "outcome": {"Failed": {"check": "layout"}},
+        "store_error": null
+    }"#;
+    let verdict: Verdict = serde_json::from_str(stored)?;
+    assert!(matches!(verdict.outcome, Outcome::Failed { check } if check == "layout"));
+    assert_eq!(verdict.adapter.driver, "Example 3");
     Ok(())
 }
 

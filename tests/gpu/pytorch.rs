@@ -26,7 +26,7 @@ pub(crate) fn expected(key: &str) -> Vec<f32> {
 }
 
 fn thousand_steps(case: &str, builder: AdamWBuilder) -> Test {
-    let mut weights = Arena::zeros(gpu(), TENSORS.map(|(name, len)| (name, [len])))?;
+    let mut weights = Arena::<f32>::zeros(gpu(), TENSORS.map(|(name, len)| (name, [len])))?;
     let mut gradients = weights.zeros_like()?;
     let mut optimiser = builder.build(&weights)?;
     let mut encoder = gpu().encoder();

@@ -96,7 +96,7 @@ fn a_pipe_is_written_to_and_stays_a_pipe() -> Test {
 #[cfg(target_os = "linux")]
 fn no_name_in_the_folder_ever_holds_part_of_a_checkpoint() -> Test {
     let folder = tempfile::tempdir()?;
-    let weights = Arena::zeros(gpu(), (0..50).map(|index| (index.to_string(), [4096])))?;
+    let weights = Arena::<f32>::zeros(gpu(), (0..50).map(|index| (index.to_string(), [4096])))?;
     let optimiser = AdamW::builder(Settings::new()).build(&weights)?;
     let save = || optimiser.save(folder.path().join("run"), &weights, &Notes::new());
     std::thread::scope(|scope| {
@@ -200,7 +200,7 @@ fn weights_that_cannot_be_bound_are_saved_all_the_same() -> Test {
 #[test]
 fn saving_streams() -> Test {
     let gpu = own_gpu();
-    let weights = Arena::zeros(&gpu, [("a", [6 << 20]), ("b", [6 << 20]), ("empty", [0])])?;
+    let weights = Arena::<f32>::zeros(&gpu, [("a", [6 << 20]), ("b", [6 << 20]), ("empty", [0])])?;
     let optimiser = AdamW::builder(Settings::new()).build(&weights)?;
     let before = gpu.stats().peak_bytes;
     pollster::block_on(optimiser.save_to(io::sink(), &weights, &Notes::new()))?;

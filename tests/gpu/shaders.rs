@@ -310,3 +310,109 @@ fn long_chains_derive_and_run_from_a_thread_with_a_small_stack() -> Test {
     assert_eq!([results[0], results[64]], [2 * 2048, 2 * 2048 * 2048]);
     Ok(())
 }
+
+#[test]
+fn dispatches_of_one_pass_share_atomics_of_each_operation() -> Test {
+    #[derive(Kernel)]
+    #[kernel(source = "
+        @group(0) @binding(0) var<uniform> value: u32;
+        @group(0) @binding(1) var<storage, read_write> sums: array<atomic<u32>>;
+        @group(0) @binding(2) var<storage, read_write> least: atomic<i32>;
+        @group(0) @binding(3) var<storage, read_write> most: atomic<u32>;
+        @group(0) @binding(4) var<storage, read_write> in_all: atomic<u32>;
+        @group(0) @binding(5) var<storage, read_write> in_any: atomic<u32>;
+        @group(0) @binding(6) var<storage, read_write> parity: atomic<u32>;
+        @compute @workgroup_size(1) fn main() {
+            atomicAdd(&sums[0], value);
+            atomicSub(&sums[1], value);
+            atomicMin(&least, -i32(value));
+            atomicMax(&most, value);
+            atomicAnd(&in_all, value);
+            atomicOr(&in_any, value);
+            atomicXor(&parity, value);
+        }
+    ")]
+    #[derive(Clone, Copy)]
+    struct Fold<'p> {
+        value: u32,
+        sums: Atomic<'p, [u32], op::Add>,
+        least: Atomic<'p, i32, op::Min>,
+        most: Atomic<'p, u32, op::Max>,
+        in_all: Atomic<'p, u32, op::And>,
+        in_any: Atomic<'p, u32, op::Or>,
+        parity: Atomic<'p, u32, op::Xor>,
+    }
+
+    let mut sums = gpu().buffer_from(&[0, 100])?;
+    let mut least = gpu().buffer_with(&0)?;
+    let mut words = [0, !0, 0, 0].map(|start| gpu().buffer_with(&start).unwrap());
+    let [most, in_all, in_any, parity] = &mut words;
+    let fold = Fold {
+        value: 6,
+        sums: sums.write().into_atomic(),
+        least: least.atomic(),
+        most: most.atomic(),
+        in_all: in_all.atomic(),
+        in_any: in_any.atomic(),
+        parity: parity.atomic(),
+    };
+    let mut encoder = gpu().encoder();
+    let mut pass = encoder.pass("fold");
+    pass.dispatch(fold, Grid::workgroups(1))?;
+    pass.dispatch(Fold { value: 3, ..fold }, Grid::workgroups(1))?;
+    pass.end();
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), sums.read()), [9, 91]);
+    assert_eq!(fetch(gpu(), least.read()), -6);
+    assert_eq!(words.map(|word| fetch(gpu(), word.read())), [6, 2, 7, 5]);
+    Ok(())
+}
+
+#[test]
+fn overrides_of_each_type_reach_the_shader() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        one_workgroup,
+        source = "
+        override doubled = false;
+        override shift: i32 = 0;
+        override weight: f32 = 1.0;
+        @group(0) @binding(0) var<storage, read_write> total: f32;
+        @compute @workgroup_size(1) fn main() { total = select(1.0, 2.0, doubled) * weight + f32(shift); }
+    "
+    )]
+    struct Weigh<'p> {
+        doubled: bool,
+        shift: i32,
+        weight: f32,
+        total: Write<'p, f32>,
+    }
+
+    let mut total = gpu().buffer_with(&0.0)?;
+    let weigh = Weigh { doubled: true, shift: -1, weight: 2.25, total: total.write() };
+    run(gpu(), weigh, Grid::workgroups(1))?;
+    assert_eq!(fetch(gpu(), total.read()), 3.5);
+    Ok(())
+}
+
+#[test]
+fn every_finding_can_be_allowed() -> Test {
+    #[derive(Kernel)]
+    #[kernel(allow(shared_write, reason = "any one invocation's number will do"))]
+    #[kernel(allow(in_place_race, missing_barrier, divergent_barrier, reason = "there is none"))]
+    #[kernel(allow(split_atomic, float_bits_add, reason = "there is none"))]
+    #[kernel(source = "
+        @group(0) @binding(0) var<storage, read_write> winner: u32;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+            winner = id.x + 1u;
+        }
+    ")]
+    struct Elect<'p> {
+        winner: Write<'p, u32>,
+    }
+
+    let mut winner = gpu().buffer_with(&0)?;
+    run(gpu(), Elect { winner: winner.write() }, Grid::threads(64))?;
+    assert!((1..=64).contains(&fetch(gpu(), winner.read())));
+    Ok(())
+}

@@ -147,3 +147,12 @@ fn a_depth_is_compared_only_by_a_sampler_that_compares() -> Test {
     assert_eq!(fetch(gpu(), lit.read()), [0.0, 1.0]);
     Ok(())
 }
+
+#[test]
+fn a_lent_texture_has_the_usages_that_were_asked_for() -> Test {
+    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+    let target = gpu().labelled("target").texture_usages(usage);
+    let lent: Texture<R32Float> = target.lendable().texture([2, 1])?;
+    assert!(lent.raw()?.usage().contains(usage));
+    Ok(())
+}

@@ -35,7 +35,7 @@ fn each_type_of_float_loads_and_the_rest_is_listed() -> Test {
     assert_eq!(fetch_all(gpu(), &arena), [[1.5, -2.0]; 3]);
     assert_eq!(skipped.in_file, ["model.ids"]);
 
-    let mut part = Arena::zeros(gpu(), [("head", [2]), ("half", [2])])?;
+    let mut part = Arena::<f32>::zeros(gpu(), [("head", [2]), ("half", [2])])?;
     let mut skipped = unprefixed().allow_missing().load_into(&mut part)?;
     assert_eq!(fetch_all(gpu(), &part), [[0.0, 0.0], [1.5, -2.0]]);
     skipped.in_file.sort();
@@ -49,7 +49,7 @@ fn a_file_that_does_not_fit_changes_nothing() -> Test {
     for (name, len, expected) in
         [("head", 2, "no such tensor"), ("half", 3, "F16 of shape [2]"), ("ids", 2, "I32")]
     {
-        let mut arena = Arena::zeros(gpu(), [("wide", [2]), (name, [len])])?;
+        let mut arena = Arena::<f32>::zeros(gpu(), [("wide", [2]), (name, [len])])?;
         assert_refused!(
             unprefixed().load_into(&mut arena),
             Error::DifferentTensors { .. },
@@ -58,7 +58,7 @@ fn a_file_that_does_not_fit_changes_nothing() -> Test {
         );
         assert_eq!(fetch_all(gpu(), &arena)[0], [0.0; 2]);
     }
-    let mut arena = Arena::zeros(gpu(), [("wide", [2])])?;
+    let mut arena = Arena::<f32>::zeros(gpu(), [("wide", [2])])?;
     assert_refused!(
         open(mixed()).load_into(&mut arena),
         Error::DifferentTensors { .. },
@@ -82,7 +82,7 @@ fn a_file_that_does_not_fit_changes_nothing() -> Test {
 fn an_arena_is_saved_in_each_precision_as_others_read_it() -> Test {
     let original = mixed();
     let original = SafeTensors::deserialize(&original)?;
-    let mut arena = Arena::zeros(gpu(), [("empty", [0]), ("wide", [2])])?;
+    let mut arena = Arena::<f32>::zeros(gpu(), [("empty", [0]), ("wide", [2])])?;
     unprefixed().allow_missing().load_into(&mut arena)?;
     for (precision, key) in [
         (Precision::F32, "model.wide"),
@@ -105,7 +105,7 @@ fn a_load_holds_the_model_and_one_chunk() -> Test {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("large.safetensors");
     let saver = own_gpu();
-    let mut arena = Arena::zeros(&saver, [("table", [LEN])])?;
+    let mut arena = Arena::<f32>::zeros(&saver, [("table", [LEN])])?;
     let mut encoder = saver.encoder();
     encoder.upload_at(arena.write("table")?, LEN - 1, &[3.0])?;
     encoder.submit()?;

@@ -21,7 +21,7 @@ struct Gradient<'p> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let context = Context::blocking()?;
-    let mut weights = Arena::zeros(&context, [("w", [3])])?;
+    let mut weights = Arena::<f32>::zeros(&context, [("w", [3])])?;
     let mut gradients = weights.zeros_like()?;
     let mut optimiser = AdamW::builder(Settings::new().lr(0.5)).build(&weights)?;
 

@@ -22,10 +22,10 @@ pub async fn columns(gpu: &Context, columns: Columns) {
 
     let mut encoder = gpu.encoder();
     columns
-        .slice(&mut encoder, matrix.read().cast().unwrap(), part.write().cast().unwrap())
+        .slice::<f32>(&mut encoder, matrix.read().cast().unwrap(), part.write().cast().unwrap())
         .unwrap();
     columns
-        .join(&mut encoder, part.read().cast().unwrap(), joined.write().cast().unwrap())
+        .join::<f32>(&mut encoder, part.read().cast().unwrap(), joined.write().cast().unwrap())
         .unwrap();
     encoder.submit().unwrap();
 
@@ -91,7 +91,7 @@ pub async fn adamw(gpu: &Context, lens: &[usize], amsgrad: bool, steps: usize, s
         .clip(Norm::Two, 1.0);
 
     let first: Vec<_> = lens.iter().map(|&len| noise(&mut rng, len, 1.0)).collect();
-    let mut arena = Arena::zeros(gpu, shapes()).unwrap();
+    let mut arena = Arena::<f32>::zeros(gpu, shapes()).unwrap();
     let mut loose = buffers(gpu, &first);
     let mut arena_gradients = arena.zeros_like().unwrap();
     let mut flat = builder.clone().build(&arena).unwrap();

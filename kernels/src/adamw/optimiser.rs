@@ -26,7 +26,7 @@ use crate::optimiser::{Common, Flat, Operands, Scope, StepReport};
 /// ```
 /// # use wgpu_barrier_kernels::{AdamW, Arena, Norm, Settings};
 /// # let gpu = wgpu_barrier::Context::blocking()?;
-/// let mut weights = Arena::zeros(&gpu, [("weight", vec![64, 64]), ("bias", vec![64])])?;
+/// let mut weights = Arena::<f32>::zeros(&gpu, [("weight", vec![64, 64]), ("bias", vec![64])])?;
 /// let gradients = weights.zeros_like()?;
 /// let settings = Settings::new().lr(3e-4);
 /// let mut optimiser = AdamW::builder(settings)

@@ -20,7 +20,7 @@ use crate::float::Float;
 /// ```
 /// # use wgpu_barrier_kernels::Arena;
 /// # let gpu = wgpu_barrier::Context::blocking()?;
-/// let mut weights = Arena::zeros(&gpu, [("weight", vec![3, 2]), ("bias", vec![2])])?;
+/// let mut weights = Arena::<f32>::zeros(&gpu, [("weight", vec![3, 2]), ("bias", vec![2])])?;
 /// let [weight, bias] = weights.disjoint(["weight", "bias"])?;
 /// assert_eq!((weight.len(), bias.len()), (6, 2));
 /// # Ok::<(), wgpu_barrier_kernels::Error>(())
@@ -31,23 +31,13 @@ pub struct Arena<T = f32> {
     element: PhantomData<T>,
 }
 
-impl Arena {
+impl<T: Float> Arena<T> {
     /// An arena of zeros, with a tensor for each name and shape.
     ///
     /// # Errors
     ///
     /// If a name comes twice, one tensor is larger than a buffer may be, or memory has run out.
     pub fn zeros(
-        gpu: &Context,
-        tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
-    ) -> Result<Self> {
-        Self::zeros_any(gpu, tensors)
-    }
-}
-
-impl<T: Float> Arena<T> {
-    /// As [`zeros`](Arena::zeros), for any type of float: `Arena::<bf16>::zeros_any(..)`.
-    pub fn zeros_any(
         gpu: &Context,
         tensors: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<usize>>)>,
     ) -> Result<Self> {

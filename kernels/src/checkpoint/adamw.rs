@@ -23,7 +23,7 @@ impl<Storage, W: Float> AdamW<Storage, W> {
     /// # let gpu = wgpu_barrier::Context::blocking()?;
     /// # let folder = tempfile::tempdir().unwrap();
     /// # let path = folder.path().join("run.safetensors");
-    /// let mut weights = Arena::zeros(&gpu, [("weight", [4, 4])])?;
+    /// let mut weights = Arena::<f32>::zeros(&gpu, [("weight", [4, 4])])?;
     /// let mut optimiser = AdamW::builder(Settings::new()).build(&weights)?;
     /// optimiser.save(&path, &weights, &Notes::from([("epoch".into(), "3".into())]))?;
     ///

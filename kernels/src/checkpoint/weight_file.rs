@@ -24,7 +24,7 @@ use crate::float::{Float, FloatsMut, Precision};
 /// # let gpu = wgpu_barrier::Context::blocking()?;
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let path = folder.path().join("model.safetensors");
-/// Arena::zeros(&gpu, [("bert.weight", [2, 3]), ("head.weight", [3, 1])])?.save(&path, Precision::F16)?;
+/// Arena::<f32>::zeros(&gpu, [("bert.weight", [2, 3]), ("head.weight", [3, 1])])?.save(&path, Precision::F16)?;
 ///
 /// let file = WeightFile::open(&path)?.rename(|name| Some(name.strip_prefix("bert.")?.into()));
 /// let (weights, skipped) = file.load::<f32>(&gpu)?;
@@ -111,7 +111,7 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
     ///
     /// As [`Arena::zeros`] and [`load_into`](Self::load_into).
     pub fn load<T: Float>(self, gpu: &Context) -> Result<(Arena<T>, Skipped)> {
-        let mut arena = Arena::zeros_any(gpu, self.tensors())?;
+        let mut arena = Arena::zeros(gpu, self.tensors())?;
         let skipped = self.load_into(&mut arena)?;
         Ok((arena, skipped))
     }

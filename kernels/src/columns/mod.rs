@@ -47,28 +47,7 @@ impl Columns {
     /// # Errors
     ///
     /// If the columns reach past the stride, or a buffer's length is not that of its shape.
-    pub fn slice(
-        self,
-        encoder: &mut Encoder,
-        matrix: Read<'_, [f32]>,
-        part: Write<'_, [f32]>,
-    ) -> Result<()> {
-        self.slice_any(encoder, matrix, part)
-    }
-
-    /// Copies `part` to these columns of `matrix`, and leaves the others as they are. Joining
-    /// each part's gradient gives the matrix's. Fails as [`slice`](Self::slice).
-    pub fn join(
-        self,
-        encoder: &mut Encoder,
-        part: Read<'_, [f32]>,
-        matrix: Write<'_, [f32]>,
-    ) -> Result<()> {
-        self.join_any(encoder, part, matrix)
-    }
-
-    /// As [`slice`](Self::slice), for any type of float.
-    pub fn slice_any<T: Float>(
+    pub fn slice<T: Float>(
         self,
         encoder: &mut Encoder,
         matrix: Read<'_, [T]>,
@@ -84,8 +63,9 @@ impl Columns {
         copy.record(encoder, Floats::new(matrix), FloatsMut::new(part))
     }
 
-    /// As [`join`](Self::join), for any type of float.
-    pub fn join_any<T: Float>(
+    /// Copies `part` to these columns of `matrix`, and leaves the others as they are. Joining
+    /// each part's gradient gives the matrix's. Fails as [`slice`](Self::slice).
+    pub fn join<T: Float>(
         self,
         encoder: &mut Encoder,
         part: Read<'_, [T]>,

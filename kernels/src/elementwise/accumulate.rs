@@ -11,6 +11,8 @@ elementwise_kernel!(Accumulate, "src/elementwise/accumulate.wgsl", { factor: f32
 /// Adds `factor` times `part` to `total`. [`Arena::accumulate`](crate::Arena::accumulate) does
 /// this for all of a model's tensors at once.
 ///
+/// The sum is made in `f32`, and rounded to the nearest. So keep a total of many parts in `f32`.
+///
 /// ```
 /// # let gpu = wgpu_barrier::Context::blocking()?;
 /// let part = gpu.buffer_from(&[2.0, 4.0])?;
@@ -26,18 +28,7 @@ elementwise_kernel!(Accumulate, "src/elementwise/accumulate.wgsl", { factor: f32
 /// # Errors
 ///
 /// If the lengths differ or the factor is not finite.
-pub fn accumulate(
-    encoder: &mut Encoder,
-    factor: f32,
-    part: Read<'_, [f32]>,
-    total: Write<'_, [f32]>,
-) -> Result<()> {
-    accumulate_any(encoder, factor, part, total)
-}
-
-/// As [`accumulate`], for any two types of float. The sum is made in `f32`, and rounded to the
-/// nearest. So keep a total of many parts in `f32`.
-pub fn accumulate_any<Part: Float, Total: Float>(
+pub fn accumulate<Part: Float, Total: Float>(
     encoder: &mut Encoder,
     factor: f32,
     part: Read<'_, [Part]>,

@@ -7,8 +7,8 @@ mod convert;
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Pass, Read, Write};
 
+pub use accumulate::accumulate;
 pub(crate) use accumulate::accumulate_floats;
-pub use accumulate::{accumulate, accumulate_any};
 pub use convert::convert;
 pub(crate) use convert::convert_floats;
 

@@ -90,16 +90,7 @@ impl GradNorm {
     /// # Errors
     ///
     /// If a tensor or the encoder is another context's.
-    pub fn measure<'t>(
-        &mut self,
-        encoder: &mut Encoder,
-        gradients: impl IntoIterator<Item = Read<'t, [f32]>>,
-    ) -> Result<()> {
-        self.measure_any(encoder, gradients)
-    }
-
-    /// As [`measure`](Self::measure), for any type of float.
-    pub fn measure_any<'t, T: Float>(
+    pub fn measure<'t, T: Float>(
         &mut self,
         encoder: &mut Encoder,
         gradients: impl IntoIterator<Item = Read<'t, [T]>>,
@@ -108,18 +99,8 @@ impl GradNorm {
     }
 
     /// Measures the norm, and multiplies every gradient by `min(1, max_norm / (norm + 1e-6))`.
-    /// Fails as [`measure`](Self::measure), or if `max_norm` is negative or NaN.
-    pub fn clip<'t>(
-        &mut self,
-        encoder: &mut Encoder,
-        gradients: impl IntoIterator<Item = Write<'t, [f32]>>,
-        max_norm: f64,
-    ) -> Result<()> {
-        self.clip_any(encoder, gradients, max_norm)
-    }
-
-    /// As [`clip`](Self::clip), for any type of float. Each product is rounded to the nearest.
-    pub fn clip_any<'t, T: Float>(
+    /// Fails as [`measure`](Self::measure), or unless `max_norm` is above 0.
+    pub fn clip<'t, T: Float>(
         &mut self,
         encoder: &mut Encoder,
         gradients: impl IntoIterator<Item = Write<'t, [T]>>,

@@ -1,6 +1,6 @@
 //! Conversion, accumulation, the norm, clipping and the column slice.
 
-use wgpu_barrier_kernels::{Columns, Error, GradNorm, Norm, NormReport, accumulate_any, convert};
+use wgpu_barrier_kernels::{Columns, Error, GradNorm, Norm, NormReport, accumulate, convert};
 
 use super::*;
 
@@ -46,7 +46,7 @@ fn check_accumulate<Part: Number, Total: Number>(gpu: &Context) -> Test {
         let part = gpu.buffer_from(&values::<Part>(1, len + 1))?;
         let mut total = gpu.buffer_from(&values::<Total>(2, len + 1))?;
         let mut encoder = gpu.encoder();
-        accumulate_any(&mut encoder, 0.75, part.read().slice(..len)?, total.write().slice(..len)?)?;
+        accumulate(&mut encoder, 0.75, part.read().slice(..len)?, total.write().slice(..len)?)?;
         encoder.submit()?;
         let factor = |index| if index < len { 0.75 } else { 0.0 };
         let expected = (0..=len)
@@ -65,7 +65,7 @@ fn any_two_types_accumulate_at_any_length() -> Test {
     }
     let part = bare().zeros::<f16>(3)?;
     let mut total = bare().zeros::<f32>(4)?;
-    let refused = accumulate_any(&mut bare().encoder(), 1.0, part.read(), total.write());
+    let refused = accumulate(&mut bare().encoder(), 1.0, part.read(), total.write());
     assert_refused!(refused, Error::WrongLength { expected: 4, found: 3, .. });
     Ok(())
 }
@@ -74,7 +74,7 @@ fn norm_of<T: Number>(gpu: &Context, tensors: &[Vec<T>]) -> NormReport {
     let buffers = Vec::from_iter(tensors.iter().map(|tensor| gpu.buffer_from(tensor).unwrap()));
     let mut norm = GradNorm::new(gpu, Norm::Two).unwrap();
     let mut encoder = gpu.encoder();
-    norm.measure_any(&mut encoder, buffers.iter().map(|buffer| buffer.read())).unwrap();
+    norm.measure(&mut encoder, buffers.iter().map(|buffer| buffer.read())).unwrap();
     let report = norm.report(&mut encoder).unwrap();
     encoder.submit().unwrap();
     report.wait().unwrap()
@@ -119,7 +119,7 @@ fn clipping_rounds_each_product_and_keeps_the_neighbour() -> Test {
         buffers.iter_mut().zip(LENGTHS).map(|(buffer, len)| buffer.write().slice(..len).unwrap());
     let mut norm = GradNorm::new(gpu, Norm::Two)?;
     let mut encoder = gpu.encoder();
-    norm.clip_any(&mut encoder, views, 3.0)?;
+    norm.clip(&mut encoder, views, 3.0)?;
     let report = norm.report(&mut encoder)?;
     encoder.submit()?;
     let report = report.wait()?;
@@ -150,8 +150,8 @@ fn columns_of_halves_are_copied_bit_for_bit() -> Test {
             let mut part = gpu.zeros::<u16>(rows * width)?;
             let mut joined = gpu.buffer_from(&vec![7u16; rows * stride])?;
             let mut encoder = gpu.encoder();
-            columns.slice_any::<bf16>(&mut encoder, matrix.read().cast()?, part.write().cast()?)?;
-            columns.join_any::<f16>(&mut encoder, part.read().cast()?, joined.write().cast()?)?;
+            columns.slice::<bf16>(&mut encoder, matrix.read().cast()?, part.write().cast()?)?;
+            columns.join::<f16>(&mut encoder, part.read().cast()?, joined.write().cast()?)?;
             encoder.submit()?;
 
             let is_inside = |index: &usize| (offset..offset + width).contains(&(index % stride));
@@ -169,7 +169,7 @@ fn columns_of_halves_are_copied_bit_for_bit() -> Test {
 fn an_arena_of_halves_takes_half_the_memory_and_adds_into_a_wide_one() -> Test {
     let gpu = &own_gpu();
     let before = gpu.stats().live_bytes;
-    let mut part = Arena::<f16>::zeros_any(gpu, [("odd", [1023]), ("long", [63 * 1024])])?;
+    let mut part = Arena::<f16>::zeros(gpu, [("odd", [1023]), ("long", [63 * 1024])])?;
     assert_eq!(gpu.stats().live_bytes - before, 2 * 64 * 1024);
     set(gpu, &mut part, value);
     let mut total = part.zeros_as::<f32>()?;

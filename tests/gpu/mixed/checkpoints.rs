@@ -86,8 +86,7 @@ fn a_checkpoint_with_or_without_an_average_says_so() {
 #[test]
 fn a_checkpoint_of_version_2_opens_whole() -> Test {
     let stored = std::fs::read(fixture("checkpoint-v2.safetensors"))?;
-    let mut weights =
-        Arena::<bf16>::zeros_any(bare(), [("weight", vec![3, 5]), ("bias", vec![3])])?;
+    let mut weights = Arena::<bf16>::zeros(bare(), [("weight", vec![3, 5]), ("bias", vec![3])])?;
     let builder = AdamW::builder(Settings::new().amsgrad(true)).moments::<bf16>().average(0.5);
     let mut optimiser = builder.build(&weights)?;
     let notes = optimiser.load_from(Cursor::new(&stored), &mut weights)?;
@@ -108,7 +107,7 @@ fn a_checkpoint_of_version_2_opens_whole() -> Test {
 
 #[test]
 fn weights_alone_load_into_any_type() -> Test {
-    let mut arena = Arena::<f16>::zeros_any(bare(), [("odd", [5]), ("even", [6])])?;
+    let mut arena = Arena::<f16>::zeros(bare(), [("odd", [5]), ("even", [6])])?;
     set(bare(), &mut arena, value);
     for precision in [Precision::F32, Precision::F16, Precision::Bf16] {
         let mut bytes = Vec::new();

@@ -18,7 +18,7 @@ pub(super) struct Run<W, G> {
 }
 
 fn start<T: Number>(gpu: &Context) -> Arena<T> {
-    let mut weights = Arena::zeros_any(gpu, SHAPES).unwrap();
+    let mut weights = Arena::zeros(gpu, SHAPES).unwrap();
     set(gpu, &mut weights, value);
     weights
 }

@@ -40,11 +40,6 @@
 //! Its work is counted, and is linear in the shader's length (`budget`). A run that uses up its
 //! share stops. What it has done by then is still judged, and nothing is concluded from what it
 //! has not done.
-//!
-//! # What must not change
-//!
-//! A race is a compile error, so a change that finds more of them breaks somebody's build. The
-//! constants in these files, the steps that are counted and the hash all decide what is found.
 
 // Each module uses only those above it.
 mod subject;

@@ -178,7 +178,7 @@ fn pad_rows<T: WgslFloat>(
     }
     let rows = matrix.len() / width;
     let mut padded = encoder.scratch::<T>(rows * stride)?;
-    Columns { rows, stride, offset: 0, width }.join_any::<f16>(
+    Columns { rows, stride, offset: 0, width }.join::<f16>(
         encoder,
         matrix.cast()?,
         padded.write().cast()?,

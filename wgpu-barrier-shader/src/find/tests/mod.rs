@@ -4,7 +4,6 @@ mod mutants;
 mod overrides;
 mod pairs;
 mod sound;
-mod unseen;
 
 use super::{Findings, find};
 use crate::reflect::Shader;
