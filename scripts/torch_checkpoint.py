@@ -1,5 +1,6 @@
 """Moves a model and its AdamW state between PyTorch and a checkpoint."""
 
+import zlib
 from pathlib import Path
 
 import torch
@@ -8,6 +9,9 @@ from safetensors.torch import save_file
 from torch.optim.swa_utils import AveragedModel
 
 VERSION_KEY = "wgpu_barrier.version"
+VERSIONS = ("1", "2", "3")
+CHECKSUM_PREFIX = "wgpu_barrier.checksum."
+NOTE_PREFIX = "note."
 
 
 def states(
@@ -26,6 +30,13 @@ def stored(tensor: torch.Tensor) -> torch.Tensor:
     return (tensor if is_half else tensor.float()).detach().cpu().contiguous()
 
 
+def checksums(tensors: dict[str, torch.Tensor], notes: dict[str, str]) -> dict[str, str]:
+    """The metadata that holds the CRC-32 of each tensor's bytes, and that of the notes."""
+    data = {key: tensor.reshape(-1).view(torch.uint8).numpy() for key, tensor in tensors.items()}
+    data["__metadata__"] = "".join(f"{name}\0{notes[name]}\0" for name in sorted(notes)).encode()
+    return {CHECKSUM_PREFIX + key: f"{zlib.crc32(value):08x}" for key, value in data.items()}
+
+
 def save(
     path: Path,
     model: torch.nn.Module,
@@ -34,8 +45,11 @@ def save(
     notes: dict[str, str] | None = None,
     average: AveragedModel | None = None,
 ) -> None:
+    """Writes the run in the newest format, unless it has diverged."""
     tensors: dict[str, torch.Tensor] = {}
     for name, weight, fields in states(model, optimiser):
+        if weight.requires_grad and not weight.isfinite().all():
+            raise ValueError(f"`model.{name}` is not finite, so nothing was saved")
         tensors[f"model.{name}"] = weight
         for field in fields:
             # PyTorch has no state for a parameter that has never had a gradient.
@@ -49,9 +63,27 @@ def save(
         for name, weight in average.module.named_parameters():
             tensors[f"state.{name}.average"] = weight.float()
     tensors = {key: stored(tensor) for key, tensor in tensors.items()}
-    is_plain = average is None and all(t.dtype == torch.float32 for t in tensors.values())
-    metadata = {f"note.{key}": text for key, text in (notes or {}).items()}
-    save_file(tensors, path, {VERSION_KEY: "1" if is_plain else "2"} | metadata)
+    notes = notes or {}
+    metadata = {NOTE_PREFIX + name: text for name, text in notes.items()}
+    save_file(tensors, path, {VERSION_KEY: VERSIONS[-1]} | metadata | checksums(tensors, notes))
+
+
+def read(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, str]]:
+    """The tensors and the notes of a checkpoint that is not damaged."""
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() or {}
+        if metadata.get(VERSION_KEY) not in VERSIONS:
+            raise ValueError(f"{path} is not a checkpoint of version {', '.join(VERSIONS)}")
+        tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    notes = {
+        key.removeprefix(NOTE_PREFIX): text
+        for key, text in metadata.items()
+        if key.startswith(NOTE_PREFIX)
+    }
+    for key, found in checksums(tensors, notes).items():
+        if metadata.get(key, found) != found:
+            raise ValueError(f"`{key.removeprefix(CHECKSUM_PREFIX)}` of {path} is damaged")
+    return tensors, notes
 
 
 def load(
@@ -62,25 +94,23 @@ def load(
     average: AveragedModel | None = None,
 ) -> dict[str, str]:
     """Restores the model, the optimiser, the scaler and the average, and gives the notes."""
-    with safe_open(path, "pt") as file, torch.no_grad():
-        metadata = file.metadata() or {}
-        if metadata.get(VERSION_KEY) not in ("1", "2"):
-            raise ValueError(f"{path} is not a checkpoint of version 1 or 2")
+    tensors, notes = read(path)
+    with torch.no_grad():
         trained = {weight for group in optimiser.param_groups for weight in group["params"]}
         for name, weight, fields in states(model, optimiser):
-            weight.copy_(file.get_tensor(f"model.{name}"))
+            weight.copy_(tensors[f"model.{name}"])
             if weight in trained:
-                optimiser.state[weight] = {f: file.get_tensor(f"state.{name}.{f}") for f in fields}
+                optimiser.state[weight] = {f: tensors[f"state.{name}.{f}"] for f in fields}
         # This gives each tensor of the state the place and the type of its parameter.
         optimiser.load_state_dict(optimiser.state_dict())
         if scaler:
-            scale = file.get_tensor("scaler.scale").item()
-            tracker = int(file.get_tensor("scaler._growth_tracker").item())
+            scale = tensors["scaler.scale"].item()
+            tracker = int(tensors["scaler._growth_tracker"].item())
             scaler.load_state_dict(
                 scaler.state_dict() | {"scale": scale, "_growth_tracker": tracker}
             )
         if average is not None:
-            average.n_averaged.fill_(int(file.get_tensor("averager.n_averaged").item()))
+            average.n_averaged.fill_(int(tensors["averager.n_averaged"].item()))
             for name, weight in average.module.named_parameters():
-                weight.copy_(file.get_tensor(f"state.{name}.average"))
-    return {key[5:]: text for key, text in metadata.items() if key.startswith("note.")}
+                weight.copy_(tensors[f"state.{name}.average"])
+    return notes

@@ -1,5 +1,7 @@
 //! The crate's one error type.
 
+use crate::precision::Precision;
+
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -119,6 +121,41 @@ pub enum Error {
         reason: String,
     },
 
+    /// A save was refused, so that a run which has diverged does not replace a good file.
+    #[error("`{key}` holds {value}, so nothing was saved; go back to the last good checkpoint")]
+    #[non_exhaustive]
+    NotFinite {
+        /// The tensor, as the file names it.
+        key: String,
+        /// Its first number that is infinite or NaN.
+        value: f32,
+    },
+
+    /// A finite number would become infinite in the type that it was to be kept in.
+    #[error(
+        "`{tensor}` holds {value:?}, but the largest `{precision}` is {:?}; use a type with more range",
+        precision.largest()
+    )]
+    #[non_exhaustive]
+    Overflow {
+        /// The tensor's name.
+        tensor: String,
+        /// The number.
+        value: f64,
+        /// The type that cannot hold it.
+        precision: Precision,
+    },
+
+    /// A load or a predicate would have had no effect, which is seldom what was meant.
+    #[error("{what} takes no tensor: {reason}")]
+    #[non_exhaustive]
+    NoTensors {
+        /// The call.
+        what: String,
+        /// Why each was passed over.
+        reason: String,
+    },
+
     /// Work that was submitted during a save changed what had yet to be written. The checkpoint was
     /// left unfinished, since it would have mixed two states of the run.
     #[error(
@@ -182,8 +219,9 @@ impl Rule {
         allows: |value| value >= 0.0 && (value as f32).is_finite(),
         in_words: "at least 0 and finite as an f32",
     };
-    /// For a bound, which infinity turns off.
-    pub(crate) const BOUND: Self = Self { allows: |value| value >= 0.0, in_words: "at least 0" };
+    /// For a bound on a step. Infinity turns it off, and under 0 nothing would be learnt.
+    pub(crate) const BOUND: Self =
+        Self { allows: |value| value as f32 >= f32::MIN_POSITIVE, in_words: "above 0 as an f32" };
 
     pub(crate) fn check(self, name: impl std::fmt::Display, value: f64) -> Result<()> {
         if !(self.allows)(value) {

@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 // Each module uses only those above it.
+mod precision;
+
 mod error;
 
 mod tiling;

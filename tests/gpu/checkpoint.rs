@@ -39,7 +39,7 @@ struct Stored {
     data: Vec<u8>,
 }
 
-/// The file with its tensors changed and its metadata kept.
+/// The file with its tensors changed, and so with no checksums.
 fn edited(bytes: &[u8], edit: impl FnOnce(&mut Vec<Stored>)) -> Vec<u8> {
     let mut tensors = Vec::new();
     for (key, view) in SafeTensors::deserialize(bytes).unwrap().tensors() {
@@ -51,7 +51,9 @@ fn edited(bytes: &[u8], edit: impl FnOnce(&mut Vec<Stored>)) -> Vec<u8> {
         (key, TensorView::new(*dtype, shape.clone(), data).unwrap())
     });
     let (_, header) = SafeTensors::read_metadata(bytes).unwrap();
-    safetensors::serialize(views, header.metadata().clone()).unwrap()
+    let mut metadata = header.metadata().clone().unwrap();
+    metadata.retain(|key, _| !key.starts_with("wgpu_barrier.checksum."));
+    safetensors::serialize(views, Some(metadata)).unwrap()
 }
 
 fn with_tensor(bytes: &[u8], key: &str, edit: impl FnOnce(&mut Stored)) -> Vec<u8> {
@@ -143,8 +145,8 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
     assert_refused!(load(&[&good[..], &[0]].concat()), Error::BadCheckpoint { .. });
     assert_refused!(load(b"just some text, and not a checkpoint"), Error::BadCheckpoint { .. });
     assert_refused!(
-        load(&replaced(&good, "version\":\"1", "version\":\"3")),
-        Error::NewerCheckpoint { found: 3, newest: 2, .. }
+        load(&replaced(&good, "version\":\"3", "version\":\"4")),
+        Error::NewerCheckpoint { found: 4, newest: 3, .. }
     );
     assert_refused!(
         load(&replaced(&good, "version", "variant")),
@@ -160,7 +162,7 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
     );
     assert_refused!(load(&replaced(&good, "F32", "I32")), Error::DifferentTensors { .. }, "I32");
     assert_refused!(
-        load(&replaced(&good, "state.b.step", "state.c.step")),
+        load(&replaced(&good, "\"state.b.step", "\"state.c.step")),
         Error::DifferentTensors { .. },
         "state.b.step"
     );
@@ -181,6 +183,38 @@ fn a_bad_file_is_a_clear_error_that_changes_nothing() -> Test {
         Error::DifferentTensors { .. },
         "scaler"
     );
+    Ok(())
+}
+
+#[test]
+fn no_flipped_bit_and_no_block_of_zeros_reaches_the_run() -> Test {
+    let mut run = Run::new(full());
+    train(&mut run, 0..2);
+    let notes = Notes::from([("epoch".into(), "1".into())]);
+    let mut good = Vec::new();
+    block_on(run.optimiser.save_to(&mut good, &run.weights, &notes))?;
+    let before = run.checkpoint();
+    let mut load = |bytes: &[u8]| run.optimiser.load_from(Cursor::new(bytes), &mut run.weights);
+
+    let (header_len, header) = SafeTensors::read_metadata(&good)?;
+    let data_start = 8 + header_len;
+    for (key, info) in header.tensors() {
+        let bytes = data_start + info.data_offsets.0..data_start + info.data_offsets.1;
+        let mut zeroed = good.clone();
+        zeroed[bytes.clone()].fill(0);
+        let mut flipped = good.clone();
+        flipped[bytes.start] ^= 1;
+        for damaged in [zeroed, flipped] {
+            assert_refused!(load(&damaged), Error::BadCheckpoint { .. }, &key, "checksum");
+        }
+    }
+    // A flip in the header may harm only a checksum's name, and then the run is whole.
+    for byte in 0..data_start {
+        let mut flipped = good.clone();
+        flipped[byte] ^= 1 << (byte % 8);
+        assert!(load(&flipped).ok().is_none_or(|found| found == notes), "byte {byte}");
+    }
+    assert!(run.checkpoint() == before);
     Ok(())
 }
 
@@ -276,8 +310,20 @@ fn a_file_of_another_kind_is_refused_with_the_cause_and_the_remedy() -> Test {
     for file in [&zip[..], pickle] {
         assert_refused!(load(file), Error::BadCheckpoint { .. }, "torch.save", "torch_checkpoint");
     }
-    let pointer = b"version https://git-lfs.github.com/spec/v1\n";
-    assert_refused!(load(pointer), Error::BadCheckpoint { .. }, "git lfs pull");
+    let index = "{\r\n  \"metadata\": {\"total_size\": 4},\r\n  \"weight_map\": {}}";
+    for (file, cause) in [
+        (&b"version https://git-lfs.github.com/spec/v1\n"[..], "git lfs pull"),
+        (b"<!DOCTYPE html>\n<html>", "web page"),
+        (b"\xef\xbb\xbf\n\n  <html lang=en>", "web page"),
+        (b"GGUF\x03\0\0\0\x23\x01\0\0\0\0\0\0", "GGUF"),
+        (index.as_bytes(), "shards"),
+        (b"\x1f\x8b\x08\0\0\0\0\0\0\x03", "gzip"),
+        (b"\x93NUMPY\x01\0v\0", "NumPy"),
+        (b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
+        (b"Entry not found", "\"Entry not found\""),
+    ] {
+        assert_refused!(load(file), Error::BadCheckpoint { .. }, cause);
+    }
 
     let mut plain = Run::new(AdamW::builder(Settings::new()).loss_scaling(LossScaling::new()));
     assert_refused!(load(&plain.checkpoint()), Error::DifferentTensors { .. }, "`amsgrad`");

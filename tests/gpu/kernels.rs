@@ -136,7 +136,7 @@ fn a_value_that_is_not_finite_is_reported_and_nothing_is_clipped() -> Test {
 
 #[test]
 fn wrong_shapes_and_settings_are_refused_by_name() -> Test {
-    let matrix = gpu().labelled("qkv").zeros(12)?;
+    let matrix = gpu().labelled("qkv").zeros::<f32>(12)?;
     let mut part = gpu().labelled("q").zeros(4)?;
     let mut encoder = gpu().encoder();
     let mut slice = |rows, stride, offset, width| {

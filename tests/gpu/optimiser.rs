@@ -311,3 +311,36 @@ fn bad_settings_and_names_are_refused_by_name() -> Test {
     );
     Ok(())
 }
+
+#[test]
+fn a_bound_of_zero_under_which_nothing_is_learnt_is_refused() -> Test {
+    let Run { mut weights, .. } = Run::new(clipped());
+    for bound in [0.0, 1e-60] {
+        let refused = clipped().clip(Norm::Two, bound).build(&weights);
+        assert_refused!(refused, Error::BadSetting { .. }, "`max_norm`", "above 0");
+        let refused = AdamW::builder(Settings::new().max_delta(bound)).build(&weights);
+        assert_refused!(refused, Error::BadSetting { .. }, "`max_delta`");
+        let mut norm = wgpu_barrier_kernels::GradNorm::new(gpu(), Norm::Two)?;
+        let refused = norm.clip(&mut gpu().encoder(), &mut weights, bound);
+        assert_refused!(refused, Error::BadSetting { .. }, "`max_norm`");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_predicate_that_has_no_effect_is_refused() -> Test {
+    let Run { weights, .. } = Run::new(clipped());
+    let named = |name| move |tensor: &wgpu_barrier_kernels::Tensor| tensor.name() == name;
+    let refused = clipped().frozen_where(named("c")).build(&weights);
+    assert_refused!(refused, Error::NoTensors { .. }, "`frozen_where`", "`a`");
+    let refused = clipped().group_where("own", Settings::new(), named("c")).build(&weights);
+    assert_refused!(refused, Error::NoTensors { .. }, "`own`");
+    let grouped = clipped().group_where("own", Settings::new(), named("a"));
+    let refused = grouped.frozen_where(named("a")).build(&weights);
+    assert_refused!(refused, Error::NoTensors { .. }, "`frozen_where`", "group");
+
+    // A group's tensors may all be frozen, and a tensor may be frozen twice.
+    let frozen = clipped().frozen(["a"]).frozen_where(named("a"));
+    frozen.group_where("own", Settings::new(), named("a")).build(&weights)?;
+    Ok(())
+}

@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::path::Path;
 
 use wgpu_barrier::{Plan, wgpu};
-use wgpu_barrier_kernels::{AdamW, Arena, Error, Notes, Settings, read_notes};
+use wgpu_barrier_kernels::{AdamW, Arena, Error, Notes, Precision, Settings, read_notes};
 
 use crate::optimiser::Run;
 use crate::support::*;
@@ -33,6 +33,53 @@ fn a_failed_save_leaves_the_old_file_and_nothing_else() -> Test {
     assert_eq!(fs::read_to_string(&path)?, "old");
     assert_eq!(fs::read_dir(&folder)?.count(), 1);
     assert_refused!(save(&run, folder.path()), Error::Io { .. });
+    Ok(())
+}
+
+#[test]
+fn a_run_that_has_diverged_replaces_no_file() -> Test {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("run");
+    let mut run = Run::new(AdamW::builder(Settings::new().lr(3e4)));
+    save(&run, &path)?;
+    let good = fs::read(&path)?;
+    for _ in 0..20 {
+        run.step(|_, _| 1.0);
+    }
+    assert_refused!(save(&run, &path), Error::NotFinite { .. }, "`model.a`", "inf");
+    assert_refused!(run.weights.save(&path, Precision::Bf16), Error::NotFinite { .. }, "`a`");
+    assert!(fs::read(&path)? == good);
+
+    let mut written = Vec::new();
+    let notes = Notes::new();
+    let refused = pollster::block_on(run.optimiser.save_to(&mut written, &run.weights, &notes));
+    assert_refused!(refused, Error::NotFinite { .. });
+    assert!(written.is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_frozen_tensor_may_be_a_mask_of_infinities() -> Test {
+    let mut run = Run::new(AdamW::builder(Settings::new()).frozen(["b"]));
+    let mut encoder = gpu().encoder();
+    encoder.upload(run.weights.write("b")?, &[f32::NEG_INFINITY; 5])?;
+    encoder.submit()?;
+    let mut resumed = new_run();
+    resumed.optimiser.load_from(Cursor::new(run.checkpoint()), &mut resumed.weights)?;
+    assert_eq!(fetch(gpu(), resumed.weights.read("b")?), [f32::NEG_INFINITY; 5]);
+    Ok(())
+}
+
+#[test]
+fn small_tensors_share_their_trips_to_the_gpu() -> Test {
+    let gpu = own_gpu();
+    let weights = Arena::<f32>::zeros(&gpu, (0..2000).map(|index| (index.to_string(), [4])))?;
+    let optimiser = AdamW::builder(Settings::new()).build(&weights)?;
+    gpu.sync().wait()?;
+    let before = gpu.stats().submissions;
+    pollster::block_on(optimiser.save_to(io::sink(), &weights, &Notes::new()))?;
+    pollster::block_on(weights.save_to(io::sink(), Precision::F32))?;
+    assert!(gpu.stats().submissions - before < 30, "{:?}", gpu.stats());
     Ok(())
 }
 

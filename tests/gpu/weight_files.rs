@@ -4,20 +4,25 @@ use std::io::Cursor;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
+use wgpu_barrier::f16;
 use wgpu_barrier_kernels::{Arena, Error, Precision, WeightFile};
 
 use crate::support::*;
 
 /// 1.5 and -2 in each type of float, and an integer.
 fn mixed() -> Vec<u8> {
-    let tensors: [(&str, Dtype, &[u8]); 4] = [
+    file(&[
         ("model.wide", Dtype::F32, &[0, 0, 0xc0, 0x3f, 0, 0, 0, 0xc0]),
         ("model.half", Dtype::F16, &[0, 0x3e, 0, 0xc0]),
         ("model.brain", Dtype::BF16, &[0xc0, 0x3f, 0, 0xc0]),
         ("model.ids", Dtype::I32, &[0; 8]),
-    ];
-    let views =
-        tensors.map(|(name, dtype, bytes)| (name, TensorView::new(dtype, vec![2], bytes).unwrap()));
+    ])
+}
+
+/// Each tensor has two elements.
+fn file(tensors: &[(&str, Dtype, &[u8])]) -> Vec<u8> {
+    let view = |dtype, bytes| TensorView::new(dtype, vec![2], bytes).unwrap();
+    let views = tensors.iter().map(|&(name, dtype, bytes)| (name, view(dtype, bytes)));
     safetensors::serialize(views, None).unwrap()
 }
 
@@ -75,6 +80,66 @@ fn a_file_that_does_not_fit_changes_nothing() -> Test {
         );
     }
     assert_refused!(WeightFile::open("no/such.safetensors"), Error::Io { .. }, "no/such");
+    Ok(())
+}
+
+#[test]
+fn f64_loads() -> Test {
+    let doubles = file(&[("x", Dtype::F64, bytemuck::bytes_of(&[0.1, f64::NEG_INFINITY]))]);
+    let (arena, _) = open(doubles).load::<f32>(gpu())?;
+    assert_eq!(fetch_all(gpu(), &arena), [[0.1, f32::NEG_INFINITY]]);
+    Ok(())
+}
+
+#[test]
+fn a_load_that_would_take_nothing_or_drop_some_weights_is_refused() -> Test {
+    let integers = file(&[("ids", Dtype::I32, &[0; 8])]);
+    assert_refused!(open(integers).load::<f32>(gpu()), Error::NoTensors { .. }, "`ids`", "I32");
+    let renamed_away = open(mixed()).rename(|_| None);
+    assert_refused!(renamed_away.load::<f32>(gpu()), Error::NoTensors { .. }, "`rename`");
+    let mut arena = Arena::<f32>::zeros(gpu(), [("wide", [2])])?;
+    let unmatched = open(mixed()).allow_missing().load_into(&mut arena);
+    assert_refused!(unmatched, Error::NoTensors { .. }, "`wide`", "`model.wide`");
+
+    let quantised = || open(file(&[("w", Dtype::F8_E4M3, &[0; 2]), ("b", Dtype::F16, &[0; 4])]));
+    assert_refused!(quantised().load::<f32>(gpu()), Error::DifferentTensors { .. }, "F8_E4M3");
+    quantised().rename(|name| (name == "b").then(|| name.into())).load::<f32>(gpu())?;
+    Ok(())
+}
+
+#[test]
+fn a_number_that_its_new_type_cannot_hold_is_refused_and_changes_nothing() -> Test {
+    let large = file(&[
+        ("first", Dtype::F32, bytemuck::bytes_of(&[65519f32, f32::INFINITY])),
+        ("second", Dtype::F32, bytemuck::bytes_of(&[1f32, -70000.0])),
+    ]);
+    let mut halves = Arena::<f16>::zeros(gpu(), [("first", [2]), ("second", [2])])?;
+    let refused = open(large.clone()).load_into(&mut halves);
+    assert_refused!(refused, Error::Overflow { .. }, "`second`", "-70000", "65504");
+    assert_eq!(fetch(gpu(), halves.read("first")?), [f16::ZERO; 2]);
+
+    let only = |name| open(large.clone()).rename(move |key| (key == name).then(|| key.into()));
+    let (first, _) = only("first").load::<f16>(gpu())?;
+    assert_eq!(fetch(gpu(), first.read("first")?), [f16::MAX, f16::INFINITY]);
+    let (second, _) = only("second").load::<f32>(gpu())?;
+    let refused = pollster::block_on(second.save_to(Vec::new(), Precision::F16));
+    assert_refused!(refused, Error::Overflow { .. }, "`second`", "-70000");
+
+    let doubles = file(&[("x", Dtype::F64, bytemuck::bytes_of(&[1.0, 1e300]))]);
+    assert_refused!(open(doubles).load::<f32>(gpu()), Error::Overflow { .. }, "`x`", "1e300");
+    Ok(())
+}
+
+#[test]
+fn a_damaged_tensor_of_our_own_file_is_named_and_changes_nothing() -> Test {
+    let (saved, _) = open(mixed()).load::<f32>(gpu())?;
+    let mut bytes = Vec::new();
+    pollster::block_on(saved.save_to(&mut bytes, Precision::F32))?;
+    *bytes.last_mut().unwrap() ^= 1;
+    let mut arena = saved.zeros_like()?;
+    let last = saved.tensors()[2].name();
+    assert_refused!(open(bytes).load_into(&mut arena), Error::BadCheckpoint { .. }, last);
+    assert_eq!(fetch_all(gpu(), &arena), [[0.0; 2]; 3]);
     Ok(())
 }
 

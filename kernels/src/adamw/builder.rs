@@ -13,7 +13,7 @@ use crate::arena::{Arena, Layout, Packing, Tensor};
 use crate::error::{Error, Result};
 use crate::float::{FullRangeFloat, HalfFloat};
 use crate::norm::Norm;
-use crate::optimiser::{Flat, INACTIVE, LossScaling, Options};
+use crate::optimiser::{Flat, INACTIVE, LossScaling, Master, Options};
 
 /// The options of an [`AdamW`], from [`AdamW::builder`].
 #[derive(Clone, Debug)]
@@ -59,8 +59,10 @@ impl AdamWBuilder {
         settings: Settings,
         predicate: impl Fn(&Tensor) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let group = self.add_group(name.into(), settings);
-        self.options.members.add_chosen(group, Box::new(predicate));
+        let name = name.into();
+        let in_errors = format!("the predicate of group `{name}`");
+        let group = self.add_group(name, settings);
+        self.options.members.add_chosen(group, in_errors, Arc::new(predicate));
         self
     }
 
@@ -75,7 +77,7 @@ impl AdamWBuilder {
         mut self,
         predicate: impl Fn(&Tensor) -> bool + Send + Sync + 'static,
     ) -> Self {
-        self.options.members.add_chosen(INACTIVE, Box::new(predicate));
+        self.options.members.add_chosen(INACTIVE, "`frozen_where`".into(), Arc::new(predicate));
         self
     }
 
@@ -115,7 +117,8 @@ impl AdamWBuilder {
     ///
     /// # Errors
     ///
-    /// If a setting is out of range, a name is unknown or comes twice, or memory has run out.
+    /// If a setting is out of range, a name is unknown or comes twice, a predicate has no effect,
+    /// or memory has run out.
     pub fn build<W: FullRangeFloat>(self, weights: &Arena<W>) -> Result<AdamW<Flat, W>> {
         self.assemble(&weights.untyped.gpu, weights.layout(), Flat::new)
     }
@@ -124,19 +127,17 @@ impl AdamWBuilder {
     ///
     /// The copy is what you give to [`step`](AdamW#method.step), `save` and
     /// `load`. A step updates the master, and the same dispatch overwrites the copy
-    /// with its nearest values. So whatever else is written to the copy does not last.
+    /// with its nearest values. What you write to the copy is kept: a step or a save takes each
+    /// element that is no longer the master's nearest in place of the master's.
     ///
-    /// Fails as [`build`](Self::build).
+    /// Fails as [`build`](Self::build), or if a weight is too large for `W`. A browser cannot wait
+    /// for that answer, so there it fails the first step or report after it has come.
     pub fn build_with_master<W: HalfFloat>(
         self,
         master: Arena,
     ) -> Result<(AdamW<Flat, W>, Arena<W>)> {
-        let gpu = &master.untyped.gpu;
-        let mut optimiser = self.assemble(gpu, master.layout(), Flat::new)?;
-        let mut copy = master.zeros_as()?;
-        let mut encoder = gpu.encoder();
-        copy.copy_from(&mut encoder, &master)?;
-        encoder.submit()?;
+        let mut optimiser = self.assemble(&master.untyped.gpu, master.layout(), Flat::new)?;
+        let (master, copy) = Master::new(master, &optimiser.common.index)?;
         optimiser.common.master = Some(master);
         Ok((optimiser, copy))
     }

@@ -86,9 +86,10 @@ impl<W: Float> AdamW<Flat, W> {
     }
 
     /// The `f32` weights of an optimiser from
-    /// [`build_with_master`](crate::AdamWBuilder::build_with_master).
+    /// [`build_with_master`](crate::AdamWBuilder::build_with_master). What has been written to
+    /// their copy shows here after the next step.
     pub fn master(&self) -> Option<&Arena> {
-        self.common.master.as_ref()
+        self.common.master.as_ref().map(|master| &master.arena)
     }
 
     /// The average of the weights, if the optimiser was built with
@@ -102,6 +103,7 @@ impl<W: Float> AdamW<Flat, W> {
         weights: &'p mut Arena<W>,
         gradients: &'p Arena<G>,
     ) -> Result<Vec<Operands<'p>>> {
+        self.common.check_master()?;
         self.common.layout.check_same("the weights", weights.layout())?;
         self.common.layout.check_same("the gradients", gradients.layout())?;
         let pairs = weights.untyped.buffers_mut().zip(gradients.untyped.buffers());

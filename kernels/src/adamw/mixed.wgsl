@@ -43,6 +43,12 @@ fn stochastic(x: Eight, noise: vec4u) -> vec4u {
     return vec4(join_halves(first), join_halves(second));
 }
 
+// Only the program makes a copy differ from its rounded master, and what it wrote there is kept.
+fn with_writes(master: vec4f, copy_words: vec2u) -> vec4f {
+    let halves = split_words(copy_words);
+    return select(from_halves(halves, copy_format), master, halves == nearest_halves(master, copy_format));
+}
+
 // Eight random halves for one of the three arrays that are rounded.
 fn noise_for(tensor: Coefficients, i: u32, array_number: u32) -> vec4u {
     let first = 4u * (3u * (origin.first_tile * LANES + i) + array_number);
@@ -118,11 +124,20 @@ fn main(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lan
     let i = tile.x * LANES + lane;
     // The loads from the large arrays start first, so that finding the tensor overlaps them.
     let gradient = load_gradients(i);
-    let weight = load_weights(i);
+    var weight = load_weights(i);
     let m = load_exp_avg(i);
     let v = load_exp_avg_sq(i);
+    var is_written = false;
+    if has_copy {
+        let words = copy[i];
+        is_written = any(words != nearest(weight, copy_format));
+        if is_written { weight = Eight(with_writes(weight[0], words.xy), with_writes(weight[1], words.zw)); }
+    }
     let tensor = coefficients[tensor_of(tile.x)];
-    if tensor.live == 0u { return; }
+    if tensor.live == 0u {
+        if is_written { store_weights(i, weight, vec4u()); }
+        return;
+    }
 
     var first = next_moments(tensor, gradient[0], Moments(m[0], v[0]));
     var second = next_moments(tensor, gradient[1], Moments(m[1], v[1]));

@@ -111,6 +111,7 @@ impl<Storage, W> AdamW<Storage, W> {
     ///
     /// As [`Encoder::download`].
     pub fn report(&self, encoder: &mut Encoder) -> Result<Download<StepReport>> {
+        self.common.check_master()?;
         self.common.gate.report(encoder)
     }
 

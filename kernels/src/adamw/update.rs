@@ -133,7 +133,7 @@ pub(super) fn record(
     let most_as_vectors = floats_a_dispatch(encoder, TILE);
     let most_as_scalars = floats_a_dispatch(encoder, LANES);
     let lookup = Lookup { index, coefficients };
-    let mut masters = master.iter_mut().flat_map(|master| master.untyped.buffers_mut());
+    let mut masters = master.iter_mut().flat_map(|master| master.arena.untyped.buffers_mut());
     let mut fields = Vec::from_iter(state.iter_mut().map(|state| state.arena.buffers_mut()));
 
     let mut pass = encoder.pass("adamw");

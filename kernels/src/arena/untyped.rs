@@ -8,6 +8,7 @@ use wgpu_barrier::{Buffer, Context, Read, WgslType, Write};
 use super::{Layout, Tensor};
 use crate::error::Result;
 use crate::float::{Floats, FloatsMut, Precision};
+use crate::tiling::TILE;
 
 pub(super) const VIEWS_ARE_SOUND: &str =
     "a layout's tensors are disjoint, aligned and within their buffers";
@@ -43,6 +44,15 @@ impl UntypedArena {
 
     pub(crate) fn buffers_mut(&mut self) -> impl Iterator<Item = FloatsMut<'_>> {
         self.buffers.iter_mut().map(|buffer| FloatsMut::from_bits(self.precision, buffer.write()))
+    }
+
+    /// The buffers in pieces of `len` floats, which is whole tiles, each with its first tile.
+    pub(crate) fn pieces(&self, len: usize) -> Result<Vec<(usize, Floats<'_>)>> {
+        let mut pieces = Vec::new();
+        for (buffer, contents) in self.buffers().zip(&self.layout.buffers) {
+            pieces.extend((contents.first_tile..).step_by(len / TILE).zip(buffer.chunks(len)?));
+        }
+        Ok(pieces)
     }
 
     /// One tensor, as elements of `T`. A float must be whole ones.

@@ -45,14 +45,15 @@ impl<Storage, W: Float> AdamW<Storage, W> {
         super::destination::write(path.as_ref(), |writer| self.save_to(writer, weights, notes))
     }
 
-    /// Writes a checkpoint to `writer`, holding at most 16 MiB of one tensor at a time. This is
-    /// the way to save in a browser.
+    /// Writes a checkpoint to `writer`, holding about 16 MiB at a time. This is the way
+    /// to save in a browser.
     ///
     /// # Errors
     ///
-    /// If the weights are not this optimiser's tensors, the notes and names take more than 100 MB,
-    /// a plan changes the run before it has all been read, or the writer fails. What was written
-    /// until then is cut short, so it cannot be loaded by mistake.
+    /// If the run has diverged to an infinity or a NaN, the weights are not this optimiser's
+    /// tensors, or the notes and names take more than 100 MB. Nothing has been written then. Also if
+    /// a plan changes the run meanwhile, or the writer fails. What was written until then is cut
+    /// short, so it cannot be loaded by mistake.
     pub async fn save_to<'t>(
         &self,
         writer: impl io::Write,
@@ -73,8 +74,8 @@ impl<Storage, W: Float> AdamW<Storage, W> {
     /// # Errors
     ///
     /// If the file cannot be read, is cut short or damaged, or has a newer format; if it or the
-    /// arena does not have exactly this optimiser's tensors and shapes; or if memory runs out.
-    /// Nothing has changed then.
+    /// arena does not have exactly this optimiser's tensors and shapes; if a number is too large for
+    /// its type here; or if memory runs out. Nothing has changed then.
     #[cfg(not(target_family = "wasm"))]
     pub fn load<'t>(
         &mut self,

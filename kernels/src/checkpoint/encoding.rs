@@ -1,14 +1,15 @@
-//! The bytes that a file has for each type of float.
-
-use std::io;
+//! The bytes that a file has for each type of float. They are handled as *halves*, of 16 bits each.
 
 use safetensors::Dtype;
 use wgpu_barrier::{bf16, f16};
 
-use super::format::io_error;
-use super::header::READ;
-use crate::error::Result;
+use super::format::printable;
+use crate::error::{Error, Result};
 use crate::float::Precision;
+
+/// The types that a file's tensors can be loaded from.
+pub(super) const FLOATS: [Dtype; 4] = [Dtype::F64, Dtype::F32, Dtype::F16, Dtype::BF16];
+pub(super) const FLOATS_IN_WORDS: &str = "F64, F32, F16 or BF16";
 
 impl Precision {
     pub(super) fn of(dtype: Dtype) -> Option<Self> {
@@ -23,13 +24,6 @@ impl Precision {
         }
     }
 
-    /// The bits of the next `len` numbers.
-    pub(super) fn read(self, reader: &mut impl io::Read, len: usize) -> Result<Vec<u16>> {
-        let mut halves = vec![0; self.halves(len)];
-        reader.read_exact(bytemuck::cast_slice_mut(&mut halves)).map_err(io_error(READ))?;
-        Ok(halves)
-    }
-
     pub(super) fn decode(self, halves: &[u16]) -> Vec<f32> {
         match self {
             Self::F32 => bytemuck::pod_collect_to_vec(halves),
@@ -38,16 +32,59 @@ impl Precision {
         }
     }
 
-    /// The same numbers in another precision, each rounded to the nearest.
-    pub(super) fn recode(self, halves: Vec<u16>, to: Self) -> Vec<u16> {
-        if self == to {
-            return halves;
+    /// Rounds each number to the nearest, which may be infinity.
+    pub(super) fn encode(self, values: &[f32]) -> Vec<u16> {
+        match self {
+            Self::F32 => bytemuck::pod_collect_to_vec(values),
+            Self::F16 => values.iter().map(|&value| f16::from_f32(value).to_bits()).collect(),
+            Self::Bf16 => values.iter().map(|&value| bf16::from_f32(value).to_bits()).collect(),
         }
-        let values = self.decode(&halves);
-        match to {
-            Self::F32 => bytemuck::pod_collect_to_vec(&values),
-            Self::F16 => values.into_iter().map(|value| f16::from_f32(value).to_bits()).collect(),
-            Self::Bf16 => values.into_iter().map(|value| bf16::from_f32(value).to_bits()).collect(),
+    }
+
+    /// Rounds each number of a tensor to the nearest, unless a finite one would become infinite.
+    pub(super) fn narrow(self, tensor: &str, values: &[f32]) -> Result<Vec<u16>> {
+        let halves = self.encode(values);
+        if self.first_not_finite(&halves).is_some() {
+            self.check_range(tensor, values, &self.decode(&halves))?;
         }
+        Ok(halves)
+    }
+
+    /// The same for numbers as a file has them, in one of [`FLOATS`].
+    pub(super) fn recode(self, tensor: &str, from: Dtype, halves: Vec<u16>) -> Result<Vec<u16>> {
+        match Self::of(from) {
+            Some(from) if from == self => Ok(halves),
+            Some(from) => self.narrow(tensor, &from.decode(&halves)),
+            None => {
+                let doubles: Vec<f64> = bytemuck::pod_collect_to_vec(&halves);
+                let singles = Vec::from_iter(doubles.iter().map(|&double| double as f32));
+                self.check_range(tensor, &doubles, &singles)?;
+                self.narrow(tensor, &singles)
+            }
+        }
+    }
+
+    pub(super) fn first_not_finite(self, halves: &[u16]) -> Option<f32> {
+        // The last half of an `f32` is a `bf16`.
+        let exponent = if self == Self::F16 { 0x7c00 } else { 0x7f80 };
+        let width = self.halves(1);
+        let found =
+            halves.chunks_exact(width).find(|float| float[width - 1] & exponent == exponent);
+        found.map(|float| self.decode(float)[0])
+    }
+
+    fn check_range(
+        self,
+        tensor: &str,
+        exact: &[impl Copy + Into<f64>],
+        rounded: &[f32],
+    ) -> Result<()> {
+        for (&exact, rounded) in exact.iter().zip(rounded) {
+            let value: f64 = exact.into();
+            if value.is_finite() && !rounded.is_finite() {
+                return Err(Error::Overflow { tensor: printable(tensor), value, precision: self });
+            }
+        }
+        Ok(())
     }
 }

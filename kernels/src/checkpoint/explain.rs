@@ -11,18 +11,40 @@ const WRAPPERS: [(&str, &str); 2] =
 const WEIGHTS_ONLY: &str = "it holds only weights, and no optimiser state; to start a run from \
     them, read it with `WeightFile`, and do not call `load`";
 
+const FROM_PYTORCH: &str = "such as `torch.save` writes; load it in PyTorch, and save it again with `scripts/torch_checkpoint.py`";
+
 /// What a file that is not safetensors is, going by its first bytes.
-pub(super) fn other_format(start: [u8; 8]) -> Option<String> {
-    let format = match &start {
-        [b'P', b'K', 3, 4, ..] => "a zip archive",
-        [0x80, 2, 0x8a, 0x0a, ..] => "a pickle",
-        b"version " => return Some("it looks like a Git LFS pointer; run `git lfs pull`".into()),
-        _ => return None,
-    };
-    Some(format!(
-        "it is {format}, such as `torch.save` writes; load it in PyTorch, and save it again with \
-        `scripts/torch_checkpoint.py`"
-    ))
+pub(super) fn other_format(start: &[u8]) -> Option<String> {
+    let convert = |format| format!("it is {format}; convert it to safetensors");
+    Some(match start {
+        [b'P', b'K', 3, 4, ..] => format!("it is a zip archive, {FROM_PYTORCH}"),
+        [0x80, 2, 0x8a, 0x0a, ..] => format!("it is a pickle, {FROM_PYTORCH}"),
+        [0x1f, 0x8b, 8, ..] => "it is compressed with gzip; unpack it".into(),
+        _ if start.starts_with(b"GGUF") => convert("a GGUF file"),
+        _ if start.starts_with(b"\x93NUMPY") => convert("a NumPy array"),
+        _ if start.starts_with(b"\x89HDF") => convert("an HDF5 file, such as Keras writes"),
+        _ => return other_text(start),
+    })
+}
+
+fn other_text(start: &[u8]) -> Option<String> {
+    // Safetensors starts with a length whose upper bytes are zero, and no text has those.
+    let text = start.utf8_chunks().next()?.valid();
+    if text.len() < size_of::<u64>() || start.contains(&0) {
+        return None;
+    }
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let line = text.lines().next()?;
+    Some(match line.as_bytes() {
+        [b'<', ..] => {
+            "it is a web page; download the file itself, and not the page about it".into()
+        }
+        [b'{', ..] => {
+            "it is JSON, such as an index of shards; open each shard that it names".into()
+        }
+        _ if line.starts_with("version ") => "it is a Git LFS pointer; run `git lfs pull`".into(),
+        _ => format!("it is text that starts with {line:?}"),
+    })
 }
 
 /// Why a safetensors file with these keys has no format version.

@@ -8,9 +8,8 @@ use crate::error::Error;
 /// Text of your own that travels in a checkpoint's metadata, such as the position in the data.
 pub type Notes = BTreeMap<String, String>;
 
-/// Every array is `f32`, and there is no average. A run that fits this version is saved in it.
-pub(super) const PLAIN_VERSION: u64 = 1;
-pub(super) const NEWEST_VERSION: u64 = 2;
+/// Every run is saved in this version. An earlier one only has less in it.
+pub(super) const VERSION: u64 = 3;
 pub(super) const VERSION_KEY: &str = "wgpu_barrier.version";
 /// Keeps notes apart from the keys that this crate or another tool adds.
 pub(super) const NOTE_PREFIX: &str = "note.";
@@ -23,6 +22,9 @@ pub(super) const AVERAGED_STEPS: &str = "averager.n_averaged";
 /// The fields of each tensor's state, besides those that the optimiser names.
 pub(super) const STEP: &str = "step";
 pub(super) const AVERAGE: &str = "average";
+
+/// The key that safetensors keeps for itself.
+pub(super) const METADATA: &str = "__metadata__";
 
 /// The limit that safetensors sets.
 pub(super) const MOST_HEADER_BYTES: u64 = 100_000_000;
@@ -43,4 +45,9 @@ pub(super) fn io_error(action: impl Into<String>) -> impl FnOnce(std::io::Error)
 
 pub(super) fn damaged(reason: String) -> Error {
     Error::BadCheckpoint { reason }
+}
+
+/// Text from a file, as it can be quoted in an error without steering a terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }

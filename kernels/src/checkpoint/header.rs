@@ -1,19 +1,21 @@
-//! The start of a safetensors file, which says where its tensors lie.
+//! The start of a safetensors file, which says where its tensors lie, and the way to each.
 
 use std::collections::HashMap;
-use std::io::{self, SeekFrom};
+use std::io::{self, Read, SeekFrom};
 
 use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
+use super::checksum::Checksum;
 use super::explain;
-use super::format::{MOST_HEADER_BYTES, damaged, io_error};
-use crate::arena::Tensor;
+use super::format::{CHUNK, MOST_HEADER_BYTES, damaged, io_error, printable};
 use crate::error::{Limit, Result};
 use crate::float::Precision;
 
-pub(super) const READ: &str = "read the checkpoint";
+const READ: &str = "read the checkpoint";
 /// A file starts with the length of its header, in this many bytes.
 const PREFIX_BYTES: u64 = 8;
+/// This many tell what another kind of file is.
+const TELLING_BYTES: u64 = 64;
 
 #[derive(Debug)]
 pub(super) struct Header {
@@ -27,10 +29,14 @@ impl Header {
         let file_len = reader.seek(SeekFrom::End(0)).map_err(io_error(READ))?;
         check_within(file_len, "its header's length", PREFIX_BYTES)?;
         reader.rewind().map_err(io_error(READ))?;
-        let prefix = read_array(reader)?;
+        let mut start = Vec::new();
+        reader.take(TELLING_BYTES).read_to_end(&mut start).map_err(io_error(READ))?;
+        reader.rewind().map_err(io_error(READ))?;
+        let mut prefix = [0; PREFIX_BYTES as usize];
+        reader.read_exact(&mut prefix).map_err(io_error(READ))?;
         let header_len = u64::from_le_bytes(prefix);
         let metadata = read_json(reader, header_len, file_len)
-            .map_err(|error| explain::other_format(prefix).map_or(error, damaged))?;
+            .map_err(|error| explain::other_format(&start).map_or(error, damaged))?;
         Ok(Self { metadata, data_start: PREFIX_BYTES + header_len, file_len })
     }
 
@@ -45,13 +51,48 @@ impl Header {
         Ok(())
     }
 
-    /// Moves to the start of a tensor.
-    pub(super) fn seek(&self, reader: &mut impl io::Seek, tensor: &TensorInfo) -> Result<()> {
-        let (offset, _) = tensor.data_offsets;
-        reader
-            .seek(SeekFrom::Start(self.data_start + offset as u64))
-            .map(drop)
-            .map_err(io_error(READ))
+    /// Gives `take` a tensor's halves, a chunk at a time. Only its end shows that it is damaged.
+    pub(super) fn read_halves(
+        &self,
+        reader: &mut (impl io::Read + io::Seek),
+        key: &str,
+        tensor: &TensorInfo,
+        mut take: impl FnMut(Vec<u16>) -> Result<()>,
+    ) -> Result<()> {
+        let (start, end) = tensor.data_offsets;
+        reader.seek(SeekFrom::Start(self.data_start + start as u64)).map_err(io_error(READ))?;
+        let chunk_bytes = CHUNK * tensor.dtype.bitsize() / 8;
+        let mut checksum = Checksum::default();
+        for offset in (start..end).step_by(chunk_bytes) {
+            let mut halves = vec![0; chunk_bytes.min(end - offset) / size_of::<u16>()];
+            let bytes = bytemuck::cast_slice_mut(&mut halves);
+            reader.read_exact(bytes).map_err(io_error(READ))?;
+            checksum = checksum.then(bytes);
+            // Damage is the likelier cause of a bad value, so it is named first where it can be.
+            if offset + chunk_bytes >= end {
+                checksum.verify(key, self.metadata.metadata())?;
+            }
+            take(halves)?;
+        }
+        Ok(())
+    }
+
+    /// The same for a tensor of floats, which are rounded to `precision`. `take` also gets the
+    /// index of the first.
+    pub(super) fn read_floats(
+        &self,
+        reader: &mut (impl io::Read + io::Seek),
+        key: &str,
+        tensor: &TensorInfo,
+        precision: Precision,
+        mut take: impl FnMut(usize, &[u16]) -> Result<()>,
+    ) -> Result<()> {
+        let mut first = 0;
+        self.read_halves(reader, key, tensor, |halves| {
+            take(first, &precision.recode(key, tensor.dtype, halves)?)?;
+            first += CHUNK;
+            Ok(())
+        })
     }
 }
 
@@ -69,12 +110,6 @@ fn read_json(reader: &mut impl io::Read, header_len: u64, file_len: u64) -> Resu
     })
 }
 
-pub(super) fn read_array<const N: usize>(reader: &mut impl io::Read) -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    reader.read_exact(&mut bytes).map_err(io_error(READ))?;
-    Ok(bytes)
-}
-
 fn check_within(file_len: u64, part: &str, end: u64) -> Result<()> {
     if end > file_len {
         return Err(damaged(format!("it has {file_len} bytes, and {part} ends at {end}")));
@@ -82,38 +117,29 @@ fn check_within(file_len: u64, part: &str, end: u64) -> Result<()> {
     Ok(())
 }
 
-/// Text from a file, as it can be quoted in an error without steering a terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
-}
-
 /// A header whose tensors are added in the order in which they will be written.
-#[derive(Default)]
 pub(super) struct HeaderWriter {
     tensors: Vec<(String, TensorInfo)>,
+    metadata: HashMap<String, String>,
     end: usize,
 }
 
 impl HeaderWriter {
-    pub(super) fn add(&mut self, key: &str, dtype: Dtype, shape: &[usize], bytes: usize) {
-        let info =
-            TensorInfo { dtype, shape: shape.into(), data_offsets: (self.end, self.end + bytes) };
-        self.tensors.push((key.to_owned(), info));
-        self.end += bytes;
+    pub(super) fn new(metadata: HashMap<String, String>) -> Self {
+        Self { tensors: Vec::new(), metadata, end: 0 }
     }
 
-    pub(super) fn add_floats(&mut self, key: &str, precision: Precision, tensor: &Tensor) {
-        self.add(
-            key,
-            precision.dtype(),
-            tensor.shape(),
-            precision.halves(tensor.len()) * size_of::<u16>(),
-        );
+    pub(super) fn add(&mut self, key: &str, dtype: Dtype, shape: &[usize], checksum: Checksum) {
+        let start = self.end;
+        self.end += shape.iter().fold(dtype.bitsize() / 8, |bytes, &side| bytes.saturating_mul(side));
+        let info = TensorInfo { dtype, shape: shape.into(), data_offsets: (start, self.end) };
+        self.tensors.push((key.to_owned(), info));
+        self.metadata.extend([checksum.entry(key)]);
     }
 
     /// The header with its length in front. The same tensors always give the same bytes.
-    pub(super) fn finish(self, metadata: HashMap<String, String>) -> Result<Vec<u8>> {
-        let header = Metadata::new(Some(metadata), self.tensors)
+    pub(super) fn finish(self) -> Result<Vec<u8>> {
+        let header = Metadata::new(Some(self.metadata), self.tensors)
             .map_err(|error| damaged(error.to_string()))?;
         let mut json = serde_json::to_value(header).map_err(|error| damaged(error.to_string()))?;
         json.sort_all_objects();

@@ -1,5 +1,6 @@
 //! Loading.
 
+use std::collections::HashSet;
 use std::io;
 
 use wgpu_barrier::Encoder;
@@ -8,7 +9,7 @@ use super::format::{self, Notes, damaged, state_key, weight_key};
 use super::source::Source;
 use crate::arena::Tensor;
 use crate::error::{Result, Rule};
-use crate::float::{FloatsMut, Precision};
+use crate::float::FloatsMut;
 use crate::optimiser::{Common, History, LossScaling, Progress, State};
 
 const COUNT: Rule = Rule {
@@ -23,11 +24,15 @@ impl Common {
         weights: Vec<FloatsMut<'_>>,
     ) -> Result<Notes> {
         let tensors = &self.layout.tensors;
-        let mut loader = Loader { source: Source::open(reader)?, encoder: self.gpu.encoder() };
+        let mut loader = Loader {
+            source: Source::open(reader)?,
+            encoder: self.gpu.encoder(),
+            not_finite: HashSet::new(),
+        };
 
-        let masters = self.master.iter_mut().flat_map(|master| master.untyped.tensors_mut());
+        let masters = self.master.iter_mut().flat_map(|master| master.arena.untyped.tensors_mut());
         for (tensor, to) in tensors.iter().zip(weights).chain(tensors.iter().zip(masters)) {
-            loader.upload(&weight_key(tensor), tensor, to, |_, _| Ok(()))?;
+            loader.upload(&weight_key(tensor), tensor, to, |_| Ok(()))?;
         }
         let mut bounds = vec![None; tensors.len()];
         for State { field, arena } in &mut self.state {
@@ -36,7 +41,7 @@ impl Common {
                 if field.holds_squares {
                     bound.get_or_insert(loader.upload_squares(&key, tensor, to)?);
                 } else {
-                    loader.upload(&key, tensor, to, |_, _| Ok(()))?;
+                    loader.upload(&key, tensor, to, |_| Ok(()))?;
                 }
             }
         }
@@ -55,13 +60,14 @@ impl Common {
         if let Some(average) = &mut self.average {
             progress.steps_taken = loader.source.number(format::AVERAGED_STEPS, COUNT)? as u32;
             for (tensor, to) in tensors.iter().zip(average.untyped.tensors_mut()) {
-                loader.upload(&state_key(tensor, format::AVERAGE), tensor, to, |_, _| Ok(()))?;
+                loader.upload(&state_key(tensor, format::AVERAGE), tensor, to, |_| Ok(()))?;
             }
         }
         loader.encoder.upload(self.gate.progress.write(), &progress)?;
 
         loader.source.check_all_read()?;
         loader.encoder.submit()?;
+        self.loaded_not_finite = loader.not_finite;
         Ok(loader.source.notes())
     }
 }
@@ -70,6 +76,8 @@ impl Common {
 struct Loader<R> {
     source: Source<R>,
     encoder: Encoder,
+    /// The tensors that have an infinity or a NaN in some array.
+    not_finite: HashSet<String>,
 }
 
 impl<R: io::Read + io::Seek> Loader<R> {
@@ -78,16 +86,17 @@ impl<R: io::Read + io::Seek> Loader<R> {
         &mut self,
         key: &str,
         tensor: &Tensor,
-        to: FloatsMut<'_>,
-        mut inspect: impl FnMut(Precision, &[u16]) -> Result<()>,
+        mut to: FloatsMut<'_>,
+        mut inspect: impl FnMut(&[u16]) -> Result<()>,
     ) -> Result<()> {
-        let stored = self.source.seek_floats(key, tensor.shape())?;
-        for chunk in to.chunks(format::CHUNK)? {
-            let halves = self.source.next_floats(stored, chunk.len())?;
-            inspect(stored, &halves)?;
-            self.encoder.upload(chunk.halves, &stored.recode(halves, chunk.precision))?;
-        }
-        Ok(())
+        let precision = to.precision;
+        self.source.floats(key, tensor.shape(), precision, |first, halves| {
+            inspect(halves)?;
+            if precision.first_not_finite(halves).is_some() {
+                self.not_finite.insert(tensor.name().into());
+            }
+            Ok(self.encoder.upload_at(to.halves.reborrow(), precision.halves(first), halves)?)
+        })
     }
 
     /// Uploads state that holds squares, and gives its largest finite value.
@@ -96,8 +105,9 @@ impl<R: io::Read + io::Seek> Loader<R> {
     /// there are stored runs that overflowed in a few elements.
     fn upload_squares(&mut self, key: &str, tensor: &Tensor, to: FloatsMut<'_>) -> Result<f32> {
         let mut largest = 0.0;
-        self.upload(key, tensor, to, |stored, halves| {
-            for value in stored.decode(halves) {
+        let precision = to.precision;
+        self.upload(key, tensor, to, |halves| {
+            for value in precision.decode(halves) {
                 if value < 0.0 {
                     let reason = format!("`{key}` holds {value:?}, but squares cannot be negative");
                     return Err(damaged(reason));

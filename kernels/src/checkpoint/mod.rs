@@ -5,13 +5,15 @@ mod format;
 
 mod explain;
 
-mod header;
+mod checksum;
 
 mod encoding;
 
+mod header;
+
 mod source;
 
-mod fingerprint;
+mod snapshot;
 
 #[cfg(not(target_family = "wasm"))]
 mod destination;

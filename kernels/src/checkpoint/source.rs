@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use bytemuck::pod_read_unaligned;
 use safetensors::tensor::{Dtype, TensorInfo};
 
+use super::checksum::Checksum;
+use super::encoding::{FLOATS, FLOATS_IN_WORDS};
 use super::explain;
-use super::format::{self, Notes, damaged};
-use super::header::{Header, printable, read_array};
+use super::format::{self, Notes, damaged, printable};
+use super::header::Header;
 use crate::error::{Error, Result, Rule};
 use crate::float::Precision;
 
@@ -15,7 +18,7 @@ use crate::float::Precision;
 ///
 /// # Errors
 ///
-/// If it cannot be read, is cut short or has a newer format.
+/// If it cannot be read, is cut short, has damaged notes or has a newer format.
 pub fn read_notes(reader: impl io::Read + io::Seek) -> Result<Notes> {
     Ok(Source::open(reader)?.notes())
 }
@@ -24,7 +27,6 @@ pub fn read_notes(reader: impl io::Read + io::Seek) -> Result<Notes> {
 pub(super) struct Source<R> {
     reader: R,
     header: Header,
-    version: u64,
     /// The keys of the tensors that have not been asked for yet.
     unread: BTreeSet<String>,
 }
@@ -33,9 +35,12 @@ impl<R: io::Read + io::Seek> Source<R> {
     pub(super) fn open(mut reader: R) -> Result<Self> {
         let header = Header::read(&mut reader)?;
         let unread = header.metadata.offset_keys().into_iter().collect();
-        let version = version(&header, &unread)?;
+        check_version(&header, &unread)?;
         header.check_end()?;
-        Ok(Self { reader, header, version, unread })
+        let source = Self { reader, header, unread };
+        let checksum = Checksum::of_notes(&source.notes());
+        checksum.verify(format::METADATA, source.header.metadata.metadata())?;
+        Ok(source)
     }
 
     pub(super) fn notes(&self) -> Notes {
@@ -47,37 +52,40 @@ impl<R: io::Read + io::Seek> Source<R> {
         metadata.filter_map(as_note).collect()
     }
 
-    /// Moves to the start of a tensor, whose values [`Self::next_floats`] then gives.
-    pub(super) fn seek_floats(&mut self, key: &str, shape: &[usize]) -> Result<Precision> {
-        let is_plain = self.version == format::PLAIN_VERSION;
-        let types = if is_plain { "F32" } else { "F32, F16 or BF16" };
-        let expected = || format!("`{key}` as {types} of shape {shape:?}");
-        let found = self.seek(key, expected)?;
-        let precision = Precision::of(found.dtype)
-            .filter(|&precision| precision == Precision::F32 || !is_plain);
-        precision
-            .filter(|_| found.shape == shape)
-            .ok_or_else(|| differs(expected(), describe(&found)))
-    }
-
-    pub(super) fn next_floats(&mut self, precision: Precision, len: usize) -> Result<Vec<u16>> {
-        precision.read(&mut self.reader, len)
+    /// As [`Header::read_floats`], for the tensor of this key and shape.
+    pub(super) fn floats(
+        &mut self,
+        key: &str,
+        shape: &[usize],
+        precision: Precision,
+        take: impl FnMut(usize, &[u16]) -> Result<()>,
+    ) -> Result<()> {
+        let expected = || format!("`{key}` as {FLOATS_IN_WORDS} of shape {shape:?}");
+        let found = self.find(key, expected)?;
+        if !FLOATS.contains(&found.dtype) || found.shape != shape {
+            return Err(differs(expected(), describe(&found)));
+        }
+        self.header.read_floats(&mut self.reader, key, &found, precision, take)
     }
 
     /// The value of a tensor of one element.
     pub(super) fn number(&mut self, key: &str, rule: Rule) -> Result<f64> {
         let expected = || format!("`{key}` as one number of 32 or 64 bits");
-        let found = self.seek(key, expected)?;
-        let reader = &mut self.reader;
-        let value = match (found.dtype, &found.shape[..]) {
-            (Dtype::F32, [] | [1]) => f32::from_le_bytes(read_array(reader)?).into(),
-            (Dtype::F64, [] | [1]) => f64::from_le_bytes(read_array(reader)?),
-            (Dtype::I32, [] | [1]) => i32::from_le_bytes(read_array(reader)?).into(),
-            (Dtype::U32, [] | [1]) => u32::from_le_bytes(read_array(reader)?).into(),
-            (Dtype::I64, [] | [1]) => i64::from_le_bytes(read_array(reader)?) as f64,
-            (Dtype::U64, [] | [1]) => u64::from_le_bytes(read_array(reader)?) as f64,
+        let found = self.find(key, expected)?;
+        let decode: fn(&[u8]) -> f64 = match (found.dtype, &found.shape[..]) {
+            (Dtype::F32, [] | [1]) => |bytes| pod_read_unaligned::<f32>(bytes).into(),
+            (Dtype::F64, [] | [1]) => pod_read_unaligned,
+            (Dtype::I32, [] | [1]) => |bytes| pod_read_unaligned::<i32>(bytes).into(),
+            (Dtype::U32, [] | [1]) => |bytes| pod_read_unaligned::<u32>(bytes).into(),
+            (Dtype::I64, [] | [1]) => |bytes| pod_read_unaligned::<i64>(bytes) as f64,
+            (Dtype::U64, [] | [1]) => |bytes| pod_read_unaligned::<u64>(bytes) as f64,
             _ => return Err(differs(expected(), describe(&found))),
         };
+        let mut value = 0.0;
+        self.header.read_halves(&mut self.reader, key, &found, |halves| {
+            value = decode(bytemuck::cast_slice(&halves));
+            Ok(())
+        })?;
         rule.check(format_args!("`{key}`"), value).map_err(|error| damaged(error.to_string()))?;
         Ok(value)
     }
@@ -88,28 +96,27 @@ impl<R: io::Read + io::Seek> Source<R> {
         Err(differs("only this optimiser's tensors".into(), found))
     }
 
-    fn seek(&mut self, key: &str, expected: impl Fn() -> String) -> Result<TensorInfo> {
+    fn find(&mut self, key: &str, expected: impl Fn() -> String) -> Result<TensorInfo> {
         let Some(found) = self.header.metadata.info(key) else {
             let keys = self.header.metadata.offset_keys().into_iter().collect();
             let found = with_cause("no such tensor".into(), explain::missing(key, &keys));
             return Err(differs(expected(), found));
         };
         self.unread.remove(key);
-        self.header.seek(&mut self.reader, found)?;
         Ok(found.clone())
     }
 }
 
-fn version(header: &Header, keys: &BTreeSet<String>) -> Result<u64> {
+fn check_version(header: &Header, keys: &BTreeSet<String>) -> Result<()> {
     let key = format::VERSION_KEY;
-    let newest = format::NEWEST_VERSION;
+    let newest = format::VERSION;
     let Some(version) = header.metadata.metadata().as_ref().and_then(|texts| texts.get(key)) else {
         let cause = explain::no_version(keys);
         return Err(damaged(format!("its metadata has no `{key}`: {cause}")));
     };
     match version.parse() {
         Ok(found) if found > newest => Err(Error::NewerCheckpoint { found, newest }),
-        Ok(found @ 1..) => Ok(found),
+        Ok(1..) => Ok(()),
         _ => Err(damaged(format!("`{key}` is {version:?}, but must be a number from 1"))),
     }
 }

@@ -3,17 +3,24 @@
 use std::collections::HashMap;
 use std::io;
 
-use safetensors::tensor::TensorInfo;
+use safetensors::tensor::{Dtype, TensorInfo};
 use wgpu_barrier::Context;
 
-use super::format::CHUNK;
-use super::header::{Header, printable};
+use super::encoding::{FLOATS, FLOATS_IN_WORDS};
+use super::format::printable;
+use super::header::Header;
 use crate::arena::{Arena, Tensor};
 use crate::error::{Error, Result};
-use crate::float::{Float, FloatsMut, Precision};
+use crate::float::Float;
 
-/// A safetensors file whose header has been read. Its F32, F16 and BF16 tensors load as any
-/// of the three, rounded to the nearest.
+/// These hold no weights, so a new arena is whole without them.
+const INTEGERS: [Dtype; 9] = {
+    use Dtype::*;
+    [BOOL, U8, I8, U16, I16, U32, I32, U64, I64]
+};
+
+/// A safetensors file whose header has been read. Its F64, F32, F16 and BF16 tensors load as `f32`,
+/// `f16` or `bf16`, rounded to the nearest.
 ///
 /// Loading streams: it holds 16 MiB of one tensor at a time. In a browser nothing can wait, so there
 /// the browser decides how many of those are on their way.
@@ -101,33 +108,59 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
 
     /// The name and shape of each tensor that can be loaded, in the order of the file.
     pub fn tensors(&self) -> impl Iterator<Item = (&str, &[usize])> {
-        let floats = self.entries.iter().filter(|entry| Precision::of(entry.info.dtype).is_some());
+        let floats = self.entries.iter().filter(|entry| FLOATS.contains(&entry.info.dtype));
         floats.filter_map(|entry| Some((entry.name.as_deref()?, &entry.info.shape[..])))
     }
 
-    /// A new arena of [`tensors`](Self::tensors). Those of other types, such as integers, are skipped.
+    /// A new arena of [`tensors`](Self::tensors). Those of integers are skipped.
     ///
     /// # Errors
     ///
-    /// As [`Arena::zeros`] and [`load_into`](Self::load_into).
-    pub fn load<T: Float>(self, gpu: &Context) -> Result<(Arena<T>, Skipped)> {
+    /// As [`Arena::zeros`] and [`load_into`](Self::load_into). Also if a tensor is of another type
+    /// of float, such as F8, unless [`rename`](Self::rename) leaves it out.
+    pub fn load<T: Float>(mut self, gpu: &Context) -> Result<(Arena<T>, Skipped)> {
+        let is_weights =
+            |entry: &&Entry| entry.name.is_some() && !INTEGERS.contains(&entry.info.dtype);
+        for entry in self.entries.iter().filter(is_weights) {
+            if !FLOATS.contains(&entry.info.dtype) {
+                let expected = format!("weights as {FLOATS_IN_WORDS}");
+                return Err(Error::DifferentTensors {
+                    what: "the file",
+                    expected,
+                    found: entry.to_string(),
+                });
+            }
+        }
         let mut arena = Arena::zeros(gpu, self.tensors())?;
-        let skipped = self.load_into(&mut arena)?;
+        let (sources, skipped) = self.sources(&arena)?;
+        self.upload(&sources, &mut arena)?;
         Ok((arena, skipped))
     }
 
-    /// Overwrites each of the arena's tensors with the file's of the same name.
+    /// Overwrites each of the arena's tensors with the file's of the same name. It reads them twice,
+    /// so that a bad one is found before any is overwritten.
     ///
     /// # Errors
     ///
-    /// If two tensors have one name, or one of the arena's is missing or has another shape or type.
-    /// Nothing has changed then. If the reader or the GPU fails midway, some tensors have.
-    pub fn load_into<T: Float>(self, arena: &mut Arena<T>) -> Result<Skipped> {
-        let Self { mut reader, header, entries, allows_missing } = self;
-        let mut by_name = HashMap::new();
-        for entry in &entries {
+    /// If there is nothing to load, or two tensors have one name. If one of the arena's is missing,
+    /// has another shape or type, is damaged, or has a number that is too large for `T`. Nothing has
+    /// changed then. If the reader or the GPU fails midway, some tensors have.
+    pub fn load_into<T: Float>(mut self, arena: &mut Arena<T>) -> Result<Skipped> {
+        let (sources, skipped) = self.sources(arena)?;
+        for &source in sources.iter().flatten() {
+            let Entry { key, info, .. } = &self.entries[source];
+            self.header.read_floats(&mut self.reader, key, info, T::PRECISION, |_, _| Ok(()))?;
+        }
+        self.upload(&sources, arena)?;
+        Ok(skipped)
+    }
+
+    /// For each of the arena's tensors, the position of the entry to load it from.
+    fn sources<T: Float>(&self, arena: &Arena<T>) -> Result<(Vec<Option<usize>>, Skipped)> {
+        let mut unused = HashMap::new();
+        for (position, entry) in self.entries.iter().enumerate() {
             if let Some(name) = &entry.name
-                && by_name.insert(name.as_str(), entry).is_some()
+                && unused.insert(name.as_str(), position).is_some()
             {
                 return Err(Error::DuplicateName { kind: "tensor", name: printable(name) });
             }
@@ -136,37 +169,74 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
         let mut skipped = Skipped::default();
         let mut sources = Vec::new();
         for tensor in arena.tensors() {
-            let entry = by_name.get(tensor.name());
-            if entry.is_none() && allows_missing {
-                skipped.in_arena.push(tensor.name().into());
-                sources.push(None);
-                continue;
+            let source = unused.remove(tensor.name());
+            match source {
+                Some(source) => self.entries[source].check_suits(tensor)?,
+                None if self.allows_missing => skipped.in_arena.push(tensor.name().into()),
+                None => return Err(differs(tensor, no_such(tensor, &self.entries))),
             }
-            let entry = entry.ok_or_else(|| differs(tensor, no_such(tensor, &entries)))?;
-            sources.push(Some((&entry.info, entry.precision_for(tensor)?)));
+            sources.push(source);
         }
-        let is_loaded =
-            |entry: &Entry| entry.name.as_ref().is_some_and(|name| arena.read(name).is_ok());
-        let unused = entries.iter().filter(|entry| !is_loaded(entry));
-        skipped.in_file = unused.map(|entry| entry.key.clone()).collect();
+        if sources.iter().all(Option::is_none) {
+            let reason = why_nothing(arena.tensors().first(), &self.entries);
+            return Err(Error::NoTensors { what: "this load".into(), reason });
+        }
+        let is_skipped =
+            |entry: &&Entry| entry.name.as_deref().is_none_or(|name| unused.contains_key(name));
+        skipped.in_file =
+            self.entries.iter().filter(is_skipped).map(|entry| entry.key.clone()).collect();
+        Ok((sources, skipped))
+    }
 
+    fn upload<T: Float>(&mut self, sources: &[Option<usize>], arena: &mut Arena<T>) -> Result<()> {
         let gpu = arena.untyped.gpu.clone();
-        for (to, source) in arena.untyped.tensors_mut().zip(sources) {
-            if let Some((info, precision)) = source {
-                header.seek(&mut reader, info)?;
-                stream(&gpu, &mut reader, precision, to)?;
-            }
+        for (mut to, source) in arena.untyped.tensors_mut().zip(sources) {
+            let Some(source) = *source else { continue };
+            let Entry { key, info, .. } = &self.entries[source];
+            self.header.read_floats(
+                &mut self.reader,
+                key,
+                info,
+                T::PRECISION,
+                |first, halves| {
+                    let mut encoder = gpu.encoder();
+                    encoder.upload_at(to.halves.reborrow(), T::PRECISION.halves(first), halves)?;
+                    encoder.submit()?;
+                    // The next chunk can then reuse this one's staging memory.
+                    #[cfg(not(target_family = "wasm"))]
+                    gpu.sync().wait()?;
+                    Ok(())
+                },
+            )?;
         }
-        Ok(skipped)
+        Ok(())
     }
 }
 
 impl Entry {
-    fn precision_for(&self, tensor: &Tensor) -> Result<Precision> {
+    fn check_suits(&self, tensor: &Tensor) -> Result<()> {
+        if !FLOATS.contains(&self.info.dtype) || self.info.shape != tensor.shape() {
+            return Err(differs(tensor, self.to_string()));
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Display for Entry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let TensorInfo { dtype, shape, .. } = &self.info;
-        let found = || format!("`{}` as {dtype} of shape {shape:?}", printable(&self.key));
-        let precision = Precision::of(*dtype).filter(|_| shape == tensor.shape());
-        precision.ok_or_else(|| differs(tensor, found()))
+        write!(f, "`{}` as {dtype} of shape {shape:?}", printable(&self.key))
+    }
+}
+
+fn why_nothing(wanted: Option<&Tensor>, entries: &[Entry]) -> String {
+    match (wanted, entries.iter().find(|entry| entry.name.is_some())) {
+        _ if entries.is_empty() => "the file has none".into(),
+        (_, None) => format!("`rename` leaves out each, such as {}", entries[0]),
+        (Some(tensor), _) => {
+            format!("for {tensor}, as for each other, the file has {}", no_such(tensor, entries))
+        }
+        (None, Some(entry)) => format!("the arena would have none for the file's, such as {entry}"),
     }
 }
 
@@ -183,25 +253,7 @@ fn no_such(tensor: &Tensor, entries: &[Entry]) -> String {
 fn differs(tensor: &Tensor, found: String) -> Error {
     Error::DifferentTensors {
         what: "the file",
-        expected: format!("{tensor}, as F32, F16 or BF16,"),
+        expected: format!("{tensor}, as {FLOATS_IN_WORDS},"),
         found,
     }
-}
-
-fn stream(
-    gpu: &Context,
-    reader: &mut impl io::Read,
-    precision: Precision,
-    to: FloatsMut<'_>,
-) -> Result<()> {
-    for chunk in to.chunks(CHUNK)? {
-        let halves = precision.read(reader, chunk.len())?;
-        let mut encoder = gpu.encoder();
-        encoder.upload(chunk.halves, &precision.recode(halves, chunk.precision))?;
-        encoder.submit()?;
-        // The next chunk can then reuse this one's staging memory.
-        #[cfg(not(target_family = "wasm"))]
-        gpu.sync().wait()?;
-    }
-    Ok(())
 }

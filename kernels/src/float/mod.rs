@@ -4,14 +4,14 @@
 //! bits (`halves.wgsl`). So it needs no feature, and rounds alike on every device.
 
 mod padded;
-mod precision;
 mod untyped;
 
 use wgpu_barrier::{WgslType, bf16, f16};
 
 pub(crate) use padded::{Padded, PaddedMut};
-pub use precision::Precision;
 pub(crate) use untyped::{Floats, FloatsMut};
+
+pub use crate::precision::Precision;
 
 /// `f32`, `f16` or `bf16`. None needs a feature of the device.
 pub trait Float: WgslType + Copy + Into<f32> + Send + Sync + sealed::Sealed {

@@ -7,7 +7,7 @@ use crate::arena::{Origin, UntypedArena};
 use crate::error::Result;
 use crate::float::{Floats, Precision};
 use crate::norm::{Accumulator, SQUARES_A_WORKGROUP};
-use crate::tiling::{TILE, floats_a_dispatch};
+use crate::tiling::floats_a_dispatch;
 
 /// Marks an [`AdamW`](crate::AdamW) whose weights and gradients are each an [`Arena`](crate::Arena).
 #[derive(Debug)]
@@ -128,11 +128,8 @@ impl Flat {
         };
         let mut accumulator = gate.totals.accumulator()?;
         let mut pass = encoder.pass("sum of squares");
-        for (buffer, contents) in gradients.buffers().zip(&gradients.layout.buffers) {
-            let first_tiles = (contents.first_tile..).step_by(piece_len / TILE);
-            for (piece, first_tile) in buffer.chunks(piece_len)?.into_iter().zip(first_tiles) {
-                dispatch(&mut pass, &mut accumulator, lookup, index.origin(first_tile), piece)?;
-            }
+        for (first_tile, piece) in gradients.pieces(piece_len)? {
+            dispatch(&mut pass, &mut accumulator, lookup, index.origin(first_tile), piece)?;
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! Which group each tensor is in.
 
-use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use crate::arena::{Layout, Tensor};
@@ -27,9 +26,10 @@ type Predicate = dyn Fn(&Tensor) -> bool + Send + Sync;
 
 #[derive(Clone)]
 struct Chosen {
-    /// A builder is unwind safe, and holds nothing that a panic in here could leave half changed.
-    predicate: Arc<AssertUnwindSafe<Box<Predicate>>>,
+    predicate: Arc<Predicate>,
     group: u32,
+    /// What an error calls it.
+    name: String,
 }
 
 impl std::fmt::Debug for Chosen {
@@ -47,8 +47,8 @@ impl Members {
         self.named.extend(tensors.into_iter().map(|tensor| Named { tensor: tensor.into(), group }));
     }
 
-    pub(crate) fn add_chosen(&mut self, group: u32, predicate: Box<Predicate>) {
-        self.chosen.push(Chosen { predicate: Arc::new(AssertUnwindSafe(predicate)), group });
+    pub(crate) fn add_chosen(&mut self, group: u32, name: String, predicate: Arc<Predicate>) {
+        self.chosen.push(Chosen { predicate, group, name });
     }
 
     /// A name comes before any predicate, and an earlier predicate before a later.
@@ -68,6 +68,24 @@ impl Members {
                 *group = chosen.group;
             }
         }
+        self.chosen.iter().try_for_each(|chosen| chosen.check(&layout.tensors, &group_of))?;
         Ok(group_of)
+    }
+}
+
+impl Chosen {
+    /// A predicate that is mistyped, or that freezes nothing, would train in a way that was not meant.
+    fn check(&self, tensors: &[Tensor], group_of: &[u32]) -> Result<()> {
+        let refuse = |reason| Err(Error::NoTensors { what: self.name.clone(), reason });
+        let pairs = tensors.iter().zip(group_of);
+        let chosen = Vec::from_iter(pairs.filter(|(tensor, _)| (self.predicate)(tensor)));
+        let Some((first, _)) = chosen.first() else {
+            let example = tensors.first().map(|tensor| format!(", such as {tensor}"));
+            return refuse(format!("it is false of each{}", example.unwrap_or_default()));
+        };
+        if self.group == INACTIVE && chosen.iter().all(|&(_, &group)| group != INACTIVE) {
+            return refuse(format!("each that it chooses, such as {first}, is in a group already"));
+        }
+        Ok(())
     }
 }

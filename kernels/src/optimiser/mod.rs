@@ -8,9 +8,11 @@ mod average;
 mod flat;
 mod gate;
 mod groups;
+mod master;
 mod options;
 mod scaling;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use wgpu_barrier::{Context, Encoder};
@@ -19,6 +21,7 @@ pub use flat::Flat;
 pub use gate::StepReport;
 pub(crate) use gate::{Gate, History, Outcome, Policy, Progress, Scope};
 pub(crate) use groups::{INACTIVE, Members};
+pub(crate) use master::Master;
 pub(crate) use options::Options;
 pub use scaling::LossScaling;
 
@@ -40,8 +43,10 @@ pub(crate) struct Common {
     pub(crate) gate: Gate,
     pub(crate) state: Vec<State>,
     /// The true weights, if the program's are a 16-bit copy.
-    pub(crate) master: Option<Arena>,
+    pub(crate) master: Option<Master>,
     pub(crate) average: Option<Arena>,
+    /// The tensors that came from the last checkpoint with an infinity or a NaN in them.
+    pub(crate) loaded_not_finite: HashSet<String>,
 }
 
 /// A number that the optimiser keeps for each weight.
@@ -92,6 +97,10 @@ impl Common {
         Ok(())
     }
 
+    pub(crate) fn check_master(&self) -> Result<()> {
+        self.master.as_ref().map_or(Ok(()), Master::check_range)
+    }
+
     /// What follows the update of the weights.
     pub(crate) fn after_update(
         &mut self,
@@ -100,7 +109,7 @@ impl Common {
     ) -> Result<()> {
         let Some(average) = &mut self.average else { return Ok(()) };
         let weights = match &self.master {
-            Some(master) => Vec::from_iter(master.untyped.buffers()),
+            Some(master) => Vec::from_iter(master.arena.untyped.buffers()),
             None => Vec::from_iter(operands.iter().map(|operands| operands.weights.read())),
         };
         average::update(encoder, self.gate.outcome.read(), weights, average)

@@ -1,5 +1,6 @@
 //! The options that any optimiser is built with, checked once.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use wgpu_barrier::Context;
@@ -67,6 +68,7 @@ impl Options {
             state: fields.iter().map(state).collect::<Result<_>>()?,
             master: None,
             average: average.transpose()?,
+            loaded_not_finite: HashSet::new(),
             group_of,
         })
     }

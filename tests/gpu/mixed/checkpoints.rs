@@ -10,11 +10,6 @@ use wgpu_barrier_kernels::{
 use super::optimiser::{Run, clipped};
 use super::*;
 
-fn version(checkpoint: &[u8]) -> String {
-    let (_, header) = SafeTensors::read_metadata(checkpoint).unwrap();
-    header.metadata().as_ref().unwrap()["wgpu_barrier.version"].clone()
-}
-
 fn everything() -> AdamWBuilder {
     clipped()
         .moments::<bf16>()
@@ -30,7 +25,6 @@ fn load<W: Number, G: Number>(run: &mut Run<W, G>, checkpoint: &[u8]) -> Result<
 fn check_resumes<W: Number, G: Number>(new: impl Fn() -> Run<W, G>) -> Test {
     let mut unbroken = new();
     let halfway = unbroken.train(0..3).checkpoint();
-    assert_eq!(version(&halfway), "2");
     let mut resumed = new();
     load(&mut resumed, &halfway)?;
     assert!(resumed.weights() == unbroken.weights());
@@ -47,9 +41,71 @@ fn a_resumed_run_equals_an_unbroken_one_to_the_bit() -> Test {
 }
 
 #[test]
-fn state_that_is_all_f32_is_saved_as_version_1() {
-    assert_eq!(version(&Run::<f32, f16>::new(bare(), clipped()).checkpoint()), "1");
-    assert_eq!(version(&Run::<f16, f16>::with_master(bare(), clipped()).checkpoint()), "1");
+fn every_run_is_saved_in_the_newest_format_with_a_checksum_for_each_tensor() -> Test {
+    let plain = Run::<f32, f32>::new(bare(), clipped()).checkpoint();
+    let halves = Run::<bf16, bf16>::new(bare(), everything()).checkpoint();
+    for checkpoint in [plain, halves] {
+        let (_, header) = SafeTensors::read_metadata(&checkpoint)?;
+        let metadata = header.metadata().as_ref().unwrap();
+        assert_eq!(metadata["wgpu_barrier.version"], "3");
+        assert!(
+            header
+                .tensors()
+                .keys()
+                .all(|key| metadata.contains_key(&format!("wgpu_barrier.checksum.{key}")))
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn what_is_written_to_the_copy_of_a_master_is_saved_and_stepped() -> Test {
+    let new = || Run::<f16, f16>::with_master(cramped(), clipped().frozen(["long"]));
+    let mut run = new();
+    run.train(0..1);
+    let stepped = contents(run.gpu, run.optimiser.master().unwrap());
+    let mut encoder = run.gpu.encoder();
+    encoder.upload_at(run.weights.write("odd")?, 1, &[f16::from_f32(5.0)])?;
+    encoder.upload_at(run.weights.write("long")?, 0, &[f16::from_f32(7.0)])?;
+    encoder.submit()?;
+
+    let mut expected = stepped;
+    expected[1] = 5.0;
+    expected[1025] = 7.0;
+    let mut resumed = new();
+    load(&mut resumed, &run.checkpoint())?;
+    assert!(contents(run.gpu, resumed.optimiser.master().unwrap()) == expected);
+
+    assert!(run.train(1..2).checkpoint() == resumed.train(1..2).checkpoint());
+    assert!((run.weights()[1] - 5.0).abs() < 0.03, "{}", run.weights()[1]);
+    assert_eq!(contents(run.gpu, run.optimiser.master().unwrap())[1025], 7.0);
+    Ok(())
+}
+
+#[test]
+fn a_master_that_its_copy_cannot_hold_is_refused_by_name() -> Test {
+    let master = || {
+        let mut master = Arena::zeros(cramped(), [("small", [20_000]), ("large", [20_000])])?;
+        set(
+            cramped(),
+            &mut master,
+            |tensor, index| if index == 19_999 { [6e4, 1e5][tensor] } else { 0.0 },
+        );
+        Ok::<_, Error>(master)
+    };
+    let builder = AdamW::builder(Settings::new());
+    let refused = builder.clone().build_with_master::<f16>(master()?);
+    assert_refused!(refused, Error::Overflow { .. }, "`large`", "100000", "65504");
+    builder.build_with_master::<bf16>(master()?)?;
+
+    // Such a file would not load into the run that saved it.
+    let settings = Settings::new().lr(1e5).weight_decay(0.0);
+    let mut run = Run::<f16, f16>::with_master(bare(), AdamW::builder(settings));
+    run.train(0..1);
+    let refused =
+        pollster::block_on(run.optimiser.save_to(Vec::new(), &run.weights, &Notes::new()));
+    assert_refused!(refused, Error::Overflow { .. }, "`model.odd`");
+    Ok(())
 }
 
 #[test]

@@ -182,10 +182,11 @@ fn rounding_makes_no_infinity_and_hides_no_nan() {
     let mut run = Run::<bf16, bf16>::new(bare(), AdamW::builder(settings).moments::<bf16>());
     set(bare(), &mut run.weights, |_, index| if index == 0 { f32::NAN } else { bf16::MAX.into() });
     assert!(!run.repeat(3, |_, _| -1.8e19).skipped);
-    assert!(run.bf16_state("state.long.exp_avg_sq").iter().all(|v| v.is_finite()));
     let weights = widened(bare(), run.weights.read("long").unwrap());
     assert!(weights[0].is_nan());
     assert!(weights[1..].iter().all(|&weight| weight == f32::from(bf16::MAX)));
+    set(bare(), &mut run.weights, value);
+    assert!(run.bf16_state("state.long.exp_avg_sq").iter().all(|v| v.is_finite()));
     assert!(run.repeat(1, |_, _| 2e19).skipped);
 }
 

@@ -111,6 +111,16 @@ pub(super) fn kernels() -> Vec<Subject> {
     );
     accumulate.program.overrides = vec![("src_format", 2.0), ("dst_format", 0.0), ("has_src", 1.0)];
 
+    let mut too_large = kernel(
+        "float/bits float/halves arena/tile_index optimiser/master",
+        "main",
+        2,
+        buffers! {
+            origin: [0, 1, 2], tile_index: [1, 2, 0], master: bits(&[1e5; 2048]), too_large: [0, 0],
+        },
+    );
+    too_large.program.overrides = vec![("copy_format", 1.0)];
+
     vec![
         columns,
         kernel(
@@ -120,12 +130,7 @@ pub(super) fn kernels() -> Vec<Subject> {
             buffers! { block: [2200, 11, 2, 13, 1, 12], src: floats(1300), dst: floats(1200) },
         ),
         accumulate,
-        kernel(
-            "float/scramble checkpoint/fingerprint",
-            "main",
-            1,
-            buffers! { slot: [1], words: floats(300), sums: [0, 0] },
-        ),
+        too_large,
         kernel(
             "float/bits tiling/scalar norm/totals norm/squares norm/tensors",
             "main",

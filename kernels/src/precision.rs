@@ -1,12 +1,16 @@
 //! A type of float, as a value.
 
+use std::fmt;
+
+use wgpu_barrier::{bf16, f16};
+
 /// How a buffer or a file stores its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Precision {
     /// 32 bits.
     F32,
-    /// IEEE's 16 bits. A magnitude past 65,504 becomes infinite.
+    /// IEEE's 16 bits. The largest is 65,504.
     F16,
     /// The upper 16 bits of an `f32`, rounded.
     Bf16,
@@ -21,6 +25,15 @@ impl Precision {
         }
     }
 
+    /// Its largest finite number.
+    pub(crate) fn largest(self) -> f32 {
+        match self {
+            Self::F32 => f32::MAX,
+            Self::F16 => f16::MAX.into(),
+            Self::Bf16 => bf16::MAX.into(),
+        }
+    }
+
     /// Its number in `halves.wgsl`.
     pub(crate) fn format(self) -> u32 {
         match self {
@@ -28,5 +41,15 @@ impl Precision {
             Self::F16 => 1,
             Self::Bf16 => 2,
         }
+    }
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::F32 => "f32",
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
+        })
     }
 }
