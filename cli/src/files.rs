@@ -30,6 +30,11 @@ pub(crate) fn read_all(path: &Path) -> impl Iterator<Item = FileText> {
     })
 }
 
+/// Whether `path` is a folder in which [`read_all`] would find nothing.
+pub(crate) fn has_none(path: &Path) -> bool {
+    WalkDir::new(path).into_iter().all(|entry| entry.is_ok_and(|entry| !is_shader(&entry)))
+}
+
 fn file_text(path: &Path, text: Result<String, Diagnostic>) -> FileText {
     FileText { name: path.display().to_string(), text }
 }

@@ -38,6 +38,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &CheckArguments) -> io::Result<ExitCode> {
+    if let Some(folder) = arguments.paths.iter().find(|path| files::has_none(path)) {
+        print_text(&text::failure(&format!("there is no `*.wgsl` in `{}`", folder.display())))?;
+        return Ok(ExitCode::from(MISUSE));
+    }
     let mut tally = Tally::default();
     for file_text in arguments.paths.iter().flat_map(|path| files::read_all(path)) {
         let file = check::check(file_text, arguments);

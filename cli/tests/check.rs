@@ -290,6 +290,13 @@ fn misuse_exits_with_2() {
 }
 
 #[test]
+fn a_folder_with_no_shader_does_not_pass() {
+    let folder = Folder::with(&[("good/a.wgsl", &sound("main")), ("other/a.glsl", "")]);
+    folder.check("other").says(2, "there is no `*.wgsl` in `other`");
+    folder.check("--json good other").says(2, "`other`");
+}
+
+#[test]
 fn colour_is_left_out_of_a_pipe_unless_it_is_forced() {
     let folder = Folder::with(&[("a.wgsl", &racy("main"))]);
     assert!(!folder.check("a.wgsl").text.contains('\x1b'));

@@ -223,6 +223,74 @@ fn a_check_gives_warnings_and_the_workgroup_and_refuses_constants_that_have_drif
     Ok(())
 }
 
+/// `SCALE` with an override of 0, a declaration that uses it, and a statement that uses that.
+fn with_override(declaration: &str, statement: &str) -> String {
+    let shader = SCALE.replace("    if id.x", &format!("{statement} if id.x"));
+    format!("{shader} override parts = 0u; {declaration}")
+}
+
+#[test]
+fn an_edit_is_tried_with_the_overrides_that_are_in_use() -> Test {
+    #[derive(Kernel)]
+    #[kernel(one_workgroup)]
+    struct Divide<'p> {
+        parts: u32,
+        share: Write<'p, u32>,
+    }
+
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("divide.wgsl");
+    let write = |share: &str| {
+        let text = format!(
+            "override parts = 1u;
+            override SHARE = {share};
+            @group(0) @binding(0) var<storage, read_write> share: u32;
+            @compute @workgroup_size(1) fn main() {{ share = SHARE; }}"
+        );
+        std::fs::write(&file, text)
+    };
+    let divided = |shader: &Shader| {
+        let mut share = gpu().buffer_with(&0)?;
+        run(gpu(), shader.with(Divide { parts: 3, share: share.write() })?, Grid::workgroups(1))?;
+        gpu().read(share.read()).wait()
+    };
+    write("12u / parts")?;
+    let mut shader = ShaderFile::open(&file)?;
+    assert_eq!(divided(&shader)?, 4);
+    write("12u / (parts - 3u)")?;
+    assert_refused!(shader.reload(gpu()), Error::Validation { .. }, "by zero");
+    assert_eq!(divided(&shader)?, 4);
+    write("12u / (parts - 1u)")?;
+    assert!(shader.reload(gpu())?, "the default is not in use");
+    assert_eq!(divided(&shader)?, 6);
+    Ok(())
+}
+
+#[test]
+fn the_last_good_shader_goes_on_after_a_bad_edit_that_came_before_the_first_use() -> Test {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("scale.wgsl");
+    let sum = SCALE.replace("] * s", "] + s");
+    for (edit, expected) in [
+        (SCALE.replace("dst[id.x]", "dst[0]"), "shared_write"),
+        (SCALE.replace("len", "count"), "`count` in WGSL"),
+        (SCALE.replace("(64)", "(1024)"), "1024"),
+        (with_override("override SHARE = 4u / parts;", "_ = SHARE;"), "by zero"),
+    ] {
+        std::fs::write(&file, SCALE)?;
+        let mut shader = ShaderFile::open(&file)?;
+        std::fs::write(&file, &sum)?;
+        assert!(shader.reload(gpu())?);
+        std::fs::write(&file, edit)?;
+        let at_once = shader.reload(gpu());
+        assert_eq!(scaled(&shader)?, [4.0, 5.0]);
+        let error = at_once.and_then(|_| shader.reload(gpu())).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+        assert!(!shader.reload(gpu())?);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_bad_edit_is_reported_once_and_the_last_good_shader_goes_on() -> Test {
     let folder = tempfile::tempdir()?;
@@ -240,6 +308,12 @@ fn a_bad_edit_is_reported_once_and_the_last_good_shader_goes_on() -> Test {
         (SCALE.replace("dst[id.x]", "dst[0]").into(), "shared_write"),
         (SCALE.replace("len", "count").into(), "is `len` in Rust but `count` in WGSL"),
         (SCALE.replace("(64)", "(1024)").into(), "max_compute_workgroup_size_x"),
+        (SCALE.replace("(2)", "(4000000)").into(), "max_bindings_per_bind_group"),
+        (with_override("override SHARE = 4u / parts;", "_ = SHARE;").into(), "by zero"),
+        (
+            with_override("var<workgroup> t: array<f32, parts>;", "_ = t[0];").into(),
+            "kernel `Scale`",
+        ),
         ([0xff, 0xfe].into_iter().chain(utf_16).collect(), "UTF-8"),
     ] {
         std::fs::write(&file, edit)?;

@@ -90,3 +90,28 @@ fn one_layer_of_a_format_that_cannot_be_stored_to_is_made_and_read() -> Test {
     assert_eq!(fetch(opengl(), out.read()), 4.0);
     Ok(())
 }
+
+#[test]
+fn wgpus_checks_stay_whatever_is_proved() -> Test {
+    // Vulkan compiles this twice, since its loop is proved to end only for the first limit.
+    #[derive(Kernel)]
+    #[kernel(source = "
+        @group(0) @binding(0) var<uniform> limit: u32;
+        @compute @workgroup_size(1) fn main() {
+            for (var i = 0u; i < limit; i += 16u) { if f32(i) > 40.0 { break; } }
+        }
+    ")]
+    struct Steps {
+        limit: u32,
+    }
+
+    for (backends, pipelines) in [(wgpu::Backends::VULKAN, 2), (wgpu::Backends::GL, 1)] {
+        let gpu = builder().backends(backends).sanitize(false).keep_runtime_checks(false);
+        let gpu = gpu.blocking()?;
+        for limit in [20, u32::MAX] {
+            run(&gpu, Steps { limit }, Grid::workgroups(1))?;
+        }
+        assert_eq!(gpu.stats().pipelines, pipelines, "{backends:?}");
+    }
+    Ok(())
+}

@@ -5,6 +5,7 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::time::Duration;
 use std::{fs, io};
 
+use wgpu_barrier::sanitizer::Notice;
 use wgpu_barrier::{
     AdapterId, Blocklist, BlocklistStore, Context, ContextBuilder, Download, Error, FileStore,
     Outcome, Verdict, wgpu,
@@ -179,6 +180,36 @@ fn a_blocklist_of_version_1_opens_whole() -> Test {
 }
 
 #[test]
+fn a_line_that_would_block_nothing_is_refused_and_in_a_store_is_told_of() -> Test {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("list");
+    let told = |path: &Path| {
+        let (sender, notices) = std::sync::mpsc::channel();
+        let tell = move |notice: Notice| sender.send(notice.to_string()).unwrap();
+        stored_in(path).probe(false).on_notice(tell).blocking().unwrap();
+        Vec::from_iter(notices.try_iter()).concat()
+    };
+    assert_eq!(told(&path), "", "a store that does not exist yet is empty");
+    assert!(told(folder.path()).contains("is not a file"));
+    for (text, cause) in [
+        ("wgpu-barrier blocklist 1\nvulcan 1234:00ab", "`vulcan`"),
+        ("wgpu-barrier blocklist 1\n\nvk 1234:00ab", "line 3"),
+        ("wgpu-barrier blocklist 1\nvulkan 1234-00ab", "line 2"),
+        ("wgpu-barrier blocklist 2\n", "version is 2"),
+        ("vulkan 1234:00ab", "line 1"),
+    ] {
+        assert_refused!(text.parse::<Blocklist>(), Error::Blocklist { .. }, cause);
+        fs::write(&path, text)?;
+        assert!(told(&path).contains(cause), "{text}");
+    }
+
+    let adapter = AdapterId::from(&gpu().adapter_info());
+    fs::write(&path, format!("wgpu-barrier blocklist 1\nvk 1:2\n{adapter}"))?;
+    assert!(avoids(stored_in(&path).on_notice(drop), &adapter), "the other lines count");
+    Ok(())
+}
+
+#[test]
 fn a_line_blocks_however_it_is_typed() -> Test {
     let adapter = AdapterId::from(&gpu().adapter_info());
     let AdapterId { backend, vendor, device, driver, .. } = &adapter;
@@ -279,4 +310,29 @@ fn an_exit_waits_for_the_check_that_is_running_and_skips_the_rest() -> Test {
     let _gpu = builder.probe_check("next", next).blocking()?;
     started.wait();
     std::process::exit(7)
+}
+
+/// A driver's compiler registers its own handlers for the exit only once it is at work.
+#[cfg(unix)]
+#[test]
+fn an_exit_from_another_thread_just_after_a_start_is_clean() -> Test {
+    const NAME: &str = "probe::an_exit_from_another_thread_just_after_a_start_is_clean";
+    let Ok(delay) = std::env::var("EXIT_AFTER_MS") else {
+        for delay in (0..120).step_by(10) {
+            let mut child = std::process::Command::new(std::env::current_exe()?);
+            child.args(["--exact", NAME]).env("EXIT_AFTER_MS", delay.to_string());
+            child.env("MESA_SHADER_CACHE_DISABLE", "true").env("__GL_SHADER_DISK_CACHE", "0");
+            let output = child.output()?;
+            assert_eq!(output.status.code(), Some(7), "after {delay} ms: {output:?}");
+        }
+        return Ok(());
+    };
+    let delay = Duration::from_millis(delay.parse()?);
+    let _gpu = Context::blocking()?;
+    let exit = std::thread::spawn(move || {
+        std::thread::sleep(delay);
+        std::process::exit(7)
+    });
+    exit.join().unwrap();
+    Ok(())
 }

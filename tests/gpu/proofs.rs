@@ -296,3 +296,77 @@ fn a_kernel_runs_only_on_subgroups_of_the_sizes_that_it_declares() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn an_indirect_grid_past_the_limit_is_skipped_even_where_wgpu_does_not_check_it() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        source = "
+        @group(0) @binding(0) var<storage, read_write> counts: array<atomic<u32>, 64>;
+        @compute @workgroup_size(1) fn main(@builtin(workgroup_id) id: vec3u) {
+            atomicAdd(&counts[id.x / 1024u], 1u);
+        }"
+    )]
+    struct Count<'p> {
+        counts: Write<'p, [u32; 64]>,
+    }
+
+    const NAME: &str =
+        "proofs::an_indirect_grid_past_the_limit_is_skipped_even_where_wgpu_does_not_check_it";
+    if !is_alone(NAME, &[("WGPU_VALIDATION_INDIRECT_CALL", "0")]) {
+        return Ok(());
+    }
+    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let instance = wgpu::Instance::new(descriptor);
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
+    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
+    let wrapped = builder().sanitize(false).wrap(&device, &queue)?;
+    let opened = builder().sanitize(false).limits(wgpu::Limits::default()).blocking()?;
+    for gpu in [&wrapped, &opened] {
+        let grids = gpu.buffer_from(&[[100_000, 1, 1], [1, 1, 65_536], [3, 2, 1]])?;
+        let mut counts = gpu.buffer_with(&[0; 64])?;
+        for index in 0..3 {
+            let grid = Grid::indirect(grids.read().element(index)?);
+            run(gpu, Count { counts: counts.write() }, grid)?;
+        }
+        assert_eq!(fetch(gpu, counts.read()).iter().sum::<u32>(), 6);
+    }
+
+    // No kernel can look at this one first.
+    let unbindable = crate::wrapping::raw_buffer(&device, 12, wgpu::BufferUsages::INDIRECT);
+    let unbindable = wrapped.labelled("grid").import::<[u32; 3]>(&unbindable)?;
+    let mut counts = wrapped.buffer_with(&[0; 64])?;
+    let refused =
+        run(&wrapped, Count { counts: counts.write() }, Grid::indirect(unbindable.read()));
+    assert_refused!(refused, Error::MissingUsage { .. }, "STORAGE");
+    Ok(())
+}
+
+#[test]
+fn a_proved_kernel_with_subgroups_runs_only_on_the_sizes_that_proofs_cover() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        source = "
+        enable subgroups;
+        @compute @workgroup_size(8) fn main(@builtin(subgroup_size) size: u32) {
+            var by_quad = array(1, 2);
+            by_quad[min(size / 4u - 1u, 1u)] = 0;
+        }"
+    )]
+    struct Quads {}
+
+    const NAME: &str =
+        "proofs::a_proved_kernel_with_subgroups_runs_only_on_the_sizes_that_proofs_cover";
+    // This gives lavapipe subgroups of 2.
+    if !is_alone(NAME, &[("LP_NATIVE_VECTOR_WIDTH", "64")]) {
+        return Ok(());
+    }
+    let result = run(gpu(), Quads {}, Grid::workgroups(1));
+    match gpu().adapter_info().subgroup_min_size {
+        4.. => result?,
+        _ => assert_refused!(result, Error::SubgroupSize { .. }, "[4, 8, 16, 32, 64, 128]"),
+    }
+    Ok(())
+}

@@ -75,9 +75,9 @@ fn an_encoder_that_is_carried_out_of_all_or_nothing_cannot_reuse_what_the_outer_
 {
     let mut outer = gpu().encoder();
     let mut x = outer.scratch(1)?;
+    outer.upload(x.write(), &[7u32])?;
     let mut stolen =
         outer.all_or_nothing(|inner| Ok::<_, Error>(std::mem::replace(inner, gpu().encoder())))?;
-    outer.upload(x.write(), &[7u32])?;
     let mut last = gpu().encoder();
     let download = last.download(x.read())?;
     drop(x);
@@ -100,5 +100,68 @@ fn a_scratch_buffer_whose_encoder_never_runs_shows_no_earlier_owners_bytes() -> 
         Error::LimitExceeded { .. },
         "scratch.rs"
     );
+    Ok(())
+}
+
+#[test]
+fn buffers_that_keep_growing_take_a_few_times_the_largest() -> Test {
+    const STEP: usize = 16 << 10;
+    let gpu = own_gpu();
+    let before = gpu.stats().live_bytes;
+    let mut encoder = gpu.encoder();
+    for steps in 1..=200 {
+        assert_eq!(encoder.scratch::<u32>(steps * STEP)?.len(), steps * STEP);
+    }
+    let largest = 200 * STEP * size_of::<u32>();
+    assert!(gpu.stats().live_bytes - before < 3 * largest as u64, "{:?}", gpu.stats());
+
+    // Room to grow is not taken where there is none.
+    let mut encoder = cramped().encoder();
+    encoder.scratch::<u32>(100 << 10)?;
+    encoder.scratch::<u32>(128 << 10)?;
+    let tight = builder().memory_limit(10 << 20).blocking()?;
+    let mut encoder = tight.encoder();
+    encoder.scratch::<u32>(1 << 20)?;
+    encoder.scratch::<u32>(5 << 18)?;
+    Ok(())
+}
+
+#[test]
+fn what_each_replay_would_zero_cannot_be_filled_from_outside_its_plan() -> Test {
+    let source = gpu().buffer_from(&[5u32])?;
+    let mut recorder = gpu().encoder();
+    let mut x = recorder.scratch(1)?;
+    let mut y = layer(&mut recorder, &x, 1)?;
+    let plan = recorder.into_plan()?;
+
+    let mut encoder = gpu().encoder();
+    assert_refused!(encoder.upload(x.write(), &[5]), Error::ScratchZeroed { .. }, "scratch.rs");
+    assert_refused!(encoder.copy(source.read(), x.write()), Error::ScratchZeroed { .. });
+    let fill = AddNext { src: source.read(), dst: x.write() };
+    assert_refused!(encoder.run(fill, Grid::threads(1)), Error::ScratchZeroed { .. }, "`zeros`");
+    assert_refused!(encoder.upload(y.write(), &[5]), Error::ScratchZeroed { .. });
+    // A kernel may go on with what the plan has made.
+    encoder.replay(&plan)?;
+    encoder.run(Increment { data: y.write() }, Grid::threads(1))?;
+    encoder.submit()?;
+    assert_eq!(fetch(gpu(), y.read()), [2]);
+    Ok(())
+}
+
+#[test]
+fn another_encoder_writes_a_scratch_buffer_only_after_its_own_has_run() -> Test {
+    let mut own = gpu().encoder();
+    let mut x = own.scratch(1)?;
+    let mut fill = || {
+        let mut other = gpu().encoder();
+        other.all_or_nothing(|other| other.upload(x.write(), &[5u32])).map(|()| other)
+    };
+    assert_refused!(fill()?.submit(), Error::ScratchZeroed { .. }, "scratch.rs");
+    assert_refused!(fill()?.finish(), Error::ScratchZeroed { .. });
+    assert_refused!(fill()?.into_plan(), Error::ScratchZeroed { .. });
+    let recorded_early = fill()?;
+    own.submit()?;
+    recorded_early.submit()?;
+    assert_eq!(fetch(gpu(), x.read()), [5]);
     Ok(())
 }

@@ -151,3 +151,23 @@ fn one_kernel_runs_while_another_compiles() {
         Ok(compiling.join().unwrap()?)
     });
 }
+
+/// NVIDIA's driver can hang if devices open and close at once, and an older Vulkan loader can crash
+/// if an object is named meanwhile.
+#[test]
+fn threads_that_each_open_and_drop_a_context_neither_hang_nor_crash() {
+    let open_and_drop = || {
+        let gpu = Context::blocking().unwrap();
+        let mut x = gpu.zeros(1).unwrap();
+        run(&gpu, Increment { data: x.write() }, Grid::threads(1)).unwrap();
+        assert_eq!(fetch(&gpu, x.read()), [1]);
+    };
+    without_hanging(move || {
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| (0..3).for_each(|_| open_and_drop()));
+            }
+        });
+        Ok(())
+    });
+}

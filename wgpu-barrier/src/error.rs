@@ -278,7 +278,7 @@ pub enum Error {
     SubgroupSize {
         /// The kernel's name.
         kernel: &'static str,
-        /// Its `subgroup_sizes`.
+        /// Its `subgroup_sizes`, or those that a proof covers.
         declared: Vec<u32>,
         /// The smallest that the adapter reports.
         least: u32,
@@ -329,6 +329,17 @@ pub enum Error {
     /// An encoder with a download was turned into a plan.
     #[error("a plan cannot hold a download; record the download after each replay")]
     DownloadInPlan,
+
+    /// A scratch buffer was to be written from outside its encoder or plan, which would then set it
+    /// to zero.
+    #[error(
+        "what is written to `{label}` would be lost, because its own encoder or plan has yet to set it to zero; make it with `zeros` instead"
+    )]
+    #[non_exhaustive]
+    ScratchZeroed {
+        /// The buffer's label.
+        label: String,
+    },
 
     /// A blocklist could not be read or written.
     #[error("blocklist: {reason}")]

@@ -60,8 +60,9 @@ impl<'p> Grid<'p> {
     /// As many workgroups as the buffer says when the dispatch runs. For one grid of an array,
     /// take its [`element`](Read::element).
     ///
-    /// WebGPU silently skips the dispatch if a side is past the device's limit;
-    /// [`count`](Self::count) cannot be.
+    /// The dispatch is silently skipped if a side is past the device's limit, which
+    /// [`count`](Self::count) cannot be. On a native device that is
+    /// [wrapped](crate::ContextBuilder::wrap), a small dispatch before it sees to that.
     pub fn indirect(workgroups: Read<'p, [u32; 3]>) -> Self {
         Self { form: Form::Indirect(workgroups.region) }
     }

@@ -6,11 +6,11 @@ use wgpu::Features;
 
 use crate::adapter::{AdapterId, Blocklist, BlocklistStore, Wanted};
 use crate::context::Context;
-use crate::device::{Device, Faults, PoolOptions, headroom};
+use crate::device::{Device, Faults, PoolOptions, headroom, one_at_a_time};
 use crate::error::{Error, Result};
 use crate::probe::{Check, Probe};
 use crate::runtime::Runtime;
-use crate::sanitizer::{Listener, Notice};
+use crate::sanitizer::{Listener, Notice, print};
 use crate::submit::Lowering;
 
 /// Features that only let more shaders run, and so are taken whenever the adapter has them.
@@ -62,7 +62,7 @@ pub struct ContextBuilder {
     keeps_checks: bool,
     experimental: wgpu::ExperimentalFeatures,
     sanitizing: bool,
-    listener: Option<Listener>,
+    listener: Listener,
 }
 
 /// Opening fails with [`Error::NotSupported`] if there is no adapter, and with
@@ -92,7 +92,7 @@ impl Context {
             probe: Probe::default(),
             probing: None,
             sanitizing: std::env::var_os("WGPU_BARRIER_SANITIZE").is_some_and(|value| value == "1"),
-            listener: None,
+            listener: Arc::new(print),
             keeps_checks: false,
             experimental: wgpu::ExperimentalFeatures::disabled(),
         }
@@ -193,12 +193,12 @@ impl ContextBuilder {
         self
     }
 
-    /// Takes what the sanitizer says as it goes, such as the output of `debugPrintf`. By default
-    /// that is written to standard error, or to a browser's console.
+    /// Takes what the context says as it goes, such as the sanitizer's findings and the output of
+    /// `debugPrintf`. By default that is written to standard error, or to a browser's console.
     ///
-    /// The listener is called during a later wait or submission, on that thread.
+    /// The listener is called during the opening or a later wait or submission, on that thread.
     pub fn on_notice(mut self, listener: impl Fn(Notice) + Send + Sync + 'static) -> Self {
-        self.listener = Some(Arc::new(listener));
+        self.listener = Arc::new(listener);
         self
     }
 
@@ -236,13 +236,22 @@ impl ContextBuilder {
     /// Opens the best adapter that is not blocked and that opens. Fails as [`Context::new`], or
     /// with [`Error::AllAdaptersBlocked`].
     pub async fn open(self) -> Result<Context> {
-        let stored = self.probe.store.as_deref().map(Blocklist::load).unwrap_or_default();
+        let mut blocklist = self.blocklist.clone();
+        if let Some(store) = &self.probe.store {
+            blocklist.merge(Blocklist::load(&**store, &self.listener));
+        }
+        let (device, queue) = one_at_a_time(self.open_device(&blocklist)).await?;
+        let probing = self.probing.unwrap_or(true);
+        self.assemble(device, queue, probing)
+    }
+
+    async fn open_device(&self, blocklist: &Blocklist) -> Result<(Device, wgpu::Queue)> {
         let mut blocked = std::collections::BTreeSet::new();
         let mut failure = None;
         for adapter in self.wanted.adapters().await? {
             let info = adapter.get_info();
             let id = AdapterId::from(&info);
-            if self.blocklist.contains(&id) || stored.contains(&id) {
+            if blocklist.contains(&id) {
                 blocked.insert(id.to_string());
                 continue;
             }
@@ -260,8 +269,8 @@ impl ContextBuilder {
             match adapter.request_device(&descriptor).await {
                 Ok((device, queue)) => {
                     let faults = watch_for_loss(&device);
-                    let probing = self.probing.unwrap_or(true);
                     let mut device = Device::new(device, faults);
+                    device.skips_large_grids = true;
                     // Only Vulkan's loads and stores have been tried, and are what the prover follows.
                     if device.features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
                         && info.backend == wgpu::Backend::Vulkan
@@ -271,7 +280,7 @@ impl ContextBuilder {
                     if self.sanitizing {
                         device.limits = headroom::hide(device.limits, limits);
                     }
-                    return self.assemble(device, queue, probing);
+                    return Ok((device, queue));
                 }
                 Err(error) => {
                     failure.get_or_insert(Error::DeviceFailedToOpen {

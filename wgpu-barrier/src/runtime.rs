@@ -14,7 +14,6 @@ use crate::submit::{Allocator, Queue};
 
 /// This only ties the parts together. Each does its own work, and uses only those above it.
 pub(crate) struct Runtime {
-    pub(crate) device: Arc<Device>,
     pub(crate) pool: Arc<Pool>,
     pub(crate) binder: Arc<Binder>,
     pub(crate) queue: Arc<Queue>,
@@ -22,6 +21,7 @@ pub(crate) struct Runtime {
     pub(crate) inspector: Option<Arc<Inspector>>,
     pub(crate) poller: Arc<Poller>,
     pub(crate) profiler: Profiler,
+    pub(crate) device: Arc<Device>,
 }
 
 impl Runtime {
@@ -29,7 +29,7 @@ impl Runtime {
         device: Device,
         queue: wgpu::Queue,
         options: PoolOptions,
-        listener: Option<Listener>,
+        listener: Listener,
     ) -> Result<Self> {
         let device = Arc::new(device);
         let pool = Arc::new(Pool::new(device.clone(), options));

@@ -131,7 +131,8 @@ impl HeaderWriter {
 
     pub(super) fn add(&mut self, key: &str, dtype: Dtype, shape: &[usize], checksum: Checksum) {
         let start = self.end;
-        self.end += shape.iter().fold(dtype.bitsize() / 8, |bytes, &side| bytes.saturating_mul(side));
+        self.end +=
+            shape.iter().fold(dtype.bitsize() / 8, |bytes, &side| bytes.saturating_mul(side));
         let info = TensorInfo { dtype, shape: shape.into(), data_offsets: (start, self.end) };
         self.tensors.push((key.to_owned(), info));
         self.metadata.extend([checksum.entry(key)]);

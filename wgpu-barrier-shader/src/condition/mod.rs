@@ -22,6 +22,8 @@ pub const MAX_WORKGROUPS: u32 = 65_535;
 pub const MAX_BINDING_BYTES: u32 = u32::MAX;
 /// The most texels or layers along an axis that any proof covers. The host must check this itself.
 pub const MAX_TEXTURE_SIDE: u32 = 1 << 20;
+/// The sizes of subgroup that any proof covers. The host must check this itself.
+pub const SUBGROUP_SIZES: [u32; 6] = [4, 8, 16, 32, 64, 128];
 
 /// A number that is the same for a whole dispatch. A `binding` is a variable's name in WGSL.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -62,11 +62,6 @@ pub enum Operator {
 }
 
 impl Formula {
-    /// Whether no override that the host sets has a part in it.
-    pub fn is_fixed(&self) -> bool {
-        !self.steps.iter().any(|step| matches!(step, Step::Input(_)))
-    }
-
     /// The workgroup's size, unless it depends on an override that the host sets.
     pub fn fixed_size(&self) -> Option<[u32; 3]> {
         let mut varies: Vec<bool> = Vec::new();

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use super::{AdapterId, BlocklistStore};
 use crate::error::{Error, Result};
+use crate::sanitizer::{Listener, Notice};
 
 const MAGIC: &str = "wgpu-barrier blocklist";
 const VERSION: u32 = 1;
@@ -48,10 +49,36 @@ impl Blocklist {
         self.entries.extend(other.entries);
     }
 
-    /// What can be read of a store. A fault in it must never stop a start.
-    pub(crate) fn load(store: &dyn BlocklistStore) -> Self {
-        let text = store.load().unwrap_or_default();
-        Self { entries: lines(&text).filter_map(Entry::parse).collect() }
+    /// What can be read of a store. A fault in it must never stop a start, so it is only told of.
+    pub(crate) fn load(store: &dyn BlocklistStore, listener: &Listener) -> Self {
+        let (list, faults) = match store.load() {
+            Ok(text) if text.is_empty() => Default::default(),
+            Ok(text) => Self::read(&text),
+            Err(error) => (Self::default(), vec![error.to_string()]),
+        };
+        for reason in faults {
+            listener(Notice::BadStore(reason));
+        }
+        list
+    }
+
+    /// The lines of `text` that can be read, and what is wrong with the others.
+    fn read(text: &str) -> (Self, Vec<String>) {
+        let mut list = Self::default();
+        let mut faults = Vec::new();
+        match version(text) {
+            Some(VERSION) => {}
+            Some(other) => faults.push(unknown_version(other)),
+            None => faults.push(format!("line 1 must be `{MAGIC} {VERSION}`")),
+        }
+        for (number, line) in (1..).zip(lines(text).map(str::trim)) {
+            match Entry::parse(line) {
+                Ok(entry) => drop(list.entries.insert(entry)),
+                Err(_) if number == 1 || line.is_empty() || line.starts_with('#') => {}
+                Err(cause) => faults.push(format!("line {number} is `{line}`, {cause}")),
+            }
+        }
+        (list, faults)
     }
 
     /// Adds an adapter to a store, and keeps every line that is there.
@@ -63,7 +90,7 @@ impl Blocklist {
                 None => format!("{MAGIC} {VERSION}\n"),
             };
             updated.extend(lines(text).flat_map(|line| [line, "\n"]));
-            if !lines(text).filter_map(Entry::parse).any(|entry| entry.covers(adapter)) {
+            if !lines(text).flat_map(Entry::parse).any(|entry| entry.covers(adapter)) {
                 updated += &format!("{adapter}\n");
             }
             Ok(updated)
@@ -76,20 +103,20 @@ impl Entry {
         Self { adapter, comment: String::new() }
     }
 
-    fn parse(line: &str) -> Option<Self> {
-        let mut words = line.split_whitespace();
-        let backend = parse_backend(words.next()?)?;
-        let (vendor, device) = words.next()?.split_once(':')?;
-        let rest: Vec<_> = words.collect();
+    fn parse(line: &str) -> Result<Self, String> {
+        let malformed = || "not `backend vendor:device driver`".to_owned();
+        let words: Vec<_> = line.split_whitespace().collect();
+        let [backend, ids, rest @ ..] = &words[..] else { return Err(malformed()) };
+        let (vendor, device) = ids.split_once(':').ok_or_else(malformed)?;
         let driver_words = rest.iter().take_while(|word| !word.starts_with('#')).count();
         let (driver, comment) = rest.split_at(driver_words);
         let adapter = AdapterId {
-            backend,
-            vendor: parse_hexadecimal(vendor)?,
-            device: parse_hexadecimal(device)?,
+            backend: parse_backend(backend)?.into(),
+            vendor: parse_hexadecimal(vendor).ok_or_else(malformed)?,
+            device: parse_hexadecimal(device).ok_or_else(malformed)?,
             driver: driver.join(" "),
         };
-        Some(Self { adapter, comment: comment.join(" ") })
+        Ok(Self { adapter, comment: comment.join(" ") })
     }
 
     fn covers(&self, adapter: &AdapterId) -> bool {
@@ -112,22 +139,22 @@ fn version(text: &str) -> Option<u32> {
     header.trim().strip_prefix(MAGIC)?.trim().parse().ok()
 }
 
-fn unknown_version(version: u32) -> Error {
-    Error::Blocklist {
-        reason: format!("its version is {version}, and this release knows {VERSION}"),
-    }
+fn unknown_version(version: u32) -> String {
+    format!("its version is {version}, and this release knows {VERSION}")
 }
 
 /// wgpu's name for a back end, from that or from its usual name, in any case.
-fn parse_backend(word: &str) -> Option<String> {
-    let word = word.to_lowercase();
-    let name = match &*word {
+fn parse_backend(word: &str) -> Result<&'static str, String> {
+    let lowercase = word.to_lowercase();
+    let name = match &*lowercase {
         "opengl" | "gles" => "gl",
         "d3d12" => "dx12",
         "browserwebgpu" => "webgpu",
         other => other,
     };
-    name.chars().all(|letter| letter.is_ascii_alphanumeric()).then(|| name.into())
+    let known = wgpu::Backend::ALL.map(wgpu::Backend::to_str);
+    let unknown = || format!("but `{word}` is none of the back ends: {}", known.join(", "));
+    known.into_iter().find(|&known| known == name).ok_or_else(unknown)
 }
 
 fn parse_hexadecimal(digits: &str) -> Option<u32> {
@@ -139,21 +166,11 @@ impl FromStr for Blocklist {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let refuse = |reason| Error::Blocklist { reason };
-        match version(text) {
-            Some(VERSION) => {}
-            Some(other) => return Err(unknown_version(other)),
-            None => return Err(refuse(format!("line 1 must be `{MAGIC} {VERSION}`"))),
+        let (list, faults) = Self::read(text);
+        match faults.into_iter().next() {
+            Some(reason) => Err(Error::Blocklist { reason }),
+            None => Ok(list),
         }
-        let mut entries = BTreeSet::new();
-        for (number, line) in (1..).zip(lines(text).map(str::trim)).skip(1) {
-            if !line.is_empty() && !line.starts_with('#') {
-                let reason =
-                    || format!("line {number} is `{line}`, not `backend vendor:device driver`");
-                entries.insert(Entry::parse(line).ok_or_else(|| refuse(reason()))?);
-            }
-        }
-        Ok(Self { entries })
     }
 }
 

@@ -16,7 +16,13 @@ impl Wanted {
     fn instance(self) -> (wgpu::Instance, Backends) {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         descriptor.backends = Backends::PRIMARY;
+        // An older Vulkan loader can crash if an object is named while another device opens or closes.
+        if std::env::var_os("WGPU_DEBUG").is_none() {
+            descriptor.flags |= wgpu::InstanceFlags::DISCARD_HAL_LABELS;
+        }
         descriptor = descriptor.with_env();
+        // Without this, an indirect grid can pass the device's limit, which proofs rest on.
+        descriptor.flags |= wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
         descriptor.backends = self.backends.unwrap_or(descriptor.backends);
         let backends = descriptor.backends;
         (wgpu::Instance::new(descriptor), backends)

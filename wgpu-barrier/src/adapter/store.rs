@@ -2,7 +2,8 @@
 
 use std::io;
 
-/// A place to keep the text of a [`Blocklist`](crate::Blocklist). No error here stops a start.
+/// A place to keep the text of a [`Blocklist`](crate::Blocklist). No error here stops a start:
+/// it is told to [`on_notice`](crate::ContextBuilder::on_notice).
 pub trait BlocklistStore: Send + Sync + 'static {
     /// The stored text, which is empty if there is none yet.
     fn load(&self) -> io::Result<String>;

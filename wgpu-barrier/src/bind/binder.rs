@@ -22,14 +22,14 @@ const MAX_CACHED_BINDINGS: usize = 16_384;
 
 /// A context's pipelines and bind groups.
 pub(crate) struct Binder {
-    pool: Arc<Pool>,
     /// Uniforms that are passed by value are read from here. Each submission refills it first.
     pub(crate) ring: Arc<Memory>,
-    pipelines: Pipelines,
+    pub(crate) pipelines: Pipelines,
     retired: Arc<Retired>,
     stand_ins: StandIns,
     /// The key holds all that the checks on the arguments depend on, so a hit needs none of them.
     cache: Mutex<LruCache<Box<[u64]>, Arc<Bound>, RandomState>>,
+    pool: Arc<Pool>,
 }
 
 /// What an encoder keeps for the binder between the dispatches of a pass.

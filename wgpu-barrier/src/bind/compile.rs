@@ -63,19 +63,27 @@ impl Layouts {
         shader: Shader<'_>,
         constants: &[(&str, f64)],
     ) -> Result<wgpu::ComputePipeline> {
-        let descriptor = wgpu::ComputePipelineDescriptor {
-            label: Some(kernel.name),
-            layout: Some(&self.pipeline),
-            module: &compile_shader(device, kernel.name, shader)?,
-            entry_point: Some(&kernel.entry),
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants,
-                ..Default::default()
-            },
-            cache: None,
-        };
-        device.capture(|| describe(kernel.name), || device.raw.create_compute_pipeline(&descriptor))
+        compile_pipeline(device, kernel, Some(&self.pipeline), shader, constants)
     }
+}
+
+/// Without a layout, wgpu takes one from the shader.
+pub(super) fn compile_pipeline(
+    device: &Device,
+    kernel: &Descriptor,
+    layout: Option<&wgpu::PipelineLayout>,
+    shader: Shader<'_>,
+    constants: &[(&str, f64)],
+) -> Result<wgpu::ComputePipeline> {
+    let descriptor = wgpu::ComputePipelineDescriptor {
+        label: Some(kernel.name),
+        layout,
+        module: &compile_shader(device, kernel.name, shader)?,
+        entry_point: Some(&kernel.entry),
+        compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
+        cache: None,
+    };
+    device.capture(|| describe(kernel.name), || device.raw.create_compute_pipeline(&descriptor))
 }
 
 fn describe(kernel: &str) -> String {

@@ -6,10 +6,11 @@
 
 use wgpu_barrier_shader::condition::{
     Condition, Input, MAX_BINDING_BYTES, MAX_TEXTURE_SIDE, MAX_WORKGROUPS, Parameter, Quick, Range,
-    Step,
+    SUBGROUP_SIZES, Step,
 };
 
 use super::groups::Slot;
+use super::requirements::check_subgroups;
 use super::unchecked::Needless;
 use super::{Call, Pipeline};
 use crate::device::Device;
@@ -212,7 +213,7 @@ fn covered(limit: u32) -> Limit {
     }
 }
 
-/// Every proof takes it that sizes are no larger than this, whether or not a condition says so.
+/// Every proof takes it that sizes are within these limits, whether or not a condition says so.
 fn check_sizes(device: &Device, call: Call<'_>) -> Result<()> {
     let kernel = call.kernel.name;
     for (binding, argument) in call.fields() {
@@ -233,9 +234,10 @@ fn check_sizes(device: &Device, call: Call<'_>) -> Result<()> {
             | Argument::Absent(_) => {}
         }
     }
-    let largest =
-        if call.kernel.features.contains(&"SUBGROUP") { *device.subgroup_sizes.end() } else { 0 };
-    covered(128).check(largest.into(), || "the size of a subgroup".into())
+    if call.kernel.features.contains(&"SUBGROUP") {
+        check_subgroups(kernel, &SUBGROUP_SIZES, device)?;
+    }
+    Ok(())
 }
 
 #[cold]

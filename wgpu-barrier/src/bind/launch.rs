@@ -13,7 +13,11 @@ pub(crate) enum Launch<'a> {
     Direct([u32; 3]),
     /// The workgroups for now. A replay works them out again.
     Variable([u32; 3], VariableGrid),
-    Indirect(Region<'a>),
+    Indirect {
+        grid: Region<'a>,
+        /// The grid that the program gave, from which `grid` may have been worked out.
+        given: Region<'a>,
+    },
 }
 
 /// A grid whose sides are a [`Variable`](crate::Variable).
@@ -44,7 +48,16 @@ impl<'a> Launch<'a> {
             Form::Indirect(workgroups) => {
                 check_grid_buffer(call, workgroups, pool)?;
                 check_indirect(call, workgroups)?;
-                Ok((Self::Indirect(workgroups), Reach::AtMost(pipeline.most_indirect())))
+                // Unless the device holds the grid to its limit, the encoder has a kernel do that.
+                let mut most = pipeline.most_indirect();
+                if !pool.device.skips_large_grids {
+                    match workgroups.memory.check_buffer_usage(wgpu::BufferUsages::STORAGE) {
+                        Ok(()) => {}
+                        Err(unbindable) if pipeline.proof.is_demanded => return Err(unbindable),
+                        Err(_) => most = [u32::MAX; 3],
+                    }
+                }
+                Ok((Self::Indirect { grid: workgroups, given: workgroups }, Reach::AtMost(most)))
             }
             Form::Count { count, capacity } => {
                 check_grid_buffer(call, count, pool)?;

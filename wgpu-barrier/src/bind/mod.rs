@@ -15,6 +15,8 @@ mod launch;
 mod opengl;
 mod pipeline;
 mod pipelines;
+#[cfg(not(target_family = "wasm"))]
+mod rehearsal;
 mod requirements;
 mod specialisation;
 mod stand_ins;
@@ -23,7 +25,7 @@ mod unchecked;
 pub(crate) mod watch;
 
 pub(crate) use binder::{Binder, Dispatch, PassState};
-pub(crate) use call::Call;
+pub(crate) use call::{Call, Token};
 pub(crate) use conditions::Reach;
 #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
 pub(crate) use groups::Group;
@@ -31,5 +33,5 @@ pub(crate) use groups::{Bound, RING_BYTES};
 pub(crate) use launch::{Launch, VariableGrid};
 pub(crate) use pipeline::Pipeline;
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use requirements::check_device;
+pub(crate) use rehearsal::rehearse;
 pub(crate) use unchecked::Needless;

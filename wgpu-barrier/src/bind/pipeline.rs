@@ -7,10 +7,10 @@ use parking_lot::Mutex;
 use wgpu_barrier_shader::facts::Proved;
 
 use super::compile::{Layouts, layout_entries};
+use super::requirements;
 use super::specialisation::Specialisation;
 use super::unchecked::{Needless, Shader};
 use super::watch::{self, Watch};
-use super::{opengl, requirements};
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
@@ -59,14 +59,7 @@ impl Pipeline {
         specialisation: &Specialisation,
     ) -> Result<Self> {
         let overrides = &specialisation.overrides();
-        requirements::check_features(kernel, device.features)?;
-        requirements::check_subgroups(kernel, device)?;
-        requirements::check_bindings(kernel, &specialisation.types, &device.limits)?;
-        let workgroup_size = requirements::check_workgroup(kernel, overrides, &device.limits)?;
-        if device.backend == wgpu::Backend::Gl {
-            opengl::check_layouts(kernel)?;
-        }
-
+        let workgroup_size = requirements::check(kernel, &specialisation.types, overrides, device)?;
         let layouts = Layouts::new(device, kernel, &layout_entries(kernel, &specialisation.types))?;
 
         let remedy =
@@ -150,7 +143,7 @@ impl Pipeline {
             .filter_map(|(index, layout)| Some((index, layout.as_ref()?)))
     }
 
-    /// The most workgroups that an indirect grid can have. WebGPU skips a larger one.
+    /// The most workgroups that an indirect grid can have. A larger one is skipped.
     pub(super) fn most_indirect(&self) -> [u32; 3] {
         [self.device_limit.limit as u32; 3]
     }

@@ -15,7 +15,7 @@ use crate::kernel::Descriptor;
 /// Only an override that keeps changing can reach this.
 const MAX_PIPELINES: usize = 1024;
 
-pub(super) struct Pipelines {
+pub(crate) struct Pipelines {
     cache: Mutex<LruCache<Specialisation, Arc<Entry>, RandomState>>,
 }
 
@@ -59,6 +59,14 @@ impl Pipelines {
             is_kept
         });
         removed
+    }
+
+    /// Each set of values that a kernel's overrides have in a pipeline.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn overrides_in_use(&self, kernel: &Descriptor) -> Vec<Vec<f64>> {
+        let cache = self.cache.lock();
+        let own = cache.iter().filter(|(specialisation, _)| specialisation.kernel == kernel.id());
+        own.map(|(specialisation, _)| specialisation.overrides()).collect()
     }
 
     fn entry(&self, specialisation: &Specialisation) -> Arc<Entry> {

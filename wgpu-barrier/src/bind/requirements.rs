@@ -3,23 +3,32 @@
 use wgpu::{BindingType, BufferBindingType};
 use wgpu_barrier_shader::facts::Workgroup;
 
+use super::opengl;
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::kernel::{BindingKind, Descriptor};
 
-/// All that can be checked with no call at hand.
-#[cfg(not(target_family = "wasm"))]
-pub(crate) fn check_device(kernel: &Descriptor, device: &Device) -> Result<()> {
+/// Checks all that a pipeline asks of the device, and gives the workgroup's size. `types` are those
+/// of the bindings, as far as they are known.
+pub(super) fn check(
+    kernel: &Descriptor,
+    types: &[Option<BindingType>],
+    overrides: &[f64],
+    device: &Device,
+) -> Result<[u32; 3]> {
     check_features(kernel, device.features)?;
-    check_subgroups(kernel, device)?;
-    check_bindings(kernel, &[], &device.limits)?;
-    if kernel.workgroup.is_fixed() {
-        check_workgroup(kernel, &[], &device.limits)?;
+    if !kernel.subgroup_sizes.is_empty() {
+        check_subgroups(kernel.name, &kernel.subgroup_sizes, device)?;
     }
-    Ok(())
+    check_bindings(kernel, types, &device.limits)?;
+    let workgroup_size = check_workgroup(kernel, overrides, &device.limits)?;
+    if device.backend == wgpu::Backend::Gl {
+        opengl::check_layouts(kernel)?;
+    }
+    Ok(workgroup_size)
 }
 
-pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
+fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Result<()> {
     let missing = kernel.missing_features(device);
     if !missing.is_empty() {
         let what = format!("kernel `{}`", kernel.name);
@@ -28,24 +37,17 @@ pub(super) fn check_features(kernel: &Descriptor, device: wgpu::Features) -> Res
     Ok(())
 }
 
-/// A driver picks any size in its range, so the kernel must be right for each.
-pub(super) fn check_subgroups(kernel: &Descriptor, device: &Device) -> Result<()> {
+/// A driver picks any size in its range, so each must be among `sizes`.
+pub(super) fn check_subgroups(kernel: &'static str, sizes: &[u32], device: &Device) -> Result<()> {
     let (least, most) = device.subgroup_sizes.clone().into_inner();
     let mut possible = (least..=most).filter(|size| size.is_power_of_two());
-    if kernel.subgroup_sizes.is_empty()
-        || (least > 0 && possible.all(|size| kernel.subgroup_sizes.contains(&size)))
-    {
+    if least > 0 && possible.all(|size| sizes.contains(&size)) {
         return Ok(());
     }
-    Err(Error::SubgroupSize {
-        kernel: kernel.name,
-        declared: kernel.subgroup_sizes.to_vec(),
-        least,
-        most,
-    })
+    Err(Error::SubgroupSize { kernel, declared: sizes.to_vec(), least, most })
 }
 
-pub(super) fn check_bindings(
+fn check_bindings(
     kernel: &Descriptor,
     types: &[Option<BindingType>],
     limits: &wgpu::Limits,
@@ -89,6 +91,8 @@ pub(super) fn check_bindings(
     for binding in kernel.bindings.iter() {
         let groups = limit!(limits, max_bind_groups, "renumber the groups");
         check(groups, "number of bind groups", u64::from(binding.group) + 1)?;
+        let numbers = limit!(limits, max_bindings_per_bind_group, "renumber the bindings");
+        check(numbers, "number of bindings in a group", u64::from(binding.number) + 1)?;
         let (limit, layout) = match binding.kind {
             BindingKind::Uniform(layout) => {
                 (limit!(limits, max_uniform_buffer_binding_size, "use a storage buffer"), layout)
@@ -104,7 +108,7 @@ pub(super) fn check_bindings(
 }
 
 /// The workgroup's size, if the device can run it.
-pub(super) fn check_workgroup(
+fn check_workgroup(
     kernel: &Descriptor,
     overrides: &[f64],
     limits: &wgpu::Limits,

@@ -22,8 +22,9 @@ impl Needless {
 
     /// The most that any dispatch of a kernel can do without on this device.
     pub(super) fn at_best(device: &Device, kernel: &Descriptor) -> Self {
-        // A browser has no such switch.
-        if cfg!(target_family = "wasm") || device.keeps_checks {
+        // A proof is worth what the compiler makes of the shader, and the tests hold only what naga
+        // writes for Vulkan to their model of WGSL.
+        if device.backend != wgpu::Backend::Vulkan || device.keeps_checks {
             return Self::default();
         }
         // lavapipe ends a long loop early, and a proof may count on a short one's last turn.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::lifetime::LastHandle;
 use super::stats::Counters;
 use super::{Faults, Scopes};
 use crate::error::Result;
@@ -17,12 +18,16 @@ pub(crate) struct Device {
     /// Whether the program wants all of wgpu's run-time checks, whatever is proved.
     pub(crate) keeps_checks: bool,
     pub(crate) is_software: bool,
+    /// Whether it is known to skip an indirect grid that is past its limit, as WebGPU requires. A
+    /// wrapped device may have been opened without that check.
+    pub(crate) skips_large_grids: bool,
     pub(crate) subgroup_sizes: RangeInclusive<u32>,
     pub(crate) cooperative_matrices: Vec<wgpu::CooperativeMatrixProperties>,
     pub(crate) features: wgpu::Features,
     pub(crate) backend: wgpu::Backend,
     pub(crate) faults: Arc<Faults>,
     pub(crate) counters: Counters,
+    pub(crate) _last_handle: LastHandle,
 }
 
 impl Device {
@@ -33,10 +38,12 @@ impl Device {
             is_sanitized: false,
             keeps_checks: false,
             is_software: adapter.device_type == wgpu::DeviceType::Cpu,
+            skips_large_grids: cfg!(target_family = "wasm"),
             subgroup_sizes: adapter.subgroup_min_size..=adapter.subgroup_max_size,
             cooperative_matrices: Vec::new(),
             features: raw.features(),
             backend: adapter.backend,
+            _last_handle: LastHandle(Some(raw.clone())),
             raw,
             faults,
             counters: Counters::default(),

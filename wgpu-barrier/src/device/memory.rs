@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 use std::panic::Location;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-use super::Pool;
+use super::loan::Loan;
+use super::{Lender, Pool};
 use crate::error::{Error, Result};
 
 pub(crate) type Label = Cow<'static, str>;
@@ -74,15 +75,7 @@ pub(crate) struct Memory {
     broken: AtomicBool,
     /// The segment that last took a reference, so that it need not take another.
     last_holder: AtomicU64,
-    loan: Option<Loan>,
-}
-
-/// What makes a [`Memory`] one use of an encoder's scratch memory, and not the resource's owner.
-#[derive(Debug)]
-struct Loan {
-    whole: Arc<Memory>,
-    /// The id of the list of scratch memory that it came from.
-    lender: u64,
+    pub(super) loan: Option<Loan>,
 }
 
 impl Memory {
@@ -100,10 +93,15 @@ impl Memory {
     }
 
     /// The first `len` bytes, under another label. It keeps this one alive.
-    pub(crate) fn lend(self: &Arc<Self>, len: u64, label: Label, lender: u64) -> Arc<Self> {
+    pub(crate) fn lend(
+        self: &Arc<Self>,
+        len: u64,
+        label: Label,
+        lender: &Arc<Lender>,
+    ) -> Arc<Self> {
         let mut lent = Self::new(&self.pool, self.block.clone(), len, label);
         Arc::get_mut(&mut lent).expect("it is new").loan =
-            Some(Loan { whole: self.clone(), lender });
+            Some(Loan { whole: self.clone(), lender: lender.clone(), first_use: OnceLock::new() });
         lent
     }
 
@@ -111,7 +109,7 @@ impl Memory {
     #[inline]
     pub(crate) fn held_by(self: &Arc<Self>, lender: u64) -> &Arc<Self> {
         match &self.loan {
-            Some(loan) if loan.lender == lender => &loan.whole,
+            Some(loan) if loan.lender.id == lender => &loan.whole,
             _ => self,
         }
     }

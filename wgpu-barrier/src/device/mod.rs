@@ -4,6 +4,8 @@ mod faults;
 mod handle;
 pub(crate) mod headroom;
 mod idle;
+mod lifetime;
+mod loan;
 mod memory;
 mod pool;
 mod signal;
@@ -13,6 +15,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use faults::{Faults, Scopes};
 pub(crate) use handle::Device;
+pub(crate) use lifetime::one_at_a_time;
+pub(crate) use loan::{EarlyWrites, End, Lender, Use};
 pub(crate) use memory::{Label, Memory, Purpose, Raw, label_by_caller};
 pub(crate) use pool::{Pool, PoolOptions, STORAGE_USAGES};
 pub(crate) use signal::{Promise, Signal};

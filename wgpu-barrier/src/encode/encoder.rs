@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::Pass;
-use super::counted_grid::count_workgroups;
-use crate::bind::{Call, Dispatch, Launch, PassState};
+use super::{Pass, derived_grid};
+use crate::bind::{Call, PassState, Token};
+use crate::device::Use;
 use crate::error::Result;
-use crate::grid::{Form, Grid};
+use crate::grid::Grid;
 use crate::kernel::Kernel;
 use crate::profile::Profile;
 use crate::readback::{Completion, Download};
 use crate::record::{Landed, Recording, Spot};
-use crate::resource::Region;
+use crate::resource::Access;
 use crate::runtime::Runtime;
 use crate::submit::{self, Lowering, Ticket, Timestamps};
 
@@ -37,12 +37,12 @@ use crate::submit::{self, Lowering, Ticket, Timestamps};
 /// ```
 #[must_use = "nothing runs until the encoder is submitted"]
 pub struct Encoder {
-    pub(super) runtime: Arc<Runtime>,
     pub(super) recording: Recording,
     pub(super) pass: PassState,
     pub(super) has_download: bool,
     ticket: Arc<Ticket>,
     lowering: Lowering,
+    pub(super) runtime: Arc<Runtime>,
 }
 
 impl Encoder {
@@ -111,15 +111,10 @@ impl Encoder {
         }
         let Self { runtime, recording, pass, .. } = self;
         let dispatch = runtime.binder.bind(call, &grid, pass)?;
-        // A counted grid is worked out by a dispatch of its own, which can run out of memory.
-        if let Form::Count { count, capacity } = grid.form {
-            let [width, ..] = dispatch.bound.pipeline.workgroup_size;
-            let workgroups = count_workgroups(runtime, recording, count, capacity, width)?;
-            let launch = Launch::Indirect(Region::whole(&workgroups));
-            recording.dispatch(Dispatch { launch, ..dispatch });
-        } else {
-            recording.dispatch(dispatch);
+        for Token { access, region, .. } in call.tokens() {
+            recording.admit(region, if access == Access::Read { Use::Read } else { Use::Write })?;
         }
+        derived_grid::record(runtime, recording, dispatch, &grid)?;
         self.pass.add(call, &grid);
         Ok(())
     }
@@ -133,10 +128,10 @@ impl Encoder {
         // An encoder of its own has a ticket of its own, so its downloads fail if it is dropped.
         let mut inner = Self::new(&self.runtime, self.lowering);
         self.recording.swap_scratch(&mut inner.recording);
-        let lender = inner.recording.scratch().id;
+        let lender = inner.recording.scratch().lender.id;
         let value = record(&mut inner);
         // Scratch memory that `record` has carried off in another encoder stays there.
-        if inner.recording.scratch().id == lender {
+        if inner.recording.scratch().lender.id == lender {
             self.recording.swap_scratch(&mut inner.recording);
         }
         let value = value?;
@@ -144,6 +139,7 @@ impl Encoder {
         if Arc::ptr_eq(&inner.runtime, &self.runtime) {
             self.has_download |= inner.has_download;
             self.recording.append(inner.recording.take());
+            self.recording.early_writes.append(&mut inner.recording.early_writes);
             inner.ticket.move_to(&self.ticket);
         }
         Ok(value)
@@ -192,6 +188,7 @@ impl Encoder {
     }
 
     fn send(&mut self, timestamps: Option<Timestamps>) -> Result<()> {
+        self.recording.early_writes.check()?;
         if let Some(inspector) = &self.runtime.inspector {
             inspector.watch(&mut self.recording, &self.ticket, false)?;
         }
@@ -199,6 +196,7 @@ impl Encoder {
     }
 
     fn hand_over(&mut self) -> Result<wgpu::CommandBuffer> {
+        self.recording.early_writes.check()?;
         if let Some(inspector) = &self.runtime.inspector {
             inspector.watch(&mut self.recording, &self.ticket, true)?;
         }

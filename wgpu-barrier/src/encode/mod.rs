@@ -1,6 +1,6 @@
 //! The typed API for recording: encoders, passes and plans.
 
-mod counted_grid;
+mod derived_grid;
 mod encoder;
 mod halves;
 mod pass;

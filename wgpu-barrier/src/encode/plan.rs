@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Encoder;
-use crate::device::Pool;
+use crate::device::{End, Pool};
 use crate::error::{Error, Result};
 use crate::record::{Run, Segment};
 
@@ -51,6 +51,8 @@ impl Encoder {
         if self.has_download {
             return Err(Error::DownloadInPlan);
         }
+        self.recording.early_writes.check()?;
+        self.recording.scratch().lender.end.get_or_init(|| End::Planned);
         let segments = self.recording.take().into_iter().map(|run| run.segment).collect();
         Ok(Plan { segments, pool: self.runtime.pool.clone() })
     }

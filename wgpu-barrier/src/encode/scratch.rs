@@ -27,7 +27,9 @@ impl Encoder {
     /// ```
     ///
     /// It is an ordinary buffer otherwise, and may outlive the encoder. Commands that run before
-    /// this point may find this encoder's earlier scratch data in it.
+    /// this point may find this encoder's earlier scratch data in it. What they would write to it
+    /// is refused with [`Error::ScratchZeroed`](crate::Error::ScratchZeroed), since it would be
+    /// lost. So a plan's inputs are not scratch buffers.
     ///
     /// # Errors
     ///
@@ -42,14 +44,16 @@ impl Encoder {
         let memory = match recording.scratch().reuse(bytes, label) {
             Some(memory) => memory,
             None => {
-                let whole = runtime.allocator.acquire(Purpose::Storage, bytes, label)?;
+                let acquire = |bytes| runtime.allocator.acquire(Purpose::Storage, bytes, label);
+                let room = recording.scratch().room_for(bytes);
+                let whole = acquire(room).or_else(|_| acquire(bytes))?;
                 // This encoder may never run, and an earlier owner's bytes must not show even then.
                 if bytes > 0 && whole.is_recycled() {
                     let mut first = runtime.recording();
                     first.clear(Region::whole(&whole));
-                    runtime.queue.initialise(first.take(), bytes)?;
+                    runtime.queue.initialise(first.take(), whole.len)?;
                 }
-                recording.scratch().add(whole)
+                recording.scratch().add(whole, bytes)
             }
         };
         if bytes > 0 {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wgpu::BufferUsages as Usages;
 
 use super::Encoder;
-use crate::device::{Memory, Purpose, WORD};
+use crate::device::{Memory, Purpose, Use, WORD};
 use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType, bytes_of, read_array};
 use crate::readback::{Download, Mapped};
@@ -79,6 +79,7 @@ impl Encoder {
         self.check_destination::<T>(to.region, from.region.size())?;
         let from = from.region;
         let to = to.region;
+        self.recording.admit(from, Use::Read)?;
         if to.size() == 0 {
             return Ok(());
         }
@@ -184,10 +185,14 @@ impl Encoder {
         region.memory.check_buffer_usage(usage)
     }
 
-    fn check_destination<T: Contents + ?Sized>(&self, to: Region<'_>, bytes: u64) -> Result<()> {
+    fn check_destination<T: Contents + ?Sized>(
+        &mut self,
+        to: Region<'_>,
+        bytes: u64,
+    ) -> Result<()> {
         self.check_buffer(to, Usages::COPY_DST)?;
         if to.size() == bytes {
-            return Ok(());
+            return self.recording.admit(to, Use::Fill);
         }
         let head = T::CONTENTS.size as u64;
         let stride = T::CONTENTS.tail_stride().unwrap_or(1) as u64;

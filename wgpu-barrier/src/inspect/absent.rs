@@ -11,7 +11,7 @@ use crate::submit::{Queue, Ticket};
 pub(crate) enum Inspector {}
 
 impl Inspector {
-    pub(crate) fn new(_: &Arc<Device>, _: &Arc<Queue>, _: Option<Listener>) -> Option<Arc<Self>> {
+    pub(crate) fn new(_: &Arc<Device>, _: &Arc<Queue>, _: Listener) -> Option<Arc<Self>> {
         None
     }
 

@@ -68,8 +68,9 @@ impl Restater<'_> {
             let size = bytes(dispatch.shadow_end - log_end);
             commands.push(Command::Clear { at: hidden(log_end), size });
         }
-        if let (Workgroups::Indirect(from), Grid::Logged(at)) = (workgroups, dispatch.grid) {
-            commands.push(Command::Copy { from: *from.clone(), to: hidden(at), size: bytes(3) });
+        if let (Workgroups::Indirect(indirect), Grid::Logged(at)) = (workgroups, dispatch.grid) {
+            let from = indirect.given.clone();
+            commands.push(Command::Copy { from, to: hidden(at), size: bytes(3) });
         }
     }
 

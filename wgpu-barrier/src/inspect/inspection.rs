@@ -153,8 +153,8 @@ impl Grid {
         match workgroups {
             Workgroups::Direct(sides) => Self::Known(*sides),
             Workgroups::Variable(index) => Self::Known(run.values().grids[*index]),
-            Workgroups::Indirect(place) => {
-                let can_copy = place.buffer.usage().contains(wgpu::BufferUsages::COPY_SRC);
+            Workgroups::Indirect(indirect) => {
+                let can_copy = indirect.given.buffer.usage().contains(wgpu::BufferUsages::COPY_SRC);
                 if can_copy { Self::Logged(0) } else { Self::Unknown }
             }
         }

@@ -20,7 +20,6 @@ const LABEL: Label = Label::Borrowed("the sanitizer's memory");
 const GROWTH_BYTES: u64 = 64 << 10;
 
 pub(crate) struct Inspector {
-    device: Arc<Device>,
     /// Its memory is apart from the program's, so that a `memory_limit` means what it did.
     pool: Arc<Pool>,
     allocator: Allocator,
@@ -28,6 +27,7 @@ pub(crate) struct Inspector {
     /// Submissions run one after another, so they can all use this.
     hidden: Mutex<Option<Hidden>>,
     state: Mutex<State>,
+    device: Arc<Device>,
 }
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Inspector {
     pub(crate) fn new(
         device: &Arc<Device>,
         queue: &Arc<Queue>,
-        listener: Option<Listener>,
+        listener: Listener,
     ) -> Option<Arc<Self>> {
         device.is_sanitized.then(|| {
             let options = PoolOptions { cap: 4 << 20, memory_limit: u64::MAX };
@@ -59,7 +59,7 @@ impl Inspector {
                 device: device.clone(),
                 allocator: Allocator::new(pool.clone(), queue.clone()),
                 pool,
-                listener: listener.unwrap_or_else(|| Arc::new(print)),
+                listener,
                 hidden: Mutex::default(),
                 state: Mutex::default(),
             })
@@ -208,19 +208,5 @@ impl Drop for Inspector {
         if !std::thread::panicking() {
             self.collect();
         }
-    }
-}
-
-#[cfg(not(target_family = "wasm"))]
-fn print(notice: Notice) {
-    eprintln!("{notice}");
-}
-
-#[cfg(target_family = "wasm")]
-fn print(notice: Notice) {
-    let text = notice.to_string().into();
-    match notice {
-        Notice::Print(_) => web_sys::console::log_1(&text),
-        _ => web_sys::console::warn_1(&text),
     }
 }

@@ -7,7 +7,9 @@
 //! some only once it is at work, so ours is registered again at the last moment: `exit` drops the
 //! calling thread's locals before it runs any handler, and the thread that opened the context has
 //! one that does that. So has the main thread, on Linux. For an exit from any other thread, it is
-//! registered again before each check. That leaves a gap: what the check in progress has registered.
+//! registered again before each check. That misses what the check in progress registers, as the LLVM
+//! of a software adapter does when it first compiles. So there, the built-in checks run before the
+//! context is handed over.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};

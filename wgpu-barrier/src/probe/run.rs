@@ -26,6 +26,13 @@ impl Check {
     ) -> Self {
         Self { name: name.into(), run: Arc::new(move |gpu| Box::pin(run(gpu))) }
     }
+
+    /// Runs the check on this thread, and gives one that only repeats the answer.
+    #[cfg(unix)]
+    fn answered_now(self, gpu: &Context) -> Self {
+        let answer = pollster::block_on((self.run)(gpu.clone()));
+        Self::new(self.name, move |_| std::future::ready(answer.clone()))
+    }
 }
 
 /// What to check beyond the built-in checks, and where to note a failure.
@@ -36,7 +43,7 @@ pub(crate) struct Probe {
 }
 
 impl Probe {
-    pub(crate) fn start(self, gpu: Context) -> ProbeHandle {
+    pub(crate) fn start(mut self, gpu: Context) -> ProbeHandle {
         #[cfg_attr(target_family = "wasm", expect(unused_mut))]
         let mut handle = ProbeHandle::default();
         let adapter = AdapterId::from(&gpu.adapter_info());
@@ -44,6 +51,13 @@ impl Probe {
         let unfinished = Verdict { adapter: adapter.clone(), outcome, store_error: None };
         let verdict = Promise::new(&handle.verdict, unfinished);
         let cancelled = handle.cancelled.clone();
+        let built_in = checks::built_in::<checks::AsWritten>();
+        #[cfg(unix)]
+        let built_in = built_in.map(|check| match gpu.runtime.device.is_software {
+            true => check.answered_now(&gpu),
+            false => check,
+        });
+        self.checks.extend(built_in);
         let task = move || async move {
             let outcome = self.judge(&gpu, &cancelled).await;
             // Dropping the context is the probe's last use of the driver.
@@ -68,9 +82,7 @@ impl Probe {
 
     async fn judge(&self, gpu: &Context, cancelled: &AtomicBool) -> Outcome {
         let mut outcome = Outcome::Passed;
-        for Check { name, run } in
-            self.checks.iter().chain(&checks::built_in::<checks::AsWritten>())
-        {
+        for Check { name, run } in &self.checks {
             if cancelled.load(Relaxed) {
                 return Outcome::Inconclusive {
                     reason: "the context was dropped, or the process is exiting".into(),

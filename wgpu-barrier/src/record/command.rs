@@ -58,7 +58,15 @@ pub(crate) enum Workgroups {
     Direct([u32; 3]),
     /// An index into the grids of the segment's values.
     Variable(usize),
-    Indirect(Box<Place>),
+    Indirect(Box<IndirectGrid>),
+}
+
+#[derive(Clone)]
+pub(crate) struct IndirectGrid {
+    pub(crate) grid: Place,
+    /// The grid that the program gave, for the sanitizer. It differs if it is too large to run.
+    #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
+    pub(crate) given: Place,
 }
 
 /// Which of wgpu's run-time checks a dispatch goes without.

@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
+use super::command::IndirectGrid;
 use super::open_segment::OpenSegment;
 use super::segment::{Recheck, VariableSlot};
 use super::{Checks, Command, Load, Run, Scratch, Spot, TextureCopy, Workgroups};
 use crate::bind::{Bound, Call, Dispatch, Launch};
-use crate::device::{Label, Memory, WORD};
+use crate::device::{EarlyWrites, Label, Memory, Use, WORD};
 use crate::error::Result;
 use crate::kernel::Argument;
 use crate::resource::{Cell, Region};
 
-/// Each method adds whole commands, and only [`download`](Self::download) can fail. A transfer
-/// covers the whole words of its regions.
+/// Each method adds whole commands, and of those only [`download`](Self::download) can fail. A
+/// transfer covers the whole words of its regions.
 pub(crate) struct Recording {
     closed: Vec<Run>,
     open: OpenSegment,
     /// The device's alignment of uniforms.
     alignment: usize,
     scratch: Scratch,
+    pub(crate) early_writes: EarlyWrites,
 }
 
 impl Recording {
@@ -26,9 +28,10 @@ impl Recording {
         let scratch = Scratch::new();
         Self {
             closed: Vec::new(),
-            open: OpenSegment::new(scratch.id),
+            open: OpenSegment::new(scratch.lender.id),
             alignment: uniform_alignment,
             scratch,
+            early_writes: EarlyWrites::default(),
         }
     }
 
@@ -36,11 +39,17 @@ impl Recording {
         &mut self.scratch
     }
 
+    /// Checks that what the next command is to do with `region` would not be lost.
+    #[inline]
+    pub(crate) fn admit(&mut self, region: Region<'_>, used: Use) -> Result<()> {
+        self.early_writes.admit(self.open.lender, region.memory, used)
+    }
+
     /// Trades scratch memory with another recording, whose commands are to follow or precede these.
     pub(crate) fn swap_scratch(&mut self, other: &mut Self) {
         std::mem::swap(&mut self.scratch, &mut other.scratch);
-        self.open.lender = self.scratch.id;
-        other.open.lender = other.scratch.id;
+        self.open.lender = self.scratch.lender.id;
+        other.open.lender = other.scratch.lender.id;
     }
 
     /// Takes all that has been recorded.
@@ -84,7 +93,10 @@ impl Recording {
                 open.segment.values.grids.push(workgroups);
                 Workgroups::Variable(open.segment.values.grids.len() - 1)
             }
-            Launch::Indirect(region) => Workgroups::Indirect(Box::new(open.place(region))),
+            Launch::Indirect { grid, given } => {
+                let places = IndirectGrid { grid: open.place(grid), given: open.place(given) };
+                Workgroups::Indirect(Box::new(places))
+            }
         };
         if let Command::Pass { dispatches, .. } = &mut open.segment.commands[open.pass] {
             *dispatches += 1;
@@ -243,7 +255,8 @@ impl Recording {
 
     fn close_segment(&mut self) {
         if !self.open.segment.commands.is_empty() {
-            let closed = std::mem::replace(&mut self.open, OpenSegment::new(self.scratch.id));
+            let closed =
+                std::mem::replace(&mut self.open, OpenSegment::new(self.scratch.lender.id));
             self.closed.push(Run::recorded(closed.segment));
         }
     }

@@ -6,10 +6,10 @@
 
 use std::sync::{Arc, Weak};
 
-use crate::device::{Label, Memory, unique_id};
+use crate::device::{End, Label, Lender, Memory};
 
 pub(crate) struct Scratch {
-    pub(crate) id: u64,
+    pub(crate) lender: Arc<Lender>,
     entries: Vec<Entry>,
 }
 
@@ -20,25 +20,43 @@ struct Entry {
 
 impl Scratch {
     pub(super) fn new() -> Self {
-        Self { id: unique_id(), entries: Vec::new() }
+        Self { lender: Lender::new(), entries: Vec::new() }
     }
 
     /// Lends the smallest free memory that has `len` bytes, unless most of it would be wasted.
     pub(crate) fn reuse(&mut self, len: u64, label: &Label) -> Option<Arc<Memory>> {
         let fits = |entry: &&mut Entry| {
-            entry.loan.strong_count() == 0
-                && (len..=len.saturating_mul(4)).contains(&entry.whole.len)
+            entry.is_free() && (len..=len.saturating_mul(4)).contains(&entry.whole.len)
         };
         let entry = self.entries.iter_mut().filter(fits).min_by_key(|entry| entry.whole.len)?;
-        let lent = entry.whole.lend(len, label.clone(), self.id);
+        let lent = entry.whole.lend(len, label.clone(), &self.lender);
         entry.loan = Arc::downgrade(&lent);
         Some(lent)
     }
 
-    /// Takes in new memory, and lends all of it.
-    pub(crate) fn add(&mut self, whole: Arc<Memory>) -> Arc<Memory> {
-        let lent = whole.lend(whole.len, whole.label.clone(), self.id);
+    /// How much new memory to take for `len` bytes. Commands keep what they have outgrown, so
+    /// memory that is outgrown is doubled, as a vector's is.
+    pub(crate) fn room_for(&self, len: u64) -> u64 {
+        let outgrown = self.entries.iter().filter(|entry| entry.is_free() && entry.whole.len < len);
+        outgrown.map(|entry| 2 * entry.whole.len).fold(len, u64::max)
+    }
+
+    /// Takes in new memory, and lends `len` bytes of it.
+    pub(crate) fn add(&mut self, whole: Arc<Memory>, len: u64) -> Arc<Memory> {
+        let lent = whole.lend(len, whole.label.clone(), &self.lender);
         self.entries.push(Entry { whole, loan: Arc::downgrade(&lent) });
         lent
+    }
+}
+
+impl Entry {
+    fn is_free(&self) -> bool {
+        self.loan.strong_count() == 0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        self.lender.end.get_or_init(|| End::SubmittedOrDropped);
     }
 }

@@ -152,6 +152,7 @@ impl Display for Notice {
             }
             Self::PrintsDropped(count) => write!(f, "note: {count} more prints did not fit"),
             Self::Unwatched(unwatched) => write!(f, "warning: {unwatched}"),
+            Self::BadStore(reason) => write!(f, "warning: the blocklist's store: {reason}"),
         }
     }
 }

@@ -38,5 +38,5 @@ mod finding;
 mod notice;
 
 pub use finding::{Access, Collision, Fault, Finding, Float, Invocation, Line, Report};
-pub(crate) use notice::Listener;
+pub(crate) use notice::{Listener, print};
 pub use notice::{Notice, Print, Unwatched};

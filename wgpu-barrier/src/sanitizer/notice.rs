@@ -1,4 +1,4 @@
-//! What the sanitizer says as it goes, besides failing a wait.
+//! What a context says as it goes, besides failing a call.
 
 use std::sync::Arc;
 
@@ -16,6 +16,9 @@ pub enum Notice {
     PrintsDropped(u32),
     /// Something that is not watched, the first time that it runs.
     Unwatched(Unwatched),
+    /// Why a [`BlocklistStore`](crate::BlocklistStore), or a line of it, could not be read. This
+    /// comes as a context opens, with or without the sanitizer.
+    BadStore(String),
 }
 
 /// The output of one `debugPrintf`.
@@ -45,3 +48,17 @@ pub struct Unwatched {
 }
 
 pub(crate) type Listener = Arc<dyn Fn(Notice) + Send + Sync>;
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn print(notice: Notice) {
+    eprintln!("{notice}");
+}
+
+#[cfg(target_family = "wasm")]
+pub(crate) fn print(notice: Notice) {
+    let text = notice.to_string().into();
+    match notice {
+        Notice::Print(_) => web_sys::console::log_1(&text),
+        _ => web_sys::console::warn_1(&text),
+    }
+}

@@ -2,13 +2,14 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use wgpu_barrier_shader::link::{Request, is_wesl, link};
 use wgpu_barrier_shader::report::Rule;
 use wgpu_barrier_shader::source::Piece;
 
-use super::{Shader, unusable};
-use crate::bind::check_device;
+use super::edit::check_edit;
+use super::{Fit, Shader, Shared, Trial, unusable};
 use crate::context::Context;
 use crate::error::Result;
 
@@ -75,7 +76,7 @@ impl ShaderFile {
 
     fn new(origin: Origin) -> Result<Self> {
         let piece = origin.read()?;
-        Ok(Self { shader: Shader::from_piece(piece.clone())?, origin, last_read: Ok(piece) })
+        Ok(Self { shader: Shared::new(piece.clone())?.into_shader(), origin, last_read: Ok(piece) })
     }
 
     /// Reads the file again, and says whether it has taken up an edit. A plan keeps the shader that
@@ -84,19 +85,31 @@ impl ShaderFile {
     /// # Errors
     ///
     /// Once for each bad edit, after which the last good shader goes on. An edit is bad if it is no
-    /// valid shader, if it does not suit a struct that the last one suited, or if it needs a feature
-    /// or a workgroup that `gpu` lacks. What depends on a call's values is still up to `dispatch`.
+    /// valid shader, if it does not suit a struct that the last one suited, or if `gpu` cannot
+    /// compile it with the overrides that are in use. What depends on a call's values is still up to
+    /// `dispatch`.
+    ///
+    /// A struct that has not been used yet judges the edit at its first use. If that goes back to an
+    /// earlier shader, the next call of this says why.
     pub fn reload(&mut self, gpu: &Context) -> Result<bool> {
+        let last = &self.shader.shared;
+        if let Some(fault) = last.history.untold.lock().take() {
+            return Err(fault);
+        }
         let read = self.origin.read();
         if read == self.last_read {
             return Ok(false);
         }
         self.last_read = read.clone();
-        let edited = Shader::from_piece(read?)?;
-        for trial in self.shader.shared.trials.lock().iter().filter(|trial| trial.outcome.is_ok()) {
-            check_device(&edited.fit(trial.declaration)?.descriptor, &gpu.runtime.device)?;
+        let mut edited = Shared::new(read?)?;
+        for &Trial { declaration, ref outcome } in last.trials.lock().iter() {
+            let Ok(last_fit) = outcome else { continue };
+            let fit = Fit::new(declaration, &edited.source)?;
+            check_edit(&last_fit.descriptor, &fit.descriptor, &gpu.runtime)?;
+            edited.trials.get_mut().push(Trial { declaration, outcome: Ok(Arc::new(fit)) });
         }
-        self.shader = edited;
+        edited.history = last.history.followed_by(&last.source, &gpu.runtime);
+        self.shader = edited.into_shader();
         Ok(true)
     }
 }

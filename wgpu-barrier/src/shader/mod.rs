@@ -2,6 +2,8 @@
 
 mod binding;
 #[cfg(not(target_family = "wasm"))]
+mod edit;
+#[cfg(not(target_family = "wasm"))]
 mod file;
 mod fit;
 mod interned;
@@ -64,6 +66,8 @@ struct Shared {
     source: Source,
     /// One for each struct that the shader has been checked against.
     trials: Mutex<Vec<Trial>>,
+    #[cfg(not(target_family = "wasm"))]
+    history: edit::History,
 }
 
 struct Trial {
@@ -96,18 +100,7 @@ impl Shader {
     ///
     /// [`Error::BadShader`], if it is not a valid shader with a compute entry point.
     pub fn from_source(text: &str) -> Result<Self> {
-        Self::from_piece(Piece::new("source", text))
-    }
-
-    fn from_piece(piece: Piece) -> Result<Self> {
-        let source = Source::join([piece]);
-        let find_entry = |shader: &reflect::Shader<'_>| match shader.entry_points().next() {
-            Some(_) => Ok(()),
-            None => shader.entry_point(None).map(drop),
-        };
-        (reflect::Shader::analyse(&source, find_entry).flatten())
-            .map_err(|error| unusable(error.rule, error.to_plain_text(&source)))?;
-        Ok(Self { shared: Arc::new(Shared { source, trials: Mutex::default() }) })
+        Shared::new(Piece::new("source", text)).map(Shared::into_shader)
     }
 
     /// The WGSL, as it was given or linked.
@@ -139,9 +132,38 @@ impl Shader {
         {
             return trial.outcome.clone();
         }
-        let outcome = Fit::new(declaration, &self.shared.source).map(Arc::new);
+        let outcome = self.shared.fit(declaration).map(Arc::new);
         trials.push(Trial { declaration, outcome: outcome.clone() });
         outcome
+    }
+}
+
+impl Shared {
+    fn new(piece: Piece) -> Result<Self> {
+        let source = Source::join([piece]);
+        let find_entry = |shader: &reflect::Shader<'_>| match shader.entry_points().next() {
+            Some(_) => Ok(()),
+            None => shader.entry_point(None).map(drop),
+        };
+        (reflect::Shader::analyse(&source, find_entry).flatten())
+            .map_err(|error| unusable(error.rule, error.to_plain_text(&source)))?;
+        Ok(Self {
+            source,
+            trials: Mutex::default(),
+            #[cfg(not(target_family = "wasm"))]
+            history: edit::History::default(),
+        })
+    }
+
+    fn fit(&self, declaration: &'static Declaration) -> Result<Fit> {
+        #[cfg(not(target_family = "wasm"))]
+        return self.history.fit(declaration, &self.source);
+        #[cfg(target_family = "wasm")]
+        Fit::new(declaration, &self.source)
+    }
+
+    fn into_shader(self) -> Shader {
+        Shader { shared: Arc::new(self) }
     }
 }
 

@@ -179,7 +179,8 @@ impl<'a> Lowerer<'a> {
         let [x, y, z] = match workgroups {
             Workgroups::Direct(counts) => *counts,
             Workgroups::Variable(index) => values.grids[*index],
-            Workgroups::Indirect(grid) => {
+            Workgroups::Indirect(indirect) => {
+                let grid = &indirect.grid;
                 return pass.raw.dispatch_workgroups_indirect(&grid.buffer, grid.offset);
             }
         };

@@ -24,11 +24,11 @@ use crate::record::Run;
 const MOST_UNFINISHED: usize = 16;
 
 pub(crate) struct Queue {
-    pub(crate) device: Arc<Device>,
-    pool: Arc<Pool>,
     binder: Arc<Binder>,
     timeline: Timeline,
     outbox: Mutex<Outbox>,
+    pool: Arc<Pool>,
+    pub(crate) device: Arc<Device>,
 }
 
 impl Queue {

@@ -7,7 +7,9 @@ use naga::{BuiltIn, Expression, GlobalVariable, Handle, Override, Type, TypeInne
 use super::shape::int;
 use super::value::{Int, Value};
 use super::{Frame, Mode, Walk};
-use crate::condition::{Input, MAX_BINDING_BYTES, MAX_TEXTURE_SIDE, MAX_WORKGROUPS, Range};
+use crate::condition::{
+    Input, MAX_BINDING_BYTES, MAX_TEXTURE_SIDE, MAX_WORKGROUPS, Range, SUBGROUP_SIZES,
+};
 use crate::prove::atoms::{Definition, Level, Scope, Sign};
 use crate::prove::fact::{Claim, Fact, Needs};
 use crate::prove::poly::Poly;
@@ -200,9 +202,10 @@ impl Walk<'_> {
     }
 
     fn subgroup_size(&mut self) -> Poly {
+        let [least, .., most] = SUBGROUP_SIZES;
         self.input(
             Input::SubgroupSize,
-            Range::new(4, 128),
+            Range::new(least.into(), most.into()),
             "subgroup_size".into(),
             TYPICAL_SUBGROUP_SIZE,
         )

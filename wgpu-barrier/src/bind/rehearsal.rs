@@ -1,0 +1,18 @@
+//! Compiles a kernel with no call at hand, to learn whether a dispatch of it could.
+
+use super::compile::compile_pipeline;
+use super::requirements;
+use super::unchecked::{Needless, Shader};
+use crate::device::Device;
+use crate::error::Result;
+use crate::kernel::{Descriptor, Variant};
+
+/// Fails as a first dispatch with these overrides would, whatever its buffers.
+pub(crate) fn rehearse(kernel: &Descriptor, overrides: &[f64], device: &Device) -> Result<()> {
+    requirements::check(kernel, &[], overrides, device)?;
+    kernel.with_compiler_stack(|| {
+        let source = kernel.shader_source(&Variant::default(), device.features, &[])?;
+        let shader = Shader::new(source, Needless::default());
+        compile_pipeline(device, kernel, None, shader, &kernel.constants(overrides)).map(drop)
+    })
+}
