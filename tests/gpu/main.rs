@@ -21,6 +21,7 @@ mod layout;
 mod loaded;
 mod loopholes;
 mod memory;
+mod miscompiled;
 mod mixed;
 mod model;
 mod opengl;

@@ -115,3 +115,8 @@ fn wgpus_checks_stay_whatever_is_proved() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn a_kernel_means_what_wgsl_says() -> Test {
+    crate::miscompiled::assert_means_what_wgsl_says(opengl())
+}

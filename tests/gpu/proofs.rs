@@ -228,8 +228,7 @@ fn without_proved_a_call_that_fails_a_condition_runs_with_the_checks() -> Test {
             expected += 2 * 4 * 2 * turns;
             assert_eq!(fetch(&gpu, total.read()), expected);
         }
-        // With wgpu 30, one loop that is not proved keeps the guard on all.
-        assert_eq!(gpu.stats().pipelines == 1, keeps_checks || cfg!(wgpu_30));
+        assert_eq!(gpu.stats().pipelines == 1, keeps_checks);
     }
     Ok(())
 }

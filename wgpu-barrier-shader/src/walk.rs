@@ -1,7 +1,5 @@
 //! Walks over naga's IR.
 
-use std::collections::BTreeMap;
-
 use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
 
 /// Every function of a module, each after those that it calls. Entry points have no handle.
@@ -153,23 +151,4 @@ pub(crate) fn change_blocks(block: &mut Block, change: &mut dyn FnMut(&mut Block
             statement_without_blocks!() => {}
         }
     }
-}
-
-/// Has `function` call each function by the new handle that `moved` gives it.
-pub(crate) fn redirect_calls(
-    function: &mut Function,
-    moved: &BTreeMap<Handle<Function>, Handle<Function>>,
-) {
-    for (_, expression) in function.expressions.iter_mut() {
-        if let Expression::CallResult(callee) = expression {
-            *callee = moved[callee];
-        }
-    }
-    change_blocks(&mut function.body, &mut |block| {
-        for statement in block.iter_mut() {
-            if let Statement::Call { function: callee, .. } = statement {
-                *callee = moved[callee];
-            }
-        }
-    });
 }

@@ -1,6 +1,6 @@
 //! WGSL's operators and built-in functions, on scalars.
 
-use wgpu_barrier::wgpu::naga::{
+use wgpu_barrier_shader::naga::{
     AtomicFunction, BinaryOperator, MathFunction, Scalar, UnaryOperator,
 };
 
@@ -67,6 +67,7 @@ pub(super) fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> V
         (Divide, &F32(x), &F32(y)) => F32(x / y),
         (_, &U32(x), &U32(y)) => U32(integer!(x, y)),
         (_, &I32(x), &I32(y)) => I32(integer!(x, y)),
+        (ShiftLeft, &I32(x), &U32(y)) => I32(x.wrapping_shl(y)),
         (ShiftRight, &I32(x), &U32(y)) => I32(x.wrapping_shr(y)),
         _ => unimplemented!("{operator:?} of {left:?} and {right:?}"),
     }

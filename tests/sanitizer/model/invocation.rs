@@ -4,9 +4,10 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::task::Poll;
 
-use wgpu_barrier::wgpu::naga::{
+use wgpu_barrier_shader::naga::{
     AddressSpace, Arena, Barrier, Binding, Block, BuiltIn, Expression, Function, Handle, Literal,
-    Module, RelationalFunction, Span, Statement, SwitchCase, SwitchValue, Type, TypeInner,
+    Module, Override, RelationalFunction, Scalar, Span, Statement, SwitchCase, SwitchValue, Type,
+    TypeInner,
 };
 
 use super::arithmetic::{atomic, binary, componentwise, convert, math, unary};
@@ -67,17 +68,9 @@ impl<'a> Invocation<'a> {
         local_id: [u32; 3],
         shared: &[Rc<Variable>],
     ) -> Self {
-        let mut invocation = Self {
-            dispatch,
-            module: &dispatch.model.module,
-            workgroup,
-            local_id,
-            globals: shared.to_vec(),
-            storage_barriers: Cell::new(0),
-            workgroup_barriers: Cell::new(0),
-            turns: Cell::new(0),
-            waits_at: Cell::new(None),
-        };
+        let globals = shared.to_vec();
+        let mut invocation =
+            Self { workgroup, local_id, globals, ..Self::without_variables(dispatch) };
         for (position, global) in dispatch.model.globals().enumerate() {
             if global.space == AddressSpace::Private {
                 let value = global.init.map(|init| invocation.constant(init));
@@ -86,6 +79,21 @@ impl<'a> Invocation<'a> {
             }
         }
         invocation
+    }
+
+    /// One that can work out constants and overrides.
+    pub(super) fn without_variables(dispatch: &'a Dispatch<'a>) -> Self {
+        Self {
+            dispatch,
+            module: &dispatch.model.module,
+            workgroup: [0; 3],
+            local_id: [0; 3],
+            globals: Vec::new(),
+            storage_barriers: Cell::new(0),
+            workgroup_barriers: Cell::new(0),
+            turns: Cell::new(0),
+            waits_at: Cell::new(None),
+        }
     }
 
     pub(super) async fn run(&self) -> Result<(), Stuck> {
@@ -238,6 +246,7 @@ impl<'a> Invocation<'a> {
             Expression::Literal(Literal::I32(value)) => Value::I32(value),
             Expression::Literal(Literal::F32(value)) => Value::F32(value),
             Expression::Constant(constant) => self.constant(self.module.constants[constant].init),
+            Expression::Override(handle) => self.overridden(handle),
             Expression::ZeroValue(ty) => self.zero(ty),
             Expression::FunctionArgument(position) => frame.arguments[position as usize].clone(),
             Expression::GlobalVariable(global) => {
@@ -292,8 +301,20 @@ impl<'a> Invocation<'a> {
         }
     }
 
-    fn constant(&self, expression: Handle<Expression>) -> Value {
+    pub(super) fn constant(&self, expression: Handle<Expression>) -> Value {
         self.evaluate(&Frame::new(&self.module.global_expressions, Vec::new()), expression)
+    }
+
+    pub(super) fn overridden(&self, handle: Handle<Override>) -> Value {
+        let Override { name, ty, init, .. } = &self.module.overrides[handle];
+        let mut given = self.dispatch.model.overrides.iter();
+        let Some(&(_, value)) = given.find(|(key, _)| Some(*key) == name.as_deref()) else {
+            return self.constant(init.unwrap());
+        };
+        match self.module.types[*ty].inner.scalar().unwrap() {
+            Scalar::F32 => Value::F32(value as f32),
+            scalar => Value::from_bits(scalar, value as i64 as u32),
+        }
     }
 
     fn zero(&self, ty: Handle<Type>) -> Value {

@@ -12,7 +12,7 @@ use std::cell::{Ref, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use wgpu_barrier::wgpu::naga::{AddressSpace, StorageAccess};
+use wgpu_barrier_shader::naga::{AddressSpace, StorageAccess};
 
 use super::value::Value;
 

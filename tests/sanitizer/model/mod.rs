@@ -7,8 +7,8 @@
 //! That is one schedule of many. Its verdict holds for all of them if no address and no branch
 //! depends on a value from a race, from a stray load or from the order of atomics.
 //!
-//! It shares no code with the library's analyses. It knows only the parts of WGSL that the tests
-//! use, and panics on any other.
+//! It shares no code with the library's analyses, and works out overrides without naga. It knows
+//! only the parts of WGSL that the tests use, and panics on any other.
 
 mod arithmetic;
 mod invocation;
@@ -21,9 +21,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use wgpu_barrier::wgpu::naga::back::pipeline_constants::process_overrides;
-use wgpu_barrier::wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
-use wgpu_barrier::wgpu::naga::{self, AddressSpace, GlobalVariable, Module, ShaderStage, Span};
+use wgpu_barrier_shader::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu_barrier_shader::naga::{
+    self, AddressSpace, ArraySize, GlobalVariable, Module, Span, TypeInner,
+};
 
 use invocation::Invocation;
 use memory::Variable;
@@ -69,8 +70,9 @@ pub(crate) enum Stuck {
 
 /// An entry point that is ready to run.
 pub(crate) struct Model {
-    /// Has only that entry point and what it uses, with constants in place of the overrides.
+    /// Has only that entry point and what it uses. Its sizes depend on no override.
     module: Module,
+    overrides: Vec<(&'static str, f64)>,
     line_starts: Vec<usize>,
 }
 
@@ -96,20 +98,41 @@ impl Verdict {
 impl Model {
     pub(crate) fn new(program: &Program) -> Self {
         let text = &program.text;
-        let module = naga::front::wgsl::parse_str(text)
+        let mut module = naga::front::wgsl::parse_str(text)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(text)));
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+        Validator::new(ValidationFlags::all(), Capabilities::all())
             .validate(&module)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(text)));
-        let entry = Some((ShaderStage::Compute, program.entry));
-        let overrides = program.overrides.iter().map(|&(name, value)| (name.into(), value));
-        let (module, _) = process_overrides(&module, &info, entry, &overrides.collect()).unwrap();
-
-        let mut module = module.into_owned();
         module.entry_points.retain(|entry| entry.name == program.entry);
         naga::compact::compact(&mut module, naga::compact::KeepUnused::No);
         let later_starts = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self { module, line_starts: std::iter::once(0).chain(later_starts).collect() }
+        let line_starts = std::iter::once(0).chain(later_starts).collect();
+        let model = Self { module, overrides: program.overrides.clone(), line_starts };
+        Self { module: model.with_fixed_sizes(), ..model }
+    }
+
+    /// The module, with a number for each size of an array or a workgroup that an override gives.
+    fn with_fixed_sizes(&self) -> Module {
+        let dispatch = Dispatch { model: self, workgroups: [1; 3], strays: RefCell::default() };
+        let host = Invocation::without_variables(&dispatch);
+        let mut module = self.module.clone();
+        let entry = &mut module.entry_points[0];
+        let sides = entry.workgroup_size_overrides.take().unwrap_or_default();
+        for (side, given) in entry.workgroup_size.iter_mut().zip(sides) {
+            *side = given.map_or(*side, |given| host.constant(given).bits());
+        }
+        for (handle, ty) in self.module.types.iter() {
+            let mut fixed = ty.clone();
+            if let TypeInner::Array { size, .. } = &mut fixed.inner
+                && let ArraySize::Pending(len) = *size
+            {
+                *size = ArraySize::Constant(host.overridden(len).bits().try_into().unwrap());
+                // Types must stay distinct.
+                fixed.name = Some(format!("{handle:?}"));
+                module.types.replace(handle, fixed);
+            }
+        }
+        module
     }
 
     pub(crate) fn workgroup_size(&self) -> [u32; 3] {

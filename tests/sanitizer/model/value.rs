@@ -1,6 +1,6 @@
 //! WGSL's values, and how a buffer holds them.
 
-use wgpu_barrier::wgpu::naga::{ArraySize, Handle, Module, Scalar, Type, TypeInner};
+use wgpu_barrier_shader::naga::{ArraySize, Handle, Module, Scalar, Type, TypeInner};
 
 use super::memory::Pointer;
 

@@ -3,6 +3,7 @@
 //! `SHADERS=25000` runs a million calls, and `SHADERS=17..18` those of one shader.
 
 mod claims;
+mod values;
 mod writer;
 
 use fastrand::Rng;
@@ -29,9 +30,12 @@ struct Case {
 
 impl Case {
     fn new(seed: u64) -> Self {
-        let mut writer = Writer::new(seed);
+        Self::written_by(Writer::new(seed), seed)
+    }
+
+    fn written_by(mut writer: Writer, seed: u64) -> Self {
         let mut rng = Rng::with_seed(!seed);
-        let overrides = vec![("SIDE", rng.u32(1..5).into())];
+        let overrides = vec![("SIDE", rng.u32(1..5).into()), ("STEP", rng.u32(..9).into())];
         let program = Program { overrides, ..Program::new(writer.shader()) };
         let prover = Prover::new(&program);
         let model = Model::new(&program);
@@ -61,7 +65,7 @@ impl Case {
             [1, 2, 1],
             [1, 1, 2],
         ]);
-        let buffers = [("p", 4), ("a", LONGEST), ("o", LONGEST)];
+        let buffers = [("p", 4), ("a", LONGEST), ("o", LONGEST), ("sum", 1)];
         let buffers =
             buffers.map(|(name, len)| (name.to_owned(), (0..len).map(|_| self.number()).collect()));
         let mut call = Call { workgroups: workgroups.unwrap(), buffers: Buffers::from(buffers) };

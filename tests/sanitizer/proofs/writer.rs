@@ -7,10 +7,16 @@ struct Params { x: u32, y: u32, z: u32, w: i32 }
 @group(0) @binding(0) var<uniform> p: Params;
 @group(0) @binding(1) var<storage, read> a: array<u32>;
 @group(0) @binding(2) var<storage, read_write> o: array<u32>;
+@group(0) @binding(3) var<storage, read_write> sum: atomic<u32>;
 override SIDE = 2u;
+override STEP = 7u;
+override AREA = vec4u(Pair().both, SIDE * STEP, 1u).z;
+struct Pair { both: vec2u }
+const NONE = vec2u();
 var<workgroup> s: array<u32, 16>;
 var<workgroup> k: u32;
 var<private> kept: u32;
+fn show(x: u32) { atomicAdd(&sum, (x ^ (x >> 15u)) * 0x9e3779b1u + 1u); }
 fn advance(x: ptr<function, u32>, by: u32) { *x += by; kept += 1u; }
 fn pick(x: u32, y: u32) -> u32 { if x < y { return x; } kept = y; return y - 1u; }
 fn find(x: u32) -> u32 { for (var i = 0u; i < 3u; i++) { if i * 2u >= x { return i; } } return 3u; }
@@ -20,6 +26,22 @@ const BUILT_INS: &str =
     "@builtin(global_invocation_id) g: vec3u, @builtin(local_invocation_index) t: u32,
 @builtin(workgroup_id) w: vec3u, @builtin(num_workgroups) n: vec3u";
 
+/// naga works these out when it compiles a pipeline.
+const OF_OVERRIDES: [&str; 12] = [
+    "STEP",
+    "AREA",
+    "(SIDE * STEP + C)",
+    "(STEP / SIDE + STEP % SIDE)",
+    "(C << SIDE)",
+    "u32(i32(SIDE) - i32(STEP) >> 1u)",
+    "min(SIDE, STEP)",
+    "vec4u(vec2u(), SIDE, STEP).z",
+    "vec4u(STEP, NONE, SIDE)[SIDE - 1u]",
+    "(vec3u(Pair().both, STEP) + vec3(SIDE)).z",
+    "vec4u(array<vec2u, 4>()[SIDE - 1u], SIDE, STEP).wzyx.y",
+    "select(vec4u(vec2u(), SIDE, STEP), vec4u(SIDE, vec3u()), vec4(STEP) > vec4u(1, 2, 3, 4)).z",
+];
+
 /// A loop that counts in such steps wraps around within a few turns.
 const LONG_STEPS: [&str; 3] = ["0x10000000u", "0x30000000u", "0x40000000u"];
 
@@ -27,6 +49,8 @@ pub(super) struct Writer {
     rng: Rng,
     /// Whether each loop that ends at all ends within a few dozen turns.
     pub(super) has_short_loops: bool,
+    /// Whether to write nothing that could race or stray, and to show more values instead.
+    pub(super) only_computes: bool,
     /// The names in scope, of which those that start with `v` can be assigned.
     names: Vec<String>,
     declared: usize,
@@ -39,7 +63,15 @@ impl Writer {
     pub(super) fn new(seed: u64) -> Self {
         let mut rng = Rng::with_seed(seed);
         let has_short_loops = rng.u32(..4) == 0;
-        Self { rng, has_short_loops, names: Vec::new(), declared: 0, indices: Vec::new(), loops: 0 }
+        Self {
+            rng,
+            has_short_loops,
+            only_computes: false,
+            names: Vec::new(),
+            declared: 0,
+            indices: Vec::new(),
+            loops: 0,
+        }
     }
 
     pub(super) fn shader(&mut self) -> String {
@@ -55,13 +87,14 @@ impl Writer {
     }
 
     /// Replaces each lone capital of a pattern: `E` by any expression, `U` by a uniform one, `C` by a
-    /// constant, `I` by an id, `B` by a condition and `X` by an index.
+    /// constant, `O` by one of overrides, `I` by an id, `B` by a condition and `X` by an index.
     fn fill(&mut self, patterns: &[&str], depth: u32) -> String {
         let pattern = self.pick(patterns);
-        let is_in_word = |at: Option<char>| at.is_some_and(char::is_alphabetic);
         let letters: Vec<_> = pattern.chars().collect();
+        let is_letter =
+            |at: usize| letters.get(at).is_some_and(|&other: &char| other.is_alphabetic());
         let part = |(position, &letter): (usize, &char)| match letter {
-            _ if is_in_word(letters.get(position + 1).copied()) => letter.into(),
+            _ if is_letter(position + 1) || is_letter(position.wrapping_sub(1)) => letter.into(),
             'E' => self.expression(depth.saturating_sub(1)),
             'U' => self.pick(&[
                 "p.x",
@@ -75,6 +108,7 @@ impl Writer {
                 "(p.x / 2u)",
             ]),
             'C' => self.pick(&["1u", "1u", "2u", "2u", "3u", "4u", "4u", "8u", "15u", "16u"]),
+            'O' => self.fill(&OF_OVERRIDES, 0),
             'I' => self.pick(&["g.x", "g.x", "g.x", "t", "t", "w.x", "g.y"]),
             'B' => self.condition(depth.saturating_sub(1)),
             'X' => self.index(),
@@ -95,6 +129,7 @@ impl Writer {
                         "U",
                         "U",
                         "(C + p.z * 0u)",
+                        "(O + p.z * 0u)",
                         "arrayLength(&o)",
                         "arrayLength(&a)",
                         "kept",
@@ -146,15 +181,23 @@ impl Writer {
             "u32(clamp(i32(E) + p.w, 0, i32(U) - 1))",
             "u32(max(i32(E) - 1, 0))",
             "(g.x - g.x / p.x * p.x)",
-            "a[X]",
-            "o[X]",
-            "s[X]",
+            "u32(i32(E) << E)",
+            "u32(i32(E) >> E)",
+            "(vec2(E, E) << vec2(E, U)).y",
+            "(vec2(E, E) % vec2(U, E) + E / vec2(E, U)).y",
+            "vec4u(NONE, C, O)[E % 4u]",
+            "vec4u(C, Pair().both, C)[E % 4u]",
             "pick(E, E)",
             "find(E)",
             "(vec2(E, E) + g.xy).y",
             "array(E, E)[E % 2u]",
         ];
-        if self.rng.u32(..3) == 0 { self.fill(&rare, depth) } else { self.fill(&common, depth) }
+        match self.rng.u32(..30) {
+            0 if self.only_computes => self.fill(&["a[E % arrayLength(&a)]"], depth),
+            0 => self.fill(&["a[X]", "o[X]", "s[X]"], depth),
+            1..10 => self.fill(&rare, depth),
+            _ => self.fill(&common, depth),
+        }
     }
 
     fn condition(&mut self, depth: u32) -> String {
@@ -230,6 +273,7 @@ impl Writer {
         let variables =
             Vec::from_iter(self.names.iter().filter(|name| name.starts_with('v')).cloned());
         match self.rng.u32(..if depth == 0 { 10 } else { 17 }) {
+            0..6 if self.only_computes => self.fill(&["show(E);"], 3),
             0..4 => self.fill(
                 &[
                     "o[X] = 1u;",
@@ -268,8 +312,8 @@ impl Writer {
                 .replace('@', variable)
             }
             6..9 => {
-                let value = self
-                    .fill(&["E", "E", "E", "E", "(C + p.z * 0u)", "workgroupUniformLoad(&k)"], 3);
+                let values = ["workgroupUniformLoad(&k)", "E", "E", "E", "E", "(C + p.z * 0u)"];
+                let value = self.fill(&values[self.only_computes.into()..], 3);
                 let (keyword, kind) = if self.rng.bool() { ("var", 'v') } else { ("let", 'c') };
                 format!("{keyword} {} = {value};", self.declare(kind))
             }
@@ -326,16 +370,26 @@ impl Writer {
         };
         let counter = self.declare('v');
         let header = header.replace('@', &counter);
+        let [start, test, step] = header.split(';').collect::<Vec<_>>()[..] else { unreachable!() };
+        if self.rng.u32(..4) > 0 {
+            return format!("for (var {counter} = {header}) {{\n{}}}", self.loop_body(depth));
+        }
+        // A value from the start of a turn is used after the counter that it may come from has moved.
+        let value = self.fill(&["E", "(@ + E)", "pick(@, E)"], 2).replace('@', &counter);
+        let early = self.declare('c');
+        let body = self.loop_body(depth);
+        let uses = ["show(@);", "show(@ + E);", "if @ < 16u { s[@] = 1u; }"];
+        let late = self.fill(&uses[..3 - usize::from(self.only_computes)], 1).replace('@', &early);
+        format!(
+            "var {counter} = {start};\nloop {{\nlet {early} = {value};\n{body}\
+             continuing {{ {step}; {late} break if !({test}); }}\n}}"
+        )
+    }
+
+    fn loop_body(&mut self, depth: u32) -> String {
         self.loops += 1;
         let body = self.block(depth - 1);
         self.loops -= 1;
-        match header.split(';').collect::<Vec<_>>()[..] {
-            [start, test, step] if self.rng.u32(..5) == 0 => {
-                format!(
-                    "var {counter} = {start};\nloop {{\n{body}continuing {{ {step}; break if !({test}); }}\n}}"
-                )
-            }
-            _ => format!("for (var {counter} = {header}) {{\n{body}}}"),
-        }
+        body
     }
 }

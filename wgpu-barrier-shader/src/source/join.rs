@@ -2,13 +2,14 @@
 //!
 //! WGSL wants every directive before the first declaration. So each piece is cut after its last
 //! directive, and the text is the first parts of all pieces followed by their second parts. No
-//! part changes its length, which is what lets a span be traced back to its piece.
+//! part changes its length, but for a few [insertions](zeros), so a span can be traced back to its piece.
 
 use std::ops::Range;
 
 use naga::Span;
 
 use super::directives::{blank_extension, directives};
+use super::zeros::{self, Insertion};
 use super::{Location, Piece, Token, tokens};
 use crate::facts::Stretch;
 
@@ -22,6 +23,8 @@ pub struct Source {
     pieces: Vec<Piece>,
     /// In the order of the text.
     parts: Vec<Part>,
+    /// These and the parts count offsets as they were before any insertion.
+    insertions: Vec<Insertion>,
     extensions: Vec<String>,
 }
 
@@ -57,6 +60,7 @@ impl Source {
             text: String::new(),
             pieces: pieces.into_iter().collect(),
             parts: Vec::new(),
+            insertions: Vec::new(),
             extensions: Vec::new(),
         };
         let mut cuts = Vec::new();
@@ -75,7 +79,21 @@ impl Source {
             // A piece may end in a word or a line comment, which must not run into the next.
             source.text.push('\n');
         }
+        source.insertions = zeros::arguments(&source.text);
+        source.text = zeros::insert(&source.text, &source.insertions);
         source
+    }
+
+    fn after_insertions(&self, offset: usize) -> usize {
+        let earlier = self.insertions.iter().take_while(|insertion| insertion.at <= offset);
+        offset + earlier.map(|insertion| insertion.text.len()).sum::<usize>()
+    }
+
+    fn before_insertions(&self, mut offset: usize) -> usize {
+        for insertion in &self.insertions {
+            offset -= insertion.text.len().min(offset.saturating_sub(insertion.at));
+        }
+        offset
     }
 
     fn append(&mut self, piece: usize, range_in_piece: Range<usize>) {
@@ -102,7 +120,9 @@ impl Source {
             let stretch_at = |offset: usize| {
                 let location = piece.locate(offset..offset);
                 Stretch {
-                    start: part.start_in_text + (offset - part.range_in_piece.start),
+                    start: self.after_insertions(
+                        part.start_in_text + (offset - part.range_in_piece.start),
+                    ),
                     file: location.piece.name().to_owned().into(),
                     line: location.line,
                     written: (!piece.is_original()).then(|| location.line_text().to_owned().into()),
@@ -160,6 +180,7 @@ impl Source {
     /// Where the author wrote `span`. A span that runs on into another piece is cut short.
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let range = span.to_range()?;
+        let range = self.before_insertions(range.start)..self.before_insertions(range.end);
         let parts_before = self.parts.partition_point(|part| part.start_in_text <= range.start);
         let part = self.parts[..parts_before].last()?;
         let piece = &self.pieces[part.piece];

@@ -6,6 +6,7 @@ mod lexer;
 mod piece;
 #[cfg(test)]
 mod tests;
+mod zeros;
 
 pub use directives::without_f64_directive;
 pub use join::{Alias, SCALARS, Source};

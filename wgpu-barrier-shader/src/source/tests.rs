@@ -59,3 +59,19 @@ fn a_span_past_the_end_of_a_piece_is_cut_short() {
     assert_eq!(source.locate(Span::new(99, 99)).unwrap().range, 1..1);
     assert_eq!(source.quote(Span::UNDEFINED), "the shader");
 }
+
+#[test]
+fn a_vector_of_zeros_gets_an_argument_and_all_else_keeps_its_place() {
+    let text =
+        "alias A = B; alias B = vec3<bool>; struct S { a: A } fn vec4i() -> S { return S(); }
+        const C = vec4(vec2f(), vec2<f32>( ));
+        fn f() { let a = A(); let b = vec4i(); let c = vec2(); let last = 1; }";
+    let source = Source::new("shader", text);
+    assert_parses(&[text]);
+    for edited in ["vec2f(vec2(0))", "vec2<f32>( vec2(0))", "A(vec3(0))", "vec4i();", "S();"] {
+        assert!(source.text().contains(edited), "{edited}");
+    }
+    let written = |edited| &text[source.locate(span_of(&source, edited)).unwrap().range.clone()];
+    assert_eq!(written("A(vec3(0)); let b"), "A(); let b");
+    assert_eq!(written("last"), "last");
+}

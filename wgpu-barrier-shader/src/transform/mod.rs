@@ -11,26 +11,55 @@
 //! Two more depend on the device. `debugPrintf` is dropped unless it has that feature. And where
 //! wgpu's guard on loops is turned off, those that are not proved to end get one of ours.
 //!
+//! And wherever naga is to compile the shader, `mend` rewrites what it would get wrong.
+//!
 //! Natively, [`rewrite`] does these on naga's IR at run time. A browser build has no naga, so for it
 //! the derive works out `browser` edits of the text in advance.
 
 #[cfg(feature = "analysis")]
 pub mod browser;
+mod editor;
 mod guard;
+mod handles;
 mod length;
+mod mend;
+#[cfg(feature = "watch")]
+mod specialise;
 #[cfg(all(test, feature = "analysis"))]
 mod tests;
+#[cfg(feature = "text")]
+mod text;
 #[cfg(feature = "watch")]
 pub mod watch;
 
 use naga::front::wgsl::{ParseError, parse_str};
 use naga::{AddressSpace, Function, Module, Statement, StorageAccess};
 
+#[cfg(feature = "watch")]
+pub use specialise::specialise;
+#[cfg(feature = "text")]
+pub use text::to_wgsl;
+
 use crate::walk::change_blocks;
+use editor::edit_functions;
+
+/// What is to compile the shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Compiler {
+    /// Whatever a browser has.
+    #[default]
+    Browser,
+    /// naga, for any back end but OpenGL.
+    Naga,
+    /// naga, for OpenGL.
+    NagaToGlsl,
+}
 
 /// What to rewrite. A binding is given by its name in WGSL.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Changes<'a> {
+    /// Whose faults are to be avoided.
+    pub compiler: Compiler,
     /// Storage bindings that are to be `read_write`.
     pub widened: Vec<&'a str>,
     /// Storage bindings whose `arrayLength` is to give one less.
@@ -41,15 +70,17 @@ pub struct Changes<'a> {
     pub guarded_loops: &'a [usize],
 }
 
-/// Parses the text of a valid shader and rewrites it. Call this on a [`stack`](crate::stack) that
-/// is deep enough for it.
-pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Module, ParseError> {
+/// Parses the text of a valid shader and rewrites it, unless nothing in it has to change. Call this
+/// on a [`stack`](crate::stack) that is deep enough for it.
+pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Option<Module>, ParseError> {
     let mut module = parse_str(text)?;
-    apply(&mut module, changes);
-    Ok(module)
+    let is_mended = apply(&mut module, changes);
+    let asks_nothing = *changes == Changes { compiler: changes.compiler, ..Changes::default() };
+    Ok((is_mended || !asks_nothing).then_some(module))
 }
 
-fn apply(module: &mut Module, changes: &Changes<'_>) {
+/// Says whether the compiler needed any change.
+fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
     let mut padded = Vec::new();
     for (handle, global) in module.global_variables.iter_mut() {
         let (Some(name), AddressSpace::Storage { access }) = (&global.name, &mut global.space)
@@ -65,11 +96,24 @@ fn apply(module: &mut Module, changes: &Changes<'_>) {
         }
     }
     guard::guard_loops(module, changes.guarded_loops);
-    length::shorten(module, &padded);
+    if !padded.is_empty() {
+        edit_functions(module, |editor| length::shorten(editor, &padded));
+    }
     if changes.drops_prints {
         module.functions.iter_mut().for_each(|(_, function)| drop_prints(function));
         module.entry_points.iter_mut().for_each(|entry| drop_prints(&mut entry.function));
     }
+
+    let mut is_mended = false;
+    if changes.compiler != Compiler::Browser {
+        is_mended |= mend::flatten_vectors(module);
+        is_mended |= edit_functions(module, mend::keep_values_for_continuing);
+        is_mended |= edit_functions(module, mend::mask_shifts);
+    }
+    if changes.compiler == Compiler::NagaToGlsl {
+        is_mended |= edit_functions(module, mend::guard_divisions);
+    }
+    is_mended
 }
 
 fn drop_prints(function: &mut Function) {

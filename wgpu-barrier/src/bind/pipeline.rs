@@ -14,7 +14,7 @@ use super::watch::{self, Watch};
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
-use crate::kernel::Descriptor;
+use crate::kernel::{Code, Descriptor, Request};
 
 /// This holds all that it needs of its kernel, which may be dropped before it.
 pub(crate) struct Pipeline {
@@ -109,12 +109,13 @@ impl Pipeline {
         let compiled = &self.compiled[needless.position()];
         if compiled.get().is_none() {
             let specialisation = &self.specialisation;
-            let source = kernel.shader_source(
-                &specialisation.variant,
-                device.features,
-                needless.loops_to_guard(kernel),
-            )?;
-            let constants = kernel.constants(&specialisation.overrides());
+            let Code { source, constants } = kernel.code(Request {
+                variant: &specialisation.variant,
+                overrides: &specialisation.overrides(),
+                guarded_loops: needless.loops_to_guard(kernel),
+                backend: device.backend,
+                features: device.features,
+            })?;
             // This comes first in any case, so that the sanitizer refuses just what is refused without it.
             let raw =
                 self.layouts.compile(device, kernel, Shader::new(source, needless), &constants)?;

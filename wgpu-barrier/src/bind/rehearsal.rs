@@ -5,14 +5,20 @@ use super::requirements;
 use super::unchecked::{Needless, Shader};
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernel::{Descriptor, Variant};
+use crate::kernel::{Code, Descriptor, Request, Variant};
 
 /// Fails as a first dispatch with these overrides would, whatever its buffers.
 pub(crate) fn rehearse(kernel: &Descriptor, overrides: &[f64], device: &Device) -> Result<()> {
     requirements::check(kernel, &[], overrides, device)?;
     kernel.with_compiler_stack(|| {
-        let source = kernel.shader_source(&Variant::default(), device.features, &[])?;
+        let Code { source, constants } = kernel.code(Request {
+            variant: &Variant::default(),
+            overrides,
+            guarded_loops: &[],
+            backend: device.backend,
+            features: device.features,
+        })?;
         let shader = Shader::new(source, Needless::default());
-        compile_pipeline(device, kernel, None, shader, &kernel.constants(overrides)).map(drop)
+        compile_pipeline(device, kernel, None, shader, &constants).map(drop)
     })
 }

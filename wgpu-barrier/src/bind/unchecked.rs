@@ -29,14 +29,10 @@ impl Needless {
         }
         // lavapipe ends a long loop early, and a proof may count on a short one's last turn.
         let is_faithful = !device.is_software;
-        // wgpu 30 gets text, to which no guard can be added.
-        let can_guard = !cfg!(wgpu_30) || kernel.proof.other_loops.is_empty();
         Self {
             races: kernel.proof.races.is_some() && is_faithful && device.is_sanitized,
             bounds: kernel.proof.bounds.is_some() && is_faithful,
-            loops: kernel.proof.loops.is_some()
-                && can_guard
-                && (is_faithful || !device.is_sanitized),
+            loops: kernel.proof.loops.is_some() && (is_faithful || !device.is_sanitized),
         }
     }
 

@@ -129,7 +129,7 @@ fn rewrite(
         constants: &kernel.constants(&overrides),
         changes: Changes {
             guarded_loops: needless.loops_to_guard(kernel),
-            ..kernel.changes(&specialisation.variant)
+            ..kernel.changes(&specialisation.variant, device.backend)
         },
         group,
         spare_workgroup_bytes: limits.max_compute_workgroup_storage_size.saturating_sub(used_bytes),
@@ -140,9 +140,14 @@ fn rewrite(
     // A fault of ours must not keep the kernel from running.
     let watched = catch_unwind(AssertUnwindSafe(|| watch(&kernel.source, &options)))
         .unwrap_or_else(|_| Err("it panicked".into()));
-    let watched = watched.map_err(failed)?;
-    let plan = watched.plan.clone();
-    let source = shader_source(kernel, watched).map_err(failed)?;
+    let Watched { module, plan } = watched.map_err(failed)?;
+    #[cfg(not(target_family = "wasm"))]
+    let source = crate::kernel::from_module(module);
+    #[cfg(target_family = "wasm")]
+    let source =
+        wgpu_barrier_shader::transform::to_wgsl(&module, kernel.features.contains(&"SUBGROUP"))
+            .map(|text| wgpu::ShaderSource::Wgsl(text.into()));
+    let source = source.map_err(failed)?;
 
     let mut groups = layout_entries(kernel, &specialisation.types);
     groups.resize_with(groups.len().max(group as usize + 1), Vec::new);
@@ -170,26 +175,6 @@ fn hidden_group(
     let bound = || kernel.bindings.iter().zip(&specialisation.types).filter(|(_, ty)| ty.is_some());
     let is_free = |group: &u32| bound().all(|(binding, _)| binding.group != *group);
     (0..most).find(is_free).ok_or_else(|| format!("it uses all {most} of the device's bind groups"))
-}
-
-#[cfg(not(any(target_family = "wasm", wgpu_30)))]
-fn shader_source(_: &Descriptor, watched: Watched) -> Result<wgpu::ShaderSource<'static>, String> {
-    Ok(wgpu::ShaderSource::Naga(Cow::Owned(watched.module)))
-}
-
-#[cfg(all(not(target_family = "wasm"), wgpu_30))]
-fn shader_source(_: &Descriptor, watched: Watched) -> Result<wgpu::ShaderSource<'static>, String> {
-    let text = wgpu_barrier_shader::source::without_f64_directive(watched.to_wgsl(false)?);
-    Ok(wgpu::ShaderSource::Wgsl(text.into()))
-}
-
-#[cfg(target_family = "wasm")]
-fn shader_source(
-    kernel: &Descriptor,
-    watched: Watched,
-) -> Result<wgpu::ShaderSource<'static>, String> {
-    let text = watched.to_wgsl(kernel.features.contains(&"SUBGROUP"))?;
-    Ok(wgpu::ShaderSource::Wgsl(text.into()))
 }
 
 impl Watch {

@@ -25,7 +25,9 @@ pub(crate) use field::FieldType;
 pub use field::{Argument, Field};
 pub use identity::Identity;
 pub(crate) use identity::Retired;
-pub(crate) use module::Variant;
+pub(crate) use module::{Code, Request, Variant};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use native::from_module;
 
 /// A compute shader's entry point together with its arguments. Use
 /// [the derive](derive@crate::Kernel).

@@ -16,18 +16,48 @@ pub(crate) struct Variant {
     pub(crate) padded: Vec<usize>,
 }
 
+/// All that decides what wgpu is given for a kernel.
+#[derive(Clone, Copy)]
+#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a browser needs only the variant"))]
+pub(crate) struct Request<'a> {
+    pub(crate) variant: &'a Variant,
+    pub(crate) overrides: &'a [f64],
+    /// Where each loop starts that is to get a guard.
+    pub(crate) guarded_loops: &'a [usize],
+    pub(crate) backend: wgpu::Backend,
+    pub(crate) features: wgpu::Features,
+}
+
+/// A shader for wgpu.
+pub(crate) struct Code<'a> {
+    pub(crate) source: wgpu::ShaderSource<'a>,
+    /// The values of the overrides that it still has.
+    pub(crate) constants: Vec<(&'static str, f64)>,
+}
+
 impl Descriptor {
     /// Each override's key with its value.
     pub(crate) fn constants(&self, overrides: &[f64]) -> Vec<(&'static str, f64)> {
         self.overrides.iter().copied().zip(overrides.iter().copied()).collect()
     }
 
-    /// What the variant asks of naga's IR.
+    /// What the variant and the back end ask of naga's IR.
     #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
-    pub(crate) fn changes(&self, variant: &Variant) -> wgpu_barrier_shader::transform::Changes<'_> {
+    pub(crate) fn changes(
+        &self,
+        variant: &Variant,
+        backend: wgpu::Backend,
+    ) -> wgpu_barrier_shader::transform::Changes<'_> {
+        use wgpu_barrier_shader::transform::{Changes, Compiler};
+
         let binding = |&position: &usize| &self.bindings[position];
         let measured = variant.padded.iter().map(binding).filter(|binding| binding.is_measured());
-        wgpu_barrier_shader::transform::Changes {
+        Changes {
+            compiler: match backend {
+                wgpu::Backend::BrowserWebGpu => Compiler::Browser,
+                wgpu::Backend::Gl => Compiler::NagaToGlsl,
+                _ => Compiler::Naga,
+            },
             widened: variant.widened.iter().map(binding).map(|binding| binding.name).collect(),
             padded: measured.map(|binding| binding.name).collect(),
             ..Default::default()
@@ -42,12 +72,8 @@ impl Descriptor {
         compile()
     }
 
-    pub(crate) fn shader_source(
-        &self,
-        variant: &Variant,
-        _: wgpu::Features,
-        _: &[usize],
-    ) -> Result<wgpu::ShaderSource<'_>> {
-        Ok(wgpu::ShaderSource::Wgsl(self.browser_text(variant)?.into()))
+    pub(crate) fn code(&self, request: Request<'_>) -> Result<Code<'_>> {
+        let source = wgpu::ShaderSource::Wgsl(self.browser_text(request.variant)?.into());
+        Ok(Code { source, constants: self.constants(request.overrides) })
     }
 }

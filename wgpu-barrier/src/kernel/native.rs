@@ -2,9 +2,13 @@
 
 use std::panic::resume_unwind;
 
+use wgpu_barrier_shader::naga::Module;
 use wgpu_barrier_shader::stack;
+use wgpu_barrier_shader::transform::{Changes, rewrite};
+#[cfg(wgpu_30)]
+use wgpu_barrier_shader::transform::{specialise, to_wgsl};
 
-use super::{Descriptor, Variant};
+use super::{Code, Descriptor, Request};
 use crate::error::{Error, Result};
 
 impl Descriptor {
@@ -22,48 +26,54 @@ impl Descriptor {
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    /// The text as it is, unless something in it has to change. The loops that start at
-    /// `guarded_loops` get a guard.
+    /// The text as it is, unless something in it has to change.
     ///
     /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
-    #[cfg(not(wgpu_30))]
-    pub(crate) fn shader_source(
-        &self,
-        variant: &Variant,
-        features: wgpu::Features,
-        guarded_loops: &[usize],
-    ) -> Result<wgpu::ShaderSource<'_>> {
-        use std::borrow::Cow;
-
-        use wgpu_barrier_shader::transform::{Changes, rewrite};
-
-        let can_print = features.contains(wgpu::Features::DEBUG_PRINTF);
-        let drops_prints = !can_print && self.features.contains(&"DEBUG_PRINTF");
-        let changes = Changes { drops_prints, guarded_loops, ..self.changes(variant) };
-        if changes == Changes::default() {
-            return Ok(wgpu::ShaderSource::Wgsl(Cow::Borrowed(&self.source)));
-        }
-        let module = rewrite(&self.source, &changes)
-            .map_err(|error| self.not_compiled(error.to_string()))?;
-        Ok(wgpu::ShaderSource::Naga(Cow::Owned(module)))
-    }
-
-    /// This wgpu cannot take our naga's IR, so it gets text, to which no guard can be added.
-    #[cfg(wgpu_30)]
-    pub(crate) fn shader_source(
-        &self,
-        variant: &Variant,
-        _: wgpu::Features,
-        guarded_loops: &[usize],
-    ) -> Result<wgpu::ShaderSource<'_>> {
-        assert!(guarded_loops.is_empty(), "such a kernel keeps wgpu's own guards");
-        let text = self.edited_text(variant);
-        Ok(wgpu::ShaderSource::Wgsl(
-            wgpu_barrier_shader::source::without_f64_directive(text).into(),
-        ))
+    pub(crate) fn code(&self, request: Request<'_>) -> Result<Code<'_>> {
+        // wgpu 30 has no such feature.
+        let printing = wgpu::Features::from_name("DEBUG_PRINTF");
+        let can_print = printing.is_some_and(|feature| request.features.contains(feature));
+        let changes = Changes {
+            drops_prints: !can_print && self.features.contains(&"DEBUG_PRINTF"),
+            guarded_loops: request.guarded_loops,
+            ..self.changes(request.variant, request.backend)
+        };
+        let constants = self.constants(request.overrides);
+        let rewritten = rewrite(&self.source, &changes).map_err(|error| error.to_string());
+        let code = rewritten.and_then(|module| match module {
+            #[cfg(not(wgpu_30))]
+            None => Ok(Code { source: wgpu::ShaderSource::Wgsl((*self.source).into()), constants }),
+            #[cfg(not(wgpu_30))]
+            Some(module) => Ok(Code { source: from_module(module)?, constants }),
+            #[cfg(wgpu_30)]
+            None => Ok(Code { source: from_text(self.edited_text(request.variant)), constants }),
+            // naga cannot write overrides as text.
+            #[cfg(wgpu_30)]
+            Some(module) => {
+                let module = specialise(module, &self.entry, &constants)?;
+                Ok(Code { source: from_module(module)?, constants: Vec::new() })
+            }
+        });
+        code.map_err(|message| self.not_compiled(message))
     }
 
     fn not_compiled(&self, message: String) -> Error {
         Error::Validation { what: format!("kernel `{}`", self.name), message }
     }
+}
+
+#[cfg(not(wgpu_30))]
+pub(crate) fn from_module(module: Module) -> Result<wgpu::ShaderSource<'static>, String> {
+    Ok(wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module)))
+}
+
+/// This wgpu cannot take our naga's IR, so it gets text.
+#[cfg(wgpu_30)]
+pub(crate) fn from_module(module: Module) -> Result<wgpu::ShaderSource<'static>, String> {
+    to_wgsl(&module, false).map(from_text)
+}
+
+#[cfg(wgpu_30)]
+fn from_text(text: String) -> wgpu::ShaderSource<'static> {
+    wgpu::ShaderSource::Wgsl(wgpu_barrier_shader::source::without_f64_directive(text).into())
 }

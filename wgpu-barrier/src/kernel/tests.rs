@@ -94,11 +94,22 @@ fn run(kernel: &Descriptor, variant: &Variant, source: ShaderSource, words: &[&[
     bytemuck::cast_slice(&last.get_mapped_range(..).unwrap()).to_vec()
 }
 
+fn native_source<'a>(kernel: &'a Descriptor, variant: &Variant) -> ShaderSource<'a> {
+    let request = super::Request {
+        variant,
+        overrides: &[],
+        guarded_loops: &[],
+        backend: wgpu::Backend::Vulkan,
+        features: wgpu::Features::all(),
+    };
+    kernel.code(request).unwrap().source
+}
+
 #[track_caller]
 fn assert_both_give(kernel: &Descriptor, variant: &Variant, inputs: &[&[u32]], expected: &[u32]) {
     let output = vec![0; expected.len()];
     let words = [inputs, &[&output]].concat();
-    let native = kernel.shader_source(variant, wgpu::Features::all(), &[]).unwrap();
+    let native = native_source(kernel, variant);
     assert_eq!(run(kernel, variant, native, &words), expected, "{variant:?} natively");
     let text = kernel.browser_text(variant).unwrap();
     let browser = ShaderSource::Wgsl(text.as_str().into());
@@ -195,7 +206,7 @@ fn a_padded_binding_has_its_true_length_everywhere() {
 fn a_variant_that_changes_nothing_passes_the_text() {
     with_pointers(|kernel| {
         // The shader does not ask for the length of `a`.
-        let source = kernel.shader_source(&variant(&[], &[0]), wgpu::Features::all(), &[]).unwrap();
+        let source = native_source(kernel, &variant(&[], &[0]));
         assert!(matches!(source, ShaderSource::Wgsl(text) if text == kernel.source));
     });
 }

@@ -7,9 +7,9 @@ use naga::{Block, Expression, Function, Handle, Range, Span, Statement};
 
 use super::choices::Choices;
 use super::code::{Code, Kernel, Value};
+use super::library::redirect_calls;
 use super::{bounds, floats, overflow, prints, races, textures};
 use crate::report::Rule;
-use crate::walk::redirect_calls;
 
 /// `moved` has the new handle of each function that this one calls.
 pub(super) fn rewrite(

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use naga::front::wgsl::parse_str;
-use naga::{Expression, Function, Handle, Module, Type, TypeInner};
+use naga::{Expression, Function, Handle, Module, Statement, Type, TypeInner};
 
 use super::survey::Survey;
 use super::{NOWHERE, Options, layout};
 use crate::report::Rule;
-use crate::walk::redirect_calls;
+use crate::walk::change_blocks;
 
 /// The library's functions and structs, by name, as they are in the kernel's module.
 pub(super) struct Library {
@@ -129,4 +129,23 @@ fn text(survey: &Survey, options: &Options<'_>) -> String {
         fn raise_local(at: u32, word: u32) -> u32 {{ return atomicMax(&{local}[at], word); }}
         {library}"
     )
+}
+
+/// Has `function` call each function by the new handle that `moved` gives it.
+pub(super) fn redirect_calls(
+    function: &mut Function,
+    moved: &BTreeMap<Handle<Function>, Handle<Function>>,
+) {
+    for (_, expression) in function.expressions.iter_mut() {
+        if let Expression::CallResult(callee) = expression {
+            *callee = moved[callee];
+        }
+    }
+    change_blocks(&mut function.body, &mut |block| {
+        for statement in block.iter_mut() {
+            if let Statement::Call { function: callee, .. } = statement {
+                *callee = moved[callee];
+            }
+        }
+    });
 }

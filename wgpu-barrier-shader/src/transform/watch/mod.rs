@@ -24,21 +24,18 @@ mod plan;
 mod prints;
 mod races;
 mod survey;
-#[cfg(feature = "text")]
-mod text;
 mod textures;
 
 use std::collections::BTreeMap;
 
-use naga::back::pipeline_constants::process_overrides;
 use naga::compact::{KeepUnused, compact};
 use naga::front::wgsl::parse_str;
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{Module, ShaderStage, Span};
+use naga::{Module, Span};
 
 pub use plan::{Extent, Plan, Site, SiteKind, Tail, Variable};
 
 use super::Changes;
+use super::specialise::{specialise, validate};
 use crate::report::Rule;
 use code::Kernel;
 use library::Library;
@@ -76,7 +73,8 @@ pub struct Watched {
 /// Rewrites an entry point of a valid shader. Call this on a [`stack`](crate::stack) that is deep
 /// enough for it. An error says why the kernel cannot be watched.
 pub fn watch(text: &str, options: &Options<'_>) -> Result<Watched, String> {
-    let mut module = specialise(text, options)?;
+    let module = parse_str(text).map_err(|error| error.to_string())?;
+    let mut module = specialise(module, options.entry, options.constants)?;
     let info = validate(&module)?;
     let survey = Survey::new(text, &module, &info, options);
     let tracked = Tracked::new(&module, &info, options);
@@ -102,25 +100,6 @@ pub fn watch(text: &str, options: &Options<'_>) -> Result<Watched, String> {
     // What this kernel does not need of the library would cost time to compile.
     compact(&mut module, KeepUnused::No);
     Ok(Watched { module, plan: survey.plan })
-}
-
-/// The module with only the one entry point, and with constants in place of its overrides.
-fn specialise(text: &str, options: &Options<'_>) -> Result<Module, String> {
-    let mut module = parse_str(text).map_err(|error| error.to_string())?;
-    let stage = ShaderStage::Compute;
-    module.entry_points.retain(|entry| entry.stage == stage && entry.name == options.entry);
-    let info = validate(&module)?;
-    let constants = options.constants.iter().map(|&(key, value)| (key.into(), value)).collect();
-    let (module, _) = process_overrides(&module, &info, Some((stage, options.entry)), &constants)
-        .map_err(|error| error.to_string())?;
-    let mut module = module.into_owned();
-    compact(&mut module, KeepUnused::No);
-    Ok(module)
-}
-
-fn validate(module: &Module) -> Result<ModuleInfo, String> {
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    validator.validate(module).map_err(|error| format!("{:?}", error.into_inner()))
 }
 
 /// What is added to the kernel has no place in its text.

@@ -1,25 +1,23 @@
-//! A watched kernel as WGSL, for a browser.
+//! A rewritten shader as WGSL, for a compiler that cannot take our naga's IR.
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::proc::Layouter;
 use naga::{Module, StructMember, TypeInner};
 
-use super::{Watched, validate};
+use super::specialise::validate;
 
-impl Watched {
-    /// The kernel as text that a browser takes.
-    pub fn to_wgsl(&self, has_subgroups: bool) -> Result<String, String> {
-        let info = validate(&self.module)?;
-        let written = write_string(&self.module, &info, WriterFlags::empty())
-            .map_err(|error| error.to_string())?;
-        // naga writes neither directive. The browser has checked uniformity in the kernel as written.
-        let directives = if has_subgroups {
-            "enable subgroups; diagnostic(off, subgroup_uniformity);\n"
-        } else {
-            ""
-        };
-        Ok(directives.to_owned() + &restore_gaps(&self.module, &written))
-    }
+/// The text of a module that has no overrides. A browser needs `enables_subgroups` for those.
+pub fn to_wgsl(module: &Module, enables_subgroups: bool) -> Result<String, String> {
+    let info = validate(module)?;
+    let written =
+        write_string(module, &info, WriterFlags::empty()).map_err(|error| error.to_string())?;
+    // naga writes neither directive. The browser has checked uniformity in the kernel as written.
+    let directives = if enables_subgroups {
+        "enable subgroups; diagnostic(off, subgroup_uniformity);\n"
+    } else {
+        ""
+    };
+    Ok(directives.to_owned() + &restore_gaps(module, &written))
 }
 
 /// naga writes no `@size` or `@align`. It writes the structs in the module's order with a member on

@@ -1,0 +1,69 @@
+// Each word of `out` comes of code that naga, left to itself, compiles to something else.
+
+struct Pair { both: vec2u }
+alias Two = vec2<u32>;
+
+override WIDTH = 2u;
+override HEIGHT = 7u;
+const NONE: vec2u = Pair().both;
+override DERIVED = select(vec4u(NONE, WIDTH, HEIGHT), vec4(vec3(1u), 2u), WIDTH == 0u).z;
+
+@group(0) @binding(0) var<uniform> zero: u32;
+@group(0) @binding(1) var<storage, read_write> out: array<u32, 18>;
+
+var<private> seeded = vec4u(Pair().both, 5u, 6u);
+
+fn twice(x: u32) -> u32 {
+    return 2u * x;
+}
+
+fn vectors_of_zeros() {
+    out[0] = vec4u(vec2u(), WIDTH, HEIGHT).z;
+    out[1] = vec4u(Two(), 3u, 9u).z + select(vec2(), vec2(1u), false).x;
+    out[2] = DERIVED;
+    let whole = vec4u(vec2u( /* nothing */ ), WIDTH, HEIGHT);
+    out[3] = whole[(3u + zero) % 4u];
+    out[4] = select(whole, vec4u(HEIGHT, vec3()), vec4(vec2<bool>(), WIDTH > 1u, false)).w;
+    var local = vec4u(Pair().both, 4u, 5u);
+    out[5] = local[(2u + zero) % 4u] + seeded[(3u + zero) % 4u];
+}
+
+fn values_from_a_loops_body() {
+    var turn = zero;
+    var counts = array<u32, 4>();
+    loop {
+        let next = turn + 1u;
+        let doubled = twice(turn);
+        let count = &counts[turn % 4u];
+        let is_last = turn == 2u;
+        continuing {
+            turn = next;
+            out[6] = 10u * out[6] + next;
+            out[7] += doubled;
+            *count += next;
+            break if is_last;
+        }
+    }
+    out[8] = 100u * counts[0] + 10u * counts[2] + counts[3];
+}
+
+fn integers() {
+    let least = i32(0x80000000u + zero);
+    let minus_one = i32(zero) - 1;
+    out[9] = (70u + zero) % zero;
+    out[10] = (70u + zero) / zero;
+    out[11] = u32(least / minus_one);
+    out[12] = u32(least % minus_one);
+    out[13] = (vec2(8u, 9u) / zero).y + (12u % vec2(5u, zero)).y;
+    out[14] = u32((minus_one - 6) % 4);
+    out[15] = 1u << (zero + 33u);
+    out[16] = u32(least >> (zero + 62u));
+    out[17] = (vec2(8u, 16u) >> vec2(zero + 34u)).y;
+}
+
+@compute @workgroup_size(1)
+fn main() {
+    vectors_of_zeros();
+    values_from_a_loops_body();
+    integers();
+}

@@ -1,0 +1,74 @@
+//! Finds each vector that is written as a zero value, such as `vec2u()`.
+//!
+//! As naga parses, it folds constants, and counts such a vector as one component: for it,
+//! `vec4u(vec2u(), 2, 7).z` is 7. So each is given an argument first.
+
+use std::collections::BTreeMap;
+
+use super::{Token, tokens};
+
+/// A chain of aliases may be a circle, which naga has yet to refuse.
+const MOST_ALIASES: usize = 256;
+
+/// The names that stand for a type or hide one. An alias has the first token of its type.
+type Declared<'a> = BTreeMap<&'a str, Option<&'a str>>;
+
+/// Text to put in at an offset.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Insertion {
+    pub(super) at: usize,
+    pub(super) text: &'static str,
+}
+
+/// `text` with these insertions, which are in its order.
+pub(super) fn insert(text: &str, insertions: &[Insertion]) -> String {
+    let mut edited = String::new();
+    let mut copied = 0;
+    for insertion in insertions {
+        edited.extend([&text[copied..insertion.at], insertion.text]);
+        copied = insertion.at;
+    }
+    edited + &text[copied..]
+}
+
+/// The argument that each such vector is to get, in the order of the text.
+pub(super) fn arguments(text: &str) -> Vec<Insertion> {
+    let all: Vec<_> = tokens(text, 0).collect();
+    let mut declared = Declared::new();
+    for [keyword, name, _, target] in all.array_windows() {
+        match keyword.text {
+            "alias" => declared.insert(name.text, Some(target.text)),
+            "fn" | "struct" => declared.insert(name.text, None),
+            _ => None,
+        };
+    }
+    let mut insertions = Vec::new();
+    for (position, [open, close]) in all.array_windows().enumerate() {
+        if [open.text, close.text] != ["(", ")"] {
+            continue;
+        }
+        let name = match all[..position] {
+            [.., name, Token { text: "<", .. }, _, Token { text: ">", .. }] | [.., name] => {
+                name.text
+            }
+            [] => continue,
+        };
+        let zeros = zeros_for(name, &declared);
+        insertions.extend(zeros.map(|text| Insertion { at: close.start, text }));
+    }
+    insertions
+}
+
+/// Abstract zeros, which convert to a vector of any type.
+fn zeros_for<'a>(mut name: &'a str, declared: &Declared<'a>) -> Option<&'static str> {
+    for _ in 0..MOST_ALIASES {
+        let Some(&target) = declared.get(name) else { break };
+        name = target?;
+    }
+    match name.strip_suffix(['f', 'h', 'i', 'u']).unwrap_or(name) {
+        "vec2" => Some("vec2(0)"),
+        "vec3" => Some("vec3(0)"),
+        "vec4" => Some("vec4(0)"),
+        _ => None,
+    }
+}
