@@ -51,6 +51,7 @@ pub(super) struct Writer {
     pub(super) has_short_loops: bool,
     /// Whether to write nothing that could race or stray, and to show more values instead.
     pub(super) only_computes: bool,
+    pub(super) workgroup_sizes: &'static [&'static str],
     /// The names in scope, of which those that start with `v` can be assigned.
     names: Vec<String>,
     declared: usize,
@@ -67,6 +68,7 @@ impl Writer {
             rng,
             has_short_loops,
             only_computes: false,
+            workgroup_sizes: &["4", "4", "2, 2", "3", "1", "SIDE", "8"],
             names: Vec::new(),
             declared: 0,
             indices: Vec::new(),
@@ -75,7 +77,7 @@ impl Writer {
     }
 
     pub(super) fn shader(&mut self) -> String {
-        let size = self.pick(&["4", "4", "2, 2", "3", "1", "SIDE", "8"]);
+        let size = self.pick(self.workgroup_sizes);
         let body = self.block(3);
         format!(
             "{START}@compute @workgroup_size({size}) fn main({BUILT_INS}) {{\n_ = SIDE;\n{body}}}\n"
