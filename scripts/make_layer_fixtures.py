@@ -7,6 +7,7 @@ of each gradient is kept.
 
 import functools
 from collections.abc import Callable
+from math import inf, nan
 from pathlib import Path
 
 import torch
@@ -82,8 +83,39 @@ def cases() -> Entries:
     yield from attention("late", 5, 131, 2, 5, "causal")
 
 
+def extreme(name: str, layer: Callable[[Tensor], Tensor], rows: list[list[float]]) -> Entries:
+    """All of the input, the output and the gradient, for numbers that are huge or not finite."""
+    x = torch.tensor(rows).double().requires_grad_()
+    y = layer(x)
+    (dx,) = torch.autograd.grad(y, x, numbers(9, *y.shape))
+    for key, result in {"x": x, "y": y, "dx": dx}.items():
+        yield f"extreme_{name}.{key}", result.flatten()
+
+
+def extremes() -> Entries:
+    most = torch.finfo(torch.float32).max
+    elements = [[nan, inf, -inf, most, -most, -1e30, -200, -1, 1]]
+    yield from extreme("Relu", F.relu, elements)
+    yield from extreme("Gelu", F.gelu, elements)
+    yield from extreme("GeluTanh", functools.partial(F.gelu, approximate="tanh"), elements)
+    yield from extreme("Silu", F.silu, elements)
+    rows = [[1, 2, nan], [nan, 2, 1], [1, 2, inf], [1, 2, -inf], [-inf, 1, 2], [1, 2, 4]]
+    yield from extreme("layer_norm", lambda x: F.layer_norm(x, [3], eps=1e-5), rows)
+    yield from extreme("rms_norm", lambda x: F.rms_norm(x, [3], eps=1e-5), rows)
+    rows += [[-most, -most, -most], [-most, -2e38, -most], [most, -most, 0]]
+    yield from extreme("softmax", functools.partial(F.softmax, dim=1), rows)
+    rows += [[-inf, -inf, -inf]]
+    targets = torch.zeros(len(rows), dtype=torch.long)
+    x = torch.tensor(rows).double().requires_grad_()
+    losses = F.cross_entropy(x, targets, reduction="none")
+    yield "extreme_cross_entropy.x", x.flatten()
+    yield "extreme_cross_entropy.y", losses
+    yield "extreme_cross_entropy.dx", torch.autograd.grad(losses.sum(), x)[0].flatten()
+
+
 def main() -> None:
-    tensors = {key: values.detach().float().contiguous().clone() for key, values in cases()}
+    entries = [*cases(), *extremes()]
+    tensors = {key: values.detach().float().contiguous().clone() for key, values in entries}
     path = Path(__file__).parent.parent / "tests/fixtures/layers.safetensors"
     save_file(tensors, path, metadata={"torch": str(torch.__version__)})
 

@@ -7,9 +7,10 @@ const SILU = 4u;
 
 override activation: u32;
 
-// The argument is bounded, so that `exp` stays finite.
+// `exp` is given no positive number, so that it stays finite.
 fn sigmoid(x: f32) -> f32 {
-    return 1.0 / (1.0 + exp(min(-x, 80.0)));
+    let small = exp(-abs(x));
+    return select(1.0, small, x < 0.0) / (1.0 + small);
 }
 
 // exp(-x^2 / 2)
@@ -42,19 +43,20 @@ fn activate(x: f32) -> f32 {
     }
 }
 
-fn slope(x: f32) -> f32 {
+// The gradient of the input `x`, from that of the output.
+fn gradient_of(x: f32, dy: f32) -> f32 {
     switch activation {
-        case RELU: { return f32(x > 0.0); }
-        case GELU: { return normal_below(x) + 0.3989422804 * bell(x) * x; }
+        case RELU: { return select(dy, 0.0, x <= 0.0); }
+        case GELU: { return dy * (normal_below(x) + 0.3989422804 * bell(x) * x); }
         case GELU_TANH: {
             let near = clamp(x, -20.0, 20.0);
             let gate = sigmoid(gelu_tanh_argument(x));
-            return gate + near * gate * (1.0 - gate) * 1.5957691216 * (1.0 + 0.134145 * near * near);
+            return dy * (gate + gate * (1.0 - gate) * x * 1.5957691216 * (1.0 + 0.134145 * near * near));
         }
         case SILU: {
             let gate = sigmoid(x);
-            return gate + x * gate * (1.0 - gate);
+            return dy * (gate + gate * (1.0 - gate) * x);
         }
-        default: { return 1.0; }
+        default: { return dy; }
     }
 }

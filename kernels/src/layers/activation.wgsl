@@ -23,7 +23,7 @@ fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     for (var turn = 0u; turn < RUN; turn++) {
         let i = (group.x * RUN + turn) * LANES + lane;
         if i < arrayLength(&x) {
-            gradient[i] = T(f32(gradient[i]) * slope(f32(x[i])));
+            gradient[i] = T(gradient_of(f32(x[i]), f32(gradient[i])));
         }
     }
 }

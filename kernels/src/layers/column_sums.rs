@@ -1,18 +1,21 @@
 //! The sum of each column, which is the gradient of a bias and of a norm's weight.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec2, WgslFloat, WgslType, Write};
+use wgpu_barrier::{Buffer, Encoder, Grid, Kernel, Read, Vec2, WgslFloat, WgslType, Write};
 
-use super::shape::Rows;
+use super::shape::{Rows, Window, grid_stretches};
 use crate::error::Result;
 
 #[derive(WgslType)]
 struct Size {
     rows: u32,
     width: u32,
+    first_column: u32,
+    start: u32,
+    first_row: u32,
 }
 
 #[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), entry = "sum_bands", constants(BAND))]
+#[kernel(proved, types(T = [f32, f16]), entry = "sum_bands", constants(LANES, BAND))]
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/column_sums.wgsl"])]
 struct SumBands<'p, T> {
     size: Size,
@@ -32,6 +35,8 @@ struct SumColumns<'p, T> {
     sums: Write<'p, [T]>,
 }
 
+const LANES: u32 = SumBands::<f32>::LANES;
+
 /// A norm's input, with each row's mean and inverse deviation.
 #[derive(Clone, Copy)]
 pub(super) struct Normalised<'p, T> {
@@ -45,36 +50,73 @@ pub(super) fn column_sums<T: WgslFloat>(
     rows: &Rows,
     values: Read<'_, [T]>,
     factors: Option<Normalised<'_, T>>,
-    mut sums: Write<'_, [T]>,
+    sums: Write<'_, [T]>,
 ) -> Result<()> {
-    if rows.count() == 0 {
-        return Ok(encoder.clear(sums)?);
+    let whole = Window::around(0..rows.width);
+    // The sums of bands are floats, whatever the values are.
+    match &rows.pieces::<f32>(encoder)?[..] {
+        [] => Ok(encoder.clear(sums)?),
+        [only] => {
+            let bands = sum_bands(encoder, only, values, factors)?;
+            add_bands(encoder, bands.read(), sums, &whole, false)
+        }
+        pieces => {
+            let mut total = encoder.scratch::<f32>(rows.width)?;
+            for piece in pieces {
+                let bands = sum_bands(encoder, piece, values, factors)?;
+                add_bands(encoder, bands.read(), total.write(), &whole, true)?;
+            }
+            add_bands(encoder, total.read(), sums, &whole, false)
+        }
     }
-    let width = rows.width;
-    for piece in rows.pieces::<T>(encoder) {
-        let band_count = piece.count().div_ceil(SumBands::<T>::BAND as usize);
-        let mut bands = encoder.scratch(band_count * width)?;
-        let kernel = SumBands {
-            size: Size { rows: piece.count() as u32, width: width as u32 },
-            values: piece.of(values)?,
-            x: factors.map(|factors| piece.of(factors.x)).transpose()?,
-            spreads: factors.map(|factors| piece.column().of(factors.spreads)).transpose()?,
-            bands: bands.write(),
-        };
-        encoder.run(kernel, Grid::threads([width, band_count]))?;
-        add_bands(encoder, bands.read(), sums.reborrow(), piece.range.start > 0)?;
-    }
-    Ok(())
 }
 
-/// Adds up a few rows that are as long as `sums`, in their order.
+fn sum_bands<T: WgslFloat>(
+    encoder: &mut Encoder,
+    rows: &Rows,
+    values: Read<'_, [T]>,
+    factors: Option<Normalised<'_, T>>,
+) -> Result<Buffer<[f32]>> {
+    let band_count = rows.count().div_ceil(SumBands::<T>::BAND as usize);
+    let mut bands = encoder.scratch(band_count * rows.width)?;
+    for columns in grid_stretches(encoder, rows.width, LANES) {
+        let kernel = SumBands {
+            size: Size {
+                rows: rows.count() as u32,
+                width: rows.width as u32,
+                first_column: columns.start as u32,
+                start: rows.matrix().start,
+                first_row: rows.column().start,
+            },
+            values: rows.matrix().of(values)?,
+            x: factors.map(|factors| rows.matrix().of(factors.x)).transpose()?,
+            spreads: factors.map(|factors| rows.column().of(factors.spreads)).transpose()?,
+            bands: bands.write(),
+        };
+        encoder.run(kernel, Grid::threads([columns.len(), band_count]))?;
+    }
+    Ok(bands)
+}
+
+/// Adds up a few rows that are as long as the part of `sums` in `window`, in their order.
 pub(super) fn add_bands<T: WgslFloat>(
     encoder: &mut Encoder,
     band_sums: Read<'_, [f32]>,
-    sums: Write<'_, [T]>,
+    mut sums: Write<'_, [T]>,
+    window: &Window,
     accumulates: bool,
 ) -> Result<()> {
-    let width = sums.len();
-    let size = Size { rows: (band_sums.len() / width) as u32, width: width as u32 };
-    Ok(encoder.run(SumColumns { accumulates, size, band_sums, sums }, Grid::threads(width))?)
+    let width = window.elements.len() - window.start as usize;
+    for columns in grid_stretches(encoder, width, LANES) {
+        let size = Size {
+            rows: (band_sums.len() / width) as u32,
+            width: width as u32,
+            first_column: columns.start as u32,
+            start: window.start,
+            first_row: 0,
+        };
+        let kernel = SumColumns { accumulates, size, band_sums, sums: window.of_mut(&mut sums)? };
+        encoder.run(kernel, Grid::threads(columns.len()))?;
+    }
+    Ok(())
 }

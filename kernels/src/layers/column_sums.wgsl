@@ -1,11 +1,17 @@
 // The sum of each column, in two steps and a fixed order. First an invocation sums one column over
 // a band of rows, and then one sums that column's bands.
 
+const LANES = 64u;
 const BAND = 32u;
 
 struct Size {
     rows: u32,
     width: u32,
+    // The column of the grid's first invocation.
+    first_column: u32,
+    // Where the first row starts in each matrix, and in `spreads`.
+    start: u32,
+    first_row: u32,
 }
 
 override has_x: bool;
@@ -21,31 +27,37 @@ override accumulates: bool;
 @group(0) @binding(5) var<storage> band_sums: array<f32>;
 @group(0) @binding(6) var<storage, read_write> sums: array<T>;
 
-@compute @workgroup_size(64)
+@compute @workgroup_size(LANES)
 fn sum_bands(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= size.width { return; }
+    let column = size.first_column + id.x;
+    if column >= size.width { return; }
     var sum = 0.0;
     for (var turn = 0u; turn < BAND; turn++) {
         let row = id.y * BAND + turn;
         if row < size.rows {
-            var value = f32(values[row * size.width + id.x]);
+            let i = size.start + row * size.width + column;
+            var value = f32(values[i]);
             if has_x {
-                if has_spreads { value *= (f32(x[row * size.width + id.x]) - spreads[row].x) * spreads[row].y; }
+                if has_spreads {
+                    let spread = spreads[size.first_row + row];
+                    value *= (f32(x[i]) - spread.x) * spread.y;
+                }
             }
             sum += value;
         }
     }
-    bands[id.y * size.width + id.x] = sum;
+    bands[id.y * size.width + column] = sum;
 }
 
 // Here the rows are the bands.
-@compute @workgroup_size(64)
+@compute @workgroup_size(LANES)
 fn finish(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= size.width { return; }
+    let column = size.first_column + id.x;
+    if column >= size.width { return; }
     var sum = 0.0;
     for (var row = 0u; row < size.rows; row++) {
-        sum += band_sums[row * size.width + id.x];
+        sum += band_sums[row * size.width + column];
     }
-    if accumulates { sum += f32(sums[id.x]); }
-    sums[id.x] = T(sum);
+    if accumulates { sum += f32(sums[size.start + column]); }
+    sums[size.start + column] = T(sum);
 }

@@ -1,7 +1,8 @@
 //! The cross-entropy of a softmax.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, Write};
+use wgpu_barrier::{Encoder, Kernel, Read, Vec4, WgslFloat, Write};
 
+use super::by_row::{Piece, Run, by_row};
 use super::shape::{Layer, Rows};
 use crate::error::{Result, Rule};
 
@@ -18,9 +19,13 @@ pub struct CrossEntropy<'p> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "forward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/cross_entropy.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/exponentials.wgsl", "src/layers/cross_entropy.wgsl"])]
 struct Losses<'p, T> {
     width: u32,
+    segments: u32,
+    piece: Piece,
+    reductions: Option<Write<'p, [Vec4]>>,
     targets: Read<'p, [u32]>,
     logits: Read<'p, [T]>,
     losses: Write<'p, [f32]>,
@@ -28,9 +33,13 @@ struct Losses<'p, T> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "backward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/cross_entropy.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/exponentials.wgsl", "src/layers/cross_entropy.wgsl"])]
 struct LossesAndGradient<'p, T> {
     width: u32,
+    segments: u32,
+    piece: Piece,
+    reductions: Option<Write<'p, [Vec4]>>,
     factor: f32,
     loss_scale: Option<Read<'p, f32>>,
     targets: Read<'p, [u32]>,
@@ -77,17 +86,18 @@ pub fn cross_entropy<T: WgslFloat>(
     mut losses: Write<'_, [f32]>,
 ) -> Result<()> {
     let rows = loss.rows(Layer("cross_entropy"), logits.len(), targets.len(), losses.len())?;
-    encoder.all_or_nothing(|encoder| {
-        for piece in rows.pieces::<T>(encoder) {
-            let kernel = Losses {
-                width: rows.width as u32,
-                targets: piece.column().of(targets)?,
-                logits: piece.of(logits)?,
-                losses: piece.column().of_mut(&mut losses)?,
-            };
-            encoder.run(kernel, Grid::workgroups(piece.count()))?;
-        }
-        Ok(())
+    by_row::<T>(encoder, &rows, 2, |encoder, run| {
+        let Run { width, segments, piece, reductions, matrix, column, grid } = run;
+        let kernel = Losses {
+            width,
+            segments,
+            piece,
+            reductions,
+            targets: column.of(targets)?,
+            logits: matrix.of(logits)?,
+            losses: column.of_mut(&mut losses)?,
+        };
+        Ok(encoder.run(kernel, grid)?)
     })
 }
 
@@ -102,18 +112,19 @@ pub fn cross_entropy_backward<T: WgslFloat>(
 ) -> Result<()> {
     let layer = Layer("cross_entropy_backward");
     let rows = loss.rows(layer, logits.len(), targets.len(), losses.len())?;
-    encoder.all_or_nothing(|encoder| {
-        for piece in rows.pieces::<T>(encoder) {
-            let kernel = LossesAndGradient {
-                width: rows.width as u32,
-                factor: loss.gradient_factor,
-                loss_scale: loss.loss_scale,
-                targets: piece.column().of(targets)?,
-                logits: piece.of_mut(&mut logits)?,
-                losses: piece.column().of_mut(&mut losses)?,
-            };
-            encoder.run(kernel, Grid::workgroups(piece.count()))?;
-        }
-        Ok(())
+    by_row::<T>(encoder, &rows, 2, |encoder, run| {
+        let Run { width, segments, piece, reductions, matrix, column, grid } = run;
+        let kernel = LossesAndGradient {
+            width,
+            segments,
+            piece,
+            reductions,
+            factor: loss.gradient_factor,
+            loss_scale: loss.loss_scale,
+            targets: column.of(targets)?,
+            logits: matrix.of_mut(&mut logits)?,
+            losses: column.of_mut(&mut losses)?,
+        };
+        Ok(encoder.run(kernel, grid)?)
     })
 }

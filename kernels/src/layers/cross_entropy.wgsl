@@ -1,8 +1,5 @@
-// Each row's loss, and then the gradient in the place of its logits. A workgroup takes a row.
+// Each row's loss, and then the gradient in the place of its logits.
 
-const LANES = 64u;
-
-override width: u32;
 override has_loss_scale: bool;
 
 @group(0) @binding(0) var<uniform> factor: f32;
@@ -17,48 +14,53 @@ struct Softmax {
     sum: f32,
 }
 
-fn store_loss(row: u32, lane: u32) -> Softmax {
-    let start = row * width;
-    var largest = -1e38;
-    for (var first = 0u; first < width; first += LANES) {
-        if first + lane < width { largest = max(largest, f32(logits[start + first + lane])); }
+fn store_loss(worker: Worker) -> Softmax {
+    var largest = LEAST;
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        if column < width { largest = max(largest, f32(logits[worker.start + column])); }
     }
-    largest = row_max(lane, largest);
+    largest = across_row(worker, 0u, vec2(largest), true).x;
 
     // Small terms have a sum of their own, because beside a large one they would be rounded away.
+    let row = piece.first_row + worker.row;
     let wanted = targets[row];
     var large = 0.0;
     var small = 0.0;
     var wanted_logit = 0.0;
-    for (var first = 0u; first < width; first += LANES) {
-        if first + lane < width {
-            let logit = f32(logits[start + first + lane]) - largest;
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        if column < width {
+            let logit = f32(logits[worker.start + column]) - largest;
             let term = exp(logit);
             large += select(term, 0.0, term < 1e-4);
             small += select(0.0, term, term < 1e-4);
-            wanted_logit = select(wanted_logit, logit, first + lane == wanted);
+            wanted_logit = select(wanted_logit, logit, column == wanted);
         }
     }
-    let sums = row_sums(lane, vec2(large + small, wanted_logit));
-    if lane == 0u { losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width); }
+    let sums = across_row(worker, 1u, vec2(large + small, wanted_logit), false);
+    if speaks_for_row(worker) { losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width); }
     return Softmax(largest, sums.x);
 }
 
 @compute @workgroup_size(LANES)
 fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    store_loss(group.x, lane);
+    store_loss(worker_of(group, lane));
 }
 
 @compute @workgroup_size(LANES)
 fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let softmax = store_loss(group.x, lane);
-    let wanted = targets[group.x];
+    let worker = worker_of(group, lane);
+    let softmax = store_loss(worker);
+    if !is_last_run() { return; }
+    let wanted = targets[piece.first_row + worker.row];
     let scale = select(factor, factor * loss_scale, has_loss_scale);
-    for (var first = 0u; first < width; first += LANES) {
-        let i = group.x * width + first + lane;
-        if first + lane < width {
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        let i = worker.start + column;
+        if column < width {
             let probability = exp(f32(logits[i]) - softmax.largest) / softmax.sum;
-            let excess = probability - f32(first + lane == wanted);
+            let excess = probability - f32(column == wanted);
             logits[i] = T(select(0.0, scale * excess, wanted < width));
         }
     }

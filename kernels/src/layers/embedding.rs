@@ -1,8 +1,9 @@
 //! Rows of a table, picked by id.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
+use wgpu_barrier::{Buffer, Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
-use super::shape::{Layer, Rows};
+use super::column_sums::add_bands;
+use super::shape::{Layer, Rows, grid_stretches};
 use crate::error::Result;
 
 /// Linking takes time quadratic in the positions, so they go this many at a time.
@@ -13,10 +14,15 @@ struct Part {
     first: u32,
     rows: u32,
     width: u32,
+    first_column: u32,
+    table_start: u32,
+    ids_start: u32,
+    start: u32,
+    positions: u32,
 }
 
 #[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), entry = "forward")]
+#[kernel(proved, types(T = [f32, f16]), entry = "forward", constants(LANES))]
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/embedding.wgsl"])]
 struct Embed<'p, T> {
     accumulates: bool,
@@ -39,15 +45,26 @@ struct LinkPositions<'p> {
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/embedding.wgsl"])]
 struct EmbedBackward<'p, T> {
     part: Part,
-    positions: u32,
     links: Read<'p, [u32]>,
     dy: Read<'p, [T]>,
     d_table: Write<'p, [T]>,
+    carried: Option<Write<'p, [f32]>>,
 }
 
+const LANES: u32 = Embed::<f32>::LANES;
+
 impl Part {
-    fn of(rows: &Rows) -> Self {
-        Self { first: rows.range.start as u32, rows: rows.count() as u32, width: rows.width as u32 }
+    fn new(rows: &Rows, positions: &Rows, first_column: usize) -> Self {
+        Self {
+            first: rows.range.start as u32,
+            rows: rows.count() as u32,
+            width: rows.width as u32,
+            first_column: first_column as u32,
+            table_start: rows.matrix().start,
+            ids_start: positions.column().start,
+            start: positions.matrix().start,
+            positions: positions.count() as u32,
+        }
     }
 }
 
@@ -61,7 +78,7 @@ impl Shapes {
     fn new(layer: Layer, width: usize, table_len: usize, ids: Read<'_, [u32]>) -> Result<Self> {
         let table = layer.rows("table", table_len, width)?;
         layer.side("the table's rows", table.count())?;
-        Ok(Self { table, positions: Rows { range: 0..ids.len(), width } })
+        Ok(Self { table, positions: Rows { layer, range: 0..ids.len(), width } })
     }
 }
 
@@ -103,16 +120,18 @@ fn pick_rows<T: WgslFloat>(
     let shapes = Shapes::new(layer, width, table.len(), ids)?;
     layer.check("y", y.len(), &shapes.positions.shape())?;
     encoder.all_or_nothing(|encoder| {
-        for positions in shapes.positions.pieces::<T>(encoder) {
-            for rows in shapes.table.pieces::<T>(encoder) {
-                let kernel = Embed {
-                    accumulates: adds || rows.range.start > 0,
-                    part: Part::of(&rows),
-                    ids: positions.column().of(ids)?,
-                    table: rows.of(table)?,
-                    y: positions.of_mut(&mut y)?,
-                };
-                encoder.run(kernel, Grid::threads([width, positions.count()]))?;
+        for positions in shapes.positions.pieces::<T>(encoder)? {
+            for rows in shapes.table.pieces::<T>(encoder)? {
+                for columns in grid_stretches(encoder, width, LANES) {
+                    let kernel = Embed {
+                        accumulates: adds || rows.range.start > 0,
+                        part: Part::new(&rows, &positions, columns.start),
+                        ids: positions.column().of(ids)?,
+                        table: rows.matrix().of(table)?,
+                        y: positions.matrix().of_mut(&mut y)?,
+                    };
+                    encoder.run(kernel, Grid::threads([columns.len(), positions.count()]))?;
+                }
             }
         }
         Ok(())
@@ -131,25 +150,48 @@ pub fn embedding_backward<T: WgslFloat>(
     let layer = Layer("embedding_backward");
     let shapes = Shapes::new(layer, width, d_table.len(), ids)?;
     layer.check("dy", dy.len(), &shapes.positions.shape())?;
-    let pieces = shapes.positions.pieces::<T>(encoder);
+    let pieces = shapes.positions.pieces::<T>(encoder)?;
+    let pieces = Vec::from_iter(pieces.iter().flat_map(|piece| piece.cut(MOST_LINKED)));
+    // A narrow sum would be rounded after each piece, and could overflow on the way.
+    let carries = pieces.len() > 1 && size_of::<T>() < size_of::<f32>();
+    let table = match carries {
+        true => shapes.table.pieces::<f32>(encoder)?,
+        false => shapes.table.pieces::<T>(encoder)?,
+    };
     encoder.all_or_nothing(|encoder| {
-        for positions in pieces.iter().flat_map(|piece| piece.cut(MOST_LINKED)) {
-            for rows in shapes.table.pieces::<T>(encoder) {
-                let part = Part::of(&rows);
-                let mut links = encoder.scratch(positions.count() + rows.count())?;
-                let grid = Grid::threads(links.len());
-                let ids = positions.column().of(ids)?;
-                encoder.run(LinkPositions { part, ids, new_links: links.write() }, grid)?;
-                let kernel = EmbedBackward {
-                    part,
-                    positions: positions.count() as u32,
-                    links: links.read(),
-                    dy: positions.of(dy)?,
-                    d_table: rows.of_mut(&mut d_table)?,
-                };
-                encoder.run(kernel, Grid::threads([width, rows.count()]))?;
+        for rows in table {
+            let mut carried = carries.then(|| encoder.scratch(rows.count() * width)).transpose()?;
+            for positions in &pieces {
+                let links = link(encoder, &rows, positions, ids)?;
+                for columns in grid_stretches(encoder, width, LANES) {
+                    let kernel = EmbedBackward {
+                        part: Part::new(&rows, positions, columns.start),
+                        links: links.read(),
+                        dy: positions.matrix().of(dy)?,
+                        d_table: rows.matrix().of_mut(&mut d_table)?,
+                        carried: carried.as_mut().map(Buffer::write),
+                    };
+                    encoder.run(kernel, Grid::threads([columns.len(), rows.count()]))?;
+                }
+            }
+            if let Some(carried) = carried {
+                add_bands(encoder, carried.read(), d_table.reborrow(), &rows.matrix(), true)?;
             }
         }
         Ok(())
     })
+}
+
+fn link(
+    encoder: &mut Encoder,
+    rows: &Rows,
+    positions: &Rows,
+    ids: Read<'_, [u32]>,
+) -> Result<Buffer<[u32]>> {
+    let mut links = encoder.scratch(positions.count() + rows.count())?;
+    let grid = Grid::threads(links.len());
+    let part = Part::new(rows, positions, 0);
+    let ids = positions.column().of(ids)?;
+    encoder.run(LinkPositions { part, ids, new_links: links.write() }, grid)?;
+    Ok(links)
 }

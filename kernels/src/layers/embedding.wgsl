@@ -1,13 +1,23 @@
 // Rows of a table, picked by id. A table can be larger than one binding, so a dispatch gets the
 // `rows` rows from `first` on.
 
+const LANES = 64u;
+
 struct Part {
     first: u32,
     rows: u32,
     width: u32,
+    // The column of the grid's first invocation.
+    first_column: u32,
+    // Where the rows start in the table, where the positions do in `ids`, and where their rows do.
+    table_start: u32,
+    ids_start: u32,
+    start: u32,
+    positions: u32,
 }
 
 override accumulates: bool;
+override has_carried: bool;
 
 @group(0) @binding(0) var<uniform> part: Part;
 @group(0) @binding(1) var<storage> ids: array<u32>;
@@ -15,16 +25,18 @@ override accumulates: bool;
 @group(0) @binding(3) var<storage, read_write> y: array<T>;
 
 // In the grid, x is the column and y the position.
-@compute @workgroup_size(64)
+@compute @workgroup_size(LANES)
 fn forward(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= part.width { return; }
-    let row = ids[id.y];
+    let column = part.first_column + id.x;
+    if column >= part.width { return; }
+    let row = ids[part.ids_start + id.y];
     var value = 0.0;
     if row >= part.first && row - part.first < part.rows {
-        value = f32(table[(row - part.first) * part.width + id.x]);
+        value = f32(table[part.table_start + (row - part.first) * part.width + column]);
     }
-    if accumulates { value += f32(y[id.y * part.width + id.x]); }
-    y[id.y * part.width + id.x] = T(value);
+    let i = part.start + id.y * part.width + column;
+    if accumulates { value += f32(y[i]); }
+    y[i] = T(value);
 }
 
 // The backward pass gathers where others scatter. That needs no atomics, and so gives the same sums
@@ -34,19 +46,18 @@ fn forward(@builtin(global_invocation_id) id: vec3u) {
 
 // There is a link for each position, to the next with its id, and then one for each row, to the
 // first. The number of positions ends a chain.
-@compute @workgroup_size(64)
+@compute @workgroup_size(LANES)
 fn link(@builtin(global_invocation_id) id: vec3u) {
-    let positions = arrayLength(&ids);
     if id.x >= arrayLength(&new_links) { return; }
-    var wanted = part.first + id.x - positions;
+    var wanted = part.first + id.x - part.positions;
     var start = 0u;
-    if id.x < positions {
-        wanted = ids[id.x];
+    if id.x < part.positions {
+        wanted = ids[part.ids_start + id.x];
         start = id.x + 1u;
     }
-    var next = positions;
-    for (var position = start; position < positions; position++) {
-        if ids[position] == wanted {
+    var next = part.positions;
+    for (var position = start; position < part.positions; position++) {
+        if ids[part.ids_start + position] == wanted {
             next = position;
             break;
         }
@@ -54,21 +65,28 @@ fn link(@builtin(global_invocation_id) id: vec3u) {
     new_links[id.x] = next;
 }
 
-@group(0) @binding(5) var<uniform> positions: u32;
-@group(0) @binding(6) var<storage> links: array<u32>;
-@group(0) @binding(7) var<storage> dy: array<T>;
-@group(0) @binding(8) var<storage, read_write> d_table: array<T>;
+@group(0) @binding(5) var<storage> links: array<u32>;
+@group(0) @binding(6) var<storage> dy: array<T>;
+@group(0) @binding(7) var<storage, read_write> d_table: array<T>;
+// If there is this, it takes the sums in the table's place. It starts at the first of the rows.
+@group(0) @binding(8) var<storage, read_write> carried: array<f32>;
 
 // In the grid, x is the column and y the table's row.
-@compute @workgroup_size(64)
+@compute @workgroup_size(LANES)
 fn backward(@builtin(global_invocation_id) id: vec3u) {
-    var position = links[positions + id.y];
-    if id.x >= part.width || position >= positions { return; }
+    let column = part.first_column + id.x;
+    var position = links[part.positions + id.y];
+    if column >= part.width || position >= part.positions { return; }
     var sum = 0.0;
-    for (var turn = 0u; turn < positions; turn++) {
-        if position >= positions { break; }
-        sum += f32(dy[position * part.width + id.x]);
+    for (var turn = 0u; turn < part.positions; turn++) {
+        if position >= part.positions { break; }
+        sum += f32(dy[part.start + position * part.width + column]);
         position = links[position];
     }
-    d_table[id.y * part.width + id.x] = T(f32(d_table[id.y * part.width + id.x]) + sum);
+    let i = id.y * part.width + column;
+    if has_carried {
+        carried[i] += sum;
+    } else {
+        d_table[part.table_start + i] = T(f32(d_table[part.table_start + i]) + sum);
+    }
 }

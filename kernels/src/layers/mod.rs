@@ -27,6 +27,8 @@ mod same_fields;
 
 mod shape;
 
+mod by_row;
+
 mod cores;
 
 mod activation;

@@ -1,7 +1,8 @@
 //! LayerNorm and RMSNorm.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec2, WgslFloat, Write};
+use wgpu_barrier::{Encoder, Kernel, Read, Vec2, Vec4, WgslFloat, Write};
 
+use super::by_row::{Piece, Run, by_row};
 use super::column_sums::{Normalised, column_sums};
 use super::shape::{Layer, Rows};
 use crate::error::{Result, Rule};
@@ -28,9 +29,13 @@ pub struct NormGradients<'p, T> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "forward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/norm.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/norm.wgsl"])]
 struct Normalise<'p, T> {
     width: u32,
+    segments: u32,
+    piece: Piece,
+    reductions: Option<Write<'p, [Vec4]>>,
     centred: bool,
     epsilon: f32,
     x: Read<'p, [T]>,
@@ -41,9 +46,13 @@ struct Normalise<'p, T> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "backward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/norm.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/norm.wgsl"])]
 struct NormaliseBackward<'p, T> {
     width: u32,
+    segments: u32,
+    piece: Piece,
+    reductions: Option<Write<'p, [Vec4]>>,
     centred: bool,
     epsilon: f32,
     x: Read<'p, [T]>,
@@ -120,14 +129,13 @@ pub fn normalise<T: WgslFloat>(
     let rows = norm.rows(layer, x)?;
     layer.check("y", y.len(), &rows.shape())?;
     let RowNorm { centred, epsilon, weight, bias } = norm;
-    let width = rows.width as u32;
-    encoder.all_or_nothing(|encoder| {
-        for piece in rows.pieces::<T>(encoder) {
-            let y = piece.of_mut(&mut y)?;
-            let kernel = Normalise { width, centred, epsilon, x: piece.of(x)?, weight, bias, y };
-            encoder.run(kernel, Grid::workgroups(piece.count()))?;
-        }
-        Ok(())
+    by_row::<T>(encoder, &rows, 2, |encoder, run| {
+        let Run { width, segments, piece, reductions, matrix, grid, .. } = run;
+        let x = matrix.of(x)?;
+        let y = matrix.of_mut(&mut y)?;
+        let kernel =
+            Normalise { width, segments, piece, reductions, centred, epsilon, x, weight, bias, y };
+        Ok(encoder.run(kernel, grid)?)
     })
 }
 
@@ -150,20 +158,24 @@ pub fn normalise_backward<T: WgslFloat>(
     }
     encoder.all_or_nothing(|encoder| {
         let mut spreads = encoder.scratch(rows.count())?;
-        for piece in rows.pieces::<T>(encoder) {
+        by_row::<T>(encoder, &rows, 3, |encoder, run| {
+            let Run { width, segments, piece, reductions, matrix, column, grid } = run;
             let kernel = NormaliseBackward {
-                width: rows.width as u32,
+                width,
+                segments,
+                piece,
+                reductions,
                 centred: norm.centred,
                 epsilon: norm.epsilon,
-                x: piece.of(x)?,
+                x: matrix.of(x)?,
                 weight: norm.weight,
-                dy: piece.of(dy)?,
-                residual: residual.map(|residual| piece.of(residual)).transpose()?,
-                dx: piece.of_mut(&mut dx)?,
-                spreads: spreads.write().slice(piece.range.clone())?,
+                dy: matrix.of(dy)?,
+                residual: residual.map(|residual| matrix.of(residual)).transpose()?,
+                dx: matrix.of_mut(&mut dx)?,
+                spreads: spreads.write().slice(column.elements)?,
             };
-            encoder.run(kernel, Grid::workgroups(piece.count()))?;
-        }
+            Ok(encoder.run(kernel, grid)?)
+        })?;
         if let Some(d_weight) = d_weight {
             column_sums(
                 encoder,

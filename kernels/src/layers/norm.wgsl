@@ -1,9 +1,5 @@
-// LayerNorm, or RMSNorm if it is not `centred`. A workgroup takes a row.
+// LayerNorm, or RMSNorm if it is not `centred`.
 
-const LANES = 64u;
-
-// A loop of a known length is unrolled, which puts all of a row's loads in flight at once.
-override width: u32;
 override centred: bool;
 override has_bias: bool;
 override has_residual: bool;
@@ -19,22 +15,24 @@ override has_residual: bool;
 @group(0) @binding(8) var<storage, read_write> spreads: array<vec2f>;
 
 // The row's mean, and what its deviations from that are multiplied by.
-fn spread(row: u32, lane: u32) -> vec2f {
+fn spread(worker: Worker) -> vec2f {
     var mean = 0.0;
     if centred {
-        for (var first = 0u; first < width; first += LANES) {
-            if first + lane < width { mean += f32(x[row * width + first + lane]); }
+        for (var offset = 0u; offset < SPAN; offset += LANES) {
+            let column = worker.column + offset;
+            if column < width { mean += f32(x[worker.start + column]); }
         }
-        mean = row_sum(lane, mean) / f32(width);
+        mean = sum_of_row(worker, 0u, mean) / f32(width);
     }
     var squares = 0.0;
-    for (var first = 0u; first < width; first += LANES) {
-        if first + lane < width {
-            let deviation = f32(x[row * width + first + lane]) - mean;
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        if column < width {
+            let deviation = f32(x[worker.start + column]) - mean;
             squares += deviation * deviation;
         }
     }
-    return vec2(mean, inverseSqrt(row_sum(lane, squares) / f32(width) + epsilon));
+    return vec2(mean, inverseSqrt(sum_of_row(worker, 1u, squares) / f32(width) + epsilon));
 }
 
 fn normalised(i: u32, spread: vec2f) -> f32 {
@@ -43,36 +41,41 @@ fn normalised(i: u32, spread: vec2f) -> f32 {
 
 @compute @workgroup_size(LANES)
 fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let of_row = spread(group.x, lane);
-    for (var first = 0u; first < width; first += LANES) {
-        let column = first + lane;
+    let worker = worker_of(group, lane);
+    let of_row = spread(worker);
+    if !is_last_run() { return; }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
         if column < width {
-            var value = normalised(group.x * width + column, of_row) * f32(weight[column]);
+            var value = normalised(worker.start + column, of_row) * f32(weight[column]);
             if has_bias { value += f32(bias[column]); }
-            y[group.x * width + column] = T(value);
+            y[worker.start + column] = T(value);
         }
     }
 }
 
 @compute @workgroup_size(LANES)
 fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let of_row = spread(group.x, lane);
-    if lane == 0u { spreads[group.x] = of_row; }
+    let worker = worker_of(group, lane);
+    let of_row = spread(worker);
+    if speaks_for_row(worker) { spreads[piece.first_row + worker.row] = of_row; }
 
     // The gradient loses its part along the row itself and, if it is centred, its mean.
     var sums = vec2f();
-    for (var first = 0u; first < width; first += LANES) {
-        let column = first + lane;
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
         if column < width {
-            let i = group.x * width + column;
-            sums += f32(dy[i]) * f32(weight[column]) * vec2(f32(centred), normalised(i, of_row));
+            let i = worker.start + column;
+            let gradient = f32(dy[i]) * f32(weight[column]);
+            sums += vec2(select(0.0, gradient, centred), gradient * normalised(i, of_row));
         }
     }
-    let means = row_sums(lane, sums) / f32(width);
-    for (var first = 0u; first < width; first += LANES) {
-        let column = first + lane;
+    let means = across_row(worker, 2u, sums, false) / f32(width);
+    if !is_last_run() { return; }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
         if column < width {
-            let i = group.x * width + column;
+            let i = worker.start + column;
             var value = of_row.y * (f32(dy[i]) * f32(weight[column]) - means.x - means.y * normalised(i, of_row));
             if has_residual { value += f32(residual[i]); }
             dx[i] = T(value);

@@ -26,15 +26,3 @@ fn reduce(lane: u32, value: vec2f, takes_max: bool) -> vec2f {
     }
     return all;
 }
-
-fn row_sums(lane: u32, values: vec2f) -> vec2f {
-    return reduce(lane, values, false);
-}
-
-fn row_sum(lane: u32, value: f32) -> f32 {
-    return reduce(lane, vec2(value), false).x;
-}
-
-fn row_max(lane: u32, value: f32) -> f32 {
-    return reduce(lane, vec2(value), true).x;
-}

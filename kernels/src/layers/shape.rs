@@ -7,7 +7,7 @@ use wgpu_barrier::{Encoder, Read, WgslType, Write};
 use crate::error::{Error, Limit, Result, check_length};
 
 /// A view can start at any multiple of this many elements, of two bytes or more, on every device.
-pub(super) const VIEW_STEP: usize = 128;
+const VIEW_STEP: usize = 128;
 
 /// The function whose call is being checked.
 #[derive(Clone, Copy)]
@@ -47,13 +47,62 @@ impl Layer {
                 "`{name}` has length {len}, which is no multiple of the width, {width}"
             )));
         }
-        Ok(Rows { range: 0..len / width, width })
+        Ok(Rows { layer: self, range: 0..len / width, width })
+    }
+
+    /// How many of `count` items, each of `len` elements, one binding of `T` can hold wherever they
+    /// start. `item` is what an error calls one.
+    pub(super) fn items_a_binding<T>(
+        self,
+        encoder: &Encoder,
+        item: &str,
+        count: usize,
+        len: usize,
+    ) -> Result<usize> {
+        let most = most_elements::<T>(encoder);
+        let is_cut = count > 1 && count.saturating_mul(len) > most;
+        let room = if is_cut { most.saturating_sub(VIEW_STEP - 1) } else { most };
+        let limit = Limit { name: "the most that one binding holds", most: room as u64 };
+        limit.check(len as u64, || format!("the number of elements in {item} of {}", self.0))?;
+        Ok(room / len)
+    }
+}
+
+/// The part of a buffer to bind for some of its elements, which may not start where a view can.
+#[derive(Clone)]
+pub(super) struct Window {
+    pub(super) elements: Range<usize>,
+    /// Where in it the first of those is.
+    pub(super) start: u32,
+}
+
+impl Window {
+    pub(super) fn around(wanted: Range<usize>) -> Self {
+        let start = wanted.start % VIEW_STEP;
+        Self { elements: wanted.start - start..wanted.end, start: start as u32 }
+    }
+
+    /// That for some items of `len` elements each.
+    pub(super) fn of_items(items: &Range<usize>, len: usize) -> Self {
+        Self::around(items.start * len..items.end * len)
+    }
+
+    pub(super) fn of<'p, T: WgslType>(&self, buffer: Read<'p, [T]>) -> Result<Read<'p, [T]>> {
+        Ok(buffer.slice(self.elements.clone())?)
+    }
+
+    pub(super) fn of_mut<'p, T: WgslType>(
+        &self,
+        buffer: &'p mut Write<'_, [T]>,
+    ) -> Result<Write<'p, [T]>> {
+        Ok(buffer.reborrow().slice(self.elements.clone())?)
     }
 }
 
 /// Some rows of a matrix.
 #[derive(Clone)]
 pub(super) struct Rows {
+    pub(super) layer: Layer,
     pub(super) range: Range<usize>,
     pub(super) width: usize,
 }
@@ -68,42 +117,51 @@ impl Rows {
     }
 
     /// Pieces that each fit one binding of `T`, and a grid with a workgroup for each row.
-    pub(super) fn pieces<T>(&self, encoder: &Encoder) -> Vec<Self> {
-        let by_grid = encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into());
-        let most = (most_elements::<T>(encoder) / self.width).min(by_grid as usize);
-        let step = if self.count() <= most { most } else { most - most % VIEW_STEP };
-        // If even that is too much, the dispatch says which limit it is past.
-        self.cut(if step == 0 { VIEW_STEP } else { step })
+    pub(super) fn pieces<T>(&self, encoder: &Encoder) -> Result<Vec<Self>> {
+        Ok(self.cut(self.most_a_binding::<T>(encoder)?.min(most_workgroups(encoder))))
+    }
+
+    /// How many fit one binding of `T`, and one that has up to two floats for each.
+    pub(super) fn most_a_binding<T>(&self, encoder: &Encoder) -> Result<usize> {
+        let layer = self.layer;
+        let by_matrix = layer.items_a_binding::<T>(encoder, "a row", self.count(), self.width)?;
+        Ok(by_matrix.min(layer.items_a_binding::<[f32; 2]>(encoder, "a row", self.count(), 1)?))
     }
 
     /// Pieces of `step` rows. The last may be shorter.
     pub(super) fn cut(&self, step: usize) -> Vec<Self> {
-        let piece = |start: usize| Self {
-            range: start..self.range.end.min(start + step),
-            width: self.width,
-        };
-        self.range.clone().step_by(step).map(piece).collect()
+        stretches(self.range.clone(), step).map(|range| Self { range, ..*self }).collect()
     }
 
-    pub(super) fn of<'p, T: WgslType>(&self, matrix: Read<'p, [T]>) -> Result<Read<'p, [T]>> {
-        Ok(matrix.slice(self.elements())?)
+    /// Where they lie in the matrix.
+    pub(super) fn matrix(&self) -> Window {
+        Window::of_items(&self.range, self.width)
     }
 
-    pub(super) fn of_mut<'p, T: WgslType>(
-        &self,
-        matrix: &'p mut Write<'_, [T]>,
-    ) -> Result<Write<'p, [T]>> {
-        Ok(matrix.reborrow().slice(self.elements())?)
+    /// Where they lie in a buffer that has one element for each row.
+    pub(super) fn column(&self) -> Window {
+        Window::of_items(&self.range, 1)
     }
+}
 
-    /// The same rows of a matrix that has one element in each.
-    pub(super) fn column(&self) -> Self {
-        Self { range: self.range.clone(), width: 1 }
-    }
+/// `whole` in parts of `step`. The last may be shorter.
+pub(super) fn stretches(whole: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
+    let end = whole.end;
+    whole.step_by(step).map(move |start| start..end.min(start.saturating_add(step)))
+}
 
-    fn elements(&self) -> Range<usize> {
-        self.range.start * self.width..self.range.end * self.width
-    }
+/// `0..count` in parts that each fit a grid's axis, at `lanes` invocations to a workgroup.
+pub(super) fn grid_stretches(
+    encoder: &Encoder,
+    count: usize,
+    lanes: u32,
+) -> impl Iterator<Item = Range<usize>> + use<> {
+    stretches(0..count, most_workgroups(encoder) * lanes as usize)
+}
+
+/// The most workgroups along an axis that a proof covers.
+pub(super) fn most_workgroups(encoder: &Encoder) -> usize {
+    encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into()) as usize
 }
 
 /// The most elements in one binding that a proof covers.

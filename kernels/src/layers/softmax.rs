@@ -1,24 +1,33 @@
 //! Softmax.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, Write};
+use wgpu_barrier::{Encoder, Kernel, Read, Vec4, WgslFloat, Write};
 
+use super::by_row::{Piece, Run, by_row};
 use super::shape::Layer;
 use crate::error::Result;
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "forward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/softmax.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/exponentials.wgsl", "src/layers/softmax.wgsl"])]
 struct Softmax<'p, T> {
     width: u32,
+    segments: u32,
+    piece: Piece,
+    reductions: Option<Write<'p, [Vec4]>>,
     x: Read<'p, [T]>,
     y: Write<'p, [T]>,
 }
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "backward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/softmax.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/exponentials.wgsl", "src/layers/softmax.wgsl"])]
 struct SoftmaxBackward<'p, T> {
     width: u32,
+    segments: u32,
+    piece: Piece,
+    reductions: Option<Write<'p, [Vec4]>>,
     probabilities: Read<'p, [T]>,
     gradient: Write<'p, [T]>,
 }
@@ -37,12 +46,11 @@ pub fn softmax<T: WgslFloat>(
     let layer = Layer("softmax");
     let rows = layer.rows("x", x.len(), width)?;
     layer.check("y", y.len(), &rows.shape())?;
-    encoder.all_or_nothing(|encoder| {
-        for piece in rows.pieces::<T>(encoder) {
-            let kernel = Softmax { width: width as u32, x: piece.of(x)?, y: piece.of_mut(&mut y)? };
-            encoder.run(kernel, Grid::workgroups(piece.count()))?;
-        }
-        Ok(())
+    by_row::<T>(encoder, &rows, 2, |encoder, run| {
+        let Run { width, segments, piece, reductions, matrix, grid, .. } = run;
+        let x = matrix.of(x)?;
+        let y = matrix.of_mut(&mut y)?;
+        Ok(encoder.run(Softmax { width, segments, piece, reductions, x, y }, grid)?)
     })
 }
 
@@ -56,13 +64,13 @@ pub fn softmax_backward<T: WgslFloat>(
     let layer = Layer("softmax_backward");
     let rows = layer.rows("y", y.len(), width)?;
     layer.check("gradient", gradient.len(), &rows.shape())?;
-    encoder.all_or_nothing(|encoder| {
-        for piece in rows.pieces::<T>(encoder) {
-            let gradient = piece.of_mut(&mut gradient)?;
-            let kernel =
-                SoftmaxBackward { width: width as u32, probabilities: piece.of(y)?, gradient };
-            encoder.run(kernel, Grid::workgroups(piece.count()))?;
-        }
-        Ok(())
+    by_row::<T>(encoder, &rows, 1, |encoder, run| {
+        let Run { width, segments, piece, reductions, matrix, grid, .. } = run;
+        let probabilities = matrix.of(y)?;
+        let gradient = matrix.of_mut(&mut gradient)?;
+        Ok(encoder.run(
+            SoftmaxBackward { width, segments, piece, reductions, probabilities, gradient },
+            grid,
+        )?)
     })
 }

@@ -1,32 +1,28 @@
-// Softmax and cross-entropy. A workgroup takes a row.
-
-const LANES = 64u;
-
-// A loop of a known length is unrolled, which puts all of a row's loads in flight at once.
-override width: u32;
+// Softmax, and its backward pass.
 
 @group(0) @binding(0) var<storage> x: array<T>;
 @group(0) @binding(1) var<storage, read_write> y: array<T>;
 
-// A finite floor under every logit, so that a row of minus infinities makes no NaN.
-const LEAST = -1e38;
-
 @compute @workgroup_size(LANES)
 fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let start = group.x * width;
+    let worker = worker_of(group, lane);
     var largest = LEAST;
-    for (var first = 0u; first < width; first += LANES) {
-        if first + lane < width { largest = max(largest, f32(x[start + first + lane])); }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        if column < width { largest = max(largest, f32(x[worker.start + column])); }
     }
-    largest = row_max(lane, largest);
+    largest = across_row(worker, 0u, vec2(largest), true).x;
     var sum = 0.0;
-    for (var first = 0u; first < width; first += LANES) {
-        if first + lane < width { sum += exp(f32(x[start + first + lane]) - largest); }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        if column < width { sum += exp(f32(x[worker.start + column]) - largest); }
     }
-    let factor = 1.0 / max(row_sum(lane, sum), 1.0);
-    for (var first = 0u; first < width; first += LANES) {
-        let i = start + first + lane;
-        if first + lane < width { y[i] = T(exp(f32(x[i]) - largest) * factor); }
+    let factor = 1.0 / divisor(sum_of_row(worker, 1u, sum));
+    if !is_last_run() { return; }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        let i = worker.start + column;
+        if column < width { y[i] = T(exp(f32(x[i]) - largest) * factor); }
     }
 }
 
@@ -35,15 +31,18 @@ fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
 
 @compute @workgroup_size(LANES)
 fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let start = group.x * width;
+    let worker = worker_of(group, lane);
     var expected = 0.0;
-    for (var first = 0u; first < width; first += LANES) {
-        let i = start + first + lane;
-        if first + lane < width { expected += f32(probabilities[i]) * f32(gradient[i]); }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        let i = worker.start + column;
+        if column < width { expected += f32(probabilities[i]) * f32(gradient[i]); }
     }
-    expected = row_sum(lane, expected);
-    for (var first = 0u; first < width; first += LANES) {
-        let i = start + first + lane;
-        if first + lane < width { gradient[i] = T(f32(probabilities[i]) * (f32(gradient[i]) - expected)); }
+    expected = sum_of_row(worker, 0u, expected);
+    if !is_last_run() { return; }
+    for (var offset = 0u; offset < SPAN; offset += LANES) {
+        let column = worker.column + offset;
+        let i = worker.start + column;
+        if column < width { gradient[i] = T(f32(probabilities[i]) * (f32(gradient[i]) - expected)); }
     }
 }

@@ -4,6 +4,8 @@
 //! The reference has only a forward pass. Its gradients are central differences.
 
 mod attention;
+mod extremes;
+mod long;
 mod product;
 mod rows;
 
@@ -64,12 +66,15 @@ fn samples(len: usize) -> impl Iterator<Item = usize> {
     (0..len).step_by((len / 24) | 1)
 }
 
-fn assert_matches_pytorch<T: Element>(key: &str, found: &[f32]) {
+fn pytorchs(key: &str) -> Vec<f32> {
     let bytes = std::fs::read(fixture("layers.safetensors")).unwrap();
     let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
-    let expected: Vec<f32> = bytemuck::pod_collect_to_vec(file.tensor(key).unwrap().data());
+    bytemuck::pod_collect_to_vec(file.tensor(key).unwrap().data())
+}
+
+fn assert_matches_pytorch<T: Element>(key: &str, found: &[f32]) {
     let found = Vec::from_iter(samples(found.len()).map(|index| found[index]));
-    assert_close(key, &found, &expected, T::TOLERANCE);
+    assert_close(key, &found, &pytorchs(key), T::TOLERANCE);
 }
 
 /// Has `record` run a layer forward and backward, on inputs of these lengths.

@@ -64,9 +64,9 @@ fn compare_on(backends: wgpu::Backends) {
     for seed in seeds.clone() {
         let mut writer = Writer::new(seed);
         writer.only_computes = seed % 4 != 0;
-        // lavapipe runs eight lanes at once. The spare ones of a smaller workgroup go round loops too,
+        // lavapipe runs eight lanes at once. The spare ones of a narrower workgroup go round loops too,
         // and one that never ends for those uses up the turns of all.
-        writer.workgroup_sizes = &["8", "8", "4, 2", "8, SIDE"];
+        writer.workgroup_sizes = &["8", "8", "8, 2", "8, SIDE"];
         let mut case = Case::written_by(writer, seed);
         let shader = Shader::from_source(&case.program.text).unwrap();
         for _ in 0..CALLS_A_SHADER {

@@ -4,18 +4,22 @@ const LANES = 256u;
 // The invocations that share the sum of one channel.
 const SHARES = 4u;
 const CHANNELS = LANES / SHARES;
-const HIDDEN = -1e38;
+// The weight of a key that is hidden. With 0, a value that is not finite would make a NaN.
+const NO_WEIGHT = -1.0;
 
 struct Sizes {
     queries: u32,
     capacity: u32,
     width: u32,
     scale: f32,
+    // Where the first sequence starts in `q`, `k` and `v`, and then in the cache, the mask and `out`.
     @align(16) starts: vec3u,
     stride: u32,
+    cache_start: u32,
+    mask_start: u32,
+    out_start: u32,
 }
 
-override head_width: u32;
 override has_mask: bool;
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
@@ -28,68 +32,88 @@ override has_mask: bool;
 @group(0) @binding(6) var<storage, read_write> values: array<T>;
 @group(0) @binding(7) var<storage> mask: array<u32>;
 @group(0) @binding(8) var<storage, read_write> out: array<T>;
+@group(0) @binding(9) var<storage, read_write> carried: array<Progress>;
 
-// In the grid, x is the column, y the new position and z the sequence.
-@compute @workgroup_size(64)
-fn append(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= sizes.width { return; }
-    let source = (id.z * sizes.queries + id.y) * sizes.stride + id.x;
-    let place = (id.z * sizes.capacity + filled + id.y) * sizes.width + id.x;
-    keys[place] = k[sizes.starts.y + source];
-    values[place] = v[sizes.starts.z + source];
+// A workgroup takes a head of a new position.
+@compute @workgroup_size(CHANNELS)
+fn append(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let query = stretch.first_own + group.z;
+    let head = (stretch.first_head + group.x) * head_width;
+    let source = (group.y * sizes.queries + query) * sizes.stride + head;
+    let place = sizes.cache_start + (group.y * sizes.capacity + filled + query) * sizes.width + head;
+    for (var channel = lane; channel < head_width; channel += CHANNELS) {
+        keys[place + channel] = k[sizes.starts.y + source + channel];
+        values[place + channel] = v[sizes.starts.z + source + channel];
+    }
+}
+
+// An invocation's sums so far.
+struct Progress {
+    largest: f32,
+    total: f32,
+    sum: f32,
 }
 
 var<workgroup> weights: array<f32, LANES>;
 
-// Here `k` and `v` are the cache. In the grid, x is the head, y the new position and z the sequence.
+// Here `k` and `v` are the cache.
 @compute @workgroup_size(LANES)
-fn attend(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let row = group.z * sizes.queries + group.y;
-    let head = group.x * head_width;
-    let seen = filled + group.y + 1u;
+fn attend(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let query = stretch.first_own + group.z;
+    let row = group.y * sizes.queries + query;
+    let head = (stretch.first_head + group.x) * head_width;
+    let own_key = filled + query;
+    let slot = number_of(group, groups) * LANES + lane;
     let share = lane / CHANNELS;
-    for (var first_channel = 0u; first_channel < head_width; first_channel += CHANNELS) {
+    for (var first_channel = first_of_channels(); first_channel < head_width; first_channel += CHANNELS) {
         let channel = first_channel + lane % CHANNELS;
-        var largest = HIDDEN;
-        var total = 0.0;
-        var sum = 0.0;
-        for (var first_key = 0u; first_key < seen; first_key += LANES) {
-            var score = HIDDEN;
-            if first_key + lane < seen {
-                let key = group.z * sizes.capacity + first_key + lane;
+        var progress = Progress(LEAST, 0.0, 0.0);
+        if has_carried {
+            if stretch.first_other > 0u { progress = carried[slot]; }
+        }
+        for (var first_key = stretch.first_other; first_key < stretch.end_other; first_key += LANES) {
+            if first_key > own_key { break; }
+            var score = LEAST;
+            if first_key + lane <= own_key {
+                let key = group.y * sizes.capacity + first_key + lane;
                 score = 0.0;
                 for (var i = 0u; i < head_width; i++) {
-                    score += f32(q[sizes.starts.x + row * sizes.stride + head + i]) * f32(k[key * sizes.width + head + i]);
+                    score += f32(q[sizes.starts.x + row * sizes.stride + head + i]) * f32(k[sizes.cache_start + key * sizes.width + head + i]);
                 }
                 score *= sizes.scale;
-                if has_mask { score = select(score, HIDDEN, mask[key] == 0u); }
+                if has_mask { score = select(score, LEAST, mask[sizes.mask_start + key] == 0u); }
             }
-            let new_largest = max(largest, row_max(lane, score));
-            let shrink = exp(largest - new_largest);
-            largest = new_largest;
-            let weight = select(exp(score - largest), 0.0, score == HIDDEN);
-            weights[lane] = weight;
-            total = total * shrink + weight;
-            sum *= shrink;
+            let largest = max(progress.largest, reduce(lane, vec2(score), true).x);
+            let shrink = exp(progress.largest - largest);
+            let weight = select(exp(score - largest), 0.0, score == LEAST);
+            weights[lane] = select(weight, NO_WEIGHT, score == LEAST);
+            progress = Progress(largest, progress.total * shrink + weight, progress.sum * shrink);
             workgroupBarrier();
 
             for (var turn = 0u; turn < LANES / SHARES; turn++) {
                 let near = turn * SHARES + share;
-                // A key that is not seen has no weight. Loading another in its place needs no branch.
-                let key = group.z * sizes.capacity + min(first_key + near, filled + group.y);
-                if channel < head_width { sum += weights[near] * f32(v[key * sizes.width + head + channel]); }
+                // Loading another key in the place of a later one needs no branch.
+                let key = group.y * sizes.capacity + min(first_key + near, own_key);
+                if channel < head_width {
+                    let term = weights[near] * f32(v[sizes.cache_start + key * sizes.width + head + channel]);
+                    progress.sum += select(term, 0.0, weights[near] == NO_WEIGHT);
+                }
             }
             workgroupBarrier();
         }
 
-        weights[lane] = sum;
-        // The largest score adds 1, so only a position that sees no key has less.
-        total = max(row_sum(lane, total), 1.0);
+        // What is written while the sum goes on is overwritten at its end.
+        weights[lane] = progress.sum;
+        let total = divisor(reduce(lane, vec2(progress.total), false).x);
         if lane < CHANNELS && first_channel + lane < head_width {
             var all = 0.0;
             for (var i = 0u; i < SHARES; i++) { all += weights[i * CHANNELS + lane]; }
-            out[row * sizes.width + head + first_channel + lane] = T(all / total);
+            out[sizes.out_start + row * sizes.width + head + first_channel + lane] = T(all / total);
         }
         workgroupBarrier();
+        if has_carried {
+            carried[slot] = progress;
+            break;
+        }
     }
 }

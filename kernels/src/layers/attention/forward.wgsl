@@ -26,44 +26,52 @@ fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
 
 fn attend(worker: Worker, tile: u32, tiles: u32) {
     // The last queries see the most keys, so they start first.
-    let first_query = (tiles - 1u - tile) * TILE;
-    for (var first_channel = 0u; first_channel < head_width; first_channel += TILE) {
-        var sums = mat4x4f();
-        var largest = vec4(HIDDEN);
-        var total = vec4f();
-        for (var first_key = 0u; first_key < sizes.keys; first_key += TILE) {
+    let first_query = (stretch.first_own + tiles - 1u - tile) * TILE;
+    for (var first_channel = first_of_channels(); first_channel < head_width; first_channel += TILE) {
+        var progress = progress_so_far(worker);
+        for (var first_key = stretch.first_other; first_key < stretch.end_other; first_key += TILE) {
             if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }
-            var scores = dot_products(worker, Q, first_query, K, first_key);
-            var new_largest = largest;
-            for (var c = 0u; c < 4u; c++) {
-                for (var r = 0u; r < 4u; r++) {
-                    let seen = is_seen(worker, first_query + SIDE * r + worker.high, first_key + SIDE * c + worker.low);
-                    scores[c][r] = select(HIDDEN, sizes.scale * scores[c][r], seen);
-                }
-                new_largest = max(new_largest, scores[c]);
-            }
-            new_largest = across_row(worker, new_largest, true);
-
-            let shrink = exp(largest - new_largest);
-            largest = new_largest;
-            total *= shrink;
-            for (var c = 0u; c < 4u; c++) {
-                scores[c] = select(exp(scores[c] - largest), vec4f(), scores[c] == vec4(HIDDEN));
-                total += scores[c];
-                sums[c] *= shrink;
-            }
-            sums = add_weighted(worker, sums, scores, V, first_key, first_channel);
+            progress = with_keys(worker, progress, first_query, first_key, first_channel);
         }
+        let totals = across_row(worker, progress.total, false);
+        if !hands_over(worker, progress) { finish(worker, progress, totals, first_query, first_channel); }
+        if has_carried { break; }
+    }
+}
 
-        // The largest score adds 1, so only a row that sees no key has less.
-        total = max(across_row(worker, total, false), vec4(1.0));
-        for (var c = 0u; c < 4u; c++) { sums[c] /= total; }
-        store_block(worker, sums, first_query, sizes.queries, first_channel);
+// A key that is hidden has the score LEAST.
+fn with_keys(worker: Worker, progress: Progress, first_query: u32, first_key: u32, first_channel: u32) -> Progress {
+    var scores = dot_products(worker, Q, first_query, K, first_key);
+    var largest = progress.largest;
+    for (var c = 0u; c < 4u; c++) {
         for (var r = 0u; r < 4u; r++) {
-            let query = first_query + SIDE * r + worker.high;
-            if has_log_sums && worker.low == 0u && query < sizes.queries {
-                log_sums[(worker.sequence * sizes.queries + query) * sizes.heads + worker.head] = largest[r] + log(total[r]);
-            }
+            let seen = is_seen(worker, first_query + SIDE * r + worker.high, first_key + SIDE * c + worker.low);
+            scores[c][r] = select(LEAST, sizes.scale * scores[c][r], seen);
+        }
+        largest = max(largest, scores[c]);
+    }
+    largest = across_row(worker, largest, true);
+
+    let shrink = exp(progress.largest - largest);
+    var total = progress.total * shrink;
+    var sums = progress.sums;
+    for (var c = 0u; c < 4u; c++) {
+        scores[c] = select(exp(scores[c] - largest), vec4f(), scores[c] == vec4(LEAST));
+        total += scores[c];
+        sums[c] *= shrink;
+    }
+    return Progress(add_seen(worker, sums, scores, first_query, V, first_key, first_channel), largest, total);
+}
+
+fn finish(worker: Worker, progress: Progress, totals: vec4f, first_query: u32, first_channel: u32) {
+    let divisors = vec4(divisor(totals.x), divisor(totals.y), divisor(totals.z), divisor(totals.w));
+    var sums = progress.sums;
+    for (var c = 0u; c < 4u; c++) { sums[c] /= divisors; }
+    store_block(worker, sums, first_query, sizes.queries, first_channel);
+    for (var r = 0u; r < 4u; r++) {
+        let query = first_query + SIDE * r + worker.high;
+        if has_log_sums && worker.low == 0u && query < sizes.queries {
+            log_sums[row_of(worker, query)] = progress.largest[r] + log(divisors[r]);
         }
     }
 }

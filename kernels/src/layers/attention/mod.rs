@@ -1,17 +1,22 @@
 //! Attention that never stores its scores.
 
 mod cached;
+mod kernels;
 mod qkv;
-mod tensor_cores;
+mod stretch;
+mod summaries;
 mod tiled;
+
+use std::ops::Range;
 
 use wgpu_barrier::Read;
 
 pub use cached::{KeyValueCache, cached_attention};
 pub use qkv::Qkv;
+use qkv::{Placement, Tensor};
 pub use tiled::{AttentionSaved, attention, attention_backward};
 
-use super::shape::Layer;
+use super::shape::{Layer, Window};
 use crate::error::{Result, Rule};
 
 /// The shape of `softmax(scale * q kᵀ) v`, for each head of each sequence.
@@ -58,7 +63,8 @@ impl<'p> Attention<'p> {
     }
 
     /// Hides each key whose element here is 0, such as padding. There is one element for each key
-    /// of each sequence. A query that sees no key gives zeros.
+    /// of each sequence. A query that sees no key gives zeros. What is hidden, by this or by
+    /// [`causal`](Self::causal), counts for nothing even if it is not finite.
     pub fn mask(self, mask: Read<'p, [u32]>) -> Self {
         Self { mask: Some(mask), ..self }
     }
@@ -70,6 +76,24 @@ impl<'p> Attention<'p> {
 
     fn width(&self) -> usize {
         self.heads.saturating_mul(self.head_width)
+    }
+
+    fn positions(&self, tensor: Tensor) -> usize {
+        match tensor {
+            Tensor::Q => self.queries,
+            Tensor::K | Tensor::V => self.keys,
+        }
+    }
+
+    /// Where some sequences lie in the output, or in its gradient.
+    fn output_of(&self, sequences: &Range<usize>) -> Placement {
+        Placement::new(sequences, self.queries, self.width(), 0)
+    }
+
+    /// The mask of some sequences, if there is one, and where the first starts in that.
+    fn mask_of(&self, sequences: &Range<usize>) -> Result<(Option<Read<'p, [u32]>>, u32)> {
+        let window = Window::of_items(sequences, self.keys);
+        Ok((self.mask.map(|mask| window.of(mask)).transpose()?, window.start))
     }
 
     fn query_shape(&self) -> [usize; 3] {

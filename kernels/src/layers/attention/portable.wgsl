@@ -6,6 +6,10 @@ fn stored_at(element: u32) -> u32 {
     return element;
 }
 
+fn channel_of(stored: Stored, channel: u32) -> f32 {
+    return f32(stored);
+}
+
 // Each step has a spare element, which spreads the steps over the banks.
 var<workgroup> of_rows: array<array<vec4f, SIDE + 1u>, SIDE>;
 var<workgroup> of_columns: array<array<vec4f, SIDE + 1u>, SIDE>;
@@ -49,7 +53,7 @@ fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, fi
             columns[c] = f32(element(worker, other, first_other + SIDE * part + worker.high, first_channel + SIDE * c + worker.low));
         }
         of_rows[worker.low][worker.high] = weights[part];
-        of_columns[worker.high][worker.low] = columns;
+        of_columns[worker.high][worker.low] = only_finite(columns);
         sums = multiply_staged(worker, sums);
     }
     return sums;
@@ -57,5 +61,5 @@ fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, fi
 
 @compute @workgroup_size(SIDE, SIDE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
-    attend(Worker(group.y, group.x, local.x, local.y), group.z, groups.z);
+    attend(worker_of(group, groups, local.x, local.y), group.z, groups.z);
 }

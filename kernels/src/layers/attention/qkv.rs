@@ -1,10 +1,12 @@
 //! Where the queries, keys and values are.
 
+use std::ops::Range;
+
 use wgpu_barrier::{Read, WgslType, Write};
 
 use super::Attention;
 use crate::error::Result;
-use crate::layers::shape::Layer;
+use crate::layers::shape::{Layer, Window};
 
 /// Tokens for the queries, keys and values, or for their gradients.
 #[derive(Clone, Copy, Debug)]
@@ -31,19 +33,59 @@ pub(super) enum Tensor {
     V,
 }
 
+impl Tensor {
+    pub(super) const ALL: [Self; 3] = [Self::Q, Self::K, Self::V];
+}
+
 #[derive(Clone, Copy, WgslType)]
 pub(super) struct Place {
     pub(super) start: u32,
     pub(super) stride: u32,
 }
 
+/// Where a tensor's rows lie, for some of the sequences.
+pub(super) struct Placement {
+    pub(super) window: Window,
+    pub(super) place: Place,
+}
+
+impl Placement {
+    /// Each sequence has so many `positions`, and the tensor is `offset` into each row of `stride`.
+    pub(super) fn new(
+        sequences: &Range<usize>,
+        positions: usize,
+        stride: usize,
+        offset: usize,
+    ) -> Self {
+        let window = Window::of_items(sequences, positions * stride);
+        Self { place: Place { start: window.start + offset as u32, stride: stride as u32 }, window }
+    }
+}
+
 impl<Token> Qkv<Token> {
-    pub(super) fn place(&self, tensor: Tensor, attention: &Attention<'_>) -> Place {
-        let width = attention.width() as u32;
+    fn stride(&self, attention: &Attention<'_>) -> usize {
         match self {
-            Self::Fused(_) => Place { start: tensor as u32 * width, stride: 3 * width },
-            Self::Separate { .. } => Place { start: 0, stride: width },
+            Self::Fused(_) => 3 * attention.width(),
+            Self::Separate { .. } => attention.width(),
         }
+    }
+
+    /// The most elements that a sequence has in one buffer.
+    pub(super) fn sequence_len(&self, attention: &Attention<'_>) -> usize {
+        attention.queries.max(attention.keys) * self.stride(attention)
+    }
+
+    pub(super) fn placement(
+        &self,
+        tensor: Tensor,
+        attention: &Attention<'_>,
+        sequences: &Range<usize>,
+    ) -> Placement {
+        let offset = match self {
+            Self::Fused(_) => tensor as usize * attention.width(),
+            Self::Separate { .. } => 0,
+        };
+        Placement::new(sequences, attention.positions(tensor), self.stride(attention), offset)
     }
 
     pub(super) fn check(
@@ -69,12 +111,22 @@ impl<Token> Qkv<Token> {
     }
 }
 
-impl<'p, T> Qkv<Read<'p, [T]>> {
-    pub(super) fn tokens(self) -> [Read<'p, [T]>; 3] {
-        match self {
+impl<'p, T: WgslType> Qkv<Read<'p, [T]>> {
+    /// The queries, keys and values of some sequences, each with its place.
+    pub(super) fn of(
+        self,
+        attention: &Attention<'_>,
+        sequences: &Range<usize>,
+    ) -> Result<([Read<'p, [T]>; 3], [Place; 3])> {
+        let mut tokens = match self {
             Self::Fused(fused) => [fused; 3],
             Self::Separate { q, k, v } => [q, k, v],
+        };
+        let placements = Tensor::ALL.map(|tensor| self.placement(tensor, attention, sequences));
+        for (token, placement) in tokens.iter_mut().zip(&placements) {
+            *token = placement.window.of(*token)?;
         }
+        Ok((tokens, placements.map(|placement| placement.place)))
     }
 }
 

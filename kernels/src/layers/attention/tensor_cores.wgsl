@@ -8,6 +8,10 @@ fn stored_at(element: u32) -> u32 {
     return element / 4u;
 }
 
+fn channel_of(stored: Stored, channel: u32) -> f32 {
+    return f32(stored[channel % 4u]);
+}
+
 const PARTS = 8u;
 // The quads in a line of a staged tile. Two are spare, which spreads the lines over the banks.
 const PITCH = TILE / 4u + 2u;
@@ -19,13 +23,6 @@ var<workgroup> staged_weights: array<f16, TILE * PITCH * 4u>;
 var<workgroup> finished: array<array<array<f32, SIDE * SIDE>, PARTS>, 2>;
 
 var<private> part: u32;
-
-fn stage_right(worker: Worker, tensor: u32, first_position: u32, first_channel: u32) {
-    for (var r = 0u; r < 4u; r++) {
-        let line = SIDE * r + worker.high;
-        right[line * PITCH + worker.low] = element(worker, tensor, first_position + line, first_channel + 4u * worker.low);
-    }
-}
 
 // A subgroup's matrices are side by side. These are the first row and column of the two.
 fn own_row() -> u32 {
@@ -73,8 +70,8 @@ fn dot_products(worker: Worker, own: u32, first_own: u32, other: u32, first_othe
         for (var r = 0u; r < 4u; r++) {
             let line = SIDE * r + worker.high;
             left[line * PITCH + worker.low] = element(worker, own, first_own + line, first + 4u * worker.low);
+            right[line * PITCH + worker.low] = element(worker, other, first_other + line, first + 4u * worker.low);
         }
-        stage_right(worker, other, first_other, first);
         workgroupBarrier();
         var zeros: Pair;
         let half = add_channels(add_channels(zeros, 0u), SIDE / 4u);
@@ -89,7 +86,11 @@ fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, fi
             staged_weights[(SIDE * r + worker.high) * PITCH * 4u + SIDE * c + worker.low] = f16(weights[c][r]);
         }
     }
-    stage_right(worker, other, first_other, first_channel);
+    for (var r = 0u; r < 4u; r++) {
+        let line = SIDE * r + worker.high;
+        let values = element(worker, other, first_other + line, first_channel + 4u * worker.low);
+        right[line * PITCH + worker.low] = vec4h(only_finite(vec4f(values)));
+    }
     workgroupBarrier();
     var zeros: Pair;
     let half = add_positions(add_positions(zeros, 0u), SIDE);
@@ -107,5 +108,5 @@ fn main(
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if parts > PARTS { return; }
     part = subgroup;
-    attend(Worker(group.y, group.x, lane % SIDE, lane / SIDE), group.z, groups.z);
+    attend(worker_of(group, groups, lane % SIDE, lane / SIDE), group.z, groups.z);
 }

@@ -1,12 +1,16 @@
 //! Attention over whole sequences, forward and backward.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
+use std::ops::Range;
 
+use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
+
+use super::kernels::{Backward, Forward, Method, Sizes};
 use super::qkv::{Place, Tensor};
-use super::{Attention, Qkv, tensor_cores};
+use super::stretch::Run;
+use super::summaries::summarise;
+use super::{Attention, Qkv};
 use crate::error::Result;
-use crate::layers::same_fields::same_fields;
-use crate::layers::shape::Layer;
+use crate::layers::shape::{Layer, Rows, Window};
 
 /// What [`attention_backward`] needs of the forward pass.
 #[derive(Clone, Copy, Debug)]
@@ -23,90 +27,39 @@ impl<'p, T> AttentionSaved<'p, T> {
     }
 }
 
-#[derive(WgslType)]
-pub(super) struct Sizes {
-    queries: u32,
-    keys: u32,
-    heads: u32,
-    scale: f32,
-    #[wgsl(align = 16)]
-    q: Place,
-    #[wgsl(align = 16)]
-    k: Place,
-    #[wgsl(align = 16)]
-    v: Place,
-    #[wgsl(align = 16)]
-    out: Place,
+/// What both passes read of some sequences.
+struct Inputs<'p, T> {
+    sizes: Sizes,
+    qkv: [Read<'p, [T]>; 3],
+    mask: Option<Read<'p, [u32]>>,
+    /// Where their log sums lie.
+    rows: Window,
 }
 
-#[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]))]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/drifts.wgsl"])]
-struct AttentionDrifts<'p, T> {
-    head_width: u32,
-    y: Read<'p, [T]>,
-    dy: Read<'p, [T]>,
-    drifts: Write<'p, [f32]>,
-}
-
-same_fields! {
-    Forward {
-        head_width: u32,
-        causal: bool,
-        sizes: Sizes,
-        q: Read<'p, [T]>,
-        k: Read<'p, [T]>,
-        v: Read<'p, [T]>,
-        mask: Option<Read<'p, [u32]>>,
-        out: Write<'p, [T]>,
-        log_sums: Option<Write<'p, [f32]>>,
-    }
-    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl", "src/layers/attention/portable.wgsl"])]
-    Attend(source = "const SIDE = 16u;", constants(TILE)),
-    AttendShort(source = "const SIDE = 4u;", constants(TILE)),
-}
-
-same_fields! {
-    Backward {
-        wanted: u32,
-        head_width: u32,
-        causal: bool,
-        sizes: Sizes,
-        q: Read<'p, [T]>,
-        k: Read<'p, [T]>,
-        v: Read<'p, [T]>,
-        mask: Option<Read<'p, [u32]>>,
-        out: Write<'p, [T]>,
-        dy: Read<'p, [T]>,
-        log_sums: Read<'p, [f32]>,
-        drifts: Read<'p, [f32]>,
-    }
-    #[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl", "src/layers/attention/portable.wgsl"])]
-    AttendBackward(source = "const SIDE = 16u;"),
-    AttendShortBackward(source = "const SIDE = 4u;"),
-}
-
-impl Attention<'_> {
-    fn sizes<Token>(&self, qkv: &Qkv<Token>, out: Place) -> Sizes {
-        Sizes {
+impl<'p> Attention<'p> {
+    fn inputs<T: WgslFloat>(
+        &self,
+        qkv: Qkv<Read<'p, [T]>>,
+        sequences: &Range<usize>,
+        out: Place,
+    ) -> Result<Inputs<'p, T>> {
+        let (qkv, [q, k, v]) = qkv.of(self, sequences)?;
+        let (mask, mask_start) = self.mask_of(sequences)?;
+        let rows = Window::of_items(sequences, self.queries * self.heads);
+        let sizes = Sizes {
             queries: self.queries as u32,
             keys: self.keys as u32,
             heads: self.heads as u32,
             scale: self.scale,
-            q: qkv.place(Tensor::Q, self),
-            k: qkv.place(Tensor::K, self),
-            v: qkv.place(Tensor::V, self),
+            mask_start,
+            first_row: rows.start,
+            dy_start: self.output_of(sequences).place.start,
+            q,
+            k,
+            v,
             out,
-        }
-    }
-
-    /// Whether a large tile would be mostly empty.
-    pub(super) fn is_short(&self) -> bool {
-        self.queries.max(self.keys) <= 2 * AttendShort::<f32>::TILE as usize
-    }
-
-    pub(super) fn grid(&self, positions: usize, tile: u32) -> Grid<'static> {
-        Grid::workgroups([self.heads, self.sequences, positions.div_ceil(tile as usize)])
+        };
+        Ok(Inputs { sizes, qkv, mask, rows })
     }
 
     fn head_shape(&self) -> [usize; 3] {
@@ -120,13 +73,13 @@ impl Attention<'_> {
 ///
 /// # Errors
 ///
-/// If a length does not suit the shape, or a buffer is larger than one binding.
+/// If a length does not suit the shape, or one sequence is larger than a binding.
 pub fn attention<T: WgslFloat>(
     encoder: &mut Encoder,
     shape: Attention<'_>,
     qkv: Qkv<Read<'_, [T]>>,
-    y: Write<'_, [T]>,
-    log_sums: Option<Write<'_, [f32]>>,
+    mut y: Write<'_, [T]>,
+    mut log_sums: Option<Write<'_, [f32]>>,
 ) -> Result<()> {
     let layer = Layer("attention");
     shape.check(layer)?;
@@ -135,26 +88,29 @@ pub fn attention<T: WgslFloat>(
     if let Some(log_sums) = &log_sums {
         layer.check("log_sums", log_sums.len(), &shape.head_shape())?;
     }
-    let [q, k, v] = qkv.tokens();
-    let call = Forward {
-        head_width: shape.head_width as u32,
-        causal: shape.causal,
-        sizes: shape.sizes(&qkv, Place { start: 0, stride: shape.width() as u32 }),
-        q,
-        k,
-        v,
-        mask: shape.mask,
-        out: y,
-        log_sums,
+    let most = shape.sequences_a_dispatch::<T>(encoder, layer, qkv.sequence_len(&shape))?;
+    let method = Method::best::<T>(encoder, &shape);
+    let record = |encoder: &mut Encoder, Run { sequences, stretch, carried, grid }: Run<'_, _>| {
+        let out = shape.output_of(&sequences);
+        let Inputs { sizes, qkv: [q, k, v], mask, rows } =
+            shape.inputs(qkv, &sequences, out.place)?;
+        let call = Forward {
+            head_width: shape.head_width as u32,
+            causal: shape.causal,
+            sizes,
+            stretch,
+            q,
+            k,
+            v,
+            mask,
+            out: out.window.of_mut(&mut y)?,
+            carried,
+            log_sums: log_sums.as_mut().map(|log_sums| rows.of_mut(log_sums)).transpose()?,
+        };
+        method.forward(encoder, call, grid)
     };
-    let grid = |tile| shape.grid(shape.queries, tile);
-    match shape.cores::<T>(encoder) {
-        Some(cores) => tensor_cores::forward(encoder, cores, &shape, call),
-        None if shape.is_short() => {
-            Ok(encoder.run(AttendShort::from(call), grid(AttendShort::<T>::TILE))?)
-        }
-        None => Ok(encoder.run(Attend::from(call), grid(Attend::<T>::TILE))?),
-    }
+    let division = method.division(shape.queries, shape.keys);
+    encoder.all_or_nothing(|encoder| shape.in_stretches(encoder, most, division, record))
 }
 
 /// Overwrites `gradients` with those of [`attention`]'s inputs, from its output's gradient `dy`.
@@ -175,37 +131,36 @@ pub fn attention_backward<T: WgslFloat>(
     layer.check("dy", dy.len(), &shape.query_shape())?;
     layer.check("log_sums", log_sums.len(), &shape.head_shape())?;
 
-    let head_width = shape.head_width as u32;
-    let [q, k, v] = qkv.tokens();
+    let len = qkv.sequence_len(&shape).max(gradients.sequence_len(&shape));
+    let most = shape.sequences_a_dispatch::<T>(encoder, layer, len)?;
+    let method = Method::best::<T>(encoder, &shape);
     encoder.all_or_nothing(|encoder| {
-        let mut drifts = encoder.scratch(log_sums.len())?;
-        let kernel = AttentionDrifts { head_width, y, dy, drifts: drifts.write() };
-        encoder.run(kernel, Grid::threads(log_sums.len()))?;
-        for (wanted, positions) in
-            [(Tensor::Q, shape.queries), (Tensor::K, shape.keys), (Tensor::V, shape.keys)]
-        {
-            let call = Backward {
-                wanted: wanted as u32,
-                head_width,
-                causal: shape.causal,
-                sizes: shape.sizes(&qkv, gradients.place(wanted, &shape)),
-                q,
-                k,
-                v,
-                mask: shape.mask,
-                out: gradients.token(wanted),
-                dy,
-                log_sums,
-                drifts: drifts.read(),
-            };
-            let grid = |tile| shape.grid(positions, tile);
-            match shape.cores::<T>(encoder) {
-                Some(cores) => tensor_cores::backward(encoder, cores, &shape, positions, call)?,
-                None if shape.is_short() => {
-                    encoder.run(AttendShortBackward::from(call), grid(AttendShort::<T>::TILE))?
-                }
-                None => encoder.run(AttendBackward::from(call), grid(Attend::<T>::TILE))?,
-            }
+        let heads = Rows { layer, range: 0..log_sums.len(), width: shape.head_width };
+        let summaries = summarise(encoder, &heads, [y, dy], log_sums)?;
+        for (wanted, other) in Tensor::ALL.into_iter().zip([Tensor::K, Tensor::Q, Tensor::Q]) {
+            let division = method.division(shape.positions(wanted), shape.positions(other));
+            shape.in_stretches(encoder, most, division, |encoder, run| {
+                let Run { sequences, stretch, carried, grid } = run;
+                let out = gradients.placement(wanted, &shape, &sequences);
+                let Inputs { sizes, qkv: [q, k, v], mask, rows } =
+                    shape.inputs(qkv, &sequences, out.place)?;
+                let call = Backward {
+                    wanted: wanted as u32,
+                    head_width: shape.head_width as u32,
+                    causal: shape.causal,
+                    sizes,
+                    stretch,
+                    q,
+                    k,
+                    v,
+                    mask,
+                    out: gradients.token(wanted).slice(out.window.elements)?,
+                    carried,
+                    dy: shape.output_of(&sequences).window.of(dy)?,
+                    summaries: rows.of(summaries.read())?,
+                };
+                method.backward(encoder, call, grid)
+            })?;
         }
         Ok(())
     })

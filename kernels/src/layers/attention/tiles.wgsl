@@ -16,6 +16,10 @@ struct Sizes {
     keys: u32,
     heads: u32,
     scale: f32,
+    // Where the first sequence starts in the mask, among the log sums, and in the output's gradient.
+    mask_start: u32,
+    first_row: u32,
+    dy_start: u32,
     @align(16) q: Place,
     @align(16) k: Place,
     @align(16) v: Place,
@@ -28,10 +32,7 @@ const V = 2u;
 const DY = 3u;
 
 const TILE = 4u * SIDE;
-// The score of a key that may not be seen. It is finite, so that no NaN comes of it.
-const HIDDEN = -1e38;
 
-override head_width: u32;
 override causal: bool;
 override has_mask: bool;
 
@@ -41,12 +42,48 @@ override has_mask: bool;
 @group(0) @binding(3) var<storage> v: array<Stored>;
 @group(0) @binding(4) var<storage> mask: array<u32>;
 @group(0) @binding(5) var<storage, read_write> out: array<T>;
+@group(0) @binding(9) var<storage, read_write> carried: array<Progress>;
+
+// An invocation's sums so far. Only the forward pass has the last two.
+struct Progress {
+    sums: mat4x4f,
+    largest: vec4f,
+    total: vec4f,
+}
 
 struct Worker {
     sequence: u32,
     head: u32,
     low: u32,
     high: u32,
+    // Its place in `carried`.
+    slot: u32,
+}
+
+fn worker_of(group: vec3u, groups: vec3u, low: u32, high: u32) -> Worker {
+    let slot = (number_of(group, groups) * SIDE + high) * SIDE + low;
+    return Worker(group.y, stretch.first_head + group.x, low, high, slot);
+}
+
+fn progress_so_far(worker: Worker) -> Progress {
+    if has_carried {
+        if stretch.first_other > 0u { return carried[worker.slot]; }
+    }
+    return Progress(mat4x4f(), vec4(LEAST), vec4f());
+}
+
+// Whether a later dispatch is to finish the sums, which are then left for it.
+fn hands_over(worker: Worker, progress: Progress) -> bool {
+    if has_carried {
+        carried[worker.slot] = progress;
+        return stretch.goes_on != 0u;
+    }
+    return false;
+}
+
+// The place of a query's head among the log sums.
+fn row_of(worker: Worker, query: u32) -> u32 {
+    return sizes.first_row + (worker.sequence * sizes.queries + query) * sizes.heads + worker.head;
 }
 
 fn load_qkv(tensor: u32, row: u32, column: u32) -> Stored {
@@ -71,9 +108,55 @@ fn element(worker: Worker, tensor: u32, position: u32, channel: u32) -> Stored {
 fn is_seen(worker: Worker, query: u32, key: u32) -> bool {
     if query >= sizes.queries || key >= sizes.keys { return false; }
     if has_mask {
-        if mask[worker.sequence * sizes.keys + key] == 0u { return false; }
+        if mask[sizes.mask_start + worker.sequence * sizes.keys + key] == 0u { return false; }
     }
     return !causal || key + sizes.queries <= query + sizes.keys;
+}
+
+// A hidden position has a weight of 0, but 0 times infinity is NaN. So `add_weighted` leaves out
+// what is not finite, and it is then added for just the positions that see it.
+var<workgroup> has_left_out: atomic<u32>;
+
+const EXPONENT = 0x7f800000u;
+const QUIET_NAN = 0x7fc00000u;
+
+fn only_finite(values: vec4f) -> vec4f {
+    if !causal && !has_mask { return values; }
+    let is_finite = (bitcast<vec4u>(values) & vec4(EXPONENT)) != vec4(EXPONENT);
+    if !all(is_finite) { atomicOr(&has_left_out, 1u); }
+    return select(vec4f(), values, is_finite);
+}
+
+// As `add_weighted`, and right for any numbers.
+fn add_seen(worker: Worker, block: mat4x4f, weights: mat4x4f, first_own: u32, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
+    var sums = add_weighted(worker, block, weights, other, first_other, first_channel);
+    if (causal || has_mask) && atomicLoad(&has_left_out) != 0u {
+        for (var step = 0u; step < 4u * min(TILE, stretch.end_other - first_other); step++) {
+            let position = first_other + step / 4u;
+            let channel = first_channel + SIDE * (step % 4u) + worker.low;
+            let bits = bitcast<u32>(channel_of(element(worker, other, position, channel), channel));
+            // An infinite query or key makes its own weight NaN or 0.
+            let value = bitcast<f32>(select(bits, bits | QUIET_NAN, other == Q || other == K));
+            let own = vec4(first_own + worker.high) + SIDE * vec4(0u, 1u, 2u, 3u);
+            let terms = select(vec4f(), vec4(value), see_each_other(worker, own, other, position));
+            if (bits & EXPONENT) == EXPONENT {
+                for (var c = 0u; c < 4u; c++) { sums[c] += select(vec4f(), terms, c == step % 4u); }
+            }
+        }
+    }
+    return sums;
+}
+
+// `position` is one of the tensor `other`, and `own` has four of the opposite side.
+fn see_each_other(worker: Worker, own: vec4u, other: u32, position: u32) -> vec4<bool> {
+    let queries = select(own, vec4(position), other == Q || other == DY);
+    let keys = select(vec4(position), own, other == Q || other == DY);
+    return vec4(
+        is_seen(worker, queries.x, keys.x),
+        is_seen(worker, queries.y, keys.y),
+        is_seen(worker, queries.z, keys.z),
+        is_seen(worker, queries.w, keys.w),
+    );
 }
 
 fn store_block(worker: Worker, block: mat4x4f, first_own: u32, positions: u32, first_channel: u32) {

@@ -125,7 +125,7 @@ pub fn matmul_backward<T: WgslFloat>(
         match gradients.bias {
             Some(d_bias) if columns > 0 => column_sums(
                 encoder,
-                &Rows { range: 0..batch * rows, width: columns },
+                &Rows { layer, range: 0..batch * rows, width: columns },
                 dc.values,
                 None,
                 d_bias,

@@ -3,11 +3,12 @@
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
 use super::Matmul;
-use super::piece::{Axis, Piece, Storage, Window};
+use super::piece::{Axis, Piece, Storage};
 use super::tensor_cores::{self, CoresKernel};
 use crate::error::Result;
 use crate::layers::Activation;
 use crate::layers::same_fields::same_fields;
+use crate::layers::shape::Window;
 
 /// Up to this many rows, reading `b` once for each costs less than a tile's unused sums.
 const FEW_ROWS: usize = 4;
@@ -48,6 +49,7 @@ pub(super) struct Product {
     columns: u32,
     scale: f32,
     bias_start: u32,
+    goes_on: u32,
     #[wgsl(align = 16)]
     a: Place,
     #[wgsl(align = 16)]
@@ -68,6 +70,7 @@ same_fields! {
         bias: Option<Read<'p, [T]>>,
         residual: Option<Read<'p, [T]>>,
         c: Write<'p, [T]>,
+        carried: Option<Write<'p, [f32]>>,
     }
     #[kernel(wgsl = ["src/layers/activate.wgsl", "src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"])]
     MatmulLarge(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 16u; const ACROSS = 2u;", constants(TILE)),
@@ -114,9 +117,9 @@ impl Tiling {
         encoder: &mut Encoder,
         whole: &Matmul<'_, T>,
         piece: &Piece,
-        a: Read<'_, [T]>,
-        b: Read<'_, [T]>,
+        [a, b]: [Read<'_, [T]>; 2],
         c: Write<'_, [T]>,
+        carried: Option<Write<'_, [f32]>>,
     ) -> Result<()> {
         // A stride that 32 bits cannot hold is only ever multiplied by 0, since a window is smaller.
         let place = |operand: Storage| Place {
@@ -127,14 +130,14 @@ impl Tiling {
         let elements = |operand| piece.window(operand).elements;
         let steps = piece.range(Axis::Inner);
         let bias_window = Window::around(piece.range(Axis::Columns));
-        // A sum that is cut leaves its earlier parts in `c`, and only the last one finishes it.
+        // A sum that is cut leaves its earlier parts in `carried` or `c`, and the last one finishes it.
         let is_last = steps.end == whole.inner;
         let bias = whole.bias.filter(|_| is_last);
         let residual = whole.residual.filter(|_| is_last);
         let call = Call {
             a_is_transposed: whole.a_is_transposed,
             b_is_transposed: whole.b_is_transposed,
-            accumulates: whole.accumulates || steps.start > 0,
+            accumulates: whole.accumulates || (steps.start > 0 && carried.is_none()),
             activation: if is_last { whole.activation } else { Activation::Identity }.number(),
             product: Product {
                 rows: piece.range(Axis::Rows).len() as u32,
@@ -142,6 +145,7 @@ impl Tiling {
                 columns: piece.range(Axis::Columns).len() as u32,
                 scale: whole.scale,
                 bias_start: bias_window.start,
+                goes_on: (!is_last).into(),
                 a: place(piece.a),
                 b: place(piece.b),
                 c: place(piece.c),
@@ -151,6 +155,7 @@ impl Tiling {
             bias: bias.map(|bias| bias.slice(bias_window.elements)).transpose()?,
             residual: residual.map(|residual| residual.slice(elements(piece.c))).transpose()?,
             c: c.slice(elements(piece.c))?,
+            carried,
         };
         let grid = Grid::workgroups(piece.workgroups(encoder, self));
         match self {

@@ -10,7 +10,7 @@ use wgpu_barrier::{Buffer, Encoder, Read, WgslFloat, Write, f16};
 
 pub use backward::{MatmulGradients, matmul_backward};
 pub use kernels::Tiling;
-use piece::Piece;
+use piece::{Axis, Piece};
 
 use super::Activation;
 use super::cores::QUAD;
@@ -134,7 +134,7 @@ pub fn matmul<T: WgslFloat>(
     product: Matmul<'_, T>,
     a: Read<'_, [T]>,
     b: Read<'_, [T]>,
-    mut c: Write<'_, [T]>,
+    c: Write<'_, [T]>,
 ) -> Result<()> {
     let layer = Layer("matmul");
     product.check(layer, [a.len(), b.len(), c.len()])?;
@@ -158,11 +158,35 @@ pub fn matmul<T: WgslFloat>(
         let a = padded_a.as_ref().map_or(a, Buffer::read);
         let b = padded_b.as_ref().map_or(b, Buffer::read);
         let product = Matmul { row_multiple, ..product };
-        for piece in Piece::whole(&product).cut::<T>(encoder, tiling) {
-            tiling.run(encoder, &product, &piece, a, b, c.reborrow())?;
-        }
-        Ok(())
+        run_pieces(encoder, &product, tiling, [a, b], c)
     })
+}
+
+fn run_pieces<T: WgslFloat>(
+    encoder: &mut Encoder,
+    product: &Matmul<'_, T>,
+    tiling: Tiling,
+    operands: [Read<'_, [T]>; 2],
+    mut c: Write<'_, [T]>,
+) -> Result<()> {
+    let whole = Piece::whole(product);
+    let pieces = whole.clone().cut::<T>(encoder, tiling);
+    let cuts_sums = pieces.iter().any(|piece| piece.range(Axis::Inner).start > 0);
+    if !cuts_sums || size_of::<T>() == size_of::<f32>() {
+        let run = |piece| tiling.run(encoder, product, piece, operands, c.reborrow(), None);
+        return pieces.iter().try_for_each(run);
+    }
+    // A narrow `c` would round a sum after each piece, and could overflow on the way.
+    for block in whole.cut_for_floats(encoder) {
+        let all = block.window(block.c).elements;
+        let mut sums = encoder.scratch(all.len())?;
+        for piece in block.cut::<T>(encoder, tiling) {
+            let own = piece.window(piece.c).elements;
+            let carried = sums.write().slice(own.start - all.start..own.end - all.start)?;
+            tiling.run(encoder, product, &piece, operands, c.reborrow(), Some(carried))?;
+        }
+    }
+    Ok(())
 }
 
 /// A copy of an `f16` matrix whose rows are a `multiple` long, unless they are so already.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wgpu_barrier::Encoder;
 
 use super::{Matmul, Tiling};
-use crate::layers::shape::{VIEW_STEP, most_elements};
+use crate::layers::shape::{Window, most_elements, most_workgroups};
 
 /// A long running sum would drop small terms beside large ones, so each stretch of this many steps
 /// starts a sum of its own.
@@ -43,20 +43,6 @@ pub(super) struct Storage {
     pub(super) batch_stride: usize,
     /// Its rows are padded to a multiple of this.
     multiple: usize,
-}
-
-/// The part of a buffer to bind.
-pub(super) struct Window {
-    pub(super) elements: Range<usize>,
-    /// Where in it the first element is.
-    pub(super) start: u32,
-}
-
-impl Window {
-    pub(super) fn around(wanted: Range<usize>) -> Self {
-        let start = wanted.start % VIEW_STEP;
-        Self { elements: wanted.start - start..wanted.end, start: start as u32 }
-    }
 }
 
 impl Piece {
@@ -115,13 +101,26 @@ impl Piece {
 
     /// The pieces, with those of one sum in the order of their steps.
     pub(super) fn cut<T>(self, encoder: &Encoder, tiling: Tiling) -> Vec<Self> {
-        let Some(axis) = self.axis_to_cut::<T>(encoder, tiling) else { return vec![self] };
+        self.halve(&|piece| piece.axis_to_cut::<T>(encoder, tiling))
+    }
+
+    /// Pieces with whole sums, of which one binding holds as many floats as `c` has elements there.
+    pub(super) fn cut_for_floats(self, encoder: &Encoder) -> Vec<Self> {
+        self.halve(&|piece| {
+            let is_large = piece.window(piece.c).elements.len() > most_elements::<f32>(encoder);
+            let axes = [Axis::Batch, Axis::Rows, Axis::Columns];
+            axes.into_iter().find(|&axis| is_large && piece.range(axis).len() > 1)
+        })
+    }
+
+    fn halve(self, axis_to_cut: &dyn Fn(&Self) -> Option<Axis>) -> Vec<Self> {
+        let Some(axis) = axis_to_cut(&self) else { return vec![self] };
         let Range { start, end } = self.range(axis);
         let middle = start + (end - start).next_power_of_two() / 2;
         let half = |range| {
             let mut half = self.clone();
             half.ranges[axis as usize] = range;
-            half.cut::<T>(encoder, tiling)
+            half.halve(axis_to_cut)
         };
         [half(start..middle), half(middle..end)].concat()
     }
@@ -133,11 +132,11 @@ impl Piece {
                 candidates.extend([operand.outer, operand.contiguous]);
             }
         }
-        let most = encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into());
+        let most = most_workgroups(encoder);
         let grid = [Axis::Columns, Axis::Rows, Axis::Batch]
             .into_iter()
             .zip(self.workgroups(encoder, tiling));
-        candidates.extend(grid.filter(|&(_, count)| count > most as usize).map(|(axis, _)| axis));
+        candidates.extend(grid.filter(|&(_, count)| count > most).map(|(axis, _)| axis));
         let most_steps = if encoder.is_on_cpu() { MOST_STEPS_ON_CPU } else { MOST_STEPS };
         candidates.extend((self.range(Axis::Inner).len() > most_steps).then_some(Axis::Inner));
         // The shader takes the matrices of a batch to follow one another, so that goes first.

@@ -10,7 +10,7 @@ use super::{Matmul, Tiling, matmul};
 use crate::error::Result;
 use crate::layers::Activation;
 use crate::layers::column_sums::add_bands;
-use crate::layers::shape::most_elements;
+use crate::layers::shape::{Window, most_elements};
 
 /// A shorter stretch would spend too much of its time on storing its sums.
 const LEAST_STEPS: usize = 256;
@@ -30,9 +30,7 @@ pub(super) fn parts<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<usi
     let tiles: usize = Piece::whole(product).workgroups(encoder, Tiling::Medium).iter().product();
     let wanted = (4 * ENOUGH_TILES).div_ceil(tiles).min(product.inner / LEAST_STEPS);
     let len = product.rows * product.columns;
-    let by_grid =
-        64 * encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into()) as usize;
-    let room = if len <= by_grid { most_elements::<T>(encoder) / len } else { 0 };
+    let room = most_elements::<T>(encoder) / len;
     (2..=wanted.min(room)).rev().find(|&parts| product.inner.is_multiple_of(parts))
 }
 
@@ -53,6 +51,7 @@ pub(super) fn matmul_in_parts<T: WgslFloat>(
             b,
             sums.write(),
         )?;
-        add_bands(encoder, sums.read().cast()?, c, false)
+        let whole = Window::around(0..c.len());
+        add_bands(encoder, sums.read().cast()?, c, &whole, false)
     })
 }

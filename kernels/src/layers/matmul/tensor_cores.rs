@@ -25,6 +25,7 @@ cores_kernels! {
         bias: Option<Read<'p, [f16]>> = bias.map(Read::cast).transpose()?,
         residual: Option<Read<'p, [f16]>> = residual.map(Read::cast).transpose()?,
         c: Write<'p, [f16]> = c.cast()?,
+        carried: Option<Write<'p, [f32]>> = carried,
     }
 }
 

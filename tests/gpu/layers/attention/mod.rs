@@ -1,5 +1,9 @@
 //! Attention.
 
+mod hidden;
+mod shape;
+mod sizes;
+
 use wgpu_barrier::Variable;
 use wgpu_barrier_kernels::Error;
 use wgpu_barrier_kernels::layers::{
@@ -7,80 +11,17 @@ use wgpu_barrier_kernels::layers::{
 };
 
 use super::*;
+use shape::{CAUSAL, Shape};
+
+const SEQUENCES: usize = CAUSAL.sequences;
 
 for_both_types! {
     attention_is_right_when_causal_masked_or_across_two_lengths: whole_sequences,
     a_cache_gives_what_a_whole_sequence_does_until_it_is_full: cached,
 }
 
-#[derive(Clone, Copy)]
-struct Shape {
-    queries: usize,
-    keys: usize,
-    heads: usize,
-    head_width: usize,
-    is_causal: bool,
-    is_masked: bool,
-}
-
-const SEQUENCES: usize = 2;
-
-impl Shape {
-    fn width(self) -> usize {
-        self.heads * self.head_width
-    }
-
-    fn lens(self) -> [usize; 3] {
-        [self.queries, self.keys, self.keys].map(|positions| SEQUENCES * positions * self.width())
-    }
-
-    /// It hides the very first key, so that a causal query sees none.
-    fn mask(self) -> Vec<u32> {
-        (0..SEQUENCES * self.keys).map(|key| (!self.is_masked || key % 7 != 0).into()).collect()
-    }
-
-    fn layer(self, mask: Read<'_, [u32]>) -> Attention<'_> {
-        let mut layer =
-            Attention::new(SEQUENCES, self.queries, self.heads, self.head_width).keys(self.keys);
-        if self.is_causal {
-            layer = layer.causal();
-        }
-        if self.is_masked {
-            layer = layer.mask(mask);
-        }
-        layer
-    }
-
-    fn reference(self, [q, k, v]: &[Vec<f64>; 3]) -> Vec<f64> {
-        let Self { queries, keys, heads, head_width, .. } = self;
-        let mask = self.mask();
-        let mut y = Vec::new();
-        for (index, query) in q.chunks(head_width).enumerate() {
-            let row = index / heads;
-            let first_key = row / queries * keys;
-            let start = |key: usize| ((first_key + key) * heads + index % heads) * head_width;
-            let score = |key: usize| {
-                let is_later = self.is_causal && key + queries > row % queries + keys;
-                let dot: f64 = query.iter().zip(&k[start(key)..]).map(|(q, k)| q * k).sum();
-                if is_later || mask[first_key + key] == 0 {
-                    f64::NEG_INFINITY
-                } else {
-                    dot / (head_width as f64).sqrt()
-                }
-            };
-            let weights = softmax_of(&Vec::from_iter((0..keys).map(score)));
-            y.extend(
-                (0..head_width)
-                    .map(|i| (0..keys).map(|key| weights[key] * v[start(key) + i]).sum::<f64>()),
-            );
-        }
-        y
-    }
-}
-
 fn whole_sequences<T: Element>() -> Test {
-    let causal =
-        Shape { queries: 67, keys: 67, heads: 2, head_width: 5, is_causal: true, is_masked: true };
+    let causal = CAUSAL;
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 67, is_causal: false, ..causal };
     let late = Shape { queries: 5, keys: 131, is_masked: false, ..causal };
     let short = Shape { queries: 19, keys: 19, head_width: 17, ..causal };
@@ -110,31 +51,13 @@ fn whole_sequences<T: Element>() -> Test {
 fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
     // SAFETY: only kernels that are proved run here, in a process of tests.
     let cores = &unsafe { builder().cooperative_matrices() }.blocking()?;
-    let causal =
-        Shape { queries: 67, keys: 67, heads: 2, head_width: 12, is_causal: true, is_masked: true };
+    let causal = Shape { head_width: 12, ..CAUSAL };
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 68, is_causal: false, ..causal };
     for shape in [causal, wide] {
-        let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
-        let run = |gpu: &Context| -> Result<Vec<Vec<f32>>> {
-            let mask = gpu.buffer_from(&shape.mask())?;
-            let layer = shape.layer(mask.read());
-            let [q, k, v] = inputs.each_ref().map(|input| upload::<f16>(gpu, input));
-            let dy = upload(gpu, &numbers(3, q.len()));
-            let [mut y, mut dq, mut dk, mut dv] =
-                [&q, &q, &k, &v].map(|like| gpu.zeros(like.len()).unwrap());
-            let qkv = Qkv::Separate { q: q.read(), k: k.read(), v: v.read() };
-            let mut log_sums = gpu.zeros(SEQUENCES * shape.queries * shape.heads)?;
-            let mut encoder = gpu.encoder();
-            attention(&mut encoder, layer, qkv, y.write(), Some(log_sums.write()))?;
-            let saved = AttentionSaved::new(qkv, y.read(), log_sums.read());
-            let gradients = Qkv::Separate { q: dq.write(), k: dk.write(), v: dv.write() };
-            attention_backward(&mut encoder, layer, saved, dy.read(), gradients)?;
-            encoder.submit()?;
-            Ok([y, dq, dk, dv].iter().map(|buffer| download(gpu, buffer)).collect())
-        };
-        let found = run(cores)?;
-        let portable = run(gpu())?;
-        assert_close("y", &found[0], &shape.reference(&inputs), f16::TOLERANCE);
+        let inputs = shape.inputs();
+        let found = shape.run::<f16>(cores, &inputs)?;
+        let portable = shape.run::<f16>(gpu(), &inputs)?;
+        assert_close("y", &found[0], &shape.expected(&inputs)[0], f16::TOLERANCE);
         for (found, portable) in found.iter().zip(&portable) {
             assert_close("a result", found, portable, f16::TOLERANCE);
         }
@@ -143,20 +66,15 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
             "tensor cores round the weights to `f16`, so they cannot have run"
         );
     }
+    hidden::check_whole_sequences::<f16>(cores, causal)?;
+    sizes::check::<f16>(cores, Shape { queries: 1, keys: 20_000, ..causal })?;
     Ok(())
 }
 
 fn cached<T: Element>() -> Test {
     const CAPACITY: usize = 259;
     // Each call adds the last positions up to its end.
-    let shape = Shape {
-        queries: 3,
-        keys: CAPACITY,
-        heads: 2,
-        head_width: 67,
-        is_causal: true,
-        is_masked: true,
-    };
+    let shape = Shape { queries: 3, keys: CAPACITY, head_width: 67, ..CAUSAL };
     let width = shape.width();
     let [q, k, v] = [0, 1, 2].map(|tensor| numbers(tensor, SEQUENCES * CAPACITY * width));
     let positions = |all: &[f64], range: std::ops::Range<usize>| -> Vec<f64> {
