@@ -190,7 +190,9 @@ def generation(tokens: int = 256) -> Results:
 
     with torch.inference_mode():
         whole = microseconds(sequence, steps=1, rounds=3)
+        as_graph = microseconds(graphed(sequence), steps=1, rounds=3)
     yield "a token/pytorch", whole / tokens
+    yield "a token/pytorch, graph", as_graph / tokens
 
 
 def measure() -> dict[str, float]:

@@ -49,6 +49,7 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row("training step", "mixed", f"{baseline}, graph")
         yield row("training memory", "mixed", baseline, "GiB")
     yield row("a token", "replayed", "pytorch")
+    yield row("a token", "replayed", "pytorch, graph")
 
     for shader in shaders(m):
         if shader.startswith("sanitizer"):

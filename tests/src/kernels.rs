@@ -42,11 +42,12 @@ pub async fn norm_and_clip(gpu: &Context, kind: Norm, tensors: &[Vec<f32>]) {
     let mut gradients = buffers(gpu, tensors);
     let mut norm = GradNorm::new(gpu, kind).unwrap();
     let expected = reference::norm(kind, tensors);
+    let max_norm = if expected > 0.0 { expected / 3.0 } else { 1.0 };
 
     let mut encoder = gpu.encoder();
     norm.measure(&mut encoder, gradients.iter().map(Buffer::read)).unwrap();
     let measured = norm.report(&mut encoder).unwrap();
-    norm.clip(&mut encoder, gradients.iter_mut().map(Buffer::write), expected / 3.0).unwrap();
+    norm.clip(&mut encoder, gradients.iter_mut().map(Buffer::write), max_norm).unwrap();
     let clipped = norm.report(&mut encoder).unwrap();
     encoder.submit().unwrap();
 
@@ -55,7 +56,7 @@ pub async fn norm_and_clip(gpu: &Context, kind: Norm, tensors: &[Vec<f32>]) {
     assert_close("norm", &[measured.norm], &[expected], 1e-6);
     assert_eq!(measured.norm.to_bits(), clipped.norm.to_bits());
     assert_eq!(fetch(gpu, norm.value()).await, measured.norm);
-    let factor = reference::clip_factor(expected, expected / 3.0);
+    let factor = reference::clip_factor(expected, max_norm);
     assert_close("clip factor", &[clipped.clip_factor], &[factor], 2e-6);
     for (buffer, values) in gradients.iter().zip(tensors) {
         let expected: Vec<_> = values.iter().map(|x| x * clipped.clip_factor).collect();

@@ -103,6 +103,7 @@ pub(super) fn atomic(function: AtomicFunction, old: &Value, operand: &Value) -> 
     match function {
         AtomicFunction::Add => binary(BinaryOperator::Add, old, operand),
         AtomicFunction::Subtract => binary(BinaryOperator::Subtract, old, operand),
+        AtomicFunction::InclusiveOr => binary(BinaryOperator::InclusiveOr, old, operand),
         AtomicFunction::Max => math(MathFunction::Max, &[old.clone(), operand.clone()]),
         _ => unimplemented!("{function:?}"),
     }

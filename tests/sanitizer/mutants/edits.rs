@@ -92,9 +92,12 @@ fn with_a_plain_atomic(text: &str) -> Vec<String> {
     let each = find(text, "atomic<u32>").map(|ty| {
         let name = text[..ty.start].rsplit_once(':').unwrap().0.rsplit(' ').next().unwrap();
         let mut text = replaced(text, ty, "u32");
-        for (function, plain) in
-            [("Load", "PLACE"), ("Add", "PLACE += VALUE"), ("Max", "PLACE = max(PLACE, VALUE)")]
-        {
+        for (function, plain) in [
+            ("Load", "PLACE"),
+            ("Add", "PLACE += VALUE"),
+            ("Or", "PLACE |= VALUE"),
+            ("Max", "PLACE = max(PLACE, VALUE)"),
+        ] {
             while let Some(start) = text.find(&format!("atomic{function}(&{name}")) {
                 let place_start = start + format!("atomic{function}(&").len();
                 let place = place_start..end_of_operand(&text, place_start);

@@ -10,6 +10,7 @@
 //! kernel gains or loses a barrier, a guard or a store.
 
 mod edits;
+mod layers;
 mod subjects;
 
 use std::collections::BTreeMap;
@@ -97,13 +98,13 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
 #[ignore = "long; scripts/test-long runs it"]
 fn each_faulty_mutant_of_a_kernel_is_caught() {
     let caught = check(subjects::kernels());
-    let expected = [(NoBarrier, 2), (NoGuard, 22), (HalvedIndex, 20), (PlainAtomic, 11)];
+    let expected = [(NoBarrier, 2), (NoGuard, 21), (HalvedIndex, 20), (PlainAtomic, 11)];
     assert_eq!(caught, expected.into());
 }
 
 #[test]
 #[ignore = "long; scripts/test-long runs it"]
 fn each_faulty_mutant_of_a_layer_is_caught() {
-    let caught = check(subjects::layers());
+    let caught = check(layers::layers());
     assert_eq!(caught, [(NoBarrier, 13), (NoGuard, 25), (HalvedIndex, 28)].into());
 }

@@ -1,4 +1,4 @@
-//! Each of our kernels, with a small valid call.
+//! Each of our kernels but the layers, with a small valid call.
 //!
 //! Where a kernel allows it, the call has two workgroups or more, and sizes that do not fill the
 //! last. Without those, a guard would have nothing to do.
@@ -21,12 +21,13 @@ macro_rules! buffers {
         vec![$((stringify!($name), Vec::from($words))),*]
     };
 }
+pub(super) use buffers;
 
 const INACTIVE: u32 = u32::MAX;
 
 impl Subject {
     /// `files` are the names of shaders in `folder`, with spaces between.
-    fn new(
+    pub(super) fn new(
         folder: &str,
         files: &str,
         entry: &'static str,
@@ -47,12 +48,12 @@ impl Subject {
     }
 }
 
-fn bits(values: &[f32]) -> Vec<u32> {
+pub(super) fn bits(values: &[f32]) -> Vec<u32> {
     values.iter().map(|value| value.to_bits()).collect()
 }
 
 /// Floats between 0.25 and 1.25.
-fn floats(len: usize) -> Vec<u32> {
+pub(super) fn floats(len: usize) -> Vec<u32> {
     let mut rng = fastrand::Rng::with_seed(len as u64);
     (0..len).map(|_| (0.25 + rng.f32()).to_bits()).collect()
 }
@@ -177,83 +178,4 @@ pub(super) fn kernels() -> Vec<Subject> {
 /// Floats whose squares add up exactly, so that the bins do not depend on how a device rounds.
 fn quarters(len: usize) -> Vec<u32> {
     (0..len).map(|index| ((index % 11) as f32 / 4.0).to_bits()).collect()
-}
-
-pub(super) fn layers() -> Vec<Subject> {
-    let layer = |files, entry, [width, height]: [u32; 2], buffers| {
-        Subject::new("tests/shaders/layers", files, entry, [width, height, 1], buffers)
-    };
-    let attention = |entry| {
-        layer(
-            "row_reduce attention",
-            entry,
-            [3, 2],
-            buffers! { length: [3], scores: floats(18), weights: floats(18) },
-        )
-    };
-    let embedding = |entry, height| {
-        layer(
-            "embedding",
-            entry,
-            [1, height],
-            buffers! {
-                shape: [5, 2, 0], inputs: [[1, 1, 2], [0, 1, 0], [1, 0, 0], [2, 1, 0]].concat(),
-                tokens: floats(10), positions: floats(10), y: floats(20),
-                dy: floats(20), d_table: floats(10),
-            },
-        )
-    };
-    let gelu = |entry| {
-        layer("gelu", entry, [1, 2], buffers! { width: [70], x: floats(140), y: floats(140) })
-    };
-    let layer_norm = |entry| {
-        layer(
-            "row_reduce layer_norm",
-            entry,
-            [2, 1],
-            buffers! {
-                x: floats(140), weight: floats(70), bias: floats(70), y: floats(140),
-                dy: floats(140), dx: floats(140), d_weight_rows: floats(140),
-            },
-        )
-    };
-    // The inner dimension takes two turns of the loop.
-    let mut matmul = layer(
-        "matmul",
-        "main",
-        [1, 1],
-        buffers! {
-            product: [6, 7, 17, 1, 0.5f32.to_bits(), 1, 1],
-            a_view: [0, 17, 1, 0, 0], b_view: [0, 7, 1, 0, 0], c_view: [0, 7, 1, 0, 0],
-            a: floats(6 * 17), b: floats(17 * 7), bias: floats(7), c: floats(6 * 7),
-        },
-    );
-    matmul.program.overrides.push(("WIDE", 0.0));
-
-    vec![
-        attention("forward"),
-        attention("backward"),
-        layer(
-            "column_sums",
-            "main",
-            [2, 1],
-            buffers! { matrix: floats(40 * 11), sums: floats(11) },
-        ),
-        layer(
-            "row_reduce cross_entropy",
-            "main",
-            [2, 1],
-            buffers! {
-                vocabulary: [70], targets: [3, 68], logits: floats(140), losses: floats(2),
-            },
-        ),
-        embedding("forward", 4),
-        embedding("tokens_backward", 4),
-        embedding("positions_backward", 2),
-        gelu("forward"),
-        gelu("backward"),
-        layer_norm("forward"),
-        layer_norm("backward"),
-        matmul,
-    ]
 }

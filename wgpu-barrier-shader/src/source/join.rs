@@ -4,6 +4,7 @@
 //! directive, and the text is the first parts of all pieces followed by their second parts. No
 //! part changes its length, but for a few [insertions](zeros), so a span can be traced back to its piece.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use naga::Span;
@@ -117,26 +118,32 @@ impl Source {
         let mut stretches = Vec::new();
         for part in self.parts.iter().filter(|part| !part.range_in_piece.is_empty()) {
             let piece = &self.pieces[part.piece];
+            let in_text = |offset: usize| part.start_in_text + (offset - part.range_in_piece.start);
+            let all =
+                || tokens(&piece.text()[..part.range_in_piece.end], part.range_in_piece.start);
+            let has_insertion = |token: &Token<'_>| {
+                self.insertions.binary_search_by_key(&in_text(token.start), |made| made.at).is_ok()
+            };
+            let edited = all().filter(has_insertion).map(|token| piece.locate(token.range()).line);
+            let edited_lines = BTreeSet::from_iter(edited);
+            let is_copy = |line| piece.is_original() && !edited_lines.contains(&line);
             let stretch_at = |offset: usize| {
                 let location = piece.locate(offset..offset);
                 Stretch {
-                    start: self.after_insertions(
-                        part.start_in_text + (offset - part.range_in_piece.start),
-                    ),
+                    start: self.after_insertions(in_text(offset)),
                     file: location.piece.name().to_owned().into(),
                     line: location.line,
-                    written: (!piece.is_original()).then(|| location.line_text().to_owned().into()),
+                    written: (!is_copy(location.line))
+                        .then(|| location.line_text().to_owned().into()),
                 }
             };
             stretches.push(stretch_at(part.range_in_piece.start));
-            if piece.is_original() {
-                continue;
-            }
             let mut previous = piece.locate(part.range_in_piece.clone());
-            for token in tokens(&piece.text()[..part.range_in_piece.end], part.range_in_piece.start)
-            {
+            for token in all() {
                 let location = piece.locate(token.range());
-                if location.line != previous.line || !std::ptr::eq(location.piece, previous.piece) {
+                let is_new_line =
+                    location.line != previous.line || !std::ptr::eq(location.piece, previous.piece);
+                if is_new_line && !(is_copy(previous.line) && is_copy(location.line)) {
                     stretches.push(stretch_at(token.start));
                 }
                 previous = location;

@@ -35,6 +35,7 @@ const TILE = 4u * SIDE;
 
 override causal: bool;
 override has_mask: bool;
+override HIDES = causal | has_mask;
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage> q: array<Stored>;
@@ -121,7 +122,7 @@ const EXPONENT = 0x7f800000u;
 const QUIET_NAN = 0x7fc00000u;
 
 fn only_finite(values: vec4f) -> vec4f {
-    if !causal && !has_mask { return values; }
+    if !HIDES { return values; }
     let is_finite = (bitcast<vec4u>(values) & vec4(EXPONENT)) != vec4(EXPONENT);
     if !all(is_finite) { atomicOr(&has_left_out, 1u); }
     return select(vec4f(), values, is_finite);
@@ -130,7 +131,7 @@ fn only_finite(values: vec4f) -> vec4f {
 // As `add_weighted`, and right for any numbers.
 fn add_seen(worker: Worker, block: mat4x4f, weights: mat4x4f, first_own: u32, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
     var sums = add_weighted(worker, block, weights, other, first_other, first_channel);
-    if (causal || has_mask) && atomicLoad(&has_left_out) != 0u {
+    if HIDES && atomicLoad(&has_left_out) != 0u {
         for (var step = 0u; step < 4u * min(TILE, stretch.end_other - first_other); step++) {
             let position = first_other + step / 4u;
             let channel = first_channel + SIDE * (step % 4u) + worker.low;

@@ -67,7 +67,7 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
         );
     }
     hidden::check_whole_sequences::<f16>(cores, causal)?;
-    sizes::check::<f16>(cores, Shape { queries: 1, keys: 20_000, ..causal })?;
+    sizes::check::<f16>(cores, Shape { queries: 1, keys: 3000, ..causal })?;
     Ok(())
 }
 

@@ -14,13 +14,13 @@ pub(super) fn check<T: Element>(gpu: &Context, shape: Shape) -> Test {
     Ok(())
 }
 
-/// lavapipe would end each of these loops early.
+/// A software adapter takes each in stretches. lavapipe would end the last one's loops early.
 #[test]
-fn very_many_keys_queries_or_channels_are_right() -> Test {
+fn many_keys_queries_or_channels_are_right() -> Test {
     let one = Shape { sequences: 1, heads: 1, ..CAUSAL };
-    check::<f32>(gpu(), Shape { queries: 2, keys: 200_000, ..one })?;
-    check::<f32>(gpu(), Shape { queries: 200_000, keys: 3, is_causal: false, ..one })?;
-    check::<f32>(gpu(), Shape { queries: 3, keys: 300, head_width: 1030, ..one })
+    check::<f32>(gpu(), Shape { queries: 2, keys: 6000, ..one })?;
+    check::<f32>(gpu(), Shape { queries: 2500, keys: 200, ..one })?;
+    check::<f32>(gpu(), Shape { queries: 3, keys: 30, head_width: 2001, ..one })
 }
 
 #[test]

@@ -54,13 +54,37 @@ const CASES: [Case; 7] = [
         ..MAIN
     },
     Case {
-        others: &["tests/shaders/layers/layer_norm"],
-        mutated: "tests/shaders/layers/row_reduce",
+        others: &[
+            "kernels/src/layers/element",
+            "kernels/src/layers/by_row",
+            "kernels/src/layers/exponentials",
+            "kernels/src/layers/norm",
+        ],
+        mutated: "kernels/src/layers/row_reduce",
         entry: "forward",
         ..MAIN
     },
-    Case { mutated: "tests/shaders/layers/column_sums", ..MAIN },
-    Case { mutated: "tests/shaders/layers/matmul", ..MAIN },
+    Case {
+        others: &[
+            "kernels/src/layers/element",
+            "kernels/src/layers/row_reduce",
+            "kernels/src/layers/exponentials",
+            "kernels/src/layers/attention/stretch",
+        ],
+        mutated: "kernels/src/layers/attention/cached",
+        entry: "attend",
+        ..MAIN
+    },
+    Case {
+        others: &[
+            "kernels/src/layers/element",
+            "kernels/src/layers/activate",
+            "kernels/src/layers/matmul/product",
+            "kernels/src/layers/matmul/loads",
+        ],
+        mutated: "kernels/src/layers/matmul/row",
+        ..MAIN
+    },
     Case { mutated: "wgpu-barrier/src/probe/checks", entry: "reduce", ..MAIN },
 ];
 
