@@ -95,7 +95,7 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
 }
 
 #[test]
-#[ignore = "long; scripts/test-long runs it"]
+#[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_kernel_is_caught() {
     let caught = check(subjects::kernels());
     let expected = [(NoBarrier, 2), (NoGuard, 21), (HalvedIndex, 20), (PlainAtomic, 11)];
@@ -103,8 +103,9 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 }
 
 #[test]
-#[ignore = "long; scripts/test-long runs it"]
+#[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(layers::layers());
-    assert_eq!(caught, [(NoBarrier, 13), (NoGuard, 25), (HalvedIndex, 28)].into());
+    let expected = [(NoBarrier, 24), (NoGuard, 81), (HalvedIndex, 61), (PlainAtomic, 0)];
+    assert_eq!(caught, expected.into());
 }

@@ -4,6 +4,7 @@ use wgpu_barrier::{
     Buffer, Context, Encoder, Kernel, Read, Variable, Vec3, WgslFloat, WgslType, Write,
 };
 
+use super::qkv::Placed;
 use super::stretch::{Division, Run, Stretch};
 use super::{Attention, Qkv};
 use crate::error::Result;
@@ -128,7 +129,7 @@ pub fn cached_attention<T: WgslFloat>(
     encoder.all_or_nothing(|encoder| {
         whole.in_stretches(encoder, most, division, |encoder, run| {
             let Run { sequences, stretch, carried, grid } = run;
-            let ([q, k, v], places) = qkv.of(&new, &sequences)?;
+            let Placed { tokens: [q, k, v], places } = qkv.of(&new, &sequences)?;
             let (mask, mask_start) = whole.mask_of(&sequences)?;
             let cached = Window::of_items(&sequences, cache_len);
             let out = shape.output_of(&sequences).window;

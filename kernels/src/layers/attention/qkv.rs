@@ -111,13 +111,18 @@ impl<Token> Qkv<Token> {
     }
 }
 
+/// The queries, keys and values of some sequences, each with its place.
+pub(super) struct Placed<'p, T> {
+    pub(super) tokens: [Read<'p, [T]>; 3],
+    pub(super) places: [Place; 3],
+}
+
 impl<'p, T: WgslType> Qkv<Read<'p, [T]>> {
-    /// The queries, keys and values of some sequences, each with its place.
     pub(super) fn of(
         self,
         attention: &Attention<'_>,
         sequences: &Range<usize>,
-    ) -> Result<([Read<'p, [T]>; 3], [Place; 3])> {
+    ) -> Result<Placed<'p, T>> {
         let mut tokens = match self {
             Self::Fused(fused) => [fused; 3],
             Self::Separate { q, k, v } => [q, k, v],
@@ -126,7 +131,7 @@ impl<'p, T: WgslType> Qkv<Read<'p, [T]>> {
         for (token, placement) in tokens.iter_mut().zip(&placements) {
             *token = placement.window.of(*token)?;
         }
-        Ok((tokens, placements.map(|placement| placement.place)))
+        Ok(Placed { tokens, places: placements.map(|placement| placement.place) })
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
 
 use super::kernels::{Backward, Forward, Method, Sizes};
-use super::qkv::{Place, Tensor};
+use super::qkv::{Place, Placed, Tensor};
 use super::stretch::Run;
 use super::summaries::summarise;
 use super::{Attention, Qkv};
@@ -43,7 +43,7 @@ impl<'p> Attention<'p> {
         sequences: &Range<usize>,
         out: Place,
     ) -> Result<Inputs<'p, T>> {
-        let (qkv, [q, k, v]) = qkv.of(self, sequences)?;
+        let Placed { tokens: qkv, places: [q, k, v] } = qkv.of(self, sequences)?;
         let (mask, mask_start) = self.mask_of(sequences)?;
         let rows = Window::of_items(sequences, self.queries * self.heads);
         let sizes = Sizes {

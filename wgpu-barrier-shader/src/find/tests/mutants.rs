@@ -8,12 +8,21 @@ use crate::source::{Piece, Source};
 struct Case {
     /// The files that it needs beside the mutated one.
     others: &'static [&'static str],
+    constants: &'static str,
     mutated: &'static str,
     entry: &'static str,
     one_workgroup: bool,
 }
 
-const MAIN: Case = Case { others: &[], mutated: "", entry: "main", one_workgroup: false };
+const PRODUCT: &[&str] = &[
+    "kernels/src/layers/element",
+    "kernels/src/layers/activate",
+    "kernels/src/layers/matmul/product",
+    "kernels/src/layers/matmul/loads",
+];
+
+const MAIN: Case =
+    Case { others: &[], constants: "", mutated: "", entry: "main", one_workgroup: false };
 
 const CASES: [Case; 7] = [
     Case {
@@ -64,25 +73,11 @@ const CASES: [Case; 7] = [
         entry: "forward",
         ..MAIN
     },
+    Case { others: PRODUCT, mutated: "kernels/src/layers/matmul/row", ..MAIN },
     Case {
-        others: &[
-            "kernels/src/layers/element",
-            "kernels/src/layers/row_reduce",
-            "kernels/src/layers/exponentials",
-            "kernels/src/layers/attention/stretch",
-        ],
-        mutated: "kernels/src/layers/attention/cached",
-        entry: "attend",
-        ..MAIN
-    },
-    Case {
-        others: &[
-            "kernels/src/layers/element",
-            "kernels/src/layers/activate",
-            "kernels/src/layers/matmul/product",
-            "kernels/src/layers/matmul/loads",
-        ],
-        mutated: "kernels/src/layers/matmul/row",
+        others: PRODUCT,
+        constants: "const HEIGHT = 8u; const ACROSS = 1u;",
+        mutated: "kernels/src/layers/matmul/tiled",
         ..MAIN
     },
     Case { mutated: "wgpu-barrier/src/probe/checks", entry: "reduce", ..MAIN },
@@ -98,7 +93,8 @@ fn read(file: &str) -> String {
 impl Case {
     fn races_with(&self, mutated_text: &str) -> bool {
         let others = self.others.iter().map(|&file| Piece::new(file, read(file)));
-        let source = Source::join(others.chain([Piece::new(self.mutated, mutated_text)]));
+        let own = [Piece::new("constants", self.constants), Piece::new(self.mutated, mutated_text)];
+        let source = Source::join(others.chain(own));
         let shader = Shader::parse(&source).unwrap();
         !find(&shader.entry_point(Some(self.entry)).unwrap(), self.one_workgroup).races.is_empty()
     }
