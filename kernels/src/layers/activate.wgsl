@@ -33,9 +33,16 @@ fn gelu_tanh_argument(x: f32) -> f32 {
     return 1.5957691216 * (near + 0.044715 * near * near * near);
 }
 
+// A driver may turn a comparison of floats into `max`, which would make 0 of a NaN.
+fn is_at_most_zero(x: f32) -> bool {
+    const MINUS_INFINITY = -0x800000;
+    let bits = bitcast<i32>(x);
+    return bits == 0 || bits <= MINUS_INFINITY;
+}
+
 fn activate(x: f32) -> f32 {
     switch activation {
-        case RELU: { return select(x, 0.0, x < 0.0); }
+        case RELU: { return select(x, 0.0, is_at_most_zero(x)); }
         case GELU: { return x * normal_below(x); }
         case GELU_TANH: { return x * sigmoid(gelu_tanh_argument(x)); }
         case SILU: { return x * sigmoid(x); }
@@ -46,7 +53,7 @@ fn activate(x: f32) -> f32 {
 // The gradient of the input `x`, from that of the output.
 fn gradient_of(x: f32, dy: f32) -> f32 {
     switch activation {
-        case RELU: { return select(dy, 0.0, x <= 0.0); }
+        case RELU: { return select(dy, 0.0, is_at_most_zero(x)); }
         case GELU: { return dy * (normal_below(x) + 0.3989422804 * bell(x) * x); }
         case GELU_TANH: {
             let near = clamp(x, -20.0, 20.0);

@@ -128,7 +128,8 @@ fn attention() -> Vec<Subject> {
             [[9, 9, 1, ONE], [0; 4], [0, 3, 0, 0], [0, 3, 0, 0], [0, 3, 0, 0], [0, 3, 0, 0]];
         let own = buffers! { sizes: sizes.concat(), summaries: bits(&[2.0; 18]) };
         let files = format!(
-            "exponentials attention/stretch attention/tiles attention/portable attention/{pass}"
+            "exponentials attention/stretch attention/tiles attention/not_finite \
+             attention/portable attention/{pass}"
         );
         let overrides = [&flags, &[("causal", 1)][..], overrides].concat();
         let mut subject = layer(&files, "main", [1, 1, 2], &overrides, [shared(), own].concat());

@@ -33,9 +33,9 @@ fn for_queries(worker: Worker, block: mat4x4f, first_query: u32, first_channel: 
                 scores[c][r] = weigh(worker, first_query + SIDE * r + worker.high, first_key + SIDE * c + worker.low, scores[c][r], d_weights[c][r]);
             }
         }
-        sums = add_seen(worker, sums, scores, first_query, K, first_key, first_channel);
+        sums = add_weighted(worker, sums, scores, K, first_key, first_channel);
     }
-    return sums;
+    return add_left_out(worker, sums, first_query, K, first_channel);
 }
 
 fn for_keys(worker: Worker, block: mat4x4f, first_key: u32, first_channel: u32) -> mat4x4f {
@@ -51,13 +51,14 @@ fn for_keys(worker: Worker, block: mat4x4f, first_key: u32, first_channel: u32) 
                 }
             }
             if wanted == K {
-                sums = add_seen(worker, sums, scores, first_key, Q, first_query, first_channel);
+                sums = add_weighted(worker, sums, scores, Q, first_query, first_channel);
             } else {
-                sums = add_seen(worker, sums, scores, first_key, DY, first_query, first_channel);
+                sums = add_weighted(worker, sums, scores, DY, first_query, first_channel);
             }
         }
     }
-    return sums;
+    if wanted == K { return add_left_out(worker, sums, first_key, Q, first_channel); }
+    return add_left_out(worker, sums, first_key, DY, first_channel);
 }
 
 fn attend(worker: Worker, tile: u32, tiles: u32) {

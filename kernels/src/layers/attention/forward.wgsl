@@ -33,6 +33,7 @@ fn attend(worker: Worker, tile: u32, tiles: u32) {
             if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }
             progress = with_keys(worker, progress, first_query, first_key, first_channel);
         }
+        progress.sums = add_left_out(worker, progress.sums, first_query, V, first_channel);
         let totals = across_row(worker, progress.total, false);
         if !hands_over(worker, progress) { finish(worker, progress, totals, first_query, first_channel); }
         if has_carried { break; }
@@ -60,7 +61,7 @@ fn with_keys(worker: Worker, progress: Progress, first_query: u32, first_key: u3
         total += scores[c];
         sums[c] *= shrink;
     }
-    return Progress(add_seen(worker, sums, scores, first_query, V, first_key, first_channel), largest, total);
+    return Progress(add_weighted(worker, sums, scores, V, first_key, first_channel), largest, total);
 }
 
 fn finish(worker: Worker, progress: Progress, totals: vec4f, first_query: u32, first_channel: u32) {

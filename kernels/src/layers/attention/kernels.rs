@@ -51,7 +51,14 @@ same_fields! {
         carried: Option<Write<'p, [Progress]>>,
         log_sums: Option<Write<'p, [f32]>>,
     }
-    #[kernel(wgsl = ["src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl", "src/layers/attention/portable.wgsl"])]
+    #[kernel(wgsl = [
+        "src/layers/exponentials.wgsl",
+        "src/layers/attention/stretch.wgsl",
+        "src/layers/attention/tiles.wgsl",
+        "src/layers/attention/not_finite.wgsl",
+        "src/layers/attention/forward.wgsl",
+        "src/layers/attention/portable.wgsl",
+    ])]
     Attend(source = "const SIDE = 16u;", constants(TILE)),
     AttendShort(source = "const SIDE = 4u;", constants(TILE)),
 }
@@ -72,14 +79,28 @@ same_fields! {
         dy: Read<'p, [T]>,
         summaries: Read<'p, [Vec2]>,
     }
-    #[kernel(wgsl = ["src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl", "src/layers/attention/portable.wgsl"])]
+    #[kernel(wgsl = [
+        "src/layers/exponentials.wgsl",
+        "src/layers/attention/stretch.wgsl",
+        "src/layers/attention/tiles.wgsl",
+        "src/layers/attention/not_finite.wgsl",
+        "src/layers/attention/backward.wgsl",
+        "src/layers/attention/portable.wgsl",
+    ])]
     AttendBackward(source = "const SIDE = 16u;"),
     AttendShortBackward(source = "const SIDE = 4u;"),
 }
 
 cores_kernels! {
     [AttendCores16, AttendCores8]("")
-    #[kernel(wgsl = ["src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/forward.wgsl", "src/layers/attention/tensor_cores.wgsl"])]
+    #[kernel(wgsl = [
+        "src/layers/exponentials.wgsl",
+        "src/layers/attention/stretch.wgsl",
+        "src/layers/attention/tiles.wgsl",
+        "src/layers/attention/not_finite.wgsl",
+        "src/layers/attention/forward.wgsl",
+        "src/layers/attention/tensor_cores.wgsl",
+    ])]
     from Forward {
         head_width: u32 = head_width,
         causal: bool = causal,
@@ -97,7 +118,14 @@ cores_kernels! {
 
 cores_kernels! {
     [AttendCores16Backward, AttendCores8Backward]("")
-    #[kernel(wgsl = ["src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl", "src/layers/attention/tiles.wgsl", "src/layers/attention/backward.wgsl", "src/layers/attention/tensor_cores.wgsl"])]
+    #[kernel(wgsl = [
+        "src/layers/exponentials.wgsl",
+        "src/layers/attention/stretch.wgsl",
+        "src/layers/attention/tiles.wgsl",
+        "src/layers/attention/not_finite.wgsl",
+        "src/layers/attention/backward.wgsl",
+        "src/layers/attention/tensor_cores.wgsl",
+    ])]
     from Backward {
         wanted: u32 = wanted,
         head_width: u32 = head_width,

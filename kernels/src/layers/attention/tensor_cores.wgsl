@@ -80,6 +80,14 @@ fn dot_products(worker: Worker, own: u32, first_own: u32, other: u32, first_othe
     return block;
 }
 
+// As `only_finite`, without the cost of widening them.
+fn only_finite_halves(values: vec4h) -> vec4h {
+    if !HIDES { return values; }
+    let is_finite = abs(values) <= vec4(65504.0h);
+    has_left_out |= !all(is_finite);
+    return select(vec4h(), values, is_finite);
+}
+
 fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
     for (var c = 0u; c < 4u; c++) {
         for (var r = 0u; r < 4u; r++) {
@@ -89,7 +97,7 @@ fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, fi
     for (var r = 0u; r < 4u; r++) {
         let line = SIDE * r + worker.high;
         let values = element(worker, other, first_other + line, first_channel + 4u * worker.low);
-        right[line * PITCH + worker.low] = vec4h(only_finite(vec4f(values)));
+        right[line * PITCH + worker.low] = only_finite_halves(values);
     }
     workgroupBarrier();
     var zeros: Pair;

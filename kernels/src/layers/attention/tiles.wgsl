@@ -35,7 +35,6 @@ const TILE = 4u * SIDE;
 
 override causal: bool;
 override has_mask: bool;
-override HIDES = causal | has_mask;
 
 @group(0) @binding(0) var<uniform> sizes: Sizes;
 @group(0) @binding(1) var<storage> q: array<Stored>;
@@ -112,52 +111,6 @@ fn is_seen(worker: Worker, query: u32, key: u32) -> bool {
         if mask[sizes.mask_start + worker.sequence * sizes.keys + key] == 0u { return false; }
     }
     return !causal || key + sizes.queries <= query + sizes.keys;
-}
-
-// A hidden position has a weight of 0, but 0 times infinity is NaN. So `add_weighted` leaves out
-// what is not finite, and it is then added for just the positions that see it.
-var<workgroup> has_left_out: atomic<u32>;
-
-const EXPONENT = 0x7f800000u;
-const QUIET_NAN = 0x7fc00000u;
-
-fn only_finite(values: vec4f) -> vec4f {
-    if !HIDES { return values; }
-    let is_finite = (bitcast<vec4u>(values) & vec4(EXPONENT)) != vec4(EXPONENT);
-    if !all(is_finite) { atomicOr(&has_left_out, 1u); }
-    return select(vec4f(), values, is_finite);
-}
-
-// As `add_weighted`, and right for any numbers.
-fn add_seen(worker: Worker, block: mat4x4f, weights: mat4x4f, first_own: u32, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
-    var sums = add_weighted(worker, block, weights, other, first_other, first_channel);
-    if HIDES && atomicLoad(&has_left_out) != 0u {
-        for (var step = 0u; step < 4u * min(TILE, stretch.end_other - first_other); step++) {
-            let position = first_other + step / 4u;
-            let channel = first_channel + SIDE * (step % 4u) + worker.low;
-            let bits = bitcast<u32>(channel_of(element(worker, other, position, channel), channel));
-            // An infinite query or key makes its own weight NaN or 0.
-            let value = bitcast<f32>(select(bits, bits | QUIET_NAN, other == Q || other == K));
-            let own = vec4(first_own + worker.high) + SIDE * vec4(0u, 1u, 2u, 3u);
-            let terms = select(vec4f(), vec4(value), see_each_other(worker, own, other, position));
-            if (bits & EXPONENT) == EXPONENT {
-                for (var c = 0u; c < 4u; c++) { sums[c] += select(vec4f(), terms, c == step % 4u); }
-            }
-        }
-    }
-    return sums;
-}
-
-// `position` is one of the tensor `other`, and `own` has four of the opposite side.
-fn see_each_other(worker: Worker, own: vec4u, other: u32, position: u32) -> vec4<bool> {
-    let queries = select(own, vec4(position), other == Q || other == DY);
-    let keys = select(vec4(position), own, other == Q || other == DY);
-    return vec4(
-        is_seen(worker, queries.x, keys.x),
-        is_seen(worker, queries.y, keys.y),
-        is_seen(worker, queries.z, keys.z),
-        is_seen(worker, queries.w, keys.w),
-    );
 }
 
 fn store_block(worker: Worker, block: mat4x4f, first_own: u32, positions: u32, first_channel: u32) {
