@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 Results = Iterator[tuple[str, float]]
 Work = Callable[[], object]
+Attend = Callable[[torch.Tensor, torch.Tensor, torch.Tensor], torch.Tensor]
 
 BLOCK = [1, 1, 2304, 3, 768, 1, 1, 1, 3072, 4, 3072, 1]
 GPT2_SMALL = [768 * rows for rows in [50257, 1024, *BLOCK * 12, 1, 1]]
@@ -133,11 +134,13 @@ class Block(torch.nn.Module):
         q, k, v = self.qkv(x).unflatten(2, (3, 12, 64)).permute(2, 0, 3, 1, 4)
         return self.finish(x, F.scaled_dot_product_attention(q, k, v, is_causal=True))
 
-    def cached(self, x: torch.Tensor, cache: torch.Tensor, position: int) -> torch.Tensor:
+    def cached(
+        self, x: torch.Tensor, cache: torch.Tensor, position: int, attend: Attend
+    ) -> torch.Tensor:
         qkv = self.qkv(x).unflatten(2, (3, 12, 64)).permute(2, 0, 3, 1, 4)
         cache[:, :, :, position : position + 1] = qkv[1:]
         k, v = cache[:, :, :, : position + 1]
-        return self.finish(x, F.scaled_dot_product_attention(qkv[0], k, v))
+        return self.finish(x, attend(qkv[0], k, v))
 
     def finish(self, x: torch.Tensor, attended: torch.Tensor) -> torch.Tensor:
         middle: torch.Tensor = x + self.out(attended.transpose(1, 2).flatten(2))
@@ -174,23 +177,30 @@ def training(is_mixed: bool) -> Results:
     yield f"training step/{name}, graph", microseconds(graphed(step), steps=1, rounds=5)
 
 
+def attend_by_products(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor) -> torch.Tensor:
+    return (q @ k.mT / 8).softmax(-1) @ v
+
+
 def generation(tokens: int = 256) -> Results:
     blocks = [Block().cuda() for _ in range(12)]
     norm = torch.nn.LayerNorm(768).cuda()
     table, positions = noise(50257, 768), noise(1024, 768)
     caches = noise(12, 2, 1, 12, 1024, 64)
 
-    def sequence() -> None:
+    def sequence(attend: Attend) -> None:
         token = torch.zeros(1, 1, dtype=torch.long, device="cuda")
         for position in range(tokens):
             x = F.embedding(token, table) + positions[position]
             for block, cache in zip(blocks, caches, strict=True):
-                x = block.cached(x, cache, position)
+                x = block.cached(x, cache, position, attend)
             token = F.linear(norm(x), table).argmax(dim=2)
 
+    # Fused attention has fewer launches but is slower for one query, so each row takes the best.
+    ways: list[Attend] = [F.scaled_dot_product_attention, attend_by_products]
+    works = [functools.partial(sequence, attend) for attend in ways]
     with torch.inference_mode():
-        whole = microseconds(sequence, steps=1, rounds=3)
-        as_graph = microseconds(graphed(sequence), steps=1, rounds=3)
+        whole = min(microseconds(work, steps=1, rounds=3) for work in works)
+        as_graph = min(microseconds(graphed(work), steps=1, rounds=3) for work in works)
     yield "a token/pytorch", whole / tokens
     yield "a token/pytorch, graph", as_graph / tokens
 

@@ -15,16 +15,16 @@ fn load(tensor: u32, row: u32, column: u32) -> Stored {
 
 // The gradient of a score or, for the values, its weight.
 fn weigh(worker: Worker, query: u32, key: u32, score: f32, d_weight: f32) -> f32 {
-    if query >= sizes.queries || !is_seen(worker, query, key) { return 0.0; }
-    let summary = summaries[row_of(worker, query)];
+    // With no branch around them, the loads of a whole block are in flight at once.
+    let summary = summaries[row_of(worker, min(query, sizes.queries - 1u))];
     let weight = exp(sizes.scale * score - summary.x);
-    if wanted == V { return weight; }
-    return weight * (d_weight - summary.y) * sizes.scale;
+    let d_score = weight * (d_weight - summary.y) * sizes.scale;
+    return select(0.0, select(d_score, weight, wanted == V), is_seen(worker, query, key));
 }
 
 fn for_queries(worker: Worker, block: mat4x4f, first_query: u32, first_channel: u32) -> mat4x4f {
     var sums = block;
-    for (var first_key = stretch.first_other; first_key < stretch.end_other; first_key += TILE) {
+    for (var first_key = first_of_others(); first_key < end_of_others(sizes.keys); first_key += TILE) {
         if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }
         var scores = dot_products(worker, Q, first_query, K, first_key);
         let d_weights = dot_products(worker, DY, first_query, V, first_key);
@@ -40,7 +40,7 @@ fn for_queries(worker: Worker, block: mat4x4f, first_query: u32, first_channel: 
 
 fn for_keys(worker: Worker, block: mat4x4f, first_key: u32, first_channel: u32) -> mat4x4f {
     var sums = block;
-    for (var first_query = stretch.first_other; first_query < stretch.end_other; first_query += TILE) {
+    for (var first_query = first_of_others(); first_query < end_of_others(sizes.queries); first_query += TILE) {
         if !causal || first_key + sizes.queries < first_query + TILE + sizes.keys {
             var scores = dot_products(worker, K, first_key, Q, first_query);
             var d_weights = mat4x4f();

@@ -29,7 +29,7 @@ fn attend(worker: Worker, tile: u32, tiles: u32) {
     let first_query = (stretch.first_own + tiles - 1u - tile) * TILE;
     for (var first_channel = first_of_channels(); first_channel < head_width; first_channel += TILE) {
         var progress = progress_so_far(worker);
-        for (var first_key = stretch.first_other; first_key < stretch.end_other; first_key += TILE) {
+        for (var first_key = first_of_others(); first_key < end_of_others(sizes.keys); first_key += TILE) {
             if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }
             progress = with_keys(worker, progress, first_query, first_key, first_channel);
         }

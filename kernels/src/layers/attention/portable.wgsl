@@ -47,12 +47,15 @@ fn dot_products(worker: Worker, own: u32, first_own: u32, other: u32, first_othe
 // Adds the sum of TILE positions of a tensor, each times its weight, for TILE channels.
 fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
     var sums = block;
+    // They move up a column each turn, because an index that varies would keep them out of registers.
+    var rest = weights;
     for (var part = 0u; part < 4u; part++) {
         var columns: vec4f;
         for (var c = 0u; c < 4u; c++) {
             columns[c] = f32(element(worker, other, first_other + SIDE * part + worker.high, first_channel + SIDE * c + worker.low));
         }
-        of_rows[worker.low][worker.high] = weights[part];
+        of_rows[worker.low][worker.high] = rest[0];
+        rest = mat4x4f(rest[1], rest[2], rest[3], vec4f());
         of_columns[worker.high][worker.low] = only_finite(columns);
         sums = multiply_staged(worker, sums);
     }

@@ -23,6 +23,15 @@ fn first_of_channels() -> u32 {
     return select(0u, stretch.first_channel, has_carried);
 }
 
+// The others of this dispatch. Where those are all, a compiler that knows so drops checks of them.
+fn first_of_others() -> u32 {
+    return select(0u, stretch.first_other, has_carried);
+}
+
+fn end_of_others(count: u32) -> u32 {
+    return select(count, stretch.end_other, has_carried);
+}
+
 // The workgroup's place among those of the dispatch.
 fn number_of(group: vec3u, groups: vec3u) -> u32 {
     return (group.z * groups.y + group.y) * groups.x + group.x;
