@@ -1,6 +1,6 @@
 //! What naga would compile wrongly is rewritten first.
 
-use wgpu_barrier::{Context, Grid, Kernel, Write};
+use wgpu_barrier::{Context, Grid, Kernel, Shader, Write};
 
 use crate::support::*;
 
@@ -26,4 +26,23 @@ pub(crate) fn assert_means_what_wgsl_says(gpu: &Context) -> Test {
 #[test]
 fn a_kernel_means_what_wgsl_says() -> Test {
     assert_means_what_wgsl_says(gpu())
+}
+
+#[test]
+fn a_long_sum_is_rewritten_too() -> Test {
+    #[derive(Kernel)]
+    #[kernel(one_workgroup)]
+    struct Sum<'p> {
+        x: Write<'p, u32>,
+    }
+
+    let shader = Shader::from_source(&format!(
+        "@group(0) @binding(0) var<storage, read_write> x: u32;
+        @compute @workgroup_size(1) fn main() {{ x = (1u << x){}; }}",
+        " + x".repeat(500)
+    ))?;
+    let mut x = gpu().buffer_with(&33)?;
+    run(gpu(), shader.with(Sum { x: x.write() })?, Grid::workgroups(1))?;
+    assert_eq!(fetch(gpu(), x.read()), 2 + 500 * 33);
+    Ok(())
 }

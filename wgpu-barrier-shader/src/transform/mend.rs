@@ -105,6 +105,22 @@ pub(super) fn guard_divisions(editor: &mut Editor<'_>) {
     }
 }
 
+/// GLSL leaves the remainder of a negative number undefined, and naga 30 does not see to that.
+pub(super) fn expand_remainders(editor: &mut Editor<'_>) {
+    use BinaryOperator::{Divide, Modulo, Multiply, Subtract};
+
+    for (handle, expression) in editor.expressions() {
+        if let Expression::Binary { op: Modulo, left, right } = expression
+            && editor.type_of(handle).scalar_kind() == Some(ScalarKind::Sint)
+            && !editor.kinds.is_const_or_override(handle)
+        {
+            let quotient = editor.binary(Divide, left, right);
+            let multiple = editor.binary(Multiply, quotient, right);
+            editor.replace(handle, Expression::Binary { op: Subtract, left, right: multiple });
+        }
+    }
+}
+
 /// Hands the values of a loop's body to its `continuing` block in variables. In GLSL, HLSL and
 /// Metal, naga writes that block ahead of the body, and works such a value out anew from what may
 /// have changed.

@@ -70,13 +70,21 @@ pub struct Changes<'a> {
     pub guarded_loops: &'a [usize],
 }
 
-/// Parses the text of a valid shader and rewrites it, unless nothing in it has to change. Call this
-/// on a [`stack`](crate::stack) that is deep enough for it.
-pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Option<Module>, ParseError> {
+/// A shader with its changes.
+#[derive(Debug)]
+pub struct Rewritten {
+    /// Its IR.
+    pub module: Module,
+    /// Whether the compiler would have got some of it wrong.
+    pub is_mended: bool,
+}
+
+/// Parses the text of a valid shader and rewrites it. Call this on a [`stack`](crate::stack) that
+/// is deep enough for it.
+pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Rewritten, ParseError> {
     let mut module = parse_str(text)?;
     let is_mended = apply(&mut module, changes);
-    let asks_nothing = *changes == Changes { compiler: changes.compiler, ..Changes::default() };
-    Ok((is_mended || !asks_nothing).then_some(module))
+    Ok(Rewritten { module, is_mended })
 }
 
 /// Says whether the compiler needed any change.
@@ -112,6 +120,7 @@ fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
     }
     if changes.compiler == Compiler::NagaToGlsl {
         is_mended |= edit_functions(module, mend::guard_divisions);
+        is_mended |= edit_functions(module, mend::expand_remainders);
     }
     is_mended
 }

@@ -2,22 +2,40 @@
 
 use naga::back::wgsl::{WriterFlags, write_string};
 use naga::proc::Layouter;
-use naga::{Module, StructMember, TypeInner};
+use naga::{Expression, Function, Module, StructMember, TypeInner};
 
 use super::specialise::validate;
 
 /// The text of a module that has no overrides. A browser needs `enables_subgroups` for those.
-pub fn to_wgsl(module: &Module, enables_subgroups: bool) -> Result<String, String> {
-    let info = validate(module)?;
+pub fn to_wgsl(mut module: Module, enables_subgroups: bool) -> Result<String, String> {
+    module.functions.iter_mut().for_each(|(_, function)| cut_long_chains(function));
+    module.entry_points.iter_mut().for_each(|entry| cut_long_chains(&mut entry.function));
+    let info = validate(&module)?;
     let written =
-        write_string(module, &info, WriterFlags::empty()).map_err(|error| error.to_string())?;
+        write_string(&module, &info, WriterFlags::empty()).map_err(|error| error.to_string())?;
     // naga writes neither directive. The browser has checked uniformity in the kernel as written.
     let directives = if enables_subgroups {
         "enable subgroups; diagnostic(off, subgroup_uniformity);\n"
     } else {
         ""
     };
-    Ok(directives.to_owned() + &restore_gaps(module, &written))
+    Ok(directives.to_owned() + &restore_gaps(&module, &written))
+}
+
+/// naga puts brackets around each operation, and a parser takes only so many. What has a name gets
+/// a `let` of its own.
+fn cut_long_chains(function: &mut Function) {
+    const MOST_DEPTH: usize = 32;
+    let mut depths = vec![0; function.expressions.len()];
+    for (handle, expression) in function.expressions.iter() {
+        let Expression::Binary { left, right, .. } = *expression else { continue };
+        let depth = 1 + depths[left.index()].max(depths[right.index()]);
+        if depth < MOST_DEPTH {
+            depths[handle.index()] = depth;
+        } else {
+            function.named_expressions.entry(handle).or_insert_with(|| "part".into());
+        }
+    }
 }
 
 /// naga writes no `@size` or `@align`. It writes the structs in the module's order with a member on

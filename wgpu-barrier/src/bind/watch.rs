@@ -145,7 +145,7 @@ fn rewrite(
     let source = crate::kernel::from_module(module);
     #[cfg(target_family = "wasm")]
     let source =
-        wgpu_barrier_shader::transform::to_wgsl(&module, kernel.features.contains(&"SUBGROUP"))
+        wgpu_barrier_shader::transform::to_wgsl(module, kernel.features.contains(&"SUBGROUP"))
             .map(|text| wgpu::ShaderSource::Wgsl(text.into()));
     let source = source.map_err(failed)?;
 

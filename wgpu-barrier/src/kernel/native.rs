@@ -4,7 +4,7 @@ use std::panic::resume_unwind;
 
 use wgpu_barrier_shader::naga::Module;
 use wgpu_barrier_shader::stack;
-use wgpu_barrier_shader::transform::{Changes, rewrite};
+use wgpu_barrier_shader::transform::{Changes, Rewritten, rewrite};
 #[cfg(wgpu_30)]
 use wgpu_barrier_shader::transform::{specialise, to_wgsl};
 
@@ -38,23 +38,42 @@ impl Descriptor {
             guarded_loops: request.guarded_loops,
             ..self.changes(request.variant, request.backend)
         };
-        let constants = self.constants(request.overrides);
         let rewritten = rewrite(&self.source, &changes).map_err(|error| error.to_string());
-        let code = rewritten.and_then(|module| match module {
-            #[cfg(not(wgpu_30))]
-            None => Ok(Code { source: wgpu::ShaderSource::Wgsl((*self.source).into()), constants }),
-            #[cfg(not(wgpu_30))]
-            Some(module) => Ok(Code { source: from_module(module)?, constants }),
-            #[cfg(wgpu_30)]
-            None => Ok(Code { source: from_text(self.edited_text(request.variant)), constants }),
-            // naga cannot write overrides as text.
-            #[cfg(wgpu_30)]
-            Some(module) => {
-                let module = specialise(module, &self.entry, &constants)?;
-                Ok(Code { source: from_module(module)?, constants: Vec::new() })
-            }
-        });
+        let code = rewritten.and_then(|rewritten| self.code_of(rewritten, &changes, request));
         code.map_err(|message| self.not_compiled(message))
+    }
+
+    #[cfg(not(wgpu_30))]
+    fn code_of(
+        &self,
+        rewritten: Rewritten,
+        changes: &Changes<'_>,
+        request: Request<'_>,
+    ) -> Result<Code<'_>, String> {
+        let none = Changes { compiler: changes.compiler, ..Changes::default() };
+        let source = match rewritten.is_mended || *changes != none {
+            true => from_module(rewritten.module)?,
+            false => wgpu::ShaderSource::Wgsl((*self.source).into()),
+        };
+        Ok(Code { source, constants: self.constants(request.overrides) })
+    }
+
+    /// Edits of the text serve where they can, because naga writes each `else if` a level deeper
+    /// than the last, and so cannot parse a long chain again.
+    #[cfg(wgpu_30)]
+    fn code_of(
+        &self,
+        rewritten: Rewritten,
+        changes: &Changes<'_>,
+        request: Request<'_>,
+    ) -> Result<Code<'_>, String> {
+        let constants = self.constants(request.overrides);
+        if !rewritten.is_mended && changes.guarded_loops.is_empty() {
+            return Ok(Code { source: from_text(self.edited_text(request.variant)), constants });
+        }
+        // naga cannot write overrides as text.
+        let module = specialise(rewritten.module, &self.entry, &constants)?;
+        Ok(Code { source: from_module(module)?, constants: Vec::new() })
     }
 
     fn not_compiled(&self, message: String) -> Error {
@@ -70,7 +89,7 @@ pub(crate) fn from_module(module: Module) -> Result<wgpu::ShaderSource<'static>,
 /// This wgpu cannot take our naga's IR, so it gets text.
 #[cfg(wgpu_30)]
 pub(crate) fn from_module(module: Module) -> Result<wgpu::ShaderSource<'static>, String> {
-    to_wgsl(&module, false).map(from_text)
+    to_wgsl(module, false).map(from_text)
 }
 
 #[cfg(wgpu_30)]
