@@ -99,6 +99,7 @@ def extremes() -> Entries:
     yield from extreme("Gelu", F.gelu, elements)
     yield from extreme("GeluTanh", functools.partial(F.gelu, approximate="tanh"), elements)
     yield from extreme("Silu", F.silu, elements)
+    rows: list[list[float]]
     rows = [[1, 2, nan], [nan, 2, 1], [1, 2, inf], [1, 2, -inf], [-inf, 1, 2], [1, 2, 4]]
     yield from extreme("layer_norm", lambda x: F.layer_norm(x, [3], eps=1e-5), rows)
     yield from extreme("rms_norm", lambda x: F.rms_norm(x, [3], eps=1e-5), rows)
