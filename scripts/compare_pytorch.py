@@ -79,7 +79,7 @@ def round_trip(program: str, folder: Path) -> list[bool]:
     theirs, ours = folder / "theirs.safetensors", folder / "ours.safetensors"
 
     def hand_over(twin: Twin, step: int, until: int) -> list[dict[str, Any]]:
-        notes = {"step": str(step), "lr": "1e-3"}
+        notes = {"step": str(step), "lr": "1e-3", "width": "64", "heads": "4", "layers": "2"}
         torch_checkpoint.save(theirs, twin.model.transformer, twin.optimiser, notes=notes)
         return train(program, folder, "--resume", theirs, "--save", ours, "--steps", until)
 
