@@ -151,7 +151,6 @@ fn a_callback_that_waits_for_another_thread_ends_and_so_does_that_thread() {
         result.is_ok()
     };
     without_hanging(move || {
-        // The devices are opened and closed one at a time, since this is no test of a driver's locks.
         let contexts = [(); 6].map(|()| own_gpu());
         let start = |(skipped, gpu)| std::thread::spawn(move || at(gpu, skipped));
         let threads = Vec::from_iter(contexts.iter().cloned().enumerate().map(start));

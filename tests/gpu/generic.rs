@@ -1,6 +1,6 @@
 //! Kernels that are generic over their element types, and constants that Rust gets from the shader.
 
-use wgpu_barrier::{Buffer, Grid, Kernel, Read, Result, Shader, WgslFloat, Write, f16, wgpu};
+use wgpu_barrier::{Buffer, Grid, Kernel, Read, Result, Shader, WgslFloat, Write, f16};
 
 use crate::support::*;
 
@@ -45,16 +45,13 @@ fn one_struct_runs_with_each_choice_of_its_types() -> Test {
 
 #[test]
 fn only_the_types_that_need_a_feature_ask_for_it() -> Test {
-    let adapter =
-        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
-    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
-    let gpu = builder().wrap(&device, &queue)?;
+    let gpu = bare();
     let src = gpu.buffer_from(&[1.0f32])?;
     let convert = |src, dst| Convert::<f32, f32> { factor: 1.0, src, dst };
-    run(&gpu, convert(src.read(), gpu.zeros(1)?.write()), Grid::threads(1))?;
+    run(gpu, convert(src.read(), gpu.zeros(1)?.write()), Grid::threads(1))?;
     let mut halves = gpu.zeros::<f16>(1)?;
     let kernel = Convert { factor: 1.0, src: src.read(), dst: halves.write() };
-    let error = run(&gpu, kernel, Grid::threads(1)).unwrap_err().to_string();
+    let error = run(gpu, kernel, Grid::threads(1)).unwrap_err().to_string();
     assert!(
         error.starts_with("kernel `Convert<f32, f16>` needs the feature SHADER_F16"),
         "{error}"

@@ -10,6 +10,7 @@ use crate::support::*;
 
 /// An optimiser with its tensors, `a` and `b`.
 pub(crate) struct Run {
+    gpu: &'static Context,
     pub(crate) weights: Arena,
     pub(crate) gradients: Arena,
     pub(crate) optimiser: AdamW,
@@ -17,11 +18,16 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn new(builder: AdamWBuilder) -> Self {
-        let mut weights = Arena::<f32>::zeros(gpu(), [("a", vec![2, 3]), ("b", vec![5])]).unwrap();
-        let mut encoder = gpu().encoder();
+        Self::on(gpu(), builder)
+    }
+
+    pub(crate) fn on(gpu: &'static Context, builder: AdamWBuilder) -> Self {
+        let mut weights = Arena::<f32>::zeros(gpu, [("a", vec![2, 3]), ("b", vec![5])]).unwrap();
+        let mut encoder = gpu.encoder();
         fill(&mut encoder, &mut weights, |tensor, index| 1.0 + (tensor + index) as f32);
         encoder.submit().unwrap();
         Self {
+            gpu,
             gradients: weights.zeros_like().unwrap(),
             optimiser: builder.build(&weights).unwrap(),
             weights,
@@ -29,7 +35,7 @@ impl Run {
     }
 
     pub(crate) fn step(&mut self, gradient: impl FnMut(usize, usize) -> f32) -> StepReport {
-        let mut encoder = gpu().encoder();
+        let mut encoder = self.gpu.encoder();
         fill(&mut encoder, &mut self.gradients, gradient);
         self.optimiser.step(&mut encoder, &mut self.weights, &self.gradients).unwrap();
         let report = self.optimiser.report(&mut encoder).unwrap();
@@ -229,7 +235,7 @@ fn a_step_is_three_dispatches_and_under_a_mebibyte_whatever_the_tensor_count() -
 
 #[test]
 fn bad_settings_and_names_are_refused_by_name() -> Test {
-    let Run { mut weights, gradients, mut optimiser } = Run::new(clipped());
+    let Run { mut weights, gradients, mut optimiser, .. } = Run::new(clipped());
     let good = Settings::new();
     for (settings, name) in [
         (good.lr(-1.0), "`lr`"),

@@ -78,7 +78,7 @@ fn huge_gradients_are_taken_for_as_long_as_the_second_moment_holds_them() -> Tes
 fn shards_with_different_settings_skip_the_same_steps() -> Test {
     for beta2 in [0.0, 0.999] {
         for (norm, skipped) in [(1e19, false), (1e20, true)] {
-            let Run { mut weights, gradients, mut optimiser } =
+            let Run { mut weights, gradients, mut optimiser, .. } =
                 Run::new(AdamW::builder(Settings::new().betas(0.9, beta2)));
             let mut encoder = gpu().encoder();
             optimiser.step_sharded(&mut encoder, &mut weights, &gradients, norm * norm)?;

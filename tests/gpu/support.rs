@@ -40,6 +40,25 @@ pub(crate) fn cramped() -> &'static Context {
     &GPU
 }
 
+/// WebGPU's default limits, and no feature at all.
+///
+/// No test opens a device through wgpu itself while others run, because NVIDIA's driver can hang then.
+pub(crate) fn bare() -> &'static Context {
+    static GPU: LazyLock<Context> = LazyLock::new(|| {
+        let builder = builder().optional_features(wgpu::Features::empty());
+        builder.limits(wgpu::Limits::default()).blocking().unwrap()
+    });
+    &GPU
+}
+
+/// A context for a test that makes NaNs on purpose, which the sanitizer would report.
+pub(crate) fn unwatched() -> &'static Context {
+    static GPU: LazyLock<Context> = LazyLock::new(|| {
+        builder().sanitize(false).limits(wgpu::Limits::default()).blocking().unwrap()
+    });
+    &GPU
+}
+
 /// A context for a test that counts or breaks something.
 pub(crate) fn own_gpu() -> Context {
     builder().blocking().unwrap()

@@ -4,7 +4,7 @@ mod arrays;
 mod checkpoints;
 mod optimiser;
 
-use wgpu_barrier::{Context, Read, bf16, f16, wgpu};
+use wgpu_barrier::{Context, Read, bf16, f16};
 use wgpu_barrier_kernels::{Arena, Float};
 
 use crate::support::*;
@@ -29,19 +29,6 @@ impl Number for bf16 {
     fn nearest(value: f32) -> Self {
         Self::from_f32(value)
     }
-}
-
-/// WebGPU's default limits, and no feature at all.
-fn bare() -> &'static Context {
-    static GPU: std::sync::LazyLock<Context> = std::sync::LazyLock::new(|| {
-        let adapter =
-            pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))
-                .unwrap();
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&Default::default())).unwrap();
-        builder().wrap(&device, &queue).unwrap()
-    });
-    &GPU
 }
 
 /// Values from -1 to 1 that all three types hold exactly.
