@@ -108,7 +108,9 @@ pub(crate) fn is_alone(test: &str, variables: &[(&str, &str)]) -> bool {
         .output()
         .unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && text.contains("1 passed"), "{text}");
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let status = output.status;
+    assert!(status.success() && text.contains("1 passed"), "{status}\n{text}\n{errors}");
     false
 }
 

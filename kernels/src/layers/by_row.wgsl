@@ -43,8 +43,13 @@ fn worker_of(group: vec3u, lane: u32) -> Worker {
     return Worker(row, segment, lane, piece.start + row * width, segment * SEGMENT + lane);
 }
 
+// A run stops at the first reduction that is not known, since it could go on only with wrong numbers.
+fn is_known(reduction: u32) -> bool {
+    return !has_reductions || piece.run > reduction;
+}
+
 fn is_last_run() -> bool {
-    return !has_reductions || piece.run == LAST_RUN;
+    return is_known(LAST_RUN - 1u);
 }
 
 // Whether it is the one to write a result of its whole row.
@@ -52,7 +57,7 @@ fn speaks_for_row(worker: Worker) -> bool {
     return worker.lane == 0u && worker.segment == 0u;
 }
 
-// The kernel's reduction with this number. It is right only in a later run than that one's own.
+// The kernel's reduction with this number. It is right only if it `is_known`.
 fn across_row(worker: Worker, number: u32, values: vec2f, takes_max: bool) -> vec2f {
     let share = reduce(worker.lane, values, takes_max);
     if !has_reductions { return share; }

@@ -21,6 +21,7 @@ fn store_loss(worker: Worker) -> Softmax {
         if column < width { largest = max(largest, f32(logits[worker.start + column])); }
     }
     largest = across_row(worker, 0u, vec2(largest), true).x;
+    if !is_known(0u) { return Softmax(); }
 
     // Small terms have a sum of their own, because beside a large one they would be rounded away.
     let row = piece.first_row + worker.row;
@@ -39,6 +40,7 @@ fn store_loss(worker: Worker) -> Softmax {
         }
     }
     let sums = across_row(worker, 1u, vec2(large + small, wanted_logit), false);
+    if !is_known(1u) { return Softmax(); }
     if speaks_for_row(worker) { losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width); }
     return Softmax(largest, sums.x);
 }

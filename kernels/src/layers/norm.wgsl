@@ -24,6 +24,7 @@ fn spread(worker: Worker) -> vec2f {
         }
         mean = sum_of_row(worker, 0u, mean) / f32(width);
     }
+    if !is_known(0u) { return vec2f(); }
     var squares = 0.0;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
@@ -32,7 +33,9 @@ fn spread(worker: Worker) -> vec2f {
             squares += deviation * deviation;
         }
     }
-    return vec2(mean, inverseSqrt(sum_of_row(worker, 1u, squares) / f32(width) + epsilon));
+    let variance = sum_of_row(worker, 1u, squares) / f32(width);
+    if !is_known(1u) { return vec2f(); }
+    return vec2(mean, inverseSqrt(variance + epsilon));
 }
 
 fn normalised(i: u32, spread: vec2f) -> f32 {

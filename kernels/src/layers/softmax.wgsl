@@ -12,6 +12,7 @@ fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         if column < width { largest = max(largest, f32(x[worker.start + column])); }
     }
     largest = across_row(worker, 0u, vec2(largest), true).x;
+    if !is_known(0u) { return; }
     var sum = 0.0;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;

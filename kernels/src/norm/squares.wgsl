@@ -17,6 +17,7 @@ const TURNS = 4u;
 const SMALL = 81u << 23u;
 const LARGE = 185u << 23u;
 
+// It is made by this name, because naga takes `array(..)` for another type and writes invalid SPIR-V.
 alias Values = array<vec4f, 4>;
 
 fn largest_of(bits: vec4u) -> u32 {
@@ -78,7 +79,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             sums = vec4f();
             for (var turn = 0u; turn < TURNS; turn++) {
                 let x = load(group.x, turn, lane);
-                sums += squares(array(
+                sums += squares(Values(
                     rescaled(x[0], top), rescaled(x[1], top), rescaled(x[2], top), rescaled(x[3], top),
                 ));
                 accuse(x, group.x, turn);

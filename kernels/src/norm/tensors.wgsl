@@ -70,7 +70,7 @@ fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
     let i = first + vec4u(0, 256, 512, 768) + lane;
     let x = fetch(source, i);
     let exists = i < vec4(len);
-    return array(
+    return Values(
         widened(x[0], exists.x), widened(x[1], exists.y), widened(x[2], exists.z), widened(x[3], exists.w),
     );
 }

@@ -22,7 +22,7 @@ fn load(workgroup: u32, turn: u32, lane: u32) -> Values {
     if any_inactive != 0u {
         is_counted &= vec4(is_active(tiles.x), is_active(tiles.y), is_active(tiles.z), is_active(tiles.w));
     }
-    return array(
+    return Values(
         select(vec4f(), floats_of(x[0]), is_counted.x),
         select(vec4f(), floats_of(x[1]), is_counted.y),
         select(vec4f(), floats_of(x[2]), is_counted.z),

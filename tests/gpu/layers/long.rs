@@ -203,3 +203,29 @@ fn so_are_the_gradients_of_a_bias_and_of_an_embedding() -> Test {
     assert_eq!(download(gpu(), &d_table), [1.0, 4.0]);
     Ok(())
 }
+
+/// The early dispatches for a long row must not go on without its largest number or its sum.
+#[test]
+fn a_long_row_makes_no_infinity_on_the_way() -> Test {
+    let gpu = builder().sanitize(true).blocking()?;
+    let width = (1 << 19) + 2;
+    let x = gpu.buffer_from(&Vec::from_iter([99.0, 101.0].into_iter().cycle().take(width)))?;
+    let targets = gpu.buffer_from(&[1])?;
+    let mut y = gpu.zeros::<f32>(width)?;
+    let mut losses = gpu.zeros(1)?;
+
+    let mut encoder = gpu.encoder();
+    softmax(&mut encoder, width, x.read(), y.write())?;
+    cross_entropy(
+        &mut encoder,
+        CrossEntropy::new(width),
+        x.read(),
+        targets.read(),
+        losses.write(),
+    )?;
+    normalise(&mut encoder, RowNorm::layer(x.read()).epsilon(0.0), x.read(), y.write())?;
+    let y = encoder.download(y.read().slice(0..2)?)?;
+    encoder.submit()?;
+    checks::assert_close("the norm", &y.wait()?, &[-99.0, 101.0], 1e-3);
+    Ok(())
+}
