@@ -18,7 +18,8 @@ pub(super) fn conflict(trace: &Trace, accesses: [&Access; 2]) -> bool {
         (Kind::AtomicStore, Kind::AtomicUpdate | Kind::AtomicExchange) => true,
         (Kind::AtomicStore, Kind::AtomicStore) => (is_loaded || is_exchanged) && !store_the_same,
         (Kind::AtomicExchange, Kind::AtomicExchange) => is_loaded && !store_the_same,
-        (Kind::AtomicExchange, Kind::AtomicUpdate) => is_loaded,
+        // Nothing shows that the shader passes on the updates that it takes out.
+        (Kind::AtomicExchange, Kind::AtomicUpdate) => true,
         (Kind::Total, Kind::AtomicUpdate) => true,
         // In storage, a load and a store are how flags pass between workgroups.
         (Kind::Total, Kind::AtomicStore) => first.space == Space::Workgroup,

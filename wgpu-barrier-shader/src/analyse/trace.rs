@@ -21,7 +21,7 @@ pub(super) struct Trace {
     pub(super) accesses: Vec<Access>,
     /// The accesses that two invocations of one workgroup can make with no barrier between them.
     pub(super) meetings: Vec<Meeting>,
-    /// The variables whose atomics are loaded, or give an update a result that is used.
+    /// The variables whose atomics are loaded, give an update a result that is used, or are exchanged twice.
     pub(super) loaded_atomics: BTreeSet<Handle<GlobalVariable>>,
     /// Those whose atomics give an exchange a result that is used.
     pub(super) exchanged_atomics: BTreeSet<Handle<GlobalVariable>>,

@@ -39,10 +39,12 @@ impl Walk<'_> {
             }
             _ => (Kind::AtomicUpdate, None),
         };
-        match kind {
-            Kind::AtomicExchange => _ = self.trace.exchanged_atomics.insert(global),
-            _ if is_used => _ = self.trace.loaded_atomics.insert(global),
-            _ => {}
+        // A second exchange may put back what the first took out, as a store does after a load.
+        let is_first_exchange = kind == Kind::AtomicExchange
+            && self.trace.exchanged_atomics.insert(global)
+            && self.scopes.is_empty();
+        if is_used && !is_first_exchange {
+            self.trace.loaded_atomics.insert(global);
         }
         if matches!(function, AtomicFunction::Add | AtomicFunction::Subtract) {
             self.trace.summed_atomics.insert(global);

@@ -61,3 +61,32 @@ fn stored_back_after_a_uniform_load(@builtin(local_invocation_index) lane: u32) 
     atomicStore(&own_bins[0], workgroupUniformLoad(&own_bins[0]) + keys[lane]);
     atomicAdd(&count, workgroupUniformLoad(&own_bins[0]));
 }
+
+fn take() -> u32 {
+    return atomicExchange(&count, 0u);
+}
+
+// races: unknown
+@compute @workgroup_size(64)
+fn taken_and_dropped(@builtin(global_invocation_id) id: vec3u) {
+    if id.x == 0u {
+        take();
+    } else {
+        atomicAdd(&count, 1u);
+    }
+}
+
+// races: unknown
+@compute @workgroup_size(64)
+fn taken_and_put_back(@builtin(global_invocation_id) id: vec3u) {
+    atomicMax(&bins[0], atomicExchange(&count, take() + keys[id.x]));
+}
+
+// races: unknown
+@compute @workgroup_size(64)
+fn put_back_in_the_next_iteration(@builtin(global_invocation_id) id: vec3u) {
+    var held = 0u;
+    for (var i = 0u; i < 2u; i++) {
+        held = atomicExchange(&count, held + i * keys[id.x]);
+    }
+}
