@@ -13,7 +13,7 @@ pub(super) fn flat(atoms: &Atoms, trace: &Trace) -> [bool; 3] {
         |one: &Access| shared().any(|other| one.may_meet(other) && conflict(trace, [one, other]));
     let may_wait = |access: &Access| {
         access.scope != Scope::default()
-            && !matches!(access.kind, Kind::Read | Kind::Write)
+            && access.kind.is_atomic()
             && trace.loops.iter().any(|ending| ending.needs.is_none())
     };
     // Atomics can deal out work to workgroups that have no other way to tell which they are, or make

@@ -73,8 +73,8 @@ impl<'a> Exporter<'a> {
                 Vec::from_iter(any_of.iter().filter(|poly| is_as_likely(atoms, poly, &any_of[0])));
             likely = tightest(atoms, &likely);
             // Of several bounds on a length, the shortest is the one that a reader would write down.
-            if has_length(atoms, &any_of[0]) {
-                likely.retain(|poly| has_length(atoms, poly));
+            if atoms.has_length(&any_of[0]) {
+                likely.retain(|poly| atoms.has_length(poly));
                 likely.sort_by_key(|poly| poly.terms().len());
             }
             likely.truncate(MOST_SHOWN);
@@ -92,22 +92,18 @@ impl<'a> Exporter<'a> {
     }
 }
 
-fn has_length(atoms: &Atoms, poly: &Poly) -> bool {
-    poly.atoms().any(|atom| atoms.is_length(atom))
-}
-
 /// Whether an ordinary call may well meet this in place of `first`. A bound that goes by the grid is
 /// seldom the closer, and one that only a tiny call meets is no news.
 fn is_as_likely(atoms: &Atoms, poly: &Poly, first: &Poly) -> bool {
     let has_grid = |poly| atoms.sources(poly).into_iter().any(|atom| atoms.is_grid(atom));
-    let scales_a_length = poly
-        .atoms()
-        .any(|atom| atoms.is_length(atom) && poly.coefficient_of(atom).number().is_none());
     match first.is_a_cap() {
         true => poly.is_a_cap() && atoms.sources(poly) == atoms.sources(first),
         false => {
             poly == first
-                || !(poly.is_a_cap() || scales_a_length || has_grid(poly) || has_grid(first))
+                || !(poly.is_a_cap()
+                    || atoms.scales_a_length(poly)
+                    || has_grid(poly)
+                    || has_grid(first))
         }
     }
 }

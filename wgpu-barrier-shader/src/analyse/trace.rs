@@ -158,6 +158,10 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    pub(super) fn is_atomic(self) -> bool {
+        !matches!(self, Self::Read | Self::Write)
+    }
+
     pub(super) fn writes(self) -> bool {
         matches!(self, Self::Write | Self::AtomicUpdate | Self::AtomicStore | Self::AtomicExchange)
     }

@@ -250,6 +250,20 @@ impl Atoms {
         matches!(self[atom].definition, Definition::Input(Input::Length { .. }))
     }
 
+    pub(crate) fn has_length(&self, poly: &Poly) -> bool {
+        poly.atoms().any(|atom| self.is_length(atom))
+    }
+
+    /// Whether a length is multiplied by more than a number.
+    pub(crate) fn scales_a_length(&self, poly: &Poly) -> bool {
+        poly.atoms()
+            .any(|atom| self.is_length(atom) && poly.coefficient_of(atom).number().is_none())
+    }
+
+    pub(crate) fn is_host_term(&self, term: &Term) -> bool {
+        { term.monomial }.all(|atom| self.is_host(atom))
+    }
+
     pub(crate) fn level(&self, poly: &Poly) -> Level {
         poly.atoms().map(|atom| self[atom].level).max().unwrap_or_default()
     }

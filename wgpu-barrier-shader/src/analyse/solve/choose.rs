@@ -119,7 +119,7 @@ pub(crate) fn tightest<'a>(atoms: &Atoms, alternatives: &[&'a Poly]) -> Vec<&'a 
         Vec::from_iter(inputs.into_iter().flat_map(|odd| [(odd, 10_000, 6), (odd, 2, 300)]));
     let mut kept = Vec::<(&Poly, Poly, Vec<i128>)>::new();
     for &poly in alternatives {
-        let has_length = poly.atoms().any(|atom| atoms.is_length(atom));
+        let has_length = atoms.has_length(poly);
         // Two can be compared if they bound the same length, or else the same stride.
         let room = poly.only(|term| {
             term.coefficient > 0 && { term.monomial }
@@ -144,12 +144,6 @@ pub(crate) fn tightest<'a>(atoms: &Atoms, alternatives: &[&'a Poly]) -> Vec<&'a 
 }
 
 impl Alternative<'_> {
-    fn scales_a_length(&self, atoms: &Atoms) -> bool {
-        let mut monomials = self.poly.terms().iter().map(|term| term.monomial);
-        monomials
-            .any(|mut monomial| monomial.count() > 1 && monomial.any(|atom| atoms.is_length(atom)))
-    }
-
     /// The likeliest to be met comes first. A grid often reaches past the data, so one that goes by
     /// the shader's own guards is likelier than one that goes by the grid. A plain one is likelier
     /// than one that elimination has multiplied out.
@@ -161,7 +155,7 @@ impl Alternative<'_> {
         (
             !self.is_ordinary,
             clutter,
-            self.scales_a_length(atoms),
+            atoms.scales_a_length(&self.poly),
             self.poly.is_a_cap(),
             grid_sides,
             degree,

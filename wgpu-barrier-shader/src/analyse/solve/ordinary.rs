@@ -6,7 +6,7 @@
 
 use super::atoms::{Atoms, Definition};
 use super::fact::{Claim, Path};
-use super::poly::{Atom, Poly, Term};
+use super::poly::{Atom, Poly};
 use crate::model::condition::Input;
 
 /// A size that a call could well have, and that dwarfs a typical one.
@@ -36,8 +36,7 @@ impl Allowance {
             atoms[atom].definition == Definition::Iteration || self.digits.contains(&atom)
         };
         let at_least_one = |claim: &Claim| {
-            let is_host = |term: &Term| { term.monomial }.all(|atom| atoms.is_host(atom));
-            let limit = claim.poly.only(is_host);
+            let limit = claim.poly.only(|term| atoms.is_host_term(term));
             let bounded = &limit - &claim.poly;
             let is_upper_bound =
                 !claim.is_equation && bounded.terms().iter().all(|term| term.coefficient > 0);

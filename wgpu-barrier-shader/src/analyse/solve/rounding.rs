@@ -10,9 +10,8 @@ use crate::model::condition::Operator;
 /// From `16 * iteration <= limit`, `iteration <= limit / 16`. Elimination would forget the
 /// rounding, and so take a last tile to reach past a limit that is a multiple of it.
 pub(super) fn rounded(atoms: &mut Atoms, claim: &Claim) -> Option<Claim> {
-    let is_host = |term: &Term| { term.monomial }.all(|atom| atoms.is_host(atom));
-    let limit = claim.poly.only(is_host);
-    let others = Vec::from_iter(claim.poly.terms().iter().filter(|term| !is_host(term)));
+    let limit = claim.poly.only(|term| atoms.is_host_term(term));
+    let others = Vec::from_iter(claim.poly.terms().iter().filter(|term| !atoms.is_host_term(term)));
     let only_take_away = || {
         others
             .iter()

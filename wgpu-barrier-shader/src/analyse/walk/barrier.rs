@@ -133,9 +133,7 @@ impl Walk<'_> {
             let earlier = &mut self.trace.accesses[position];
             if earlier.global == access.global
                 && (earlier.scope, earlier.interval()) == (access.scope, access.interval())
-                && [earlier.kind, access.kind]
-                    .iter()
-                    .all(|kind| matches!(kind, Kind::Read | Kind::Write))
+                && [earlier.kind, access.kind].iter().all(|kind| !kind.is_atomic())
                 && earlier.steps == access.steps
                 && earlier.path.has_guards_of(&access.path)
             {

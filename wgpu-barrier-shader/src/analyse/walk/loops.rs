@@ -16,7 +16,7 @@ use super::value::{Root, Value};
 use super::walker::{Effects, Loop, Mode, Walk};
 use crate::analyse::solve::atoms::{Definition, Level, Scope};
 use crate::analyse::solve::fact::{Fact, Needs};
-use crate::analyse::trace::{Access, AxisUse, Ending, Kind};
+use crate::analyse::trace::{AxisUse, Ending};
 use crate::model::condition::Range;
 use crate::walk::{pointer_root, visit_statements};
 
@@ -169,10 +169,9 @@ impl<'a> Walk<'a> {
                 (false, false) => MOST_RUN,
             };
             if is_doubtful || iteration >= most {
-                let polls = |access: &Access| !matches!(access.kind, Kind::Read | Kind::Write);
                 self.trace.has_waited |= is_doubtful
                     && self.trace.reads_atomics()
-                    && self.trace.accesses[accesses..].iter().any(polls);
+                    && self.trace.accesses[accesses..].iter().any(|access| access.kind.is_atomic());
                 self.state.path.0.truncate(start);
                 if has_barrier {
                     self.skip_barriers();

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use naga::{GlobalVariable, Handle};
 
-use super::finding::{Fault, Finding};
+use super::finding::{Fault, Finding, keep_unexplained};
 use super::intent::Intents;
 use super::odds::Odds;
 use super::runs::Run;
@@ -61,12 +61,9 @@ impl Judge<'_> {
             let at_place = enclosing.flatten().map(move |&write| [write, other]);
             at_place.chain(scattered.iter().filter_map(|update| self.may_land_on(update, other)))
         });
-        let mut findings = Vec::<Finding>::new();
-        for finding in pairs.take(MOST_PAIRS).filter_map(|pair| self.judge(pair, flat_axes)) {
-            if !findings.iter().any(|known| known.explains(&finding)) {
-                findings.push(finding);
-            }
-        }
+        let all = pairs.take(MOST_PAIRS).filter_map(|pair| self.judge(pair, flat_axes));
+        let mut findings = Vec::new();
+        keep_unexplained(&mut findings, all);
         findings
     }
 

@@ -68,3 +68,12 @@ impl Finding {
             }
     }
 }
+
+/// Adds each finding that tells the author more than those before it.
+pub(super) fn keep_unexplained(kept: &mut Vec<Finding>, more: impl IntoIterator<Item = Finding>) {
+    for finding in more {
+        if !kept.iter().any(|known| known.explains(&finding)) {
+            kept.push(finding);
+        }
+    }
+}

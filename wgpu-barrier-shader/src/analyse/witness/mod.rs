@@ -33,9 +33,9 @@ use super::solve::solver::Solver;
 use super::trace::{Access, Miss, Trace};
 use super::verdict::Options;
 use crate::reflect::EntryPoint;
-use finding::{Fault, Finding};
+use finding::{Fault, Finding, keep_unexplained};
 use intent::Intents;
-use runs::{Run, Runner};
+use runs::Runner;
 
 /// The least size that leaves work for more than one invocation.
 const SMALL: i128 = 2;
@@ -67,12 +67,8 @@ pub(super) fn search(
     proof: &Trace,
     doubts: &Doubts<'_>,
 ) -> Witnesses {
-    let mut search = Search {
-        intents: Intents::new(&solver.atoms, proof),
-        runner: Runner::new(entry, options, solver, proof),
-        doubts,
-        found: Witnesses::default(),
-    };
+    let runner = Runner::new(entry, options, solver, proof);
+    let mut search = Search { runner, doubts, found: Witnesses::default() };
     search.for_divergence();
     search.for_races();
     search.for_strays();
@@ -80,7 +76,6 @@ pub(super) fn search(
 }
 
 struct Search<'a> {
-    intents: Intents,
     runner: Runner<'a>,
     doubts: &'a Doubts<'a>,
     found: Witnesses,
@@ -88,11 +83,21 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn keep(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        for finding in findings {
-            if !self.found.findings.iter().any(|known| known.explains(&finding)) {
-                self.found.findings.push(finding);
-            }
+        keep_unexplained(&mut self.found.findings, findings);
+    }
+
+    /// What `look` finds in the first scenario and again in the second.
+    fn in_both(
+        &mut self,
+        [one, other]: &[Scenario; 2],
+        look: impl Fn(&mut Self, &Scenario) -> Vec<Finding>,
+    ) -> Vec<Finding> {
+        let mut findings = look(self, one);
+        if !findings.is_empty() {
+            let again = look(self, other);
+            findings.retain(|finding| again.iter().any(|same| same.explains(finding)));
         }
+        findings
     }
 
     fn for_divergence(&mut self) {
@@ -106,37 +111,30 @@ impl Search<'_> {
         if self.doubts.variables.is_empty() {
             return;
         }
+        let intents = &Intents::new(self.runner.atoms(), self.runner.proof);
         for scenario in scenarios::that_reach(self.runner.atoms(), &self.doubts.pairs) {
-            let findings = self.collisions(&scenario);
+            let findings = self.collisions(&scenario, intents);
             self.keep(findings);
         }
         for pair in &self.doubts.pairs {
             if self.found.findings.iter().any(|known| known.variable == Some(pair[0].global)) {
                 continue;
             }
-            let Some([one, other]) =
-                scenarios::that_pin(self.runner.atoms(), self.runner.proof, pair)
-            else {
+            let pinned = scenarios::that_pin(self.runner.atoms(), self.runner.proof, pair);
+            let Some(pinned) = pinned.filter(|[one, _]| !self.runner.has_run(one)) else {
                 continue;
             };
-            if self.runner.has_run(&one) {
-                continue;
-            }
-            let mut findings = self.collisions(&one);
-            if !findings.is_empty() {
-                let again = self.collisions(&other);
-                findings.retain(|finding| again.iter().any(|same| same.explains(finding)));
-            }
+            let findings = self.in_both(&pinned, |search, one| search.collisions(one, intents));
             self.keep(findings.into_iter().filter(|found| found.variable == Some(pair[0].global)));
         }
     }
 
-    fn collisions(&mut self, scenario: &Scenario) -> Vec<Finding> {
+    fn collisions(&mut self, scenario: &Scenario, intents: &Intents) -> Vec<Finding> {
         let runs = self.runner.run_neighbours(scenario, &self.doubts.variables);
         let judge = collisions::Judge {
             atoms: self.runner.atoms(),
             proof: self.runner.proof,
-            intents: &self.intents,
+            intents,
             is_pinned: scenario.pinned.is_some(),
         };
         judge.collisions(&runs, &self.doubts.variables, &mut self.found.flat_axes)
@@ -146,19 +144,13 @@ impl Search<'_> {
         if self.doubts.indices.is_empty() {
             return;
         }
-        let large = self.runner.run_ends(&Scenario::of_size(LARGE), 0);
-        let mut findings = self.strays(&large);
-        if !findings.is_empty() {
-            let small = self.runner.run_ends(&Scenario::of_size(SMALL), 0);
-            let again = self.strays(&small);
-            findings.retain(|finding| again.iter().any(|same| same.explains(finding)));
-        }
+        let findings = self.in_both(&[LARGE, SMALL].map(Scenario::of_size), Self::strays);
         self.keep(findings);
     }
 
-    fn strays(&self, runs: &[Run]) -> Vec<Finding> {
+    fn strays(&mut self, scenario: &Scenario) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for run in runs {
+        for run in self.runner.run_ends(scenario, 0) {
             for check in &run.trace.checks {
                 if let Err(Miss::Seen { index, len }) = check.outcome
                     && self.doubts.indices.contains(&check.span)

@@ -26,8 +26,11 @@ fn inputs(atoms: &Atoms, among: impl IntoIterator<Item = Atom>) -> Vec<Atom> {
 pub(super) fn that_reach(atoms: &Atoms, pairs: &[[&Access; 2]]) -> Vec<Scenario> {
     let mut scenarios = Vec::from_iter(pairs.is_empty().then(|| Scenario::of_size(LARGE)));
     for [first, second] in pairs {
+        if scenarios.len() == MOST_SCENARIOS {
+            break;
+        }
         let scenario = passing(atoms, first.path.guards().chain(second.path.guards()));
-        if scenarios.len() < MOST_SCENARIOS && !scenarios.contains(&scenario) {
+        if !scenarios.contains(&scenario) {
             scenarios.push(scenario);
         }
     }
@@ -102,6 +105,9 @@ pub(super) fn that_pin(atoms: &Atoms, proof: &Trace, pair: &[&Access; 2]) -> Opt
 pub(super) fn that_part(atoms: &Atoms, proof: &Trace) -> Vec<(Scenario, i128)> {
     let mut found = Vec::new();
     for barrier in &proof.barriers {
+        if found.len() == MOST_SCENARIOS {
+            break;
+        }
         let mut scenario = passing(atoms, barrier.path.guards());
         let mut workgroup = 0;
         for guard in barrier.path.guards().filter(|guard| guard.control == Level::Invocation) {
@@ -118,7 +124,7 @@ pub(super) fn that_part(atoms: &Atoms, proof: &Trace) -> Vec<(Scenario, i128)> {
                 workgroup = claim.poly.split_constant().0.max(0) / -stride;
             }
         }
-        if found.len() < MOST_SCENARIOS && !found.contains(&(scenario.clone(), workgroup)) {
+        if !found.contains(&(scenario.clone(), workgroup)) {
             found.push((scenario, workgroup));
         }
     }
