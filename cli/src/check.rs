@@ -10,6 +10,7 @@ use wgpu_barrier_shader::source::Source;
 
 use crate::arguments::CheckArguments;
 use crate::files::FileText;
+use crate::run_time;
 
 pub(crate) struct CheckedFile {
     pub(crate) name: String,
@@ -31,6 +32,8 @@ pub(crate) struct CheckedEntry {
     pub(crate) analysis: Option<Analysis>,
     /// What the host must ensure for whatever is proved to hold.
     pub(crate) conditions: Vec<String>,
+    /// What the library would check as it runs.
+    pub(crate) checks: Vec<String>,
 }
 
 pub(crate) fn check(FileText { name, text }: FileText, arguments: &CheckArguments) -> CheckedFile {
@@ -79,10 +82,16 @@ fn check_entry(entry: &EntryPoint<'_>, arguments: &CheckArguments) -> CheckedEnt
         let defaults = overrides.filter(|constant| constant.is_used && constant.has_default);
         conditions.extend(defaults.map(|constant| format!("{} has its default", constant.name)));
     }
+    let checks = if arguments.json {
+        Vec::new()
+    } else {
+        run_time::checks(entry, &analysis, &arguments.allowed)
+    };
     CheckedEntry {
         entry: Some(entry.name().to_owned()),
         diagnostics,
         allowed,
+        checks,
         analysis: Some(analysis),
         conditions,
     }

@@ -11,6 +11,7 @@ mod files;
 
 mod check;
 
+mod run_time;
 mod tally;
 
 mod json;

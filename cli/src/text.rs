@@ -46,6 +46,9 @@ pub(crate) fn proofs(file: &CheckedFile) -> String {
                 text += &format!("    {name}{line}: {}\n", reason.message);
             }
         }
+        for check in &checked.checks {
+            text += &format!("    checked at run time, {check}\n");
+        }
     }
     text
 }

@@ -12,10 +12,11 @@ pub(crate) fn builder() -> ContextBuilder {
     let merged = std::env::var("LOWERING").is_ok_and(|value| value == "merged");
     // The sanitizer is to check the proofs too.
     let is_sanitized = std::env::var_os("WGPU_BARRIER_SANITIZE").is_some();
-    Context::builder().probe(false).keep_runtime_checks(is_sanitized).lowering(if merged {
-        Lowering::Merged
-    } else {
-        Lowering::Separate
+    let lowering = if merged { Lowering::Merged } else { Lowering::Separate };
+    let builder = Context::builder().probe(false).keep_runtime_checks(is_sanitized);
+    builder.lowering(lowering).on_notice(|notice| {
+        assert!(!notice.to_string().contains("could not be rewritten"), "{notice}");
+        eprintln!("{notice}");
     })
 }
 

@@ -1,7 +1,7 @@
 //! What both derives read from Rust source, and write to it.
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
@@ -138,4 +138,13 @@ pub(crate) fn combine(errors: impl IntoIterator<Item = Error>) -> Result<()> {
         all
     });
     all.map_or(Ok(()), Err)
+}
+
+/// Whether these tokens have this word.
+pub(crate) fn mentions(tokens: TokenStream, word: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == word,
+        TokenTree::Group(group) => mentions(group.stream(), word),
+        TokenTree::Punct(_) | TokenTree::Literal(_) => false,
+    })
 }

@@ -1,6 +1,8 @@
 //! Walks over naga's IR.
 
-use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Span, Statement};
+use naga::{
+    Block, Expression, Function, GlobalVariable, Handle, Module, Scalar, Span, Statement, TypeInner,
+};
 
 /// Every function of a module, each after those that it calls. Entry points have no handle.
 pub(crate) fn functions(
@@ -151,4 +153,28 @@ pub(crate) fn change_blocks(block: &mut Block, change: &mut dyn FnMut(&mut Block
             statement_without_blocks!() => {}
         }
     }
+}
+
+/// The offset of a span's last byte. No two indices share that, as `a[i]` and `a[i][j]` do their first.
+pub(crate) fn last_byte(span: Span) -> usize {
+    ends(span).1.saturating_sub(1)
+}
+
+/// Whether this is `fn assert(holds: bool) {}`.
+pub(crate) fn is_assert(module: &Module, function: &Function) -> bool {
+    let takes_a_bool = match &function.arguments[..] {
+        [only] => module.types[only.ty].inner == TypeInner::Scalar(Scalar::BOOL),
+        _ => false,
+    };
+    function.name.as_deref() == Some("assert")
+        && takes_a_bool
+        && function
+            .body
+            .iter()
+            .all(|statement| matches!(statement, Statement::Return { value: None }))
+}
+
+/// A span in a form that can be a key.
+pub(crate) fn ends(span: Span) -> (usize, usize) {
+    span.to_range().map_or((0, 0), |range| (range.start, range.end))
 }

@@ -91,9 +91,19 @@ pub enum Error {
         after: Duration,
     },
 
-    /// The [sanitizer](crate::sanitizer) saw a kernel go wrong. The context goes on.
+    /// A kernel [went wrong](crate::sanitizer) as it ran. The context goes on.
     #[error("{0}")]
     Sanitizer(crate::sanitizer::Report),
+
+    /// A browser build without the feature `sanitize` was given a dispatch that is not proved.
+    #[error(
+        "cannot dispatch `{kernel}`: this call is not proved, and the build lacks the feature `sanitize`, which would check it; turn that on, or declare the kernel `proved`"
+    )]
+    #[non_exhaustive]
+    ChecksLeftOut {
+        /// The kernel's name.
+        kernel: &'static str,
+    },
 
     /// A wgpu callback ran inside another thread's submission and did not return, so this
     /// submission could not be made. None of its commands ran.

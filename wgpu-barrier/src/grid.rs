@@ -60,15 +60,17 @@ impl<'p> Grid<'p> {
     /// As many workgroups as the buffer says when the dispatch runs. For one grid of an array,
     /// take its [`element`](Read::element).
     ///
-    /// The dispatch is silently skipped if a side is past the device's limit, which
-    /// [`count`](Self::count) cannot be. On a native device that is
-    /// [wrapped](crate::ContextBuilder::wrap), a small dispatch before it sees to that.
+    /// A grid that the host would be refused is a [fault](crate::sanitizer), and nothing of it runs.
+    /// That is one with a side past the device's limit, or with a second workgroup along a flat axis.
     pub fn indirect(workgroups: Read<'p, [u32; 3]>) -> Self {
         Self { form: Form::Indirect(workgroups.region) }
     }
 
-    /// At least as many invocations along x as the buffer says when the dispatch runs, with the
-    /// count clamped to `capacity`.
+    /// At least as many invocations along x as the buffer says when the dispatch runs. A count past
+    /// `capacity` is a [fault](crate::sanitizer), and only that many run.
+    ///
+    /// The capacity may take more workgroups than the device allows along one axis. The shader still
+    /// sees one row of them, but no proof covers that, so all of it is checked as it runs.
     pub fn count(threads: Read<'p, u32>, capacity: usize) -> Self {
         Self { form: Form::Count { count: threads.region, capacity } }
     }

@@ -116,7 +116,7 @@ pub use open::ContextBuilder;
 pub use profile::{Profile, Span};
 pub use readback::{Completion, Download, DownloadStream, Mapped};
 pub use resource::{
-    Atomic, Buffer, Read, Sampler, Shared, Texture, Variable, Write, dimension, format, op,
+    Atomic, Buffer, Out, Read, Sampler, Shared, Texture, Variable, Write, dimension, format, op,
 };
 #[cfg(not(target_family = "wasm"))]
 pub use shader::ShaderFile;
@@ -152,11 +152,12 @@ mod auto_traits {
     cross_threads!(Context, ContextBuilder, Encoder, Pass<'_, '_>, Plan, Grid<'_>, Error);
     cross_threads!(Buffer<[f32]>, Shared<[f32]>, Texture<format::R32Float>, Sampler, Variable<f32>);
     cross_threads!(Shader, ShaderFile);
-    cross_threads!(Read<'_, [f32]>, Write<'_, [f32]>, Atomic<'_, [u32]>);
+    cross_threads!(Read<'_, [f32]>, Write<'_, [f32]>, Out<'_, [f32]>, Atomic<'_, [u32]>);
     cross_threads!(Download<f32>, DownloadStream<f32>, Mapped<f32>, Completion, PendingVerdict);
 
     // One owner is what lets `&mut` mean that nobody else touches the memory.
     assert_not_impl_any!(Buffer<[f32]>: Clone);
     assert_not_impl_any!(Texture<format::R32Float>: Clone);
     assert_not_impl_any!(Write<'_, [f32]>: Clone);
+    assert_not_impl_any!(Out<'_, [f32]>: Clone);
 }

@@ -179,14 +179,16 @@ impl ContextBuilder {
     }
 
     /// Whether to keep all of wgpu's run-time checks in every shader. By default, a native dispatch
-    /// goes without those that its kernel's proof lets it elide, and so does the sanitizer.
+    /// goes without those that its kernel's proof lets it elide. With `sanitize` on too, the sanitizer
+    /// trusts no proof either.
     pub fn keep_runtime_checks(mut self, keep: bool) -> Self {
         self.keeps_checks = keep;
         self
     }
 
-    /// Whether to run every kernel under the [sanitizer](crate::sanitizer). The default is
-    /// whether `WGPU_BARRIER_SANITIZE` is `1`. In a browser this needs the feature `sanitize`.
+    /// Whether the [sanitizer](crate::sanitizer) also looks for numbers that are not finite, overflow,
+    /// division by zero and colliding atomic stores, and prints. The default is whether
+    /// `WGPU_BARRIER_SANITIZE` is `1`. In a browser this needs the feature `sanitize`.
     #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
     pub fn sanitize(mut self, sanitize: bool) -> Self {
         self.sanitizing = sanitize;
@@ -259,10 +261,7 @@ impl ContextBuilder {
             let descriptor = wgpu::DeviceDescriptor {
                 label: Some("wgpu-barrier"),
                 required_features: self.features | (self.wanted_features() & adapter.features()),
-                required_limits: match self.sanitizing {
-                    true => headroom::add(limits.clone(), &adapter.limits()),
-                    false => limits.clone(),
-                },
+                required_limits: headroom::add(limits.clone(), &adapter.limits()),
                 experimental_features: self.experimental,
                 ..Default::default()
             };
@@ -277,9 +276,7 @@ impl ContextBuilder {
                     {
                         device.cooperative_matrices = adapter.cooperative_matrix_properties();
                     }
-                    if self.sanitizing {
-                        device.limits = headroom::hide(device.limits, limits);
-                    }
+                    device.limits = headroom::hide(device.limits, limits);
                     return Ok((device, queue));
                 }
                 Err(error) => {

@@ -9,7 +9,7 @@ use crate::profile::Profiler;
 use crate::readback::Poller;
 use crate::record::Recording;
 use crate::sanitizer::Listener;
-use crate::submit::{Allocator, Queue, Sanitizer};
+use crate::submit::{Allocator, Queue};
 
 /// This only ties the parts together. Each does its own work, and uses only those above it.
 pub(crate) struct Runtime {
@@ -17,7 +17,6 @@ pub(crate) struct Runtime {
     pub(crate) binder: Arc<Binder>,
     pub(crate) queue: Arc<Queue>,
     pub(crate) allocator: Allocator,
-    pub(crate) sanitizer: Option<Arc<Sanitizer>>,
     pub(crate) poller: Arc<Poller>,
     pub(crate) profiler: Profiler,
     pub(crate) device: Arc<Device>,
@@ -33,20 +32,10 @@ impl Runtime {
         let device = Arc::new(device);
         let pool = Arc::new(Pool::new(device.clone(), options));
         let binder = Arc::new(Binder::new(&pool)?);
-        let queue = Arc::new(Queue::new(queue, pool.clone(), binder.clone()));
+        let queue = Arc::new(Queue::new(queue, pool.clone(), binder.clone(), listener));
         let allocator = Allocator::new(pool.clone(), queue.clone());
-        let sanitizer = Sanitizer::new(&device, &queue, listener);
-        let poller = Arc::new(Poller::new(queue.clone(), sanitizer.clone()));
-        Ok(Self {
-            device,
-            pool,
-            binder,
-            queue,
-            allocator,
-            sanitizer,
-            poller,
-            profiler: Profiler::default(),
-        })
+        let poller = Arc::new(Poller::new(queue.clone()));
+        Ok(Self { device, pool, binder, queue, allocator, poller, profiler: Profiler::default() })
     }
 
     pub(crate) fn recording(&self) -> Recording {

@@ -5,7 +5,7 @@ use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Read, WgslType, Write
 use super::Settings;
 use crate::error::Result;
 use crate::float::Precision;
-use crate::norm::{Clipping, TotalsMut};
+use crate::norm::{Clipping, TotalsWords};
 use crate::optimiser::{Common, History, Outcome, Policy, Progress, Scope};
 
 #[derive(WgslType)]
@@ -59,8 +59,7 @@ struct PrepareStep<'p> {
     policy: Policy,
     is_sharded: u32,
     rounds_moments: u32,
-    bins: Write<'p, [u32]>,
-    peaks: Write<'p, [u32; 2]>,
+    totals: Write<'p, TotalsWords>,
     group_of: Read<'p, [u32]>,
     progress: Write<'p, Progress>,
     outcome: Write<'p, Outcome>,
@@ -112,7 +111,6 @@ impl Tables {
         scope: Scope,
     ) -> Result<()> {
         let Common { gate, state, .. } = common;
-        let TotalsMut { bins, peaks } = gate.totals.write()?;
         let kernel = PrepareStep {
             clipping: gate.clipping,
             policy: gate.policy,
@@ -121,8 +119,7 @@ impl Tables {
                 .iter()
                 .any(|state| state.arena.precision != Precision::F32)
                 .into(),
-            bins,
-            peaks,
+            totals: gate.totals.write()?,
             group_of: gate.group_of.read(),
             progress: gate.progress.write(),
             outcome: gate.outcome.write(),

@@ -8,7 +8,8 @@ use crate::error::{Result, Rule};
 
 /// The loss of each row of logits: minus the logarithm of its target's probability.
 ///
-/// A row whose target is no class, such as `u32::MAX` for padding, has a loss and a gradient of 0.
+/// A row whose target is [`PADDING`](super::PADDING) has a loss and a gradient of 0. Any other target
+/// that is no class is a [fault](wgpu_barrier::sanitizer).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct CrossEntropy<'p> {
@@ -19,7 +20,7 @@ pub struct CrossEntropy<'p> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "forward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/ids.wgsl", "src/layers/row_reduce.wgsl"])]
 #[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/exponentials.wgsl", "src/layers/cross_entropy.wgsl"])]
 struct Losses<'p, T> {
     width: u32,
@@ -33,7 +34,7 @@ struct Losses<'p, T> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "backward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/ids.wgsl", "src/layers/row_reduce.wgsl"])]
 #[kernel(wgsl = ["src/layers/by_row.wgsl", "src/layers/exponentials.wgsl", "src/layers/cross_entropy.wgsl"])]
 struct LossesAndGradient<'p, T> {
     width: u32,

@@ -14,6 +14,10 @@ struct Softmax {
     sum: f32,
 }
 
+fn check_target(target_class: u32, classes: u32) {
+    if target_class != PADDING { assert(target_class < classes); }
+}
+
 fn store_loss(worker: Worker) -> Softmax {
     var largest = LEAST;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
@@ -41,7 +45,10 @@ fn store_loss(worker: Worker) -> Softmax {
     }
     let sums = across_row(worker, 1u, vec2(large + small, wanted_logit), false);
     if !is_known(1u) { return Softmax(); }
-    if speaks_for_row(worker) { losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width); }
+    if speaks_for_row(worker) {
+        check_target(wanted, width);
+        losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width);
+    }
     return Softmax(largest, sums.x);
 }
 

@@ -6,6 +6,9 @@ use super::column_sums::add_bands;
 use super::shape::{Layer, Rows, grid_stretches};
 use crate::error::Result;
 
+/// An id or a target that stands for none, at a position that only fills up a batch.
+pub const PADDING: u32 = Embed::<f32>::PADDING;
+
 /// Linking takes time quadratic in the positions, so they go this many at a time.
 const MOST_LINKED: usize = 8192;
 
@@ -13,6 +16,7 @@ const MOST_LINKED: usize = 8192;
 struct Part {
     first: u32,
     rows: u32,
+    vocabulary: u32,
     width: u32,
     first_column: u32,
     table_start: u32,
@@ -22,8 +26,8 @@ struct Part {
 }
 
 #[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), entry = "forward", constants(LANES))]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/embedding.wgsl"])]
+#[kernel(proved, types(T = [f32, f16]), entry = "forward", constants(LANES, PADDING))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/ids.wgsl", "src/layers/embedding.wgsl"])]
 struct Embed<'p, T> {
     accumulates: bool,
     part: Part,
@@ -33,7 +37,8 @@ struct Embed<'p, T> {
 }
 
 #[derive(Kernel)]
-#[kernel(proved, entry = "link", wgsl = ["src/layers/element.wgsl", "src/layers/embedding.wgsl"])]
+#[kernel(proved, entry = "link")]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/ids.wgsl", "src/layers/embedding.wgsl"])]
 struct LinkPositions<'p> {
     part: Part,
     ids: Read<'p, [u32]>,
@@ -42,7 +47,7 @@ struct LinkPositions<'p> {
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), entry = "backward")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/embedding.wgsl"])]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/ids.wgsl", "src/layers/embedding.wgsl"])]
 struct EmbedBackward<'p, T> {
     part: Part,
     links: Read<'p, [u32]>,
@@ -52,21 +57,6 @@ struct EmbedBackward<'p, T> {
 }
 
 const LANES: u32 = Embed::<f32>::LANES;
-
-impl Part {
-    fn new(rows: &Rows, positions: &Rows, first_column: usize) -> Self {
-        Self {
-            first: rows.range.start as u32,
-            rows: rows.count() as u32,
-            width: rows.width as u32,
-            first_column: first_column as u32,
-            table_start: rows.matrix().start,
-            ids_start: positions.column().start,
-            start: positions.matrix().start,
-            positions: positions.count() as u32,
-        }
-    }
-}
 
 /// The two matrices of a call.
 struct Shapes {
@@ -80,9 +70,24 @@ impl Shapes {
         layer.side("the table's rows", table.count())?;
         Ok(Self { table, positions: Rows { layer, range: 0..ids.len(), width } })
     }
+
+    fn part(&self, rows: &Rows, positions: &Rows, first_column: usize) -> Part {
+        Part {
+            first: rows.range.start as u32,
+            rows: rows.count() as u32,
+            vocabulary: self.table.count() as u32,
+            width: rows.width as u32,
+            first_column: first_column as u32,
+            table_start: rows.matrix().start,
+            ids_start: positions.column().start,
+            start: positions.matrix().start,
+            positions: positions.count() as u32,
+        }
+    }
 }
 
-/// Overwrites each row of `y` with the table's row of its id. An id past the table gives zeros.
+/// Overwrites each row of `y` with the table's row of its id. [`PADDING`] gives zeros, and any
+/// other id past the table is a [fault](wgpu_barrier::sanitizer).
 ///
 /// # Errors
 ///
@@ -125,7 +130,7 @@ fn pick_rows<T: WgslFloat>(
                 for columns in grid_stretches(encoder, width, LANES) {
                     let kernel = Embed {
                         accumulates: adds || rows.range.start > 0,
-                        part: Part::new(&rows, &positions, columns.start),
+                        part: shapes.part(&rows, &positions, columns.start),
                         ids: positions.column().of(ids)?,
                         table: rows.matrix().of(table)?,
                         y: positions.matrix().of_mut(&mut y)?,
@@ -162,10 +167,11 @@ pub fn embedding_backward<T: WgslFloat>(
         for rows in table {
             let mut carried = carries.then(|| encoder.scratch(rows.count() * width)).transpose()?;
             for positions in &pieces {
-                let links = link(encoder, &rows, positions, ids)?;
+                let links =
+                    link(encoder, shapes.part(&rows, positions, 0), positions.column().of(ids)?)?;
                 for columns in grid_stretches(encoder, width, LANES) {
                     let kernel = EmbedBackward {
-                        part: Part::new(&rows, positions, columns.start),
+                        part: shapes.part(&rows, positions, columns.start),
                         links: links.read(),
                         dy: positions.matrix().of(dy)?,
                         d_table: rows.matrix().of_mut(&mut d_table)?,
@@ -182,16 +188,9 @@ pub fn embedding_backward<T: WgslFloat>(
     })
 }
 
-fn link(
-    encoder: &mut Encoder,
-    rows: &Rows,
-    positions: &Rows,
-    ids: Read<'_, [u32]>,
-) -> Result<Buffer<[u32]>> {
-    let mut links = encoder.scratch(positions.count() + rows.count())?;
+fn link(encoder: &mut Encoder, part: Part, ids: Read<'_, [u32]>) -> Result<Buffer<[u32]>> {
+    let mut links = encoder.scratch(part.positions as usize + part.rows as usize)?;
     let grid = Grid::threads(links.len());
-    let part = Part::new(rows, positions, 0);
-    let ids = positions.column().of(ids)?;
     encoder.run(LinkPositions { part, ids, new_links: links.write() }, grid)?;
     Ok(links)
 }

@@ -6,6 +6,8 @@ const LANES = 64u;
 struct Part {
     first: u32,
     rows: u32,
+    // The rows of the whole table.
+    vocabulary: u32,
     width: u32,
     // The column of the grid's first invocation.
     first_column: u32,
@@ -24,12 +26,17 @@ override has_carried: bool;
 @group(0) @binding(2) var<storage> table: array<T>;
 @group(0) @binding(3) var<storage, read_write> y: array<T>;
 
+fn check_id(token_id: u32) {
+    if token_id != PADDING { assert(token_id < part.vocabulary); }
+}
+
 // In the grid, x is the column and y the position.
 @compute @workgroup_size(LANES)
 fn forward(@builtin(global_invocation_id) id: vec3u) {
     let column = part.first_column + id.x;
     if column >= part.width { return; }
     let row = ids[part.ids_start + id.y];
+    if column == 0u { check_id(row); }
     var value = 0.0;
     if row >= part.first && row - part.first < part.rows {
         value = f32(table[part.table_start + (row - part.first) * part.width + column]);
@@ -53,6 +60,7 @@ fn link(@builtin(global_invocation_id) id: vec3u) {
     var start = 0u;
     if id.x < part.positions {
         wanted = ids[part.ids_start + id.x];
+        check_id(wanted);
         start = id.x + 1u;
     }
     var next = part.positions;

@@ -52,7 +52,7 @@ pub use attention::{
     Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
 };
 pub use cross_entropy::{CrossEntropy, cross_entropy, cross_entropy_backward};
-pub use embedding::{add_embedding, embedding, embedding_backward};
+pub use embedding::{PADDING, add_embedding, embedding, embedding_backward};
 pub use matmul::{Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
 pub use norm::{NormGradients, RowNorm, normalise, normalise_backward};
 pub use softmax::{softmax, softmax_backward};

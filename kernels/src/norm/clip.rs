@@ -2,7 +2,7 @@
 
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Grid, Kernel, Read, WgslType, Write};
 
-use super::{Clipping, Norm, Totals, TotalsMut, add_squares};
+use super::{Clipping, Norm, Totals, TotalsWords, add_squares};
 use crate::elementwise::{self, elementwise_kernel};
 use crate::error::Result;
 use crate::float::{Float, Floats, FloatsMut, PaddedMut};
@@ -66,8 +66,7 @@ struct Measurement {
 #[kernel(allow(not_finite, reason = "a norm that is too large for an `f32` is infinite"))]
 struct FinishNorm<'p> {
     clipping: Clipping,
-    bins: Write<'p, [u32]>,
-    peaks: Write<'p, [u32; 2]>,
+    totals: Write<'p, TotalsWords>,
     measurement: Write<'p, Measurement>,
 }
 
@@ -151,8 +150,8 @@ impl GradNorm {
         let clipping = Clipping::new(self.norm, max_norm)?;
         let gradients = gradients.into_iter().map(|gradient| Some(Floats::new(gradient)));
         add_squares(encoder, gradients, &mut self.totals)?;
-        let TotalsMut { bins, peaks } = self.totals.write()?;
-        let finish = FinishNorm { clipping, bins, peaks, measurement: self.measurement.write() };
+        let totals = self.totals.write()?;
+        let finish = FinishNorm { clipping, totals, measurement: self.measurement.write() };
         Ok(encoder.run(finish, Grid::workgroups(1))?)
     }
 }

@@ -12,9 +12,14 @@ struct Wide {
     exponent: i32,
 }
 
+struct Totals {
+    // Only the first `BINS` are used. The peaks lie where a view can start.
+    bins: array<u32, 128>,
+    peaks: array<u32, 2>,
+}
+
 @group(0) @binding(0) var<uniform> clipping: Clipping;
-@group(0) @binding(1) var<storage, read_write> bins: array<u32>;
-@group(0) @binding(2) var<storage, read_write> peaks: array<u32, 2>;
+@group(0) @binding(1) var<storage, read_write> totals: Totals;
 
 var<workgroup> taken_bins: array<u32, BINS>;
 // The highest bin that is not zero.
@@ -23,8 +28,8 @@ var<workgroup> top_bin: atomic<u32>;
 // Moves the bins to workgroup memory, and leaves zeros for the next sum. Every invocation must call it.
 fn take_bins(lane: u32) {
     if lane < BINS {
-        let bin = bins[lane];
-        bins[lane] = 0u;
+        let bin = totals.bins[lane];
+        totals.bins[lane] = 0u;
         taken_bins[lane] = bin;
         if bin != 0u { atomicMax(&top_bin, lane); }
     }
@@ -33,8 +38,8 @@ fn take_bins(lane: u32) {
 
 // Gives the peaks, and leaves zeros for the next sum. Only one invocation may call it.
 fn take_peaks() -> array<u32, 2> {
-    let taken = peaks;
-    peaks = array(0u, 0u);
+    let taken = totals.peaks;
+    totals.peaks = array(0u, 0u);
     return taken;
 }
 

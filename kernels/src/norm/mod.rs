@@ -32,4 +32,4 @@ mod totals;
 pub use clip::{GradNorm, NormReport};
 pub(crate) use squares::{SQUARES_A_WORKGROUP, add_squares};
 pub use totals::Norm;
-pub(crate) use totals::{Accumulator, Clipping, Totals, TotalsMut};
+pub(crate) use totals::{Accumulator, Clipping, Totals, TotalsWords};

@@ -59,10 +59,11 @@ pub(crate) struct Totals {
     suspect: Buffer<u32>,
 }
 
-/// Tokens for the dispatch that reads and resets the totals.
-pub(crate) struct TotalsMut<'p> {
-    pub(crate) bins: Write<'p, [u32]>,
-    pub(crate) peaks: Write<'p, [u32; 2]>,
+/// The totals as the dispatch that reads and resets them has them.
+#[derive(WgslType)]
+pub(crate) struct TotalsWords {
+    bins: [u32; PEAK],
+    peaks: [u32; 2],
 }
 
 /// Tokens for the dispatches that add to the totals.
@@ -78,14 +79,17 @@ impl Totals {
         Ok(Self { words, suspect: gpu.labelled("suspect").buffer_with(&0)? })
     }
 
-    pub(crate) fn write(&mut self) -> Result<TotalsMut<'_>> {
-        let [bins, peaks] = self.words.write().disjoint([0..BINS, PEAK..WORDS])?;
-        Ok(TotalsMut { bins, peaks: peaks.cast()? })
+    pub(crate) fn write(&mut self) -> Result<Write<'_, TotalsWords>> {
+        Ok(self.words.write().cast()?)
     }
 
     pub(crate) fn accumulator(&mut self) -> Result<Accumulator<'_>> {
-        let TotalsMut { bins, peaks } = self.write()?;
-        Ok(Accumulator { bins: bins.into_atomic(), peaks: peaks.into_atomic(), workgroups: 0 })
+        let [bins, peaks] = self.words.write().disjoint([0..BINS, PEAK..WORDS])?;
+        Ok(Accumulator {
+            bins: bins.into_atomic(),
+            peaks: peaks.cast()?.into_atomic(),
+            workgroups: 0,
+        })
     }
 
     /// Takes the sum out. It is infinite or NaN if a gradient was.

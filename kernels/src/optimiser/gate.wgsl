@@ -38,6 +38,11 @@ struct History {
 
 // A little below the largest f32, to leave room for rounding.
 const MOST_GRADIENT = 3.4e38f;
+const LEAST_SCALE = 0x1p-120f;
+// So many skipped steps in a row are a fault, unless a large loss scale is still on its way down.
+const MOST_SKIPPED = 100u;
+
+fn assert(holds: bool) {}
 
 var<workgroup> decided: Outcome;
 // The largest gradient as the update will see it, unscaled and clipped. It is in units of 2^64, so
@@ -49,7 +54,7 @@ fn one_more(count: u32) -> u32 {
 }
 
 fn next_progress(now: Progress, skipped: bool) -> Progress {
-    if skipped { return Progress(max(now.loss_scale * policy.backoff_factor, 0x1p-120f), 0u, now.steps_taken); }
+    if skipped { return Progress(max(now.loss_scale * policy.backoff_factor, LEAST_SCALE), 0u, now.steps_taken); }
     let taken = one_more(now.steps_taken);
     if now.good_steps < policy.growth_interval - 1u { return Progress(now.loss_scale, now.good_steps + 1u, taken); }
     return Progress(min(now.loss_scale * policy.growth_factor, 0x1p120f), 0u, taken);
@@ -72,11 +77,17 @@ fn decide(now: Progress) -> Outcome {
     let measured = measure(taken[PEAK], now.loss_scale);
     if measured.finite == 0u || would_overflow(measured, taken[PEAK], now.loss_scale) {
         let culprit = select(LAST_TENSOR - (taken[SUSPECT] & LAST_TENSOR) + 1u, 0u, taken[SUSPECT] == 0u);
-        return Outcome(measured.norm, measured.clip_factor, 1u, now.loss_scale, culprit, 0.0);
+        return Outcome(measured.norm, measured.clip_factor, one_more(outcome.skipped), now.loss_scale, culprit, 0.0);
     }
     // The average starts as a copy of the weights.
     let average_rate = select(policy.average_rate, 1.0, now.steps_taken == 0u);
     return Outcome(measured.norm, measured.clip_factor, 0u, now.loss_scale, 0u, average_rate);
+}
+
+fn is_stuck() -> bool {
+    let is_settling = progress.loss_scale > 1.0 && policy.backoff_factor < 1.0;
+    let has_no_way_out = progress.loss_scale <= LEAST_SCALE || (decided.skipped >= MOST_SKIPPED && !is_settling);
+    return decided.skipped != 0u && has_no_way_out;
 }
 
 // Chooses the random bits of a tensor's step.
@@ -91,6 +102,7 @@ fn main(@builtin(local_invocation_index) lane: u32) {
         decided = decide(progress);
         outcome = decided;
         progress = next_progress(progress, decided.skipped != 0u);
+        assert(!is_stuck()); // Every step is skipped, because the gradients stay NaN or infinite.
     }
     // The first invocation may have read the histories, which the others now write.
     storageBarrier();

@@ -2,6 +2,7 @@
 struct Outcome {
     norm: f32,
     clip_factor: f32,
+    // How many steps in a row have been skipped, with this one.
     skipped: u32,
     loss_scale: f32,
     // 1 more than the index of the tensor that the step is skipped for, or 0.

@@ -33,7 +33,7 @@ impl Prover {
         // The derive and the command line differ in this, and each gets half of the shaders.
         let knows_stored_sizes = program.text.len().is_multiple_of(2);
         let proof =
-            analyse(&entry, Options { set_overrides, knows_stored_sizes, one_workgroup: false });
+            analyse(&entry, Options { set_overrides, knows_stored_sizes, ..Options::default() });
         // The prover survives a panic, and says this.
         assert!(proof.steps > 0, "the prover panicked on\n{}", program.text);
         Self { proof, description: entry.describe(), overrides: program.overrides.clone() }

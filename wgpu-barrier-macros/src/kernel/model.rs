@@ -1,5 +1,6 @@
 //! A kernel as it is declared, and once it has been checked against its shader.
 
+use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{DeriveInput, Error, Result};
 use wgpu_barrier_shader::kernel::{self, Checked, Constant, Problem};
@@ -86,6 +87,7 @@ impl<'a> Item<'a> {
         let fields = self.fields.iter().map(|field| model::Field {
             name: intern(&field.rust_name()),
             wgsl_name: intern(&field.wgsl_name),
+            seems_an_output: syntax::mentions(field.ty.to_token_stream(), "Out"),
         });
         let aliases = arguments.iter().map(|argument| Alias {
             name: intern(&argument.parameter.to_string()),

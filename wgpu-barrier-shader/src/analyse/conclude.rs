@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 
 use naga::Span;
 
-use super::conflict::conflict;
+use super::conflict::contested;
+use super::doubts::doubts;
 use super::explain;
 use super::export::{Exporter, Need};
 use super::races::Outcome;
 use super::solve::fact::Needs;
 use super::solve::solver::Solver;
-use super::trace::{Access, Check, Obstacle, Trace};
+use super::trace::{Check, Obstacle, Trace};
 use super::verdict::{Analysis, Site, Verdict};
 use super::witness::finding::{Fault, Finding};
+use crate::model::Proved;
 use crate::reflect::EntryPoint;
 use crate::report::Diagnostic;
 
@@ -60,13 +62,19 @@ impl Evidence<'_> {
             span,
             proved_under: ending.ok().map(|need| exporter.positions(&[need])),
         };
+        let loop_sites = endings.into_iter().map(site).collect();
+        let doubts = match self.obstacle {
+            None => doubts(self.entry, self.trace, self.outcomes, self.findings, &mut exporter),
+            Some(_) => Proved::NONE.doubts.into_owned(),
+        };
         Analysis {
             races,
             bounds,
             loops,
+            doubts,
             flat_axes,
             indices_may_wrap: self.trace.may_wrap || self.obstacle.is_some(),
-            loop_sites: endings.into_iter().map(site).collect(),
+            loop_sites,
             conditions: exporter.finish(),
             steps,
         }
@@ -129,11 +137,7 @@ impl Evidence<'_> {
                 trace.barriers.iter().map(|barrier| Err(explain::divergent_barrier(barrier.span))),
             );
         }
-        let can_race = |access: &&Access| {
-            let mut others = trace.accesses.iter().filter(|other| other.global == access.global);
-            others.any(|other| conflict(trace, [access, other]))
-        };
-        let checks = trace.accesses.iter().filter(can_race).flat_map(|access| &access.checks);
+        let checks = contested(trace).flat_map(|access| &access.checks);
         obligations.extend(checks.map(|&position| in_bounds(&trace.checks[position])));
         obligations
     }

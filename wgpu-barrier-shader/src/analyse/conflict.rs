@@ -5,6 +5,14 @@
 
 use super::trace::{Access, Kind, Space, Trace};
 
+/// Each access that conflicts with some other, wherever they are.
+pub(super) fn contested(trace: &Trace) -> impl Iterator<Item = &Access> {
+    trace.accesses.iter().filter(|access| {
+        let mut others = trace.accesses.iter().filter(|other| other.global == access.global);
+        others.any(|other| conflict(trace, [access, other]))
+    })
+}
+
 /// Whether these may be a fault. The proof must keep apart every two that are.
 pub(super) fn conflict(trace: &Trace, accesses: [&Access; 2]) -> bool {
     let [first, second] = accesses;

@@ -23,7 +23,7 @@ pub(super) fn obstacle(entry: &EntryPoint<'_>, span: Span, obstacle: Obstacle) -
         }
         Obstacle::Unfollowed(what) => unproved(format!("the prover does not follow {what}"), span),
     };
-    diagnostic.with_help("run it under the sanitizer instead, or split the kernel")
+    diagnostic.with_help("split the kernel, or drop `proved` to have it checked as it runs")
 }
 
 pub(super) fn at_odds(entry: &EntryPoint<'_>) -> Diagnostic {
@@ -35,6 +35,10 @@ pub(super) fn at_odds(entry: &EntryPoint<'_>) -> Diagnostic {
         .with_help("guard each index against the length of its array")
 }
 
+/// A guard alone would make a wrong index pass in silence.
+const IF_A_BUG: &str =
+    "if to fail that test is a bug, `assert` it too, or drop `proved` to have the index checked";
+
 pub(super) fn index(check: &Check) -> Diagnostic {
     let name = &check.name;
     match check.outcome {
@@ -42,12 +46,14 @@ pub(super) fn index(check: &Check) -> Diagnostic {
             format!("this index into {name} could not be shown not to go below zero"),
             check.span,
         )
-        .with_help("test it first, as in `if i >= offset { ... i - offset ... }`, or `clamp` it"),
+        .with_help(format!(
+            "test it first, as in `if i >= offset {{ ... i - offset ... }}`; {IF_A_BUG}"
+        )),
         _ => unproved(
             format!("this index could not be shown to stay below the length of {name}"),
             check.span,
         )
-        .with_help("guard it, as in `if i < arrayLength(&array)`, or bound it with `min`"),
+        .with_help(format!("guard it, as in `if i < arrayLength(&array)`; {IF_A_BUG}")),
     }
 }
 
@@ -85,7 +91,7 @@ fn remedy(space: Space, kinds: [Kind; 2]) -> &'static str {
         }
         _ if is_overwritten => "set it in an earlier dispatch, or clear it from the host",
         _ if kinds == [Kind::Write; 2] => {
-            "give each invocation its own place, or use an atomic \
+            "give each invocation its own place, or combine their values with `atomicAdd` or the like \
              (for a float, a compare-exchange loop on its bits)"
         }
         _ => {

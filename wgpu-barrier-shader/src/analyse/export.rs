@@ -56,6 +56,16 @@ impl<'a> Exporter<'a> {
         kept.into_iter().map(position).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// Those of the exported conditions `among` that together meet a need, as all of them do.
+    pub(super) fn enough_for(&self, need: &Need, among: &[usize]) -> Vec<usize> {
+        let implying = |any_of| {
+            let mut positions = among.iter().copied();
+            positions.find(|&position| self.implies(self.exported[position].0, any_of))
+        };
+        let conditions = self.solver.conditions_behind(&need.needs).into_iter();
+        conditions.map(implying).collect::<Option<_>>().unwrap_or_else(|| among.to_vec())
+    }
+
     fn implies(&self, one: &[Poly], other: &[Poly]) -> bool {
         let is_no_more = |a: &Poly, b: &Poly| self.solver.atoms.range(&(b - a)).least >= 0;
         one.iter().all(|a| other.iter().any(|b| is_no_more(a, b)))

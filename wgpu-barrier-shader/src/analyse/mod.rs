@@ -6,7 +6,8 @@
 //! 3. Both ask `solve`, which assumes a fault and eliminates all that the host does not know. What is
 //!    left is a condition on the dispatch, if it is one that an ordinary call meets.
 //! 4. Where that leaves a doubt, `witness` walks a few particular invocations to see the fault.
-//! 5. `export` makes the conditions plain data, and `explain` words the rest.
+//! 5. `export` makes the conditions plain data, and `explain` words the rest. `doubts` lists
+//!    what is left to check as a dispatch runs.
 //!
 //! Whatever is not understood is unknown, and every fact may be forgotten. The work is counted in
 //! steps, so the answer is the same on every machine.
@@ -38,6 +39,8 @@ mod explain;
 
 mod export;
 
+mod doubts;
+
 mod conclude;
 
 #[cfg(test)]
@@ -47,6 +50,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use naga::Span;
 
+use crate::model::Proved;
 use crate::model::condition::Conditions;
 use crate::reflect::EntryPoint;
 use conclude::Evidence;
@@ -57,7 +61,7 @@ use solve::solver::Solver;
 use trace::{Obstacle, Trace};
 pub use verdict::{Analysis, Options, Site, Verdict};
 use walk::Mode;
-use witness::Doubts;
+use witness::Leads;
 
 /// The steps for the walk. The solver and the search for witnesses have their own.
 const MOST_STEPS: u64 = 150_000;
@@ -78,6 +82,7 @@ pub fn analyse(entry: &EntryPoint<'_>, options: Options<'_>) -> Analysis {
                 races: unknown.clone(),
                 bounds: unknown.clone(),
                 loops: unknown,
+                doubts: Proved::NONE.doubts.into_owned(),
                 flat_axes: [options.one_workgroup; 3],
                 indices_may_wrap: true,
                 loop_sites: Vec::new(),
@@ -101,8 +106,8 @@ fn try_to_analyse(entry: &EntryPoint<'_>, options: Options<'_>, flat_axes: [bool
     };
     let out_of_atoms = solver.atoms.have_run_out.then_some((Span::UNDEFINED, Obstacle::Steps));
 
-    let doubts = doubts(entry, &solver, &trace, &outcomes, assumed_flat);
-    let witnesses = witness::search(entry, options, &mut solver, &trace, &doubts);
+    let leads = leads(entry, &solver, &trace, &outcomes, assumed_flat);
+    let witnesses = witness::search(entry, options, &mut solver, &trace, &leads);
     if witnesses.flat_axes.contains(&true) {
         return try_to_analyse(entry, options, with(witnesses.flat_axes));
     }
@@ -117,13 +122,13 @@ fn try_to_analyse(entry: &EntryPoint<'_>, options: Options<'_>, flat_axes: [bool
     evidence.conclude(flat_axes, MOST_STEPS - steps_left + solver.steps + witnesses.steps)
 }
 
-fn doubts<'a>(
+fn leads<'a>(
     entry: &EntryPoint<'_>,
     solver: &Solver,
     trace: &Trace,
     outcomes: &[Outcome<'a>],
     flat_axes: [bool; 3],
-) -> Doubts<'a> {
+) -> Leads<'a> {
     let mut modest = Scenario::of_size(MODEST_SIZE);
     for axis in (0..3).filter(|&axis| flat_axes[axis]) {
         modest.changes.extend(trace.ids.count[axis].atoms().map(|count| (count, 1)));
@@ -141,5 +146,5 @@ fn doubts<'a>(
         Some(_) => entry.used_globals().map(|(handle, _)| handle).collect(),
     };
     let misses = trace.checks.iter().filter(|check| check.outcome.is_err() && check.has_fixed_len);
-    Doubts { variables, pairs, indices: misses.map(|check| check.span).collect() }
+    Leads { variables, pairs, indices: misses.map(|check| check.span).collect() }
 }

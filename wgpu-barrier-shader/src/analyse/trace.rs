@@ -15,6 +15,8 @@ pub(super) struct Trace {
     pub(super) checks: Vec<Check>,
     /// Whether some index may have been computed from a number that wrapped.
     pub(super) may_wrap: bool,
+    /// The outputs that are written whole, with what that takes.
+    pub(super) filled: Vec<(Handle<GlobalVariable>, Needs)>,
     /// One for each time that it came to a loop.
     pub(super) loops: Vec<Ending>,
     /// Those to variables that something writes.
@@ -101,6 +103,14 @@ impl Default for Ids {
 }
 
 impl Ids {
+    /// The `global_invocation_id` along an axis.
+    pub(super) fn global(&self, axis: usize) -> Poly {
+        match self.are_global {
+            true => self.workgroup[axis].clone(),
+            false => &self.workgroup[axis] * &self.size[axis] + &self.local[axis],
+        }
+    }
+
     /// Along which axes these depend on the workgroup's place.
     pub(super) fn axes_of(&self, atoms: &Atoms, polys: &[Poly]) -> [bool; 3] {
         let sources = Vec::from_iter(polys.iter().flat_map(|poly| atoms.sources(poly)));
@@ -114,6 +124,8 @@ pub(super) struct Check {
     pub(super) name: String,
     /// Whether its length is the same in every dispatch.
     pub(super) has_fixed_len: bool,
+    /// Whether the index is its polynomial, with no wrapping, even where it is out of bounds.
+    pub(super) is_exact: bool,
     pub(super) outcome: Result<Needs, Miss>,
 }
 

@@ -2,6 +2,7 @@
 
 use naga::Span;
 
+use crate::model::Doubt;
 use crate::model::condition::Conditions;
 use crate::report::Diagnostic;
 
@@ -16,6 +17,8 @@ pub struct Options<'a> {
     /// Whether the host knows the sizes that it puts in a read-only storage buffer, as it knows a
     /// uniform, so that a condition may name them.
     pub knows_stored_sizes: bool,
+    /// The names of the bindings that each dispatch must write whole.
+    pub outputs: &'a [&'a str],
 }
 
 /// What could be shown of an entry point.
@@ -44,6 +47,9 @@ pub struct Analysis {
     pub bounds: Verdict,
     /// Every loop ends. This is never refuted.
     pub loops: Verdict,
+    /// The same place by place: each that is not proved for every dispatch, and each output that is
+    /// proved for some. This takes it that a write whose index is in doubt is dropped if it strays.
+    pub doubts: Vec<Doubt>,
     /// The axes along which the grid must have one workgroup, because a second would write the
     /// places that the first does.
     pub flat_axes: [bool; 3],

@@ -7,6 +7,12 @@ use naga::{
 
 type Slot<'a> = &'a mut Handle<Expression>;
 
+/// All that an expression names, what it loads from included.
+#[cfg(feature = "sanitize")]
+pub(crate) fn named_by(expression: &Expression) -> Vec<Handle<Expression>> {
+    of_expression(&mut expression.clone()).into_iter().map(|slot| *slot).collect()
+}
+
 /// The operands of an expression.
 pub(super) fn of_expression(expression: &mut Expression) -> Vec<Slot<'_>> {
     match expression {

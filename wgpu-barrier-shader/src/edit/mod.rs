@@ -19,7 +19,7 @@
 
 mod editor;
 mod guard;
-mod handles;
+pub(crate) mod handles;
 mod mend;
 #[cfg(feature = "sanitize")]
 mod specialise;

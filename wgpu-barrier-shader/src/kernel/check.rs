@@ -3,7 +3,7 @@
 use super::matching::{Target, match_fields};
 use super::{Constant, Problem, Review, refuse};
 use crate::analyse::Options;
-use crate::model::{BindingField, BindingKind, Declaration, Kernel, Rewrites};
+use crate::model::{BindingField, BindingKind, Declaration, Field, Kernel, Rewrites};
 use crate::reflect::{EntryPoint, Override, Shader, Stack, intern};
 use crate::report::Diagnostic;
 use crate::source::Source;
@@ -78,8 +78,13 @@ fn check_entry(
     let overrides = override_fields(&targets);
     let override_names = Vec::from_iter(overrides.iter().map(|given| given.constant.name.as_str()));
 
+    let output = |(field, target): (&Field, &Target<'_>)| match target {
+        Target::Binding { binding, .. } if field.seems_an_output => Some(intern(&binding.name)),
+        Target::Binding { .. } | Target::Override(_) => None,
+    };
     let options = Options {
         set_overrides: &override_names,
+        outputs: &Vec::from_iter(declaration.fields.iter().zip(&targets).filter_map(output)),
         one_workgroup: declaration.one_workgroup,
         ..Options::default()
     };

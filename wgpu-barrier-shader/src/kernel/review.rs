@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use super::Problem;
-use crate::analyse::{Analysis, Options, Verdict, analyse};
+use crate::analyse::{Analysis, Options, analyse};
 use crate::lint::lint;
-use crate::model::Proved;
+use crate::model::{Doubt, Proved, Subject};
 use crate::reflect::EntryPoint;
 use crate::report::{Diagnostic, Rule, Severity};
 use crate::source::Source;
@@ -28,6 +28,9 @@ impl Review {
         // To hold a grid flat is to keep workgroups from writing one place.
         if allowed.contains(&Rule::SharedWrite) {
             analysis.flat_axes = [options.one_workgroup; 3];
+        }
+        if entry.asserts() {
+            analysis.doubts.push(Doubt { subject: Subject::Assertions, unless: None });
         }
         let mut diagnostics =
             [analysis.races.witnesses(), analysis.bounds.witnesses(), &lint(entry)].concat();
@@ -77,16 +80,19 @@ impl Review {
             positions.dedup();
             Cow::Owned(positions)
         };
-        let needs = |verdict: &Verdict| verdict.conditions().map(Vec::from).map(each_once);
+        let demanded =
+            [&proof.races, &proof.bounds].map(|verdict| verdict.conditions().unwrap_or_default());
+        let is_open = |doubt: &&Doubt| {
+            !is_demanded || matches!(doubt.subject, Subject::Output(_) | Subject::Assertions)
+        };
         let sites = &proof.loop_sites;
         let ending = Vec::from_iter(sites.iter().filter_map(|site| site.proved_under.clone()));
         let other_loops = sites.iter().filter(|site| site.proved_under.is_none());
         Proved {
             conditions: proof.conditions.clone(),
             overrides: override_names.iter().map(|&name| name.to_owned().into()).collect(),
-            is_demanded,
-            races: needs(&proof.races),
-            bounds: needs(&proof.bounds),
+            demanded: is_demanded.then(|| each_once(demanded.concat())),
+            doubts: proof.doubts.iter().filter(is_open).cloned().collect(),
             indices_may_wrap: proof.indices_may_wrap,
             loops: (!ending.is_empty()).then(|| each_once(ending.concat())),
             other_loops: other_loops

@@ -34,6 +34,8 @@ pub struct Field {
     pub name: &'static str,
     /// What to look for in the shader.
     pub wgsl_name: &'static str,
+    /// Whether its type is spelt as an `Out`, so that the analysis tries to prove it written whole.
+    pub seems_an_output: bool,
 }
 
 /// An `alias` of the shader, and the type that it is to stand for.

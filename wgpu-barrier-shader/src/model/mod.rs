@@ -10,8 +10,10 @@ mod edits;
 mod fingerprint;
 mod kernel;
 mod layout;
+pub(crate) mod piece;
 mod proved;
 mod rule;
+pub mod sanitizer;
 mod workgroup;
 
 pub use binding::{
@@ -22,6 +24,7 @@ pub use edits::{Condition, Edit, Edits, Prints, Rewrites, Unwidenable};
 pub use fingerprint::Fingerprint;
 pub use kernel::{Kernel, Stretch};
 pub use layout::{Kind, Layout, Member, MemberOutline, Outline, Scalar};
-pub use proved::{Needs, Proved};
+pub use piece::Piece;
+pub use proved::{Doubt, Needs, Proved, Subject};
 pub use rule::Rule;
 pub use workgroup::{Formula, Operator, Step, Workgroup};

@@ -14,12 +14,11 @@ pub struct Proved {
     pub conditions: Conditions,
     /// The name of each override that the host sets.
     pub overrides: Cow<'static, [Cow<'static, str>]>,
-    /// Whether the kernel is declared `proved`. Then it has `races` and `bounds`.
-    pub is_demanded: bool,
-    /// That it does not race.
-    pub races: Needs,
-    /// That every index is in bounds.
-    pub bounds: Needs,
+    /// If the kernel is declared `proved`, the conditions without which a dispatch is refused.
+    pub demanded: Needs,
+    /// An index, a variable or a barrier that is not here is safe in every dispatch that is not
+    /// refused. An output that is not here is not proved.
+    pub doubts: Cow<'static, [Doubt]>,
     /// Whether an index may come of arithmetic that wraps, even in a dispatch that is in bounds.
     pub indices_may_wrap: bool,
     /// That every loop ends, but for `other_loops`.
@@ -28,14 +27,40 @@ pub struct Proved {
     pub other_loops: Cow<'static, [usize]>,
 }
 
+/// Something that is checked as it runs, unless the dispatch meets some conditions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Doubt {
+    pub subject: Subject,
+    pub unless: Needs,
+}
+
+/// What one check is about. A number is the offset in the source of the last byte of that thing,
+/// and a text is a name in WGSL.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Subject {
+    /// Every index, variable and barrier.
+    Everything,
+    /// That an index, or each coordinate of a texel, is in bounds.
+    Index(usize),
+    /// That no two invocations race on a variable.
+    Variable(Cow<'static, str>),
+    /// That a whole workgroup reaches a barrier together.
+    Barrier(usize),
+    /// That the dispatch writes all of an `Out`.
+    Output(Cow<'static, str>),
+    /// That each call of `assert` gets `true`.
+    Assertions,
+    /// That llvmpipe runs a loop or a branch as it is written.
+    Driver,
+}
+
 impl Proved {
     /// Claims nothing.
     pub const NONE: Self = Self {
         conditions: Conditions::NONE,
         overrides: Cow::Borrowed(&[]),
-        is_demanded: false,
-        races: None,
-        bounds: None,
+        demanded: None,
+        doubts: Cow::Borrowed(&[Doubt { subject: Subject::Everything, unless: None }]),
         indices_may_wrap: true,
         loops: None,
         other_loops: Cow::Borrowed(&[]),

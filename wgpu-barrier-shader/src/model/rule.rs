@@ -27,6 +27,8 @@ pub enum Rule {
     DivisionByZero,
     /// An indirect grid is past the device's limit, so nothing runs.
     SkippedGrid,
+    /// The count of a grid is past its capacity, so only a part runs.
+    ClampedCount,
     /// The driver ends a loop early.
     LoopCutShort,
     /// The prover could not show that an access or a loop is safe.
@@ -58,7 +60,7 @@ pub enum Rule {
 impl Rule {
     /// The rules that a user can allow. The others leave no shader to go on with, or say nothing
     /// against it.
-    pub const ALLOWABLE: [Self; 16] = [
+    pub const ALLOWABLE: [Self; 17] = [
         Self::SharedWrite,
         Self::InPlaceRace,
         Self::MissingBarrier,
@@ -70,6 +72,7 @@ impl Rule {
         Self::IndexOverflow,
         Self::DivisionByZero,
         Self::SkippedGrid,
+        Self::ClampedCount,
         Self::LoopCutShort,
         Self::NonUniform,
         Self::AliasedPointers,
@@ -91,6 +94,7 @@ impl Rule {
             Self::IndexOverflow => "index_overflow",
             Self::DivisionByZero => "division_by_zero",
             Self::SkippedGrid => "skipped_grid",
+            Self::ClampedCount => "clamped_count",
             Self::LoopCutShort => "loop_cut_short",
             Self::Unproved => "unproved",
             Self::NonUniform => "non_uniform",

@@ -8,7 +8,7 @@ use naga::{
 };
 
 use super::EntryPoint;
-use crate::walk::{operands, visit_statements};
+use crate::walk::{is_assert, operands, visit_statements};
 
 /// A function, and what naga's validator found out about it.
 #[derive(Clone, Copy)]
@@ -53,6 +53,11 @@ impl Dependencies {
 }
 
 impl<'a> EntryPoint<'a> {
+    /// Whether it calls `assert`.
+    pub(crate) fn asserts(&self) -> bool {
+        self.reached_functions().iter().any(|reached| is_assert(self.module, reached.function))
+    }
+
     /// Each function that it calls, directly or not, and then its own. A function comes after
     /// those that it calls.
     pub(crate) fn reached_functions(&self) -> Vec<Reached<'a>> {

@@ -7,9 +7,16 @@ use naga::{Block, Expression, Function, Handle, Range, Span, Statement};
 
 use super::choices::Choices;
 use super::code::{Code, Kernel, Value};
+use super::conditional::conditional_values;
 use super::library::redirect_calls;
-use super::{bounds, floats, overflow, prints, races, textures};
-use crate::report::Rule;
+use super::strays::Strays;
+use super::textures::{Operation, Texel};
+use super::uses::Change;
+use super::{assertions, bounds, floats, outputs, overflow, prints, races, textures};
+use crate::model::sanitizer::SiteKind;
+use crate::model::sanitizer::layout::CLASS_CONTROL;
+use crate::model::{Rule, Subject};
+use crate::walk::is_assert;
 
 /// `moved` has the new handle of each function that this one calls.
 pub(super) fn rewrite(
@@ -24,9 +31,9 @@ pub(super) fn rewrite(
     let mut walk = Walk {
         fused: floats::fused_products(&function, info),
         choices: Choices::new(&kernel.module, &function, info),
+        strays: Strays::new(conditional_values(&function, info)),
         code: Code { handle, info: Some(info), ..Code::new(kernel, function) },
         callees: moved.iter().map(|(&old, &new)| (new, old)).collect(),
-        enclosing: Vec::new(),
     };
     overflow::enter_function(&mut walk.code);
     walk.block(body);
@@ -39,8 +46,7 @@ struct Walk<'k, 'a> {
     choices: Choices,
     /// The handle that each callee had before the rewrite.
     callees: BTreeMap<Handle<Function>, Handle<Function>>,
-    /// What a `break` here could leave, outermost first. A loop that is counted has its counter.
-    enclosing: Vec<Option<usize>>,
+    strays: Strays,
 }
 
 impl Walk<'_, '_> {
@@ -48,10 +54,14 @@ impl Walk<'_, '_> {
         let statements: Vec<_> = block.span_into_iter().collect();
         // A read that is written back at once, as by `+=`, is checked as that write.
         let mut next_store = None;
-        let mut next_stores = Vec::from_iter(statements.iter().rev().map(|(statement, _)| {
+        let mut next_stores = Vec::from_iter(statements.iter().rev().map(|(statement, span)| {
             match *statement {
                 Statement::Emit(_) => {}
-                Statement::Store { pointer, .. } => next_store = Some(pointer),
+                Statement::Store { pointer, .. }
+                    if !races::stores_a_constant(&mut self.code, pointer, *span) =>
+                {
+                    next_store = Some(pointer)
+                }
                 _ => next_store = None,
             }
             next_store
@@ -79,41 +89,46 @@ impl Walk<'_, '_> {
                 self.code.push(Statement::Block(inner));
             }
             Statement::If { condition, accept, reject } => {
+                check_depth(code);
                 let accept = self.nested(accept);
                 let reject = self.nested(reject);
                 self.code.push(Statement::If { condition, accept, reject });
             }
             Statement::Switch { selector, mut cases } => {
-                self.enclosing.push(None);
+                check_depth(code);
                 for case in &mut cases {
                     case.body = self.nested(std::mem::take(&mut case.body));
                 }
-                self.enclosing.pop();
                 self.code.push(Statement::Switch { selector, cases });
             }
             Statement::Loop { body, continuing, break_if } => {
-                self.repeat(body, continuing, break_if)
-            }
-            Statement::Break => {
-                count_loops(code, self.enclosing.last().copied().flatten(), LEAVE);
-                code.push(statement);
+                enter_loop(code);
+                let body = self.nested(body);
+                let continuing = self.nested(continuing);
+                self.code.push(Statement::Loop { body, continuing, break_if });
             }
             Statement::Return { value } => {
-                count_loops(code, self.enclosing.iter().copied().flatten(), LEAVE);
                 overflow::return_value(code, value);
                 code.push(statement);
             }
             Statement::Store { pointer, value } => {
-                let place = bounds::check_pointer(code, pointer, true);
+                let place = check_pointer(code, pointer, true);
                 code.only_if(place.in_bounds, |code| {
-                    races::store(code, &place, value);
                     code.push(statement);
+                    races::store(code, &place, value);
+                    outputs::store(code, &place);
                 });
                 overflow::store(code, pointer, value);
             }
             Statement::Atomic { pointer, fun, value, result } => {
-                let place = bounds::check_pointer(code, pointer, true);
-                code.only_if(place.in_bounds, |code| races::atomic_update(code, &place));
+                let place = check_pointer(code, pointer, true);
+                let change = Change::of_atomic(&code.function, code.info(), fun, value, result);
+                code.only_if(place.in_bounds, |code| {
+                    races::atomic(code, &place, change);
+                    if let Change::Replace { .. } = change {
+                        outputs::store(code, &place);
+                    }
+                });
                 if result.is_none() {
                     code.only_if(place.in_bounds, |code| code.push(statement));
                 } else {
@@ -124,11 +139,12 @@ impl Walk<'_, '_> {
             }
             Statement::ImageStore { image, coordinate, array_index, .. }
             | Statement::ImageAtomic { image, coordinate, array_index, .. } => {
-                let texel =
-                    textures::Texel { image, coordinate, array_index, level: None, sample: None };
+                let texel = Texel { image, coordinate, array_index, level: None, sample: None };
                 let is_atomic = matches!(statement, Statement::ImageAtomic { .. });
-                let in_bounds = textures::check(code, texel, true, is_atomic);
-                code.only_if(in_bounds, |code| code.push(statement));
+                let operation = if is_atomic { Operation::Atomic } else { Operation::Store };
+                let strays = textures::check(code, texel, operation);
+                bounds::report(code, &strays);
+                code.push(statement);
             }
             Statement::ControlBarrier(kind) => {
                 code.push(statement);
@@ -136,15 +152,20 @@ impl Walk<'_, '_> {
             }
             // Every invocation only reads, between two barriers, so the load itself cannot race.
             Statement::WorkGroupUniformLoad { pointer, .. } => {
-                bounds::check_pointer(code, pointer, false);
+                check_pointer(code, pointer, false);
                 code.push(statement);
                 races::barrier(code, naga::Barrier::WORK_GROUP);
+            }
+            Statement::Call { function, ref arguments, .. }
+                if is_assert(&code.kernel.module, &code.kernel.module.functions[function]) =>
+            {
+                assertions::check(code, arguments[0])
             }
             Statement::Call { function, ref arguments, result } => {
                 let callee = self.callees[&function];
                 for &argument in arguments {
                     if code.type_of(argument).pointer_space().is_some() {
-                        bounds::check_pointer(code, argument, false);
+                        check_pointer(code, argument, false);
                     }
                 }
                 overflow::pass_arguments(code, callee, arguments);
@@ -155,12 +176,16 @@ impl Walk<'_, '_> {
                 code.push(statement);
                 floats::check_subgroup_operation(code, op, argument);
             }
-            Statement::DebugPrintf { format, arguments } => prints::print(code, format, &arguments),
+            Statement::DebugPrintf { format, arguments } if code.kernel.options.is_thorough => {
+                prints::print(code, format, &arguments)
+            }
             Statement::CooperativeStore { .. } => {
-                code.gap("cooperative matrices");
+                skip_matrix(code);
                 code.push(statement);
             }
-            Statement::Continue
+            Statement::Break
+            | Statement::Continue
+            | Statement::DebugPrintf { .. }
             | Statement::Kill
             | Statement::MemoryBarrier(_)
             | Statement::RayQuery { .. }
@@ -172,49 +197,35 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn repeat(&mut self, body: Block, continuing: Block, break_if: Option<Value>) {
-        let code = &mut self.code;
-        let is_counted = code.kernel.options.counts_loops && !code.allows(Rule::LoopCutShort);
-        let loops = &mut code.kernel.survey.plan.loops;
-        let counter = is_counted.then_some(loops.len());
-        loops.extend(is_counted.then_some(code.span));
-        count_loops(code, counter, ENTER);
-
-        self.enclosing.push(counter);
-        let body = self.nested(body);
-        let mut continuing = self.nested(continuing);
-        self.enclosing.pop();
-        if break_if.is_some() {
-            let leave = |code: &mut Code<'_, '_>| count_loops(code, counter, LEAVE);
-            continuing.extend_block(self.code.nested(|code| code.only_if(break_if, leave)));
-        }
-        self.code.push(Statement::Loop { body, continuing, break_if });
-    }
-
     fn expressions(&mut self, range: Range<Expression>, next_store: Option<Value>) {
         let code = &mut self.code;
         let statement_span = code.span;
         for value in range {
             code.span = first_defined(code.function.expressions.get_span(value), statement_span);
             code.emit(value);
+            let mut strays = Vec::new();
             match code.expression(value) {
                 Expression::Load { pointer } => {
                     let is_atomic = matches!(code.pointee_of(pointer), naga::TypeInner::Atomic(_));
                     if is_atomic || next_store != Some(pointer) {
                         let place = bounds::check_pointer(code, pointer, false);
                         code.only_if(place.in_bounds, |code| races::load(code, &place));
+                        strays = place.strays;
                     }
                 }
-                Expression::Access { base, index } => bounds::check_value(code, base, index),
-                Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
-                    let texel = textures::Texel { image, coordinate, array_index, level, sample };
-                    textures::check(code, texel, false, false);
+                Expression::Access { base, index } => {
+                    strays = bounds::check_value(code, value, base, index)
                 }
-                Expression::CooperativeLoad { .. } => code.gap("cooperative matrices"),
+                Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
+                    let texel = Texel { image, coordinate, array_index, level, sample };
+                    strays = textures::check(code, texel, Operation::Load);
+                }
+                Expression::CooperativeLoad { .. } => skip_matrix(code),
                 Expression::Binary { op, right, .. } => overflow::check_divisor(code, op, right),
                 // No other expression touches memory by an index.
                 _ => {}
             }
+            self.strays.follow(code, value, strays);
             if !self.choices.contains(value) {
                 floats::check(code, value, &self.fused, None);
             }
@@ -229,13 +240,40 @@ impl Walk<'_, '_> {
     }
 }
 
-const ENTER: u32 = 1;
-const LEAVE: u32 = ENTER.wrapping_neg();
+/// Checks a pointer that a statement uses, so that no `select` can excuse it.
+fn check_pointer(code: &mut Code<'_, '_>, pointer: Value, is_write: bool) -> bounds::Place {
+    let place = bounds::check_pointer(code, pointer, is_write);
+    bounds::report(code, &place.strays);
+    place
+}
 
-fn count_loops(code: &mut Code<'_, '_>, counters: impl IntoIterator<Item = usize>, change: u32) {
-    for counter in counters {
-        let arguments = [code.uint(counter), code.uint(change)];
-        code.call("count_loop", &arguments);
+fn skip_matrix(code: &mut Code<'_, '_>) {
+    let options = code.kernel.options;
+    if options.is_thorough || options.doubts(&Subject::Index(options.end(code.span))) {
+        code.gap("cooperative matrices");
+    }
+}
+
+fn enter_loop(code: &mut Code<'_, '_>) {
+    let Some(is_always_outermost) = code.kernel.driver.is_always_outermost(code.span) else {
+        return;
+    };
+    if code.allows(Rule::LoopCutShort) {
+        return;
+    }
+    if is_always_outermost {
+        code.call("test_loops", &[]);
+    }
+    code.check(Subject::Driver, "");
+    let site = code.site(CLASS_CONTROL, SiteKind::LoopCutShort);
+    code.call("enter_loop", &[site]);
+}
+
+fn check_depth(code: &mut Code<'_, '_>) {
+    if code.kernel.driver.is_too_deep(code.span) {
+        code.check(Subject::Driver, "");
+        let site = code.site(CLASS_CONTROL, SiteKind::NestedTooDeeply);
+        code.call("note_depth", &[site]);
     }
 }
 

@@ -1,29 +1,28 @@
-//! Checks each index against its length, where the access happens.
+//! Checks each index that is in doubt against its length, where the access happens.
 //!
 //! A pointer with a wrong index is no fault until it is used. A read out of bounds goes ahead, since
 //! WebGPU makes it harmless. A write may be moved onto another element, and so is dropped.
 
 use naga::{
-    AtomicFunction, BinaryOperator, Expression, Literal, Scalar, ScalarKind, TypeInner,
+    AtomicFunction, BinaryOperator, Expression, Literal, Scalar, ScalarKind, Span, TypeInner,
     UnaryOperator,
 };
 
+use super::cells::array_len;
 use super::code::{Code, Value};
-use super::layout::CLASS_BOUNDS;
 use super::overflow;
-use super::plan::SiteKind;
-use super::survey::array_len;
-use crate::report::Rule;
+use crate::model::sanitizer::SiteKind;
+use crate::model::sanitizer::layout::CLASS_BOUNDS;
+use crate::model::{Rule, Subject};
 
 /// What a pointer points to.
 pub(super) struct Place {
     pub(super) pointer: Value,
-    /// The variable or argument that it points into.
-    pub(super) root: Value,
-    /// The way there from the root, outermost first.
+    /// The way there from its variable, outermost first.
     pub(super) steps: Vec<Step>,
     /// Whether every index is in bounds, unless that is certain.
     pub(super) in_bounds: Option<Value>,
+    pub(super) strays: Vec<Stray>,
 }
 
 /// One index or member of a pointer.
@@ -40,8 +39,26 @@ pub(super) enum Index {
     Computed(Value),
 }
 
+/// An index that has been compared with its length, and is yet to be reported.
+#[derive(Clone, Copy)]
+pub(super) struct Stray {
+    pub(super) site: Value,
+    /// Whether it is a fault.
+    pub(super) holds: Value,
+    index: Value,
+    len: Value,
+}
+
+pub(super) fn report(code: &mut Code<'_, '_>, strays: &[Stray]) {
+    for stray in strays {
+        code.call("note_stray", &[stray.site, stray.holds, stray.index, stray.len]);
+    }
+}
+
 /// One index, and what a finding is to say about it.
 pub(super) struct Check {
+    /// The span that the analysis knows it by.
+    pub(super) span: Span,
     pub(super) variable: String,
     pub(super) axis: Option<&'static str>,
     pub(super) is_write: bool,
@@ -49,14 +66,35 @@ pub(super) struct Check {
 }
 
 impl Check {
-    /// Gives whether `index` is below `len`. Both are `u32`s.
-    pub(super) fn run(self, code: &mut Code<'_, '_>, index: Value, len: Value) -> Value {
-        if code.allows(Rule::OutOfBounds) {
-            return code.binary(BinaryOperator::Less, index, len);
+    fn subject(&self, code: &Code<'_, '_>) -> Subject {
+        Subject::Index(code.kernel.options.end(self.span))
+    }
+
+    pub(super) fn is_doubted(&self, code: &Code<'_, '_>) -> bool {
+        code.kernel.options.doubts(&self.subject(code))
+    }
+
+    /// Gives whether `index` is below `len`, which are both `u32`s, and adds to `strays` if it must be.
+    pub(super) fn run(
+        self,
+        code: &mut Code<'_, '_>,
+        [index, len]: [Value; 2],
+        strays: &mut Vec<Stray>,
+    ) -> Value {
+        let in_bounds = code.binary(BinaryOperator::Less, index, len);
+        let subject = self.subject(code);
+        match (self.is_doubted(code), code.allows(Rule::OutOfBounds)) {
+            (false, _) => {}
+            (true, true) => code.kernel.guarded.extend(self.is_write.then_some(subject)),
+            (true, false) => {
+                let Self { variable, axis, is_write, is_signed, .. } = self;
+                code.check(subject, &variable);
+                let site = code
+                    .site(CLASS_BOUNDS, SiteKind::Index { variable, axis, is_write, is_signed });
+                strays.push(Stray { site, holds: code.not(in_bounds), index, len });
+            }
         }
-        let Self { variable, axis, is_write, is_signed } = self;
-        let site = code.site(CLASS_BOUNDS, SiteKind::Index { variable, axis, is_write, is_signed });
-        code.call_for_result("check_index", &[site, index, len])
+        in_bounds
     }
 }
 
@@ -88,7 +126,10 @@ pub(super) fn check_pointer(code: &mut Code<'_, '_>, pointer: Value, is_write: b
         chain.push(root);
         root = base;
     }
-    let mut place = Place { pointer, root, steps: Vec::new(), in_bounds: None };
+    let mut place = Place { pointer, steps: Vec::new(), in_bounds: None, strays: Vec::new() };
+    // A shadow must never be touched out of bounds.
+    let has_shadow =
+        code.global_of(root).is_some_and(|global| code.kernel.survey.has_shadow(global));
     let mut variable = code.name_of(root);
     for link in chain.into_iter().rev() {
         let (base, index, is_signed) = match code.expression(link) {
@@ -100,16 +141,18 @@ pub(super) fn check_pointer(code: &mut Code<'_, '_>, pointer: Value, is_write: b
             _ => unreachable!("the chain holds only these"),
         };
         let ty = code.pointee_of(base);
+        let span = code.function.expressions.get_span(link);
+        let check = Check { span, variable: variable.clone(), axis: None, is_write, is_signed };
         let len = match (fixed_len(code, &ty), index) {
+            _ if !has_shadow && !check.is_doubted(code) => None,
             // naga has checked these.
             (Some(_), Index::Fixed(_)) => None,
             (Some(len), Index::Computed(_)) => Some(code.uint(len)),
             (None, _) => Some(true_len(code, root, base)),
         };
         if let Some(len) = len {
-            let check = Check { variable: variable.clone(), axis: None, is_write, is_signed };
             let index = index.value(code);
-            let in_bounds = check.run(code, index, len);
+            let in_bounds = check.run(code, [index, len], &mut place.strays);
             place.in_bounds = code.both(place.in_bounds, Some(in_bounds));
         }
         match (&ty, index) {
@@ -124,17 +167,27 @@ pub(super) fn check_pointer(code: &mut Code<'_, '_>, pointer: Value, is_write: b
     place
 }
 
-/// Checks an index into an array, a vector or a matrix that is a value and not in memory.
-pub(super) fn check_value(code: &mut Code<'_, '_>, base: Value, index: Value) {
-    let ty = code.type_of(base);
-    if let Some(len) = fixed_len(code, &ty) {
+/// Checks `value`, which is `base[index]`, if `base` is a value and not in memory.
+pub(super) fn check_value(
+    code: &mut Code<'_, '_>,
+    value: Value,
+    base: Value,
+    index: Value,
+) -> Vec<Stray> {
+    let mut strays = Vec::new();
+    if let Some(len) = fixed_len(code, &code.type_of(base)) {
         overflow::check_index(code, index);
-        let is_signed = is_signed(code, index);
-        let check = Check { variable: code.name_of(base), axis: None, is_write: false, is_signed };
-        let index = code.convert(index, Scalar::U32);
-        let len = code.uint(len);
-        check.run(code, index, len);
+        let check = Check {
+            span: code.function.expressions.get_span(value),
+            variable: code.name_of(base),
+            axis: None,
+            is_write: false,
+            is_signed: is_signed(code, index),
+        };
+        let sides = [code.convert(index, Scalar::U32), code.uint(len)];
+        check.run(code, sides, &mut strays);
     }
+    strays
 }
 
 pub(super) fn is_signed(code: &Code<'_, '_>, index: Value) -> bool {

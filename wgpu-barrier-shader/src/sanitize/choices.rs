@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use naga::valid::FunctionInfo;
-use naga::{Expression, Function, Module, TypeInner, UnaryOperator};
+use naga::{Expression, Function, Module, TypeInner};
 
 use super::code::{Code, Value};
 use super::operations::is_componentwise;
@@ -80,8 +80,7 @@ impl Choice {
         self.guards.iter().fold(value, |accept, &(given, is_accepted)| {
             let mut condition = given;
             if !is_accepted {
-                condition =
-                    code.add(Expression::Unary { op: UnaryOperator::LogicalNot, expr: given });
+                condition = code.not(given);
             }
             // A scalar goes into every component.
             if let (TypeInner::Scalar(_), TypeInner::Vector { .. }) = (ty, code.type_of(given)) {

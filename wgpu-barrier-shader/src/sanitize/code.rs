@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 use naga::valid::FunctionInfo;
 use naga::{
     BinaryOperator, Block, Expression, Function, Handle, Literal, MathFunction, Module, Range,
-    Scalar, Span, Statement, Type, TypeInner, VectorSize,
+    Scalar, Span, Statement, Type, TypeInner, UnaryOperator, VectorSize,
 };
 
+use super::driver::Driver;
 use super::index_flow::Tracked;
-use super::layout;
 use super::library::Library;
 use super::options::Options;
-use super::plan::{Site, SiteKind};
+pub(super) use super::program::Value;
+use super::program::{Global, Owner, Passed};
+use super::shape::Dependences;
 use super::survey::Survey;
-use crate::report::Rule;
-
-/// An expression of the function that is being rewritten.
-pub(super) type Value = Handle<Expression>;
+use crate::model::sanitizer::{Site, SiteKind, layout};
+use crate::model::{Rule, Subject};
 
 /// What the rewrites of all of a kernel's functions share.
 pub(super) struct Kernel<'a> {
@@ -25,22 +25,17 @@ pub(super) struct Kernel<'a> {
     pub(super) library: Library,
     pub(super) survey: Survey,
     pub(super) tracked: Tracked,
+    pub(super) textures: Passed,
+    pub(super) dependences: Dependences,
+    pub(super) driver: Driver,
     pub(super) options: &'a Options<'a>,
+    /// The indices at which a stray write is dropped and not reported.
+    pub(super) guarded: Vec<Subject>,
     /// Which classes of fault have a site.
     pub(super) classes: [bool; layout::CLASSES],
 }
 
-impl<'a> Kernel<'a> {
-    pub(super) fn new(
-        module: Module,
-        library: Library,
-        survey: Survey,
-        tracked: Tracked,
-        options: &'a Options<'a>,
-    ) -> Self {
-        Self { module, library, survey, tracked, options, classes: Default::default() }
-    }
-
+impl Kernel<'_> {
     pub(super) fn add_type(&mut self, inner: TypeInner) -> Handle<Type> {
         self.module.types.insert(Type { name: None, inner }, Span::UNDEFINED)
     }
@@ -51,7 +46,7 @@ pub(super) struct Code<'k, 'a> {
     pub(super) kernel: &'k mut Kernel<'a>,
     pub(super) function: Function,
     /// The function's handle before the rewrite. The entry point has none.
-    pub(super) handle: Option<Handle<Function>>,
+    pub(super) handle: Owner,
     /// This knows only the expressions that the function had before the rewrite.
     pub(super) info: Option<&'k FunctionInfo>,
     pub(super) block: Block,
@@ -124,7 +119,15 @@ impl<'k, 'a> Code<'k, 'a> {
     }
 
     pub(super) fn allows(&self, rule: Rule) -> bool {
-        self.kernel.options.allowed.contains(&rule)
+        self.kernel.options.allows(rule)
+    }
+
+    /// The one global that a pointer or a texture leads into, if there is one.
+    pub(super) fn global_of(&self, value: Value) -> Option<Global> {
+        match self.kernel.textures.globals(self.handle, &self.function, value)[..] {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     // ---- Telling the host
@@ -137,17 +140,19 @@ impl<'k, 'a> Code<'k, 'a> {
 
     pub(super) fn unclassified_site(&mut self, kind: SiteKind) -> Value {
         let sites = &mut self.kernel.survey.plan.sites;
-        sites.push(Site { span: self.span, kind });
+        sites.push(Site { offset: self.kernel.options.start(self.span), kind });
         let number = sites.len() - 1;
         self.uint(number)
     }
 
+    /// Says that something is checked here.
+    pub(super) fn check(&mut self, subject: Subject, name: &str) {
+        self.kernel.survey.check(subject, name, self.kernel.options.start(self.span));
+    }
+
     /// Says that something is not checked.
     pub(super) fn gap(&mut self, what: &str) {
-        let gaps = &mut self.kernel.survey.plan.gaps;
-        if !gaps.iter().any(|gap| gap == what) {
-            gaps.push(what.into());
-        }
+        self.kernel.survey.gap(what);
     }
 
     // ---- Statements
@@ -215,6 +220,15 @@ impl<'k, 'a> Code<'k, 'a> {
 
     pub(super) fn binary(&mut self, op: BinaryOperator, left: Value, right: Value) -> Value {
         self.add(Expression::Binary { op, left, right })
+    }
+
+    pub(super) fn not(&mut self, expr: Value) -> Value {
+        self.add(Expression::Unary { op: UnaryOperator::LogicalNot, expr })
+    }
+
+    pub(super) fn bits(&mut self, expr: Value) -> Value {
+        let ty = self.kernel.add_type(TypeInner::Scalar(Scalar::U32));
+        self.add(Expression::Bitcast { expr, ty })
     }
 
     pub(super) fn math(&mut self, fun: MathFunction, arg: Value, arg1: Option<Value>) -> Value {

@@ -14,9 +14,9 @@ use naga::{
 
 use super::choices::Choice;
 use super::code::{Code, Value};
-use super::layout::CLASS_FLOAT;
 use super::operations::{is_componentwise, name, symbol};
-use super::plan::SiteKind;
+use crate::model::sanitizer::SiteKind;
+use crate::model::sanitizer::layout::CLASS_FLOAT;
 use crate::report::Rule;
 
 /// The products whose only use is in a sum. They are checked with that sum, because a compiler may

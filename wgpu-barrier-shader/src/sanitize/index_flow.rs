@@ -4,18 +4,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use naga::valid::ModuleInfo;
 use naga::{
-    BinaryOperator as Op, Expression, Function, GlobalVariable, Handle, LocalVariable, Module,
-    Scalar, Statement, TypeInner,
+    BinaryOperator as Op, Expression, Function, GlobalVariable, Handle, LocalVariable, Scalar,
+    Statement, TypeInner,
 };
 
 use super::options::Options;
+use super::program::{Owner, Program};
 use crate::report::Rule;
-use crate::walk::{functions, visit_statements};
-
-/// A function, or the entry point.
-type Owner = Option<Handle<Function>>;
+use crate::walk::visit_statements;
 
 /// Something that holds an integer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,16 +33,15 @@ pub(super) struct Tracked {
 }
 
 impl Tracked {
-    pub(super) fn new(module: &Module, info: &ModuleInfo, options: &Options<'_>) -> Self {
-        if options.allowed.contains(&Rule::IndexOverflow) {
+    pub(super) fn new(program: &Program<'_>, options: &Options<'_>) -> Self {
+        if options.allows(Rule::IndexOverflow) {
             return Self::default();
         }
         let mut flows = Flows::default();
-        for (owner, function) in functions(module) {
-            let info = owner.map_or_else(|| info.get_entry_point(0), |handle| &info[handle]);
+        for (owner, function, info) in program.functions() {
             let is_integer = |value: Handle<Expression>| {
                 matches!(
-                    info[value].ty.inner_with(&module.types),
+                    info[value].ty.inner_with(&program.module.types),
                     TypeInner::Scalar(Scalar::I32 | Scalar::U32)
                 )
             };

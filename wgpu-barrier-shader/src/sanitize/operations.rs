@@ -14,6 +14,18 @@ pub(super) fn symbol(op: Op) -> Option<&'static str> {
     })
 }
 
+pub(super) fn comparison(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::Equal => "==",
+        Op::NotEqual => "!=",
+        Op::Less => "<",
+        Op::LessEqual => "<=",
+        Op::Greater => ">",
+        Op::GreaterEqual => ">=",
+        _ => return None,
+    })
+}
+
 /// A function's name in WGSL.
 pub(super) fn name(fun: MathFunction) -> String {
     match fun {

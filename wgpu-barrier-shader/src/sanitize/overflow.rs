@@ -11,9 +11,9 @@ use naga::{
 
 use super::code::{Code, Value};
 use super::index_flow::{Holder, local};
-use super::layout::CLASS_INTEGER;
 use super::operations::symbol;
-use super::plan::SiteKind;
+use crate::model::sanitizer::SiteKind;
+use crate::model::sanitizer::layout::CLASS_INTEGER;
 use crate::report::Rule;
 
 const EXACT: TypeInner = TypeInner::Vector { size: VectorSize::Bi, scalar: Scalar::F32 };

@@ -1,14 +1,15 @@
 //! Turns `debugPrintf` into stores of its arguments, which the host formats.
 
-use naga::{BinaryOperator, Expression, Scalar, ScalarKind, TypeInner};
+use naga::{BinaryOperator, Scalar, ScalarKind};
 
 use super::code::{Code, Value};
-use super::plan::SiteKind;
+use crate::model;
+use crate::model::sanitizer::SiteKind;
 
 pub(super) fn print(code: &mut Code<'_, '_>, format: String, arguments: &[Value]) {
     let words = Vec::from_iter(arguments.iter().flat_map(|&argument| words_of(code, argument)));
-    let arguments =
-        arguments.iter().filter_map(|&argument| code.type_of(argument).scalar()).collect();
+    let scalars = arguments.iter().filter_map(|&argument| code.type_of(argument).scalar());
+    let arguments = scalars.map(printed_as).collect();
     let site = code.unclassified_site(SiteKind::Print { format, arguments });
     let count = code.uint(words.len());
     let at = code.call_for_result("begin_print", &[site, count]);
@@ -18,12 +19,22 @@ pub(super) fn print(code: &mut Code<'_, '_>, format: String, arguments: &[Value]
     }
 }
 
-fn words_of(code: &mut Code<'_, '_>, argument: Value) -> Vec<Value> {
+/// The type of the words that [`words_of`] gives.
+pub(super) fn printed_as(scalar: Scalar) -> model::Scalar {
+    match (scalar.kind, scalar.width) {
+        (ScalarKind::Float, _) => model::Scalar::F32,
+        (ScalarKind::Sint, 8) => model::Scalar::I64,
+        (ScalarKind::Sint, _) => model::Scalar::I32,
+        (_, 8) => model::Scalar::U64,
+        _ => model::Scalar::U32,
+    }
+}
+
+pub(super) fn words_of(code: &mut Code<'_, '_>, argument: Value) -> Vec<Value> {
     match code.type_of(argument).scalar() {
         Some(Scalar { kind: ScalarKind::Float, .. }) => {
-            let expr = code.convert(argument, Scalar::F32);
-            let ty = code.kernel.add_type(TypeInner::Scalar(Scalar::U32));
-            vec![code.add(Expression::Bitcast { expr, ty })]
+            let float = code.convert(argument, Scalar::F32);
+            vec![code.bits(float)]
         }
         Some(Scalar { width: 8, .. }) => {
             let shift = code.uint(32);

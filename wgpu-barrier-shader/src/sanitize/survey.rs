@@ -1,276 +1,361 @@
-//! What must be known of the whole kernel before any of it is rewritten: which variables can race,
-//! how their memory is cut into cells, and how the bits of a shadow word are shared out.
+//! Decides, before any of the kernel is rewritten, which variables get a shadow and of what kind, and
+//! how the bits of a shadow word are shared out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use naga::proc::IndexableLength;
-use naga::valid::{FunctionInfo, ModuleInfo};
-use naga::{
-    AddressSpace, ArraySize, Barrier, Expression, Function, GlobalVariable, Handle, Module, Span,
-    Statement, TypeInner,
-};
+use naga::{AddressSpace, Barrier, Span, Statement};
 
-use super::layout::{SPACE_STORAGE, SPACE_TEXTURE, SPACE_WORKGROUP};
+use super::cells::Grain;
+use super::constants::Constant;
 use super::options::Options;
-use super::plan::{Extent, Plan, Site, SiteKind, Tail, Variable};
-use crate::report::Rule;
-use crate::source::is_line_break;
-use crate::walk::{functions, pointer_global, visit_statements};
+use super::program::{Global, Program};
+use super::uses::{Change, Kind, Use, find_uses, stores_at_most_once};
+use crate::model::piece::is_line_break;
+use crate::model::sanitizer::layout::{SPACE_STORAGE, SPACE_TEXTURE, SPACE_WORKGROUP};
+use crate::model::sanitizer::{Check, Extent, Line, Plan, Shadow, Variable};
+use crate::model::{Rule, Subject};
+use crate::walk::{ends, visit_statements};
 
 /// Every bit for a line is one fewer for an invocation.
 const MOST_LINE_BITS: u32 = 6;
+/// The last number that there are bits for stands for every line that has none.
+const LAST_LINE: usize = (1 << MOST_LINE_BITS) - 1;
 
 pub(super) struct Survey {
     pub(super) plan: Plan,
-    pub(super) shadowed: BTreeMap<Handle<GlobalVariable>, Shadowed>,
-    /// The cells of each of the module's types. A runtime-sized array has none.
-    cells: Vec<u64>,
+    pub(super) shadowed: BTreeMap<Global, Shadowed>,
+    pub(super) outputs: BTreeMap<Global, Output>,
     /// All the cells of workgroup memory that have a shadow.
     pub(super) workgroup_cells: u32,
     pub(super) atomic_loads: u32,
+    /// The kinds of barrier that the kernel has.
     pub(super) barriers: Barrier,
+    /// Those that a part of a workgroup may skip.
+    pub(super) doubted_barriers: Vec<Span>,
+    pub(super) workgroup_width: u32,
 }
 
-/// How the accesses to one variable are checked.
+/// How the accesses to one variable are checked for races.
 pub(super) struct Shadowed {
     /// Its position among the plan's variables.
     pub(super) index: usize,
     pub(super) space: usize,
-    /// Whether its cells that are no atomics are checked.
-    pub(super) checks_plain: bool,
-    /// The numbers of its `atomicLoad`s, if its atomics are checked.
-    pub(super) atomic_loads: Option<std::ops::Range<u32>>,
-    /// How many of those have been rewritten.
-    pub(super) loads_seen: u32,
-    /// The number of the line of each access, by where the access starts.
-    line_numbers: BTreeMap<usize, u32>,
+    /// Whether the loads of its cells that are no atomics are checked, and whether the stores are.
+    pub(super) checks_loads: bool,
+    pub(super) checks_stores: bool,
+    /// Whether two of those stores may meet.
+    pub(super) allows_shared_writes: bool,
+    pub(super) atomics: Option<Atomics>,
+    /// The number of the line of each access, by its span.
+    line_numbers: BTreeMap<(usize, usize), usize>,
 }
 
-/// What the kernel does to one variable.
-#[derive(Default)]
-struct Uses {
-    spans: Vec<Span>,
-    is_written: bool,
-    atomic_loads: u32,
-    /// Whether invocations can store different values to its atomics.
-    has_varying_store: bool,
+/// How the atomics of a variable are checked.
+#[derive(Clone)]
+pub(super) struct Atomics {
+    /// The numbers of its `atomicLoad`s.
+    pub(super) loads: std::ops::Range<u32>,
+    /// How many of those have been rewritten.
+    pub(super) loads_seen: u32,
+    /// Whether a store may be meant to meet an update, as that which frees a lock is.
+    pub(super) is_a_protocol: bool,
+}
+
+/// An `Out` whose writes are counted.
+#[derive(Clone, Copy)]
+pub(super) struct Output {
+    /// Its position among the plan's variables.
+    pub(super) index: usize,
+    pub(super) grain: Grain,
 }
 
 impl Survey {
-    pub(super) fn new(
-        text: &str,
-        module: &Module,
-        info: &ModuleInfo,
-        options: &Options<'_>,
-    ) -> Self {
-        let workgroup_size = module.entry_points[0].workgroup_size;
-        let sites = vec![Site { span: Span::UNDEFINED, kind: SiteKind::TooManyBarriers }];
+    pub(super) fn new(text: &str, program: &Program<'_>, options: &Options<'_>) -> Self {
+        let workgroup_size = program.module.entry_points[0].workgroup_size;
         let lane_bits = bits_for(workgroup_size.iter().product());
+        let (uses, barriers) = find_uses(program);
         let mut survey = Self {
-            plan: Plan { sites, workgroup_size, lane_bits, line_bits: 1, ..Plan::default() },
+            plan: Plan { lane_bits, line_bits: 1, ..Plan::default() },
             shadowed: BTreeMap::new(),
-            cells: Vec::new(),
+            outputs: BTreeMap::new(),
             workgroup_cells: 0,
             atomic_loads: 0,
-            barriers: Barrier::empty(),
+            barriers,
+            doubted_barriers: doubted_barriers(program, options),
+            workgroup_width: workgroup_size[0],
         };
-        for (_, ty) in module.types.iter() {
-            survey.cells.push(survey.cells_of(module, &ty.inner));
+        for (global, _) in program.module.global_variables.iter() {
+            let uses = uses.get(&global).map_or(&[][..], Vec::as_slice);
+            survey.add_shadow(text, program, global, uses, options);
+            survey.add_output(program, global, uses, options);
         }
-        let mut uses = BTreeMap::new();
-        for (handle, function) in functions(module) {
-            let info = handle.map_or_else(|| info.get_entry_point(0), |handle| &info[handle]);
-            survey.barriers |= find_uses(module, function, info, &mut uses);
+        if barriers.contains(Barrier::SUB_GROUP) && !survey.shadowed.is_empty() {
+            survey.gap("races within a subgroup, because the shader has a `subgroupBarrier`");
         }
-        for (global, uses) in uses {
-            survey.add_shadow(text, module, global, &uses, options.allowed);
-        }
-        if survey.workgroup_cells.saturating_mul(4).next_multiple_of(16)
-            > options.spare_workgroup_bytes
-        {
-            survey.plan.workgroup_cells = survey.workgroup_cells;
-        }
-        if survey.barriers.contains(Barrier::SUB_GROUP) && !survey.shadowed.is_empty() {
-            let gap = "races within a subgroup, because the shader has a `subgroupBarrier`";
-            survey.plan.gaps.push(gap.into());
-        }
+        survey.share_workgroup_memory(options);
         survey
     }
 
-    /// A write to one component of a vector may touch all of it, so a vector is one cell.
-    pub(super) fn cells_of(&self, module: &Module, ty: &TypeInner) -> u64 {
-        match ty {
-            TypeInner::Matrix { columns, .. } => *columns as u64,
-            TypeInner::Array { base, size, .. } => self.cells[base.index()]
-                .saturating_mul(array_len(module, *size).unwrap_or(0).into()),
-            TypeInner::Struct { members, .. } => members
-                .iter()
-                .map(|member| self.cells[member.ty.index()])
-                .fold(0, u64::saturating_add),
-            _ => 1,
+    pub(super) fn has_shadow(&self, global: Global) -> bool {
+        self.shadowed.contains_key(&global) || self.outputs.contains_key(&global)
+    }
+
+    /// Whether any access counts as the store of a constant.
+    pub(super) fn has_constants(&self) -> bool {
+        self.shadowed.values().any(|shadowed| {
+            let lines = &self.plan.variables[shadowed.index].lines;
+            shadowed.allows_shared_writes
+                || shadowed.atomics.is_some()
+                || lines.iter().any(|line| line.stores_a_constant)
+        })
+    }
+
+    fn share_workgroup_memory(&mut self, options: &Options<'_>) {
+        let mut spare =
+            options.spare_workgroup_bytes.saturating_sub(16 * u32::from(options.is_folded));
+        let mut take = |words: u32| {
+            let rest = spare.checked_sub(words.saturating_mul(4).next_multiple_of(16));
+            rest.map(|rest| spare = rest).is_some()
+        };
+        if !take(self.doubted_barriers.len() as u32) {
+            self.doubted_barriers.clear();
+            self.gap("barriers that a part of a workgroup skips, because workgroup memory is full");
+        }
+        if !take(self.workgroup_cells) {
+            self.plan.workgroup_cells = self.workgroup_cells;
+        }
+    }
+
+    /// Says that something is not checked.
+    pub(super) fn gap(&mut self, what: impl Into<String>) {
+        let what = what.into();
+        if !self.plan.gaps.contains(&what) {
+            self.plan.gaps.push(what);
+        }
+    }
+
+    /// Says that something is checked.
+    pub(super) fn check(&mut self, subject: Subject, name: &str, offset: Option<usize>) {
+        if self.plan.checks.iter().all(|check| check.subject != subject) {
+            self.plan.checks.push(Check { subject, offset, name: name.into(), is_once: false });
         }
     }
 
     fn add_shadow(
         &mut self,
         text: &str,
-        module: &Module,
-        handle: Handle<GlobalVariable>,
-        uses: &Uses,
-        allowed: &[Rule],
+        program: &Program<'_>,
+        global: Global,
+        uses: &[Use],
+        options: &Options<'_>,
     ) {
-        let global = &module.global_variables[handle];
-        let storage_rules = &[Rule::SharedWrite, Rule::InPlaceRace][..];
-        let (space, barrier, rules) = match global.space {
+        let module = program.module;
+        let variable = &module.global_variables[global];
+        let (space, barrier, [read_rule, write_rule]) = match variable.space {
             AddressSpace::WorkGroup => {
-                (SPACE_WORKGROUP, Barrier::empty(), &[Rule::MissingBarrier][..])
+                (SPACE_WORKGROUP, Barrier::empty(), [Rule::MissingBarrier; 2])
             }
-            AddressSpace::Storage { .. } => (SPACE_STORAGE, Barrier::STORAGE, storage_rules),
-            AddressSpace::Handle => (SPACE_TEXTURE, Barrier::TEXTURE, storage_rules),
+            AddressSpace::Storage { .. } => {
+                (SPACE_STORAGE, Barrier::STORAGE, [Rule::InPlaceRace, Rule::SharedWrite])
+            }
+            AddressSpace::Handle => {
+                (SPACE_TEXTURE, Barrier::TEXTURE, [Rule::InPlaceRace, Rule::SharedWrite])
+            }
             _ => return,
         };
-        let checks_plain = uses.is_written && !rules.iter().all(|rule| allowed.contains(rule));
-        let checks_atomics = uses.atomic_loads > 0
-            && uses.has_varying_store
-            && !allowed.contains(&Rule::SplitAtomic);
-        if !checks_plain && !checks_atomics {
+        let name = program.name(global);
+        let subject = Subject::Variable(name.clone().into());
+        let is_doubted = options.doubts(&subject);
+        let has = |kind| uses.iter().any(|used| used.kind == kind);
+        let stores = Vec::from_iter(uses.iter().filter(|used| used.is_plain_store()));
+        if is_doubted && has(Kind::Opaque) && program.is_written(global) {
+            self.gap(format!("races on `{name}` {OPAQUE}"));
+        }
+        if is_doubted
+            && space == SPACE_TEXTURE
+            && has(Kind::Atomic(Change::Update))
+            && uses.len() > 1
+        {
+            self.gap(format!("races between the atomic and the plain accesses of `{name}`"));
+        }
+
+        let stores_one_constant = stores
+            .iter()
+            .all(|store| store.constant.is_some() && store.constant == stores[0].constant);
+        let allows_shared_writes = options.allows(write_rule);
+        let checks_loads = has(Kind::Load) && !options.allows(read_rule);
+        let checks_stores = is_doubted
+            && !stores.is_empty()
+            && (checks_loads || !(allows_shared_writes || stores_one_constant));
+        let atomics = self.atomics(uses, is_doubted, options).filter(|_| space != SPACE_TEXTURE);
+        if !checks_stores && atomics.is_none() {
             return;
         }
 
-        let ty = &module.types[global.ty].inner;
-        let cells = self.cells_of(module, ty);
+        let ty = &module.types[variable.ty].inner;
         let extent = match space {
             SPACE_WORKGROUP => {
                 let first = self.workgroup_cells;
-                self.workgroup_cells += cells as u32;
+                self.workgroup_cells += Grain::Vector.cells(module, ty) as u32;
                 Extent::Workgroup { first }
             }
-            SPACE_STORAGE => Extent::Buffer { cells, tail: self.tail_of(module, ty, 0) },
-            _ => Extent::Texture,
+            _ => Grain::Vector.extent(module, ty),
         };
-        let (lines, line_numbers) = number_lines(text, &uses.spans);
-        self.plan.line_bits =
-            self.plan.line_bits.max(bits_for(lines.len() as u32 + 1).min(MOST_LINE_BITS));
-        let first_load = self.atomic_loads;
-        if checks_atomics {
-            self.atomic_loads += uses.atomic_loads;
-        }
+        let is_ordered = self.barriers.intersects(barrier);
+        let is_a_scatter = space != SPACE_WORKGROUP
+            && !(checks_loads || atomics.is_some() || is_ordered || options.is_thorough)
+            && !self.barriers.contains(Barrier::SUB_GROUP)
+            && stores.iter().all(|store| store.constant.is_none())
+            && stores_at_most_once(program, global);
+        let shadow =
+            if is_a_scatter { Shadow::Writes } else { Shadow::Words(1 + u32::from(is_ordered)) };
+        let (lines, line_numbers) = number_lines(text, uses, options);
+        self.plan.line_bits = self.plan.line_bits.max(bits_for(lines.len() as u32 + 1));
+
+        let first_write =
+            uses.iter().find(|used| !matches!(used.kind, Kind::Load | Kind::AtomicLoad));
+        self.check(subject, &name, first_write.and_then(|used| options.start(used.span)));
         let shadowed = Shadowed {
             index: self.plan.variables.len(),
             space,
-            checks_plain,
-            atomic_loads: checks_atomics.then_some(first_load..self.atomic_loads),
-            loads_seen: 0,
+            checks_loads: checks_loads && checks_stores,
+            checks_stores,
+            allows_shared_writes,
+            atomics,
             line_numbers,
         };
-        self.shadowed.insert(handle, shadowed);
-        self.plan.variables.push(Variable {
-            name: global.name.clone().unwrap_or_default(),
-            extent,
-            words_per_cell: 1 + u32::from(self.barriers.intersects(barrier)),
-            lines,
-        });
+        self.shadowed.insert(global, shadowed);
+        self.plan.variables.push(Variable { name, extent, shadow, lines, stores_one_constant });
     }
 
-    fn tail_of(&self, module: &Module, ty: &TypeInner, offset: u32) -> Option<Tail> {
-        match *ty {
-            TypeInner::Array { base, size: ArraySize::Dynamic, stride } => {
-                Some(Tail { offset, stride, cells_per_element: self.cells[base.index()] })
-            }
-            TypeInner::Struct { ref members, .. } => {
-                let last = members.last()?;
-                self.tail_of(module, &module.types[last.ty].inner, last.offset)
-            }
-            _ => None,
+    /// There is none unless one of the operations can undo another.
+    fn atomics(
+        &mut self,
+        uses: &[Use],
+        is_doubted: bool,
+        options: &Options<'_>,
+    ) -> Option<Atomics> {
+        let changes = || {
+            uses.iter().filter_map(|used| match used.kind {
+                Kind::Atomic(change) => Some(change),
+                _ => None,
+            })
+        };
+        let loads = uses.iter().filter(|used| used.kind == Kind::AtomicLoad).count() as u32;
+        let is_a_protocol = changes().any(|change| change == Change::CompareExchange);
+        let overwrites =
+            changes().any(|change| matches!(change, Change::Replace { is_used: false, .. }));
+        let updates = changes()
+            .any(|change| matches!(change, Change::Update | Change::Replace { is_used: true, .. }));
+        let is_split = loads > 0
+            && changes().any(|change| matches!(change, Change::Replace { varies: true, .. }));
+        let can_lose = (is_doubted && (is_split || (overwrites && updates && !is_a_protocol)))
+            || (options.is_thorough && overwrites);
+        if !can_lose || options.allows(Rule::SplitAtomic) {
+            return None;
         }
+        self.atomic_loads += loads;
+        let loads = self.atomic_loads - loads..self.atomic_loads;
+        Some(Atomics { loads, loads_seen: 0, is_a_protocol })
+    }
+
+    fn add_output(
+        &mut self,
+        program: &Program<'_>,
+        global: Global,
+        uses: &[Use],
+        options: &Options<'_>,
+    ) {
+        let module = program.module;
+        let name = program.name(global);
+        let subject = Subject::Output(name.clone().into());
+        if !options.doubts(&subject) {
+            return;
+        }
+        if uses.iter().any(|used| used.kind == Kind::Opaque) {
+            return self.gap(format!("whether all of `{name}` is written {OPAQUE}"));
+        }
+        let has_components = uses.iter().any(|used| used.kind == Kind::ComponentStore);
+        let grain = if has_components { Grain::Scalar } else { Grain::Vector };
+        let first_store =
+            uses.iter().find(|used| !matches!(used.kind, Kind::Load | Kind::AtomicLoad));
+        self.check(subject, &name, first_store.and_then(|used| options.start(used.span)));
+        self.outputs.insert(global, Output { index: self.plan.variables.len(), grain });
+        let extent = grain.extent(module, &module.types[module.global_variables[global].ty].inner);
+        let shadow = Shadow::Coverage;
+        self.plan.variables.push(Variable {
+            name,
+            extent,
+            shadow,
+            lines: Vec::new(),
+            stores_one_constant: false,
+        });
+    }
+}
+
+fn doubted_barriers(program: &Program<'_>, options: &Options<'_>) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for (_, function, _) in program.functions() {
+        visit_statements(&function.body, &mut |statement, span| match *statement {
+            Statement::ControlBarrier(Barrier::SUB_GROUP) => {}
+            Statement::ControlBarrier(_) | Statement::WorkGroupUniformLoad { .. } => {
+                spans.push(span)
+            }
+            _ => {}
+        });
+    }
+    let is_doubted = |span: &Span| options.doubts(&Subject::Barrier(options.end(*span)));
+    spans.retain(|span| is_doubted(span) && !options.allows(Rule::DivergentBarrier));
+    spans
+}
+
+const OPAQUE: &str =
+    "by a cooperative matrix, or by a function that takes several textures in turn";
+
+impl Use {
+    fn is_plain_store(&self) -> bool {
+        matches!(self.kind, Kind::Store | Kind::ComponentStore)
     }
 }
 
 impl Shadowed {
-    /// The last number that there are bits for stands for every line that has none.
-    pub(super) fn line_number(&self, span: Span) -> u32 {
-        let known = span.to_range().and_then(|range| self.line_numbers.get(&range.start));
-        known
-            .copied()
-            .unwrap_or(self.line_numbers.values().max().map_or(0, |last| last + 1))
-            .min((1 << MOST_LINE_BITS) - 1)
+    pub(super) fn line_number(&self, span: Span) -> usize {
+        let unknown = || self.line_numbers.values().max().map_or(0, |last| last + 1);
+        self.line_numbers.get(&ends(span)).copied().unwrap_or_else(unknown).min(LAST_LINE)
     }
 }
 
-/// A span on each line that has one, and the position in that list for the start of each span.
-fn number_lines(text: &str, spans: &[Span]) -> (Vec<Span>, BTreeMap<usize, u32>) {
-    let starts: BTreeSet<_> =
-        spans.iter().filter_map(|span| Some(span.to_range()?.start)).collect();
+/// Gives a number to each constant that is stored, and then to each line that has another access.
+fn number_lines(
+    text: &str,
+    uses: &[Use],
+    options: &Options<'_>,
+) -> (Vec<Line>, BTreeMap<(usize, usize), usize>) {
+    #[derive(PartialEq)]
+    enum Key<'a> {
+        Constant(&'a Constant),
+        LineAt(usize),
+    }
+    let line_of = |used: &Use| text[..ends(used.span).0].rfind(is_line_break).unwrap_or(0);
+    let (constant, other): (Vec<_>, Vec<_>) = uses.iter().partition(|used| used.constant.is_some());
+    let mut firsts = Vec::<(Key<'_>, usize)>::new();
     let mut lines = Vec::new();
     let mut numbers = BTreeMap::new();
-    let mut previous = None;
-    for start in starts {
-        if previous.is_none_or(|previous| text[previous..start].contains(is_line_break)) {
-            lines.push(Span::from(start..start + 1));
+    for used in constant.into_iter().chain(other) {
+        let key = used.constant.as_ref().map_or(Key::LineAt(line_of(used)), Key::Constant);
+        let number = firsts.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+            let stores_a_constant = used.constant.is_some();
+            lines.push(Line { offset: options.start(used.span), stores_a_constant });
+            firsts.push((key, line_of(used)));
+            firsts.len() - 1
+        });
+        if firsts[number].1 != line_of(used) {
+            lines[number].offset = None;
         }
-        numbers.insert(start, lines.len() as u32 - 1);
-        previous = Some(start);
+        numbers.insert(ends(used.span), number);
     }
-    lines.truncate((1 << MOST_LINE_BITS) - 1);
+    lines.truncate(LAST_LINE);
     (lines, numbers)
-}
-
-/// Adds what `function` does to each global, and gives the kinds of barrier that it has.
-fn find_uses(
-    module: &Module,
-    function: &Function,
-    info: &FunctionInfo,
-    uses: &mut BTreeMap<Handle<GlobalVariable>, Uses>,
-) -> Barrier {
-    let is_atomic = |pointer: Handle<Expression>| {
-        info[pointer].ty.inner_with(&module.types).is_atomic_pointer(&module.types)
-    };
-    let mut add = |pointer, span, change: &dyn Fn(&mut Uses)| {
-        if let Some(global) = pointer_global(function, pointer) {
-            let uses = uses.entry(global).or_default();
-            uses.spans.push(span);
-            change(uses);
-        }
-    };
-    for (handle, expression) in function.expressions.iter() {
-        let span = function.expressions.get_span(handle);
-        match *expression {
-            Expression::Load { pointer } if is_atomic(pointer) => {
-                add(pointer, span, &|uses| uses.atomic_loads += 1);
-            }
-            Expression::Load { pointer } | Expression::ImageLoad { image: pointer, .. } => {
-                add(pointer, span, &|_| {});
-            }
-            _ => {}
-        }
-    }
-    let mut barriers = Barrier::empty();
-    visit_statements(&function.body, &mut |statement, span| match *statement {
-        Statement::Store { pointer, value } if is_atomic(pointer) => {
-            add(pointer, span, &|uses| uses.has_varying_store |= varies(info, value));
-        }
-        Statement::Store { pointer, .. } | Statement::ImageStore { image: pointer, .. } => {
-            add(pointer, span, &|uses| uses.is_written = true);
-        }
-        Statement::Atomic { pointer, .. } => add(pointer, span, &|_| {}),
-        Statement::ControlBarrier(kind) => barriers |= kind,
-        // `body` matches every statement, and says what it cannot check.
-        _ => {}
-    });
-    barriers
-}
-
-/// Whether the invocations of a workgroup may have different values of an expression.
-pub(super) fn varies(info: &FunctionInfo, value: Handle<Expression>) -> bool {
-    info[value].uniformity.non_uniform_result.is_some()
-}
-
-/// The length of an array, unless it is runtime-sized.
-pub(super) fn array_len(module: &Module, size: ArraySize) -> Option<u32> {
-    match size.resolve(module.to_ctx()) {
-        Ok(IndexableLength::Known(len)) => Some(len),
-        Ok(IndexableLength::Dynamic) | Err(_) => None,
-    }
 }
 
 /// The bits that it takes to number so many things.

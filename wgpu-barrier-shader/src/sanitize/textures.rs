@@ -1,13 +1,18 @@
 //! Checks the loads and stores of texels. A sampler has no bounds to leave.
 
-use naga::{
-    BinaryOperator, Expression, ImageClass, ImageQuery, MathFunction, Scalar, StorageAccess,
-    TypeInner,
-};
+use naga::{BinaryOperator, Expression, ImageQuery, MathFunction, Scalar, TypeInner};
 
-use super::bounds::{Check, is_signed};
+use super::bounds::{Check, Stray, is_signed};
 use super::code::{Code, Value};
-use super::races::{self, Cells};
+use super::places::Cells;
+use super::{outputs, races};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operation {
+    Load,
+    Store,
+    Atomic,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Texel {
@@ -26,13 +31,9 @@ struct Axis {
     is_signed: bool,
 }
 
-/// Gives whether the texel is in bounds.
-pub(super) fn check(
-    code: &mut Code<'_, '_>,
-    texel: Texel,
-    is_write: bool,
-    is_atomic: bool,
-) -> Option<Value> {
+/// WGSL says that a write to a texel that is not there does nothing, so only a thorough run reports one.
+pub(super) fn check(code: &mut Code<'_, '_>, texel: Texel, operation: Operation) -> Vec<Stray> {
+    let is_write = operation != Operation::Load;
     let image = texel.image;
     let level = texel
         .level
@@ -48,28 +49,26 @@ pub(super) fn check(
         .map(|sample| counted_axis(code, image, "sample", sample, ImageQuery::NumSamples));
 
     let mut in_bounds = None;
+    let mut strays = Vec::new();
     for axis in level.iter().chain(&axes).chain(&sample) {
-        let check = Check {
-            variable: code.name_of(image),
-            axis: Some(axis.name),
-            is_write,
-            is_signed: axis.is_signed,
+        let fits = if is_write && !code.kernel.options.is_thorough {
+            code.binary(BinaryOperator::Less, axis.index, axis.len)
+        } else {
+            let check = Check {
+                span: code.span,
+                variable: code.name_of(image),
+                axis: Some(axis.name),
+                is_write,
+                is_signed: axis.is_signed,
+            };
+            check.run(code, [axis.index, axis.len], &mut strays)
         };
-        let fits = check.run(code, axis.index, axis.len);
         in_bounds = code.both(in_bounds, Some(fits));
     }
 
-    let is_writable = match code.type_of(image) {
-        TypeInner::Image { class: ImageClass::Storage { access, .. }, .. } => {
-            access.contains(StorageAccess::STORE)
-        }
-        _ => false,
-    };
-    if is_writable && matches!(code.expression(image), Expression::FunctionArgument(_)) {
-        code.gap("races in a texture that is passed to a function");
-    } else if is_atomic {
-        code.gap("races between the atomic and the plain accesses of a texture");
-    } else if races::checks_plain(code, image) {
+    let has_shadow =
+        code.global_of(image).is_some_and(|global| code.kernel.survey.has_shadow(global));
+    if has_shadow && operation != Operation::Atomic {
         code.only_if(in_bounds, |code| {
             let mut first = code.uint(0);
             for axis in axes.iter().rev() {
@@ -77,10 +76,14 @@ pub(super) fn check(
                 first = code.binary(BinaryOperator::Add, rows, axis.index);
             }
             let position = axes.iter().map(|axis| axis.index).collect();
-            races::touch_plain(code, &Cells { root: image, first, count: 1, position }, is_write);
+            let cells = Cells { first, count: 1, position };
+            races::touch_plain(code, image, &cells, is_write);
+            if is_write {
+                outputs::fill(code, image, &cells);
+            }
         });
     }
-    in_bounds
+    strays
 }
 
 fn counted_axis(

@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use crate::model::piece::is_line_break;
+
 /// A token and its place in the text.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token<'a> {
@@ -46,11 +48,6 @@ pub(crate) fn tokens(text: &str, from: usize) -> impl Iterator<Item = Token<'_>>
             };
         }
     })
-}
-
-/// <https://www.w3.org/TR/WGSL/#line-break>
-pub(crate) fn is_line_break(character: char) -> bool {
-    matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
 /// <https://www.w3.org/TR/WGSL/#blankspace>

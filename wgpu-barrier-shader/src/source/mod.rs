@@ -3,14 +3,11 @@
 mod directives;
 mod join;
 mod lexer;
-mod piece;
 #[cfg(test)]
 mod tests;
 mod zeros;
 
+pub use crate::model::piece::{Anchor, Location, Piece};
 pub use directives::without_f64_directive;
 pub use join::Source;
-#[cfg(feature = "sanitize")]
-pub(crate) use lexer::is_line_break;
 pub(crate) use lexer::{Token, tokens};
-pub use piece::{Anchor, Location, Piece};

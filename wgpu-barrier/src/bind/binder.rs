@@ -11,12 +11,12 @@ use super::claims::Claims;
 use super::pipelines::Pipelines;
 use super::placeholders::Placeholders;
 use super::specialisation::Specialisation;
-use super::{Bound, Call, ElidedChecks, GridSize, Launch, RING_BYTES, arguments};
+use super::{Bound, BoundToken, Call, GridSize, Launch, RING_BYTES, Selection, arguments};
 use crate::device::{Memory, Pool};
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::kernel::{Argument, Retired};
-use crate::resource::Region;
+use crate::resource::{Access, Region};
 
 const MAX_CACHED_BINDINGS: usize = 16_384;
 
@@ -50,7 +50,7 @@ pub(crate) struct Dispatch<'a> {
     pub(crate) launch: Launch<'a>,
     pub(crate) grid_size: GridSize,
     pub(crate) values: &'a [u8],
-    pub(crate) elided: ElidedChecks,
+    pub(crate) selection: Selection,
 }
 
 impl Binder {
@@ -85,17 +85,8 @@ impl Binder {
         let (launch, grid_size) = Launch::new(call, grid, &bound.pipeline, &self.pool)?;
         pass.claims.check(call, grid)?;
         bound.write_values(call, &mut pass.values);
-        let elided =
-            bound.conditions.check(&bound.pipeline, &pass.values, grid_size, &mut pass.steps)?;
-        let dispatch = Dispatch { call, bound, launch, grid_size, values: &pass.values, elided };
-
-        let prepare =
-            |elided| dispatch.bound.pipeline.prepare(elided, &self.pool.device, call.kernel);
-        prepare(elided)?;
-        if dispatch.can_change() {
-            prepare(ElidedChecks::default())?;
-        }
-        Ok(dispatch)
+        let selection = bound.select(&pass.values, grid_size, &mut pass.steps)?;
+        Ok(Dispatch { call, bound, launch, grid_size, values: &pass.values, selection })
     }
 
     #[cold]
@@ -103,18 +94,23 @@ impl Binder {
         let device = &self.pool.device;
         let placeholders = self.placeholders.of(call, &self.pool)?;
         let filled = call.arguments.iter().zip(&placeholders).map(|pair| match pair {
+            (Argument::Absent(Access::Out), Some(memory)) => {
+                Argument::Buffer(Access::Write, Region::whole(memory))
+            }
             (&Argument::Absent(access), Some(memory)) => {
                 Argument::Buffer(access, Region::whole(memory))
             }
             (&argument, _) => argument,
         });
+        let given = call;
         let call = Call { arguments: &Vec::from_iter(filled), ..call };
         arguments::check(call, &self.pool)?;
         call.kernel.identity.retire_to(&self.retired);
         let specialisation = Specialisation::of(call, device.features);
         let on_eviction = |pipeline| self.forget(&HashSet::from_iter([pipeline]));
         let pipeline = self.pipelines.get(device, call.kernel, specialisation, on_eviction)?;
-        let bound = Arc::new(Bound::new(device, call, pipeline, self.ring.buffer())?);
+        let tokens = given.tokens().map(BoundToken::new).collect();
+        let bound = Arc::new(Bound::new(device, call, tokens, pipeline, self.ring.buffer())?);
         self.cache.lock().insert(key.into(), bound.clone());
         Ok(bound)
     }

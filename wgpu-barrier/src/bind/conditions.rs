@@ -12,7 +12,7 @@ use wgpu_barrier_shader::model::condition::{
 use super::groups::Slot;
 use super::refusal::refusal;
 use super::requirements::check_subgroups;
-use super::unchecked::ElidedChecks;
+use super::unmet::Unmet;
 use super::{Call, Pipeline};
 use crate::device::Device;
 use crate::error::{Limit, Result};
@@ -24,8 +24,8 @@ pub(crate) struct DispatchConditions {
     /// Where each parameter gets its value.
     sources: Vec<Source>,
     open: Vec<Open>,
-    /// The checks that a dispatch can do without if it meets all those.
-    at_best: ElidedChecks,
+    /// Whether a binding is past what any proof covers.
+    is_too_large: bool,
     /// Whether any of the sources is a `Variable`.
     reads_variable: bool,
 }
@@ -50,8 +50,6 @@ enum Source {
 struct Open {
     position: usize,
     is_demanded: bool,
-    /// The checks that are still elided if it fails.
-    otherwise: ElidedChecks,
 }
 
 /// How many workgroups a dispatch can have along each axis. It has at least one, or does nothing.
@@ -59,6 +57,8 @@ struct Open {
 pub(crate) enum GridSize {
     Exactly([u32; 3]),
     AtMost([u32; 3]),
+    /// One row that is longer than the device allows.
+    Folded,
 }
 
 impl DispatchConditions {
@@ -68,12 +68,15 @@ impl DispatchConditions {
         pipeline: &Pipeline,
         slots: &[Slot],
     ) -> Result<Self> {
-        let proof = &pipeline.proof;
+        let proof = &pipeline.kernel.proof;
         if let Err(too_large) = check_sizes(device, call) {
-            return if proof.is_demanded { Err(too_large) } else { Ok(Self::default()) };
+            return match proof.demanded {
+                Some(_) => Err(too_large),
+                None => Ok(Self { is_too_large: true, ..Self::default() }),
+            };
         }
         let parameters = &proof.conditions.parameters;
-        let mut conditions = Self { at_best: pipeline.at_best, ..Self::default() };
+        let mut conditions = Self::default();
         for parameter in parameters.iter() {
             let source = conditions.source(device, call, slots, parameter);
             conditions.sources.push(source.unwrap_or(Source::Fixed(parameter.range)));
@@ -86,14 +89,12 @@ impl DispatchConditions {
             let has_it = |needs: &Option<_>| {
                 needs.as_deref().is_some_and(|needs: &[_]| needs.contains(&position))
             };
-            let is_demanded = proof.is_demanded && (has_it(&proof.races) || has_it(&proof.bounds));
-            let otherwise = conditions.at_best.and(ElidedChecks {
-                races: !has_it(&proof.races),
-                bounds: !has_it(&proof.bounds),
-                loops: !has_it(&proof.loops),
-            });
-            if (is_demanded || otherwise != conditions.at_best) && !condition.holds(&values) {
-                conditions.open.push(Open { position, is_demanded, otherwise });
+            let is_demanded = has_it(&proof.demanded);
+            let matters = is_demanded
+                || proof.doubts.iter().any(|doubt| has_it(&doubt.unless))
+                || (has_it(&proof.loops) && pipeline.can_elide_loops);
+            if matters && !condition.holds(&values) {
+                conditions.open.push(Open { position, is_demanded });
             }
         }
         Ok(conditions)
@@ -153,27 +154,33 @@ impl DispatchConditions {
         })
     }
 
-    /// The checks that a dispatch with these values can do without, unless it is to be refused.
+    /// How a dispatch with these values falls short of the proof, unless it is to be refused.
     #[inline]
-    pub(crate) fn check(
+    pub(super) fn check(
         &self,
         pipeline: &Pipeline,
         values: &[u8],
         grid_size: GridSize,
         room: &mut Vec<Option<i64>>,
-    ) -> Result<ElidedChecks> {
-        let (GridSize::Exactly(sides) | GridSize::AtMost(sides)) = grid_size;
+    ) -> Result<Unmet> {
+        let mut unmet = Unmet::default();
+        unmet.is_too_large = self.is_too_large;
+        let (GridSize::Exactly(sides) | GridSize::AtMost(sides)) = grid_size else {
+            (unmet.is_too_large, unmet.is_folded) = (true, true);
+            return Ok(unmet);
+        };
         if sides.contains(&0) {
-            return Ok(self.at_best);
+            return pipeline.admit_an_empty_grid().map(|()| unmet);
         }
         if sides.iter().any(|&side| side > MAX_WORKGROUPS) {
-            return too_many_workgroups(pipeline, sides);
+            admit_many_workgroups(pipeline, sides)?;
+            unmet.is_too_large = true;
         }
-        let mut elided = self.at_best;
-        if self.open.is_empty() {
-            return Ok(elided);
+        unmet.may_skip_outputs = matches!(grid_size, GridSize::AtMost(_)) && pipeline.has_outputs();
+        if self.open.is_empty() || unmet.is_too_large {
+            return Ok(unmet);
         }
-        let conditions = &pipeline.proof.conditions;
+        let conditions = &pipeline.kernel.proof.conditions;
         let input = |position: usize| self.sources[position].range(values, grid_size);
         let mut quick = Quick::new(conditions, room, |position| {
             let range = input(position);
@@ -188,10 +195,10 @@ impl DispatchConditions {
                 if open.is_demanded {
                     return Err(refusal(pipeline, condition, input));
                 }
-                elided = elided.and(open.otherwise);
+                unmet.add(open.position);
             }
         }
-        Ok(elided)
+        Ok(unmet)
     }
 }
 
@@ -202,6 +209,7 @@ impl Source {
             (Self::Fixed(range), _) => range,
             (Self::Grid { axis }, GridSize::Exactly(sides)) => Range::exactly(sides[axis].into()),
             (Self::Grid { axis }, GridSize::AtMost(sides)) => Range::new(1, sides[axis].into()),
+            (Self::Grid { .. }, GridSize::Folded) => Range::new(1, u32::MAX.into()),
             (Self::Value { offset, is_signed, is_float: true }, _) => {
                 let float: f32 = bytemuck::pod_read_unaligned(&values[offset..offset + 4]);
                 let least = if is_signed { i32::MIN.into() } else { 0 };
@@ -258,11 +266,11 @@ fn check_sizes(device: &Device, call: Call<'_>) -> Result<()> {
 }
 
 #[cold]
-fn too_many_workgroups(pipeline: &Pipeline, sides: [u32; 3]) -> Result<ElidedChecks> {
-    if pipeline.proof.is_demanded {
-        let what =
-            || format!("the number of workgroups along an axis of kernel `{}`", pipeline.kernel);
-        covered(MAX_WORKGROUPS).check(sides.into_iter().fold(0, u32::max).into(), what)?;
+fn admit_many_workgroups(pipeline: &Pipeline, sides: [u32; 3]) -> Result<()> {
+    let kernel = pipeline.kernel.name;
+    let what = || format!("the number of workgroups along an axis of kernel `{kernel}`");
+    match pipeline.kernel.proof.demanded {
+        Some(_) => covered(MAX_WORKGROUPS).check(sides.into_iter().fold(0, u32::max).into(), what),
+        None => Ok(()),
     }
-    Ok(ElidedChecks::default())
 }

@@ -32,7 +32,7 @@ impl Effect {
                 let operands = operands(operation, layout, token.region.start);
                 Self::Atomic { operation, operands }
             }
-            (Access::Write | Access::Atomic(_), _) => Self::Write,
+            (Access::Write | Access::Out | Access::Atomic(_), _) => Self::Write,
         }
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::conditions::DispatchConditions;
-use super::{Call, Pipeline, sanitize};
-use crate::device::{Device, WORD};
+use super::{Call, GridSize, Pipeline, Selection, Token};
+use crate::device::{Device, Raw, WORD};
 use crate::error::{Limit, Result};
 use crate::kernel::{Argument, Binding, BindingKind};
-use crate::resource::Region;
 use crate::resource::dimension::view_dimension;
+use crate::resource::{Access, Region};
 
 /// The size of the buffer from which uniforms are read.
 pub(crate) const RING_BYTES: usize = 512 << 10;
@@ -20,7 +20,6 @@ pub(crate) const RING_BYTES: usize = 512 << 10;
 ///
 /// The values of a dispatch lie side by side, somewhere in the ring. Every offset here counts
 /// from the first of them.
-#[derive(Clone)]
 pub(crate) struct Bound {
     pub(crate) pipeline: Arc<Pipeline>,
     pub(crate) groups: Vec<Group>,
@@ -29,20 +28,30 @@ pub(crate) struct Bound {
     pub(crate) value_bytes: usize,
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,
-    pub(crate) conditions: DispatchConditions,
-    /// How much of each resource is bound, if the sanitizer is on.
-    #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
-    pub(crate) sizes: Vec<sanitize::Size>,
+    pub(super) conditions: DispatchConditions,
+    /// What a fault can pass through. A field that is `None` has no token.
+    pub(crate) tokens: Vec<BoundToken>,
     /// The ids of the pipeline and of the resources in the groups.
     pub(super) keeps_alive: Vec<u64>,
 }
 
-#[derive(Clone)]
+pub(crate) struct BoundToken {
+    /// The binding's name in WGSL.
+    pub(crate) name: &'static str,
+    pub(crate) access: Access,
+    pub(crate) resource: Raw,
+    /// Bytes of a buffer, or mip levels.
+    pub(crate) range: Range<u64>,
+    /// The sides of a texture's first level.
+    pub(crate) texels: Option<[u32; 3]>,
+}
+
 pub(crate) struct Group {
     pub(crate) index: u32,
     pub(crate) raw: wgpu::BindGroup,
     /// Where the slots of its uniforms start.
     pub(crate) offsets: Vec<u32>,
+    members: Vec<(u32, Resource)>,
 }
 
 /// The place of an argument that is passed by value.
@@ -53,23 +62,20 @@ pub(crate) struct Slot {
     pub(crate) bytes: Range<usize>,
 }
 
-/// An entry of a bind group that is about to be made.
-struct Entry<'a> {
-    binding: &'a Binding,
-    resource: Resource<'a>,
-}
-
-enum Resource<'a> {
-    Buffer(Region<'a>),
+/// What a bind group has at one number.
+#[derive(Clone)]
+enum Resource {
+    Buffer { buffer: wgpu::Buffer, bytes: Range<u64> },
     Texture(wgpu::TextureView),
-    Sampler(&'a wgpu::Sampler),
-    Ring(Range<usize>),
+    Sampler(wgpu::Sampler),
+    Ring { ring: wgpu::Buffer, slot: Range<usize> },
 }
 
 impl Bound {
     pub(super) fn new(
         device: &Device,
         call: Call<'_>,
+        tokens: Vec<BoundToken>,
         pipeline: Arc<Pipeline>,
         ring: &wgpu::Buffer,
     ) -> Result<Self> {
@@ -89,9 +95,12 @@ impl Bound {
 
         let what = || format!("the bindings of kernel `{}`", kernel.name);
         let groups: Vec<_> = device.capture(what, || {
-            let entries = entries(call, &slots);
-            let group =
-                |(index, layout)| Group::new(device, kernel.name, index, layout, &entries, ring);
+            let resources = resources(call, &slots, ring);
+            let group = |(index, layout)| {
+                let own = resources.iter().filter(|(binding, _)| binding.group == index);
+                let members = own.map(|(binding, resource)| (binding.number, resource.clone()));
+                Group::new(device, kernel.name, index, layout, members.collect())
+            };
             pipeline.group_layouts().map(group).collect()
         })?;
         device.counters.bind_groups.fetch_add(groups.len() as u64, Relaxed);
@@ -100,8 +109,27 @@ impl Bound {
         let immediate = slots.iter().find(is_immediate).map(|slot| slot.bytes.clone());
         let resources = call.tokens().map(|token| token.region.memory.id());
         let keeps_alive = resources.chain([pipeline.id]).collect();
-        let sizes = sanitize::sizes(device, call);
-        Ok(Self { pipeline, groups, slots, value_bytes, immediate, conditions, sizes, keeps_alive })
+        Ok(Self {
+            pipeline,
+            groups,
+            slots,
+            value_bytes,
+            immediate,
+            conditions,
+            tokens,
+            keeps_alive,
+        })
+    }
+
+    /// Checks the conditions for these values and this grid, and finds the program that suits them.
+    #[inline]
+    pub(crate) fn select(
+        &self,
+        values: &[u8],
+        grid_size: GridSize,
+        room: &mut Vec<Option<i64>>,
+    ) -> Result<Selection> {
+        self.pipeline.select(self.conditions.check(&self.pipeline, values, grid_size, room)?)
     }
 
     /// Lays out the arguments that a call passes by value. A variable is read once, here, so that
@@ -127,6 +155,17 @@ impl Bound {
     }
 }
 
+impl BoundToken {
+    pub(super) fn new(Token { binding, access, region }: Token<'_>) -> Self {
+        let resource = region.memory.raw().clone();
+        let texels = matches!(resource, Raw::Texture(_)).then(|| {
+            let wgpu::Extent3d { width, height, depth_or_array_layers } = region.extent();
+            [width, height, depth_or_array_layers]
+        });
+        Self { name: binding.name, access, resource, range: region.start..region.end, texels }
+    }
+}
+
 fn is_immediate(binding: &Binding) -> bool {
     matches!(binding.kind, BindingKind::Immediate(..))
 }
@@ -145,19 +184,26 @@ fn slots(call: Call<'_>, alignment: usize) -> Vec<Slot> {
     slots
 }
 
-fn entries<'a>(call: Call<'a>, slots: &[Slot]) -> Vec<Entry<'a>> {
+fn resources<'a>(
+    call: Call<'a>,
+    slots: &[Slot],
+    ring: &wgpu::Buffer,
+) -> Vec<(&'a Binding, Resource)> {
     let mut slots = slots.iter();
     let entry = |(binding, &argument): (&'a Binding, &Argument<'a>)| {
         let resource = match argument {
-            Argument::Buffer(_, region) => Resource::Buffer(region.words()),
+            Argument::Buffer(_, region) => {
+                let Region { memory, start, end } = region.words();
+                Resource::Buffer { buffer: memory.buffer().clone(), bytes: start..end }
+            }
             Argument::Texture(_, region) => Resource::Texture(texture_view(binding, region)),
-            Argument::Sampler(sampler) => Resource::Sampler(&sampler.raw),
+            Argument::Sampler(sampler) => Resource::Sampler(sampler.raw.clone()),
             Argument::Value(_) | Argument::Variable(_) => {
-                Resource::Ring(slots.next()?.bytes.clone())
+                Resource::Ring { ring: ring.clone(), slot: slots.next()?.bytes.clone() }
             }
             Argument::Absent(_) => unreachable!("the binder has put a placeholder in its place"),
         };
-        (!is_immediate(binding)).then_some(Entry { binding, resource })
+        (!is_immediate(binding)).then_some((binding, resource))
     };
     call.fields().filter_map(entry).collect()
 }
@@ -178,35 +224,50 @@ fn texture_view(binding: &Binding, levels: Region<'_>) -> wgpu::TextureView {
 }
 
 impl Group {
-    /// The group of those of `entries` that belong to the group `index`.
     fn new(
         device: &Device,
         label: &str,
         index: u32,
         layout: &wgpu::BindGroupLayout,
-        entries: &[Entry<'_>],
-        ring: &wgpu::Buffer,
+        members: Vec<(u32, Resource)>,
     ) -> Self {
         let range = |buffer, offset, size| {
             let size = NonZeroU64::new(size);
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
         };
         let mut offsets = Vec::new();
-        let mut members = Vec::new();
-        for entry in entries.iter().filter(|entry| entry.binding.group == index) {
-            let resource = match &entry.resource {
-                Resource::Buffer(words) => range(words.memory.buffer(), words.start, words.size()),
+        let mut entries = Vec::new();
+        for (binding, resource) in &members {
+            let resource = match resource {
+                Resource::Buffer { buffer, bytes } => {
+                    range(buffer, bytes.start, bytes.end - bytes.start)
+                }
                 Resource::Texture(view) => wgpu::BindingResource::TextureView(view),
                 Resource::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
-                Resource::Ring(slot) => {
+                Resource::Ring { ring, slot } => {
                     offsets.push(slot.start as u32);
                     range(ring, 0, slot.len() as u64)
                 }
             };
-            members.push(wgpu::BindGroupEntry { binding: entry.binding.number, resource });
+            entries.push(wgpu::BindGroupEntry { binding: *binding, resource });
         }
         let descriptor =
-            wgpu::BindGroupDescriptor { label: Some(label), layout, entries: &members };
-        Self { index, raw: device.raw.create_bind_group(&descriptor), offsets }
+            wgpu::BindGroupDescriptor { label: Some(label), layout, entries: &entries };
+        Self { index, raw: device.raw.create_bind_group(&descriptor), offsets, members }
+    }
+
+    /// A group with the members of `own`, if there is one, and the first bytes of `buffer` at `number`.
+    pub(crate) fn with_buffer(
+        device: &Device,
+        own: Option<&Self>,
+        layout: &wgpu::BindGroupLayout,
+        number: u32,
+        (buffer, size): (&wgpu::Buffer, u64),
+    ) -> Result<Self> {
+        const LABEL: &str = "the sanitizer's bindings";
+        let (index, mut members) =
+            own.map(|own| (own.index, own.members.clone())).unwrap_or_default();
+        members.push((number, Resource::Buffer { buffer: buffer.clone(), bytes: 0..size }));
+        device.capture(|| LABEL.into(), || Self::new(device, LABEL, index, layout, members))
     }
 }

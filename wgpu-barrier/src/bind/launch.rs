@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use wgpu_barrier_shader::model::condition::MAX_WORKGROUPS;
+
 use super::{Call, GridSize, Pipeline};
 use crate::device::{Pool, WORD};
 use crate::error::{Error, Result};
@@ -14,10 +16,19 @@ pub(crate) enum Launch<'a> {
     /// The workgroups for now. A replay works them out again.
     Variable([u32; 3], VariableGrid),
     Indirect {
-        grid: Region<'a>,
-        /// The grid that the program gave, from which `grid` may have been worked out.
+        /// The sides or the count that the program gave.
         given: Region<'a>,
+        limit: GridLimit,
+        /// Whether a kernel of ours is to work out the grid that runs. It must be able to bind `given`.
+        is_derived: bool,
     },
+}
+
+/// What a grid from the GPU may be. More is a fault.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GridLimit {
+    Workgroups([u32; 3]),
+    Count { capacity: u32, workgroup_width: u32 },
 }
 
 /// A grid whose sides are a [`Variable`](crate::Variable).
@@ -48,22 +59,32 @@ impl<'a> Launch<'a> {
             Form::Indirect(workgroups) => {
                 check_grid_buffer(call, workgroups, pool)?;
                 check_indirect(call, workgroups)?;
-                // Unless the device holds the grid to its limit, the encoder has a kernel do that.
-                let mut most = pipeline.most_indirect();
-                if !pool.device.skips_large_grids {
-                    match workgroups.memory.check_buffer_usage(wgpu::BufferUsages::STORAGE) {
-                        Ok(()) => {}
-                        Err(unbindable) if pipeline.proof.is_demanded => return Err(unbindable),
-                        Err(_) => most = [u32::MAX; 3],
+                let allowed = pipeline.max_workgroups.map(|side| side as u32);
+                let bindable = workgroups.memory.check_buffer_usage(wgpu::BufferUsages::STORAGE);
+                let is_derived = bindable.is_ok();
+                let most = match bindable {
+                    Ok(()) => allowed,
+                    Err(_) if pool.device.skips_large_grids => {
+                        [pipeline.device_limit.limit as u32; 3]
                     }
-                }
-                Ok((Self::Indirect { grid: workgroups, given: workgroups }, GridSize::AtMost(most)))
+                    Err(unbindable) if call.kernel.proof.demanded.is_some() => {
+                        return Err(unbindable);
+                    }
+                    Err(_) => [u32::MAX; 3],
+                };
+                let limit = GridLimit::Workgroups(allowed);
+                Ok((
+                    Self::Indirect { given: workgroups, limit, is_derived },
+                    GridSize::AtMost(most),
+                ))
             }
             Form::Count { count, capacity } => {
                 check_grid_buffer(call, count, pool)?;
-                let most = pipeline.workgroups(Unit::Threads, [capacity, 1, 1])?;
-                // The encoder puts an indirect grid in its place, which it has the GPU work out.
-                Ok((Self::Direct([0; 3]), GridSize::AtMost(most)))
+                let capacity = capacity.try_into().unwrap_or(u32::MAX);
+                let [workgroup_width, ..] = pipeline.workgroup_size;
+                let limit = GridLimit::Count { capacity, workgroup_width };
+                let size = size_for_count(pipeline, capacity.div_ceil(workgroup_width))?;
+                Ok((Self::Indirect { given: count, limit, is_derived: true }, size))
             }
         }
     }
@@ -74,6 +95,16 @@ impl VariableGrid {
     pub(crate) fn workgroups(&self) -> Result<[u32; 3]> {
         self.pipeline.workgroups(self.unit, self.sides.now())
     }
+}
+
+/// A row of workgroups that is too long for the device, or for a proof, is cut into several.
+fn size_for_count(pipeline: &Pipeline, workgroups: u32) -> Result<GridSize> {
+    let [most, ..] = pipeline.max_workgroups;
+    let longest_row = most.min(MAX_WORKGROUPS.into());
+    if (longest_row + 1..=longest_row * most).contains(&workgroups.into()) {
+        return Ok(GridSize::Folded);
+    }
+    pipeline.workgroups(Unit::Workgroups, [workgroups as usize, 1, 1]).map(GridSize::AtMost)
 }
 
 fn check_grid_buffer(call: Call<'_>, grid: Region<'_>, pool: &Arc<Pool>) -> Result<()> {

@@ -16,23 +16,22 @@ mod opengl;
 mod pipeline;
 mod pipelines;
 mod placeholders;
+mod program;
 mod refusal;
 mod requirements;
-#[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), path = "sanitize/absent.rs")]
 pub(crate) mod sanitize;
 mod specialisation;
 #[cfg(not(target_family = "wasm"))]
 mod trial;
 mod unchecked;
+mod unmet;
 
 pub(crate) use binder::{Binder, Dispatch, PassState};
 pub(crate) use call::{Call, Token};
 pub(crate) use conditions::GridSize;
-#[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
-pub(crate) use groups::Group;
-pub(crate) use groups::{Bound, RING_BYTES};
-pub(crate) use launch::{Launch, VariableGrid};
-pub(crate) use pipeline::Pipeline;
+pub(crate) use groups::{Bound, BoundToken, Group, RING_BYTES};
+pub(crate) use launch::{GridLimit, Launch, VariableGrid};
+pub(crate) use pipeline::{Pipeline, Selection};
+pub(crate) use program::{Compiled, Program};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use trial::trial_compile;
-pub(crate) use unchecked::ElidedChecks;

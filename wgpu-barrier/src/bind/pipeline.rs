@@ -1,64 +1,48 @@
 //! A kernel, compiled for one set of overrides and one way of binding its arguments.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
-use wgpu_barrier_shader::model::Proved;
 
 use super::compile::{Layouts, layout_entries};
-use super::requirements;
-use super::sanitize::{self, SanitizerInfo};
 use super::specialisation::Specialisation;
-use super::unchecked::{ElidedChecks, Shader};
+use super::unchecked::ElidedChecks;
+use super::unmet::Unmet;
+use super::{Compiled, requirements};
 use crate::device::Device;
 use crate::error::{Error, Limit, Result, limit};
 use crate::grid::Unit;
-use crate::kernel::{Code, Descriptor, Request};
+use crate::kernel::{Descriptor, Identity};
 
-/// This holds all that it needs of its kernel, which may be dropped before it.
 pub(crate) struct Pipeline {
     pub(super) id: u64,
-    pub(crate) kernel: &'static str,
-    pub(super) proof: Proved,
-    /// The checks that it can do without in a dispatch that meets every condition.
-    pub(super) at_best: ElidedChecks,
-    /// One for each set of checks that a dispatch has needed. That of `at_best` is always there.
-    compiled: [OnceLock<Compiled>; ElidedChecks::COUNT],
+    /// A copy, since a replay may have to compile after the kernel has been dropped.
+    pub(crate) kernel: Descriptor,
+    pub(crate) device: Arc<Device>,
+    pub(super) specialisation: Specialisation,
+    pub(super) layouts: Layouts,
+    /// For a dispatch that meets every condition.
+    usual: OnceLock<Compiled>,
+    others: Mutex<HashMap<Unmet, Arc<Compiled>>>,
     /// This is held while one of those compiles.
     compiling: Mutex<()>,
-    specialisation: Specialisation,
-    layouts: Layouts,
+    /// Whether it matters that a dispatch meets the conditions of the loops.
+    pub(super) can_elide_loops: bool,
     pub(crate) workgroup_size: [u32; 3],
     /// The most workgroups along each axis, which may be fewer than the device allows.
-    max_workgroups: [u64; 3],
-    device_limit: Limit,
-    one_workgroup: bool,
+    pub(super) max_workgroups: [u64; 3],
+    pub(super) device_limit: Limit,
 }
 
-/// A pipeline without some checks.
-pub(crate) struct Compiled {
-    pub(crate) raw: wgpu::ComputePipeline,
-    /// What the sanitizer has put into it, if that is on.
-    #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
-    pub(crate) sanitizer_info: Option<SanitizerInfo>,
-    _counted: Arc<()>,
-}
-
-impl Compiled {
-    pub(super) fn new(
-        device: &Device,
-        raw: wgpu::ComputePipeline,
-        sanitizer_info: Option<SanitizerInfo>,
-    ) -> Self {
-        Self { raw, sanitizer_info, _counted: device.counters.live_pipelines.clone() }
-    }
-}
+/// Which form of its pipeline a dispatch runs. The usual one needs no count of its users.
+#[derive(Clone)]
+pub(crate) struct Selection(Option<Arc<Compiled>>);
 
 impl Pipeline {
-    pub(super) fn compile(
+    pub(super) fn new(
         id: u64,
-        device: &Device,
+        device: &Arc<Device>,
         kernel: &Descriptor,
         specialisation: &Specialisation,
     ) -> Result<Self> {
@@ -70,75 +54,70 @@ impl Pipeline {
             "use a larger workgroup, a grid of two dimensions, or one dispatch for each chunk";
         let device_limit = limit!(device.limits, max_compute_workgroups_per_dimension, remedy);
         let most_along = |flat| if flat || kernel.one_workgroup { 1 } else { device_limit.limit };
-        let pipeline = Self {
+        Ok(Self {
             id,
-            kernel: kernel.name,
-            proof: kernel.proof.clone(),
-            at_best: ElidedChecks::at_best(device, kernel),
-            compiled: Default::default(),
-            compiling: Mutex::default(),
+            kernel: Descriptor { identity: Identity::new(), kernel: kernel.kernel.clone() },
+            device: device.clone(),
             specialisation: specialisation.clone(),
             layouts,
+            usual: OnceLock::new(),
+            others: Mutex::default(),
+            compiling: Mutex::default(),
+            can_elide_loops: ElidedChecks::new(device, kernel, Unmet::default()).loops,
             workgroup_size,
             max_workgroups: kernel.flat_axes.map(most_along),
             device_limit,
-            one_workgroup: kernel.one_workgroup,
-        };
-        pipeline.compile_without(pipeline.at_best, device, kernel)?;
-        Ok(pipeline)
+        })
     }
 
-    /// Makes sure that it has been compiled without just these checks.
+    /// Compiles the form for such a dispatch, unless that has been done.
     #[inline]
-    pub(super) fn prepare(
-        &self,
-        elided: ElidedChecks,
-        device: &Device,
-        kernel: &Descriptor,
-    ) -> Result<()> {
-        match self.compiled[elided.position()].get() {
-            Some(_) => Ok(()),
-            None => kernel.with_compiler_stack(|| self.compile_without(elided, device, kernel)),
+    pub(super) fn select(&self, unmet: Unmet) -> Result<Selection> {
+        self.find(unmet).map_or_else(|| self.compile(unmet), Ok)
+    }
+
+    #[inline]
+    fn find(&self, unmet: Unmet) -> Option<Selection> {
+        match unmet == Unmet::default() {
+            true => self.usual.get().map(|_| Selection(None)),
+            false => self.others.lock().get(&unmet).map(|other| Selection(Some(other.clone()))),
         }
     }
 
     #[cold]
-    fn compile_without(
-        &self,
-        elided: ElidedChecks,
-        device: &Device,
-        kernel: &Descriptor,
-    ) -> Result<()> {
+    fn compile(&self, unmet: Unmet) -> Result<Selection> {
         let _compiling = self.compiling.lock();
-        let compiled = &self.compiled[elided.position()];
-        if compiled.get().is_none() {
-            let specialisation = &self.specialisation;
-            let Code { source, constants } = kernel.code(Request {
-                variant: &specialisation.variant,
-                overrides: &specialisation.overrides(),
-                guarded_loops: elided.loops_to_guard(kernel),
-                backend: device.backend,
-                features: device.features,
-            })?;
-            // This comes first in any case, so that the sanitizer refuses just what is refused without it.
-            let raw =
-                self.layouts.compile(device, kernel, Shader::new(source, elided), &constants)?;
-            let ready = match device.is_sanitized {
-                true => sanitize::compile(device, kernel, specialisation, elided, raw),
-                false => Compiled::new(device, raw, None),
-            };
-            compiled.get_or_init(|| ready);
-            device.counters.pipelines.fetch_add(1, Relaxed);
+        if self.find(unmet).is_none() {
+            let compiled = self.kernel.with_compiler_stack(|| Compiled::new(self, unmet))?;
+            match unmet == Unmet::default() {
+                true => drop(self.usual.set(compiled)),
+                false => drop(self.others.lock().insert(unmet, Arc::new(compiled))),
+            }
         }
-        Ok(())
+        Ok(self.find(unmet).expect("it has just been compiled"))
     }
 
-    /// The one for a dispatch. A replay cannot compile one, so it may get all the checks.
     #[inline]
-    pub(crate) fn compiled(&self, elided: ElidedChecks) -> &Compiled {
-        let with_all_checks = || self.compiled[ElidedChecks::default().position()].get();
-        let compiled = self.compiled[elided.position()].get().or_else(with_all_checks);
-        compiled.expect("the binder has prepared one of the two")
+    pub(crate) fn compiled<'a>(&'a self, selection: &'a Selection) -> &'a Compiled {
+        selection.0.as_deref().or(self.usual.get()).expect("it was compiled to be selected")
+    }
+
+    #[inline]
+    pub(super) fn has_outputs(&self) -> bool {
+        !self.specialisation.outputs.is_empty()
+    }
+
+    /// Whether other values or another grid could leave something to check.
+    #[inline]
+    pub(crate) fn may_need_checks(&self) -> bool {
+        self.kernel.proof.demanded.is_none() || self.has_outputs()
+    }
+
+    pub(super) fn admit_an_empty_grid(&self) -> Result<()> {
+        match self.specialisation.outputs.first() {
+            Some(&position) => Err(self.kernel.empty_grid(&self.kernel.bindings[position])),
+            None => Ok(()),
+        }
     }
 
     /// The layout of each bind group, with its number.
@@ -146,11 +125,6 @@ impl Pipeline {
         (0..)
             .zip(&self.layouts.groups)
             .filter_map(|(index, layout)| Some((index, layout.as_ref()?)))
-    }
-
-    /// The most workgroups that an indirect grid can have. A larger one is skipped.
-    pub(super) fn most_indirect(&self) -> [u32; 3] {
-        [self.device_limit.limit as u32; 3]
     }
 
     /// The workgroups that cover a grid, if this kernel may have so many.
@@ -172,12 +146,12 @@ impl Pipeline {
 
     #[cold]
     fn too_many(&self, count: u64, axis: &str) -> Error {
-        let kernel = self.kernel;
+        let kernel = self.kernel.name;
         let what = || format!("the number of workgroups along {axis} of kernel `{kernel}`");
         if let Err(past_the_limit) = self.device_limit.check(count, what) {
             return past_the_limit;
         }
-        let why = if self.one_workgroup {
+        let why = if self.kernel.one_workgroup {
             "it is declared `one_workgroup`"
         } else {
             "workgroups that differ only along that axis would write the same place"

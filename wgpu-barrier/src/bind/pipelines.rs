@@ -1,4 +1,4 @@
-//! Compiles each pipeline once, and keeps the most recent.
+//! Makes each pipeline once, and keeps the most recent.
 
 use std::sync::{Arc, OnceLock};
 
@@ -19,7 +19,7 @@ pub(crate) struct Pipelines {
     cache: Mutex<LruCache<Specialisation, Arc<Entry>, RandomState>>,
 }
 
-/// A pipeline that may still be compiling. Only the threads that need this very one wait for it.
+/// A pipeline that may still be in the making. Only the threads that need this very one wait for it.
 struct Entry {
     id: u64,
     pipeline: OnceLock<Result<Arc<Pipeline>>>,
@@ -33,15 +33,14 @@ impl Pipelines {
     /// `on_eviction` gets the id of the pipeline that had to make room, if one did.
     pub(super) fn get(
         &self,
-        device: &Device,
+        device: &Arc<Device>,
         kernel: &Descriptor,
         specialisation: Specialisation,
         on_eviction: impl FnOnce(u64),
     ) -> Result<Arc<Pipeline>> {
         let entry = self.entry(&specialisation);
-        let compile = || Pipeline::compile(entry.id, device, kernel, &specialisation);
-        let compile = || kernel.with_compiler_stack(compile).map(Arc::new);
-        let pipeline = entry.pipeline.get_or_init(compile).clone();
+        let create = || Pipeline::new(entry.id, device, kernel, &specialisation).map(Arc::new);
+        let pipeline = entry.pipeline.get_or_init(create).clone();
         // A failure may have been for want of memory, so the next call tries again.
         let pipeline = pipeline.inspect_err(|_| drop(self.cache.lock().remove(&specialisation)))?;
         if let Some(evicted) = self.take_excess() {

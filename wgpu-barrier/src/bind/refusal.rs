@@ -14,7 +14,7 @@ pub(super) fn refusal(
     condition: &Condition,
     input: impl Fn(usize) -> Range,
 ) -> Error {
-    let conditions = &pipeline.proof.conditions;
+    let conditions = &pipeline.kernel.proof.conditions;
     let Condition { variable, line, quote, .. } = condition;
     let (comparison, lack) = shortfall(conditions, condition, &input).unwrap_or_else(|| {
         (&condition.any_of[0], format!("line {line} may not be safe for {variable} in this call"))
@@ -28,7 +28,7 @@ pub(super) fn refusal(
     });
     let narrow = |value: i128| value.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
     Error::ConditionFailed {
-        kernel: pipeline.kernel,
+        kernel: pipeline.kernel.name,
         cause: format!("{lack}\n  {quote}"),
         condition: comparison.text.to_string(),
         left: narrow(values[comparison.left].most),

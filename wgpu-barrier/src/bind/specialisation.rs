@@ -9,7 +9,7 @@ use crate::kernel::{Argument, Binding, BindingKind, Variant};
 use crate::layout::Layout;
 use crate::resource::dimension::view_dimension;
 use crate::resource::format::storage_access;
-use crate::resource::{Region, SampleKind, Shape};
+use crate::resource::{Access, Region, SampleKind, Shape};
 
 /// Two calls can share a pipeline if these are equal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,8 @@ pub(super) struct Specialisation {
     /// The bits of each override's value.
     overrides: Vec<u64>,
     pub(super) variant: Variant,
+    /// The positions of the bindings that are given an `Out`.
+    pub(super) outputs: Vec<usize>,
     /// How each of the kernel's bindings is bound. An immediate has `None`.
     pub(super) types: Vec<Option<BindingType>>,
 }
@@ -42,7 +44,10 @@ impl Specialisation {
             types.push(binding_type(binding, argument, writable, features));
         }
         let overrides = call.overrides.iter().map(|value| value.to_bits()).collect();
-        Self { kernel: call.kernel.id(), overrides, variant, types }
+        let is_out =
+            |&position: &usize| matches!(call.arguments[position].token(), Some((Access::Out, _)));
+        let outputs = (0..call.arguments.len()).filter(is_out).collect();
+        Self { kernel: call.kernel.id(), overrides, variant, outputs, types }
     }
 
     pub(super) fn overrides(&self) -> Vec<f64> {

@@ -16,7 +16,7 @@ pub(crate) fn trial_compile(kernel: &Descriptor, overrides: &[f64], device: &Dev
             overrides,
             guarded_loops: &[],
             backend: device.backend,
-            features: device.features,
+            prints: device.prints(),
         })?;
         let shader = Shader::new(source, ElidedChecks::default());
         compile_pipeline(device, kernel, None, shader, &constants).map(drop)

@@ -1,59 +1,44 @@
 //! Compiles a shader without those of wgpu's run-time checks that a proof lets it elide.
 //!
 //! This is the only `unsafe` code that rests on a proof. A pipeline that is compiled without a check
-//! must run only in a dispatch that meets the conditions for that, so [`ElidedChecks`] come only
-//! from [`super::conditions::DispatchConditions::check`], and travel with their dispatch.
+//! must run only in a dispatch that meets the conditions for that. So each is compiled for one
+//! [`Unmet`], and a dispatch gets its own only from [`super::conditions::DispatchConditions::check`].
+//! Nothing here rests on the sanitizer, or on a clean run.
 
+use wgpu_barrier_shader::model::{Doubt, Subject};
+
+use super::unmet::Unmet;
 use crate::device::Device;
 use crate::kernel::Descriptor;
 
-/// The checks that a dispatch can do without. The default is none.
+/// The checks of wgpu's that a dispatch can do without. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct ElidedChecks {
-    /// Only the sanitizer checks for these.
-    pub(super) races: bool,
-    pub(super) bounds: bool,
+pub(super) struct ElidedChecks {
+    bounds: bool,
     pub(super) loops: bool,
 }
 
 impl ElidedChecks {
-    /// How many different ones there are.
-    pub(super) const COUNT: usize = 8;
-
-    /// The most that any dispatch of a kernel can do without on this device.
-    pub(super) fn at_best(device: &Device, kernel: &Descriptor) -> Self {
+    pub(super) fn new(device: &Device, kernel: &Descriptor, unmet: Unmet) -> Self {
         // A proof is worth what the compiler makes of the shader, and the tests hold only what naga
         // writes for Vulkan to their model of WGSL.
-        if device.backend != wgpu::Backend::Vulkan || device.keeps_checks {
+        if device.backend != wgpu::Backend::Vulkan || device.keeps_checks || unmet.is_too_large {
             return Self::default();
         }
-        // lavapipe ends a long loop early, and a proof may count on a short one's last iteration.
-        let is_faithful = !device.is_software;
+        let may_stray = |doubt: &Doubt| {
+            matches!(doubt.subject, Subject::Index(_) | Subject::Everything)
+                && unmet.breaks(&doubt.unless)
+        };
         Self {
-            races: kernel.proof.races.is_some() && is_faithful && device.is_sanitized,
-            bounds: kernel.proof.bounds.is_some() && is_faithful,
-            loops: kernel.proof.loops.is_some() && (is_faithful || !device.is_sanitized),
-        }
-    }
-
-    /// Those that both elide.
-    #[inline]
-    pub(super) fn and(self, other: Self) -> Self {
-        Self {
-            races: self.races && other.races,
-            bounds: self.bounds && other.bounds,
-            loops: self.loops && other.loops,
+            // lavapipe ends a long loop early, and a proof may count on a short one's last iteration.
+            bounds: !device.is_software && !kernel.proof.doubts.iter().any(may_stray),
+            loops: !unmet.breaks(&kernel.proof.loops),
         }
     }
 
     /// Where each loop starts that must be given a guard in place of wgpu's.
     pub(super) fn loops_to_guard(self, kernel: &Descriptor) -> &[usize] {
         if self.loops { &kernel.proof.other_loops } else { &[] }
-    }
-
-    #[inline]
-    pub(super) fn position(self) -> usize {
-        4 * usize::from(self.races) + 2 * usize::from(self.bounds) + usize::from(self.loops)
     }
 }
 

@@ -57,7 +57,7 @@ impl Context {
     /// The end of all the work submitted so far. When it has come, the memory of every dropped
     /// buffer that no encoder or plan names has been pooled or freed.
     ///
-    /// It fails with all that the [sanitizer](crate::sanitizer) has found since the last one.
+    /// It fails with each [fault](crate::sanitizer) in that work that the program has not been given.
     pub fn sync(&self) -> Completion {
         Completion::sync(&self.runtime.poller)
     }
@@ -71,17 +71,15 @@ impl Context {
     /// Gives the pool's idle memory back to the device.
     pub fn trim(&self) {
         self.runtime.queue.trim();
-        self.runtime.sanitizer.iter().for_each(|sanitizer| sanitizer.trim());
     }
 
     /// Counts of memory and work.
     pub fn stats(&self) -> Stats {
-        let sanitizer = self.runtime.sanitizer.as_ref();
-        let shadow_bytes = sanitizer.map_or(0, |sanitizer| sanitizer.shadow_bytes());
+        let shadow_bytes = self.runtime.queue.sanitizer.shadow_bytes();
         Stats { shadow_bytes, ..self.runtime.pool.stats() }
     }
 
-    /// Whether the [sanitizer](crate::sanitizer) is on.
+    /// Whether the context was opened with [`sanitize`](crate::ContextBuilder) on.
     pub fn is_sanitized(&self) -> bool {
         self.runtime.device.is_sanitized
     }

@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use wgpu_barrier_shader::model::Prints;
+
 use super::lifetime::LastHandle;
 use super::stats::Counters;
 use super::{Faults, Scopes};
@@ -14,10 +16,13 @@ pub(crate) struct Device {
     pub(crate) raw: wgpu::Device,
     /// What the program may use. The device itself can have more, for the sanitizer.
     pub(crate) limits: wgpu::Limits,
+    /// Whether the sanitizer looks for the costly rest too.
     pub(crate) is_sanitized: bool,
     /// Whether the program wants all of wgpu's run-time checks, whatever is proved.
     pub(crate) keeps_checks: bool,
     pub(crate) is_software: bool,
+    /// Whether the driver is Mesa's on the CPU, which does not run every shader as it is written.
+    pub(crate) is_llvmpipe: bool,
     /// Whether it is known to skip an indirect grid that is past its limit, as WebGPU requires. A
     /// wrapped device may have been opened without that check.
     pub(crate) skips_large_grids: bool,
@@ -38,6 +43,7 @@ impl Device {
             is_sanitized: false,
             keeps_checks: false,
             is_software: adapter.device_type == wgpu::DeviceType::Cpu,
+            is_llvmpipe: adapter.name.contains("llvmpipe"),
             skips_large_grids: cfg!(target_family = "wasm"),
             subgroup_sizes: adapter.subgroup_min_size..=adapter.subgroup_max_size,
             cooperative_matrices: Vec::new(),
@@ -48,6 +54,14 @@ impl Device {
             faults,
             counters: Counters::default(),
         }
+    }
+
+    /// What is to become of `debugPrintf` without the sanitizer.
+    pub(crate) fn prints(&self) -> Prints {
+        // wgpu 30 has no such feature.
+        let printing = wgpu::Features::from_name("DEBUG_PRINTF");
+        let can_print = printing.is_some_and(|feature| self.features.contains(feature));
+        if can_print { Prints::Kept } else { Prints::Dropped }
     }
 
     /// A view may be bound as storage or as a uniform, so it obeys both alignments.

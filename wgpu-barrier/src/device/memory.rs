@@ -114,6 +114,11 @@ impl Memory {
         }
     }
 
+    /// The memory that this was lent from, or else itself.
+    pub(crate) fn owner(self: &Arc<Self>) -> &Arc<Self> {
+        self.loan.as_ref().map_or(self, |loan| &loan.whole)
+    }
+
     #[inline]
     pub(crate) fn id(&self) -> u64 {
         self.block.id

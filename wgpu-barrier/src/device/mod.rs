@@ -4,6 +4,7 @@ mod faults;
 mod handle;
 pub(crate) mod headroom;
 mod idle;
+mod incident;
 mod lifetime;
 mod loan;
 mod memory;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(crate) use faults::{Faults, Scopes};
 pub(crate) use handle::Device;
+pub(crate) use incident::Incident;
 pub(crate) use lifetime::one_at_a_time;
 pub(crate) use loan::{EarlyWrites, End, Lender, Use};
 pub(crate) use memory::{Label, Memory, Purpose, Raw, label_by_caller};

@@ -1,20 +1,23 @@
-//! Indirect grids that a kernel of ours works out just before their dispatch.
+//! Holds a grid from the GPU to its limit, with a kernel of ours that runs before its first use.
 
 use std::sync::Arc;
 
-use crate::bind::{Call, Dispatch, Launch, PassState};
+use wgpu_barrier_shader::model::condition::MAX_WORKGROUPS;
+
+use crate::bind::{Call, Dispatch, GridLimit, Launch, PassState};
 use crate::device::{Memory, Purpose, WORD};
 use crate::error::Result;
-use crate::grid::{Form, Grid};
-use crate::record::Recording;
+use crate::grid::Grid;
+use crate::record::{DerivedGrid, Recording};
 use crate::resource::{Read, Region, Write};
 use crate::runtime::Runtime;
-use crate::{Kernel, WgslType};
+use crate::{Kernel, Vec3, WgslType};
 
 #[derive(WgslType)]
 struct Settings {
+    most: Vec3<u32>,
     start: u32,
-    most: u32,
+    capacity: u32,
     workgroup_width: u32,
 }
 
@@ -24,16 +27,16 @@ struct Settings {
 struct GridFromCount<'p> {
     settings: Settings,
     words: Read<'p, [u32]>,
-    workgroups: Write<'p, [u32; 3]>,
+    derived: Write<'p, DerivedGrid>,
 }
 
-/// Empties a grid that is past the limit, on a device that might run it.
+/// Empties an indirect grid that has more workgroups than its kernel may.
 #[derive(Kernel)]
 #[kernel(one_workgroup, proved, wgsl = "src/encode/derived_grid.wgsl", entry = "within_limit")]
 struct GridWithinLimit<'p> {
     settings: Settings,
     words: Read<'p, [u32]>,
-    workgroups: Write<'p, [u32; 3]>,
+    derived: Write<'p, DerivedGrid>,
 }
 
 /// Records a dispatch, after the one that works out its grid if it needs that. Only that one can
@@ -45,53 +48,47 @@ pub(super) fn record(
     runtime: &Runtime,
     recording: &mut Recording,
     dispatch: Dispatch<'_>,
-    grid: &Grid<'_>,
 ) -> Result<()> {
-    let device = &runtime.device;
-    let [workgroup_width, ..] = dispatch.bound.pipeline.workgroup_size;
-    // The input may be any element of an array, and a binding must start where a view can.
-    let locate = |input: Region<'_>, most| {
-        let before = input.start % device.view_alignment();
-        (Settings { start: (before / WORD) as u32, most, workgroup_width }, input.start - before)
+    let derived = match dispatch.launch {
+        Launch::Indirect { given, limit, is_derived: true } => {
+            let known = recording.grids.find(given, limit);
+            Some(known.map_or_else(|| derive(runtime, recording, given, limit), Ok)?)
+        }
+        _ => None,
     };
-    match grid.form {
-        Form::Count { count, capacity } => {
-            let (settings, start) = locate(count, capacity.try_into().unwrap_or(u32::MAX));
-            let words = Read::new(Region { start, ..count });
-            let derived = new_grid(runtime)?;
-            let grid = Region::whole(&derived);
-            run(
-                runtime,
-                recording,
-                GridFromCount { settings, words, workgroups: Write::new(grid) },
-            )?;
-            recording
-                .dispatch(Dispatch { launch: Launch::Indirect { grid, given: grid }, ..dispatch });
-        }
-        Form::Indirect(given) if !device.skips_large_grids && is_bindable(given) => {
-            let (settings, start) =
-                locate(given, device.limits.max_compute_workgroups_per_dimension);
-            let words = Read::new(Region { start, ..given });
-            let derived = new_grid(runtime)?;
-            let grid = Region::whole(&derived);
-            run(
-                runtime,
-                recording,
-                GridWithinLimit { settings, words, workgroups: Write::new(grid) },
-            )?;
-            recording.dispatch(Dispatch { launch: Launch::Indirect { grid, given }, ..dispatch });
-        }
-        Form::Indirect(_) | Form::Direct { .. } => recording.dispatch(dispatch),
-    }
+    recording.dispatch(dispatch, derived.as_ref().map(Region::whole));
     Ok(())
 }
 
-fn is_bindable(grid: Region<'_>) -> bool {
-    grid.memory.buffer().usage().contains(wgpu::BufferUsages::STORAGE)
-}
-
-fn new_grid(runtime: &Runtime) -> Result<Arc<Memory>> {
-    runtime.allocator.acquire(Purpose::Storage, size_of::<[u32; 3]>() as u64, &"grid".into())
+fn derive(
+    runtime: &Runtime,
+    recording: &mut Recording,
+    given: Region<'_>,
+    limit: GridLimit,
+) -> Result<Arc<Memory>> {
+    let device = &runtime.device;
+    let size = DerivedGrid::LAYOUT.size as u64;
+    let memory = runtime.allocator.acquire(Purpose::Storage, size, &"grid".into())?;
+    let derived = Write::new(Region::whole(&memory));
+    // The input may be any element of an array, and a binding must start where a view can.
+    let before = given.start % device.view_alignment();
+    let words = Read::new(Region { start: given.start - before, ..given });
+    let start = (before / WORD) as u32;
+    match limit {
+        GridLimit::Workgroups(most) => {
+            let settings = Settings { most: most.into(), start, capacity: 0, workgroup_width: 0 };
+            run(runtime, recording, GridWithinLimit { settings, words, derived })?;
+        }
+        GridLimit::Count { capacity, workgroup_width } => {
+            let longest_row =
+                device.limits.max_compute_workgroups_per_dimension.min(MAX_WORKGROUPS);
+            let settings =
+                Settings { most: [longest_row; 3].into(), start, capacity, workgroup_width };
+            run(runtime, recording, GridFromCount { settings, words, derived })?;
+        }
+    }
+    recording.grids.insert(given, limit, memory.clone());
+    Ok(memory)
 }
 
 fn run<'p>(runtime: &Runtime, recording: &mut Recording, kernel: impl Kernel<'p>) -> Result<()> {
@@ -99,7 +96,7 @@ fn run<'p>(runtime: &Runtime, recording: &mut Recording, kernel: impl Kernel<'p>
         // It reads only the input, which has been checked against the pass as the user's grid.
         let call = Call { kernel, arguments, overrides };
         let pass = &mut PassState::default();
-        recording.dispatch(runtime.binder.bind(call, &Grid::workgroups(1), pass)?);
+        recording.dispatch(runtime.binder.bind(call, &Grid::workgroups(1), pass)?, None);
         Ok(())
     })
 }

@@ -14,7 +14,7 @@ use crate::readback::{Completion, Download};
 use crate::record::{ReadbackSlice, ReadbackView, Recording};
 use crate::resource::Access;
 use crate::runtime::Runtime;
-use crate::submit::{self, Lowering, SubmissionStatus, Timestamps};
+use crate::submit::{self, Batch, Lowering, SubmissionStatus};
 
 /// A list of passes and transfers, which run in the order written. Encoders run in the order in
 /// which they are submitted.
@@ -107,14 +107,16 @@ impl Encoder {
     /// Binds a dispatch, which is where it can be refused, and then records it.
     pub(super) fn dispatch(&mut self, call: Call<'_>, grid: Grid<'_>) -> Result<()> {
         if grid.is_always_empty() {
-            return Ok(());
+            let output =
+                call.tokens().find(|token| token.access == Access::Out && token.region.size() > 0);
+            return output.map_or(Ok(()), |output| Err(call.kernel.empty_grid(output.binding)));
         }
         let Self { runtime, recording, pass, .. } = self;
         let dispatch = runtime.binder.bind(call, &grid, pass)?;
         for Token { access, region, .. } in call.tokens() {
             recording.admit(region, if access == Access::Read { Use::Read } else { Use::Write })?;
         }
-        derived_grid::record(runtime, recording, dispatch, &grid)?;
+        derived_grid::record(runtime, recording, dispatch)?;
         self.pass.add(call, &grid);
         Ok(())
     }
@@ -150,10 +152,12 @@ impl Encoder {
     ///
     /// # Errors
     ///
-    /// If the device is lost, is out of memory or refuses the commands. Unless it is lost, none of
-    /// them has run. The encoder's downloads fail with the same error.
+    /// If the device is lost, is out of memory or refuses the commands; or with a
+    /// [fault](crate::sanitizer) in earlier work that nothing has reported yet. Unless the device is
+    /// lost, none of the commands has run. The encoder's downloads fail with the same error.
     pub fn submit(mut self) -> Result<()> {
-        let result = self.send(None);
+        let result =
+            self.prepare().and_then(|batches| self.runtime.queue.submit(batches, &self.status));
         self.share_failure(result)
     }
 
@@ -172,8 +176,9 @@ impl Encoder {
         let runtime = self.runtime.clone();
         let measurement = runtime.profiler.measure(&runtime.pool, &mut self.recording)?;
         let results = self.download_with(measurement.results(), |view| view.bytes().to_vec())?;
-        self.send(Some(measurement.timestamps()))?;
-        let decode = measurement.into_decoder(runtime.queue.raw().get_timestamp_period());
+        let mut batches = self.prepare()?;
+        let decode = measurement.attach(&mut batches, runtime.queue.raw().get_timestamp_period());
+        runtime.queue.submit(batches, &self.status)?;
         Ok(results.map(|results| decode(&results)))
     }
 
@@ -186,19 +191,13 @@ impl Encoder {
         self.share_failure(result)
     }
 
-    fn send(&mut self, timestamps: Option<Timestamps>) -> Result<()> {
+    fn prepare(&mut self) -> Result<Vec<Batch>> {
         self.recording.early_writes.check()?;
-        if let Some(sanitizer) = &self.runtime.sanitizer {
-            sanitizer.add_commands(&mut self.recording, &self.status, false)?;
-        }
-        submit::submit(&self.runtime.allocator, self.recording.take(), timestamps, &self.status)
+        submit::prepare(&self.runtime.allocator, self.recording.take())
     }
 
     fn try_finish(&mut self) -> Result<wgpu::CommandBuffer> {
         self.recording.early_writes.check()?;
-        if let Some(sanitizer) = &self.runtime.sanitizer {
-            sanitizer.add_commands(&mut self.recording, &self.status, true)?;
-        }
         submit::finish(&self.runtime.allocator, &mut self.recording, &self.status)
     }
 

@@ -24,7 +24,7 @@ struct Halves {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/encode/halves.wgsl")]
+#[kernel(proved, wgsl = "src/encode/halves.wgsl")]
 struct MoveHalves<'p> {
     halves: Halves,
     src: Read<'p, [u32]>,

@@ -19,8 +19,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     for (var side = 0u; side < 2u; side++) {
         // Before the range this wraps around, and so is past its end.
         let position = 2u * id.x + side - halves.to_start;
-        if position < halves.count {
-            let source = halves.from_start + position;
+        let source = halves.from_start + position;
+        if position < halves.count && source / 2u < arrayLength(&src) {
             let value = extractBits(src[source / 2u], 16u * (source % 2u), 16u);
             word = insertBits(word, value, 16u * side, 16u);
         }

@@ -100,6 +100,9 @@ const fn suits(field: FieldType, expected: &BindingField, text: &mut Message) ->
         (FieldType::Buffer(access, rust), Storage { layout: wgsl, .. }) => {
             compare(rust, wgsl, binding.name, text) && allows(access, usage, text)
         }
+        (FieldType::Texture { access: Access::Out, .. }, Sampled { .. }) => {
+            allows(Access::Out, usage, text)
+        }
         (
             FieldType::Texture { shape, format, kind, .. },
             Sampled { shape: wgsl_shape, kind: wgsl_kind },
@@ -143,6 +146,7 @@ const fn describe_field(field: FieldType) -> &'static str {
         FieldType::OptionalBuffer(..) => "an `Option`",
         FieldType::Buffer(Access::Read, _) => "a `Read` of a buffer",
         FieldType::Buffer(Access::Write, _) => "a `Write` of a buffer",
+        FieldType::Buffer(Access::Out, _) => "an `Out` of a buffer",
         FieldType::Buffer(Access::Atomic(_), _) => "an `Atomic`",
         FieldType::Texture { .. } => "a texture",
         FieldType::Sampler => "a sampler",
@@ -178,7 +182,13 @@ const fn same_name(what: &str, rust: &str, wgsl: &str, text: &mut Message) -> bo
 
 const fn allows(access: Access, usage: &Usage, text: &mut Message) -> bool {
     match (access, usage) {
-        (Access::Write, _) | (Access::Read, Usage::Reads) => return true,
+        (Access::Write, _) | (Access::Read, Usage::Reads) | (Access::Out, Usage::Writes { .. }) => {
+            return true;
+        }
+        (Access::Out, _) => {
+            text.push("the field is an `Out`, but the entry point never stores to it");
+            return false;
+        }
         (Access::Atomic(ours), Usage::Atomic { operation, .. })
             if ours as u8 == *operation as u8 =>
         {

@@ -5,10 +5,11 @@
 use std::ops::Deref;
 
 use wgpu::Features;
-use wgpu_barrier_shader::model;
+use wgpu_barrier_shader::model::{self, Piece};
 
 use super::{Binding, Identity};
 use crate::error::Error;
+use crate::sanitizer::Line;
 
 /// One kernel. The derive makes a `static` one, and a `Shader` owns those that it makes.
 #[derive(Debug)]
@@ -47,6 +48,32 @@ impl Descriptor {
                 || Features::from_name(name).is_some_and(|one| granted.contains(one))
         };
         self.features.iter().copied().filter(|name| !is_granted(name)).collect()
+    }
+
+    /// The line that has this offset of the source.
+    pub(crate) fn line(&self, offset: Option<usize>) -> Option<Line> {
+        let offset = offset?;
+        let position = self.stretches.iter().rposition(|stretch| stretch.start <= offset)?;
+        let stretch = &self.stretches[position];
+        let file = stretch.file.to_string();
+        if let Some(written) = &stretch.written {
+            return Some(Line { file, number: stretch.line, text: written.to_string() });
+        }
+        let end = self.stretches.get(position + 1).map_or(self.source.len(), |next| next.start);
+        let piece = Piece::new(&file, &self.source[stretch.start..end]);
+        let location = piece.locate(offset - stretch.start..offset - stretch.start);
+        Some(Line {
+            file,
+            number: stretch.line + location.line - 1,
+            text: location.line_text().into(),
+        })
+    }
+
+    /// The error for a grid that has no workgroups, where `output` is an `Out`.
+    pub(crate) fn empty_grid(&self, output: &Binding) -> Error {
+        let reason =
+            format!("the grid is empty, so nothing would write the `Out` in `{}`", output.field);
+        Error::BadGrid { kernel: self.name, reason }
     }
 
     pub(crate) fn bad_binding(&self, binding: &Binding, reason: impl Into<String>) -> Error {

@@ -11,7 +11,7 @@ use crate::resource::dimension::Dimension;
 use crate::resource::format::Format;
 use crate::resource::op::AtomicOp;
 use crate::resource::{
-    Access, Atomic, Cell, Read, Region, SampleKind, Sampler, Shape, Texture, Variable, Write,
+    Access, Atomic, Cell, Out, Read, Region, SampleKind, Sampler, Shape, Texture, Variable, Write,
 };
 
 /// What a field is, whatever its type is called.
@@ -119,7 +119,7 @@ impl std::fmt::Debug for Argument<'_> {
 /// take the place of the message below.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's field",
-    note = "use `Read<'p, T>`, `Write<'p, T>`, `Atomic<'p, T>` or `&'p Sampler`; for a uniform, a `WgslType` by value or a `&'p Variable<T>`; for an override, the shader's own scalar type"
+    note = "use `Read<'p, T>`, `Write<'p, T>`, `Out<'p, T>`, `Atomic<'p, T>` or `&'p Sampler`; for a uniform, a `WgslType` by value or a `&'p Variable<T>`; for an override, the shader's own scalar type"
 )]
 pub trait Field<'p> {
     const TYPE: FieldType;
@@ -161,6 +161,11 @@ field!(
     |token| Argument::Buffer(Access::Write, token.region)
 );
 field!(
+    [T: Contents + ?Sized] Out<'p, T>,
+    FieldType::Buffer(Access::Out, T::CONTENTS),
+    |token| Argument::Buffer(Access::Out, token.region)
+);
+field!(
     [T: Contents + ?Sized, Op: AtomicOp] Atomic<'p, T, Op>,
     FieldType::Buffer(Access::Atomic(Op::OPERATION), T::CONTENTS),
     |token| Argument::Buffer(Access::Atomic(Op::OPERATION), token.region)
@@ -175,6 +180,11 @@ field!(
     texture::<F, D>(Access::Write),
     |token| Argument::Texture(Access::Write, token.region)
 );
+field!(
+    [F: Format, D: Dimension] Out<'p, Texture<F, D>>,
+    texture::<F, D>(Access::Out),
+    |token| Argument::Texture(Access::Out, token.region)
+);
 
 macro_rules! optional {
     ($token:ident $(, $op:ident)?: $access:expr) => {
@@ -188,4 +198,5 @@ macro_rules! optional {
 
 optional!(Read: Access::Read);
 optional!(Write: Access::Write);
+optional!(Out: Access::Out);
 optional!(Atomic, Op: Access::Atomic(Op::OPERATION));

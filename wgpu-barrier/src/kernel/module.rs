@@ -29,7 +29,7 @@ pub(crate) struct Request<'a> {
     /// Where each loop starts that is to get a guard.
     pub(crate) guarded_loops: &'a [usize],
     pub(crate) backend: wgpu::Backend,
-    pub(crate) features: wgpu::Features,
+    pub(crate) prints: Prints,
 }
 
 /// A shader for wgpu.

@@ -5,7 +5,6 @@ use std::panic::resume_unwind;
 use wgpu_barrier_shader::edit::{Changes, Rewritten, rewrite};
 #[cfg(wgpu_30)]
 use wgpu_barrier_shader::edit::{specialise, to_wgsl};
-use wgpu_barrier_shader::model::Prints;
 use wgpu_barrier_shader::naga::Module;
 use wgpu_barrier_shader::stack;
 
@@ -31,13 +30,9 @@ impl Descriptor {
     ///
     /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
     pub(crate) fn code(&self, request: Request<'_>) -> Result<Code> {
-        // wgpu 30 has no such feature.
-        let printing = wgpu::Features::from_name("DEBUG_PRINTF");
-        let can_print = printing.is_some_and(|feature| request.features.contains(feature));
-        let prints = if can_print { Prints::Kept } else { Prints::Dropped };
         let changes = Changes {
             compiler: compiler(request.backend),
-            edits: self.edits(request.variant, prints),
+            edits: self.edits(request.variant, request.prints),
             guarded_loops: request.guarded_loops,
         };
         let code = self.rewritten(&changes, self.constants(request.overrides));

@@ -100,7 +100,7 @@ fn native_source(kernel: &Descriptor, variant: &Variant) -> ShaderSource<'static
         overrides: &[],
         guarded_loops: &[],
         backend: wgpu::Backend::Vulkan,
-        features: wgpu::Features::all(),
+        prints: model::Prints::Kept,
     };
     kernel.code(request).unwrap().source
 }
@@ -377,7 +377,7 @@ fn a_loaded_shader_gets_all_that_the_derive_gives() {
     let facts = |kernel: &Descriptor| {
         let model::Kernel { source, bindings, workgroup, flat_axes, proof, rewrites, .. } =
             &kernel.kernel;
-        assert!(proof.bounds.is_some());
+        assert!(proof.demanded.is_some());
         let facts =
             format!("{source} {bindings:?} {workgroup:?} {flat_axes:?} {proof:?} {rewrites:?}");
         // A condition quotes its line, and only the derive has a file to name.

@@ -60,7 +60,7 @@ async fn answer<T: Contents + ?Sized>(
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/probe/checks.wgsl", entry = "mirror")]
+#[kernel(proved, wgsl = "src/probe/checks.wgsl", entry = "mirror")]
 struct Mirror<'p> {
     src: Read<'p, [u32]>,
     dst: Write<'p, [u32]>,
@@ -80,7 +80,7 @@ async fn ordering<K: Kernels>(gpu: Context, lowering: Lowering) -> Result<bool> 
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/probe/checks.wgsl", entry = "contend")]
+#[kernel(proved, wgsl = "src/probe/checks.wgsl", entry = "contend")]
 struct Contend<'p> {
     total: Atomic<'p, u32>,
 }
@@ -93,7 +93,7 @@ async fn atomics<K: Kernels>(gpu: Context) -> Result<bool> {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/probe/checks.wgsl", entry = "reduce")]
+#[kernel(proved, wgsl = "src/probe/checks.wgsl", entry = "reduce")]
 struct Reduce<'p> {
     dst: Write<'p, [u32]>,
 }
@@ -117,7 +117,7 @@ pub(super) struct Padded {
 }
 
 #[derive(Kernel)]
-#[kernel(wgsl = "src/probe/checks.wgsl", entry = "unpack", one_workgroup)]
+#[kernel(proved, wgsl = "src/probe/checks.wgsl", entry = "unpack", one_workgroup)]
 struct Unpack<'p> {
     padded: Padded,
     dst: Write<'p, [u32]>,

@@ -9,9 +9,9 @@ use super::{Profile, Span};
 use crate::device::{Memory, Pool, Raw};
 use crate::error::{Error, Result};
 use crate::layout::read_array;
-use crate::record::{Command, Recording, Run};
+use crate::record::{Command, Recording};
 use crate::resource::Region;
-use crate::submit::Timestamps;
+use crate::submit::{Batch, Timestamps};
 
 const QUERY_BYTES: u64 = wgpu::QUERY_SIZE as u64;
 
@@ -32,8 +32,7 @@ struct Queries {
 /// What it takes to time one list of commands.
 pub(crate) struct Measurement {
     queries: Queries,
-    /// These have their names, and no times yet.
-    spans: Vec<Span>,
+    dispatches: usize,
 }
 
 impl Profiler {
@@ -50,17 +49,17 @@ impl Profiler {
             });
         }
         let runs = recording.take();
-        let spans = untimed_spans(&runs);
+        let dispatches: usize = runs.iter().map(|run| run.segment.dispatches).sum();
         recording.append(runs);
 
-        let count = 2 * spans.len();
+        let count = 2 * dispatches;
         let queries = self.queries(pool, count)?;
         let results = Region::whole(&queries.results);
         for (set, (first, count)) in queries.sets.iter().zip(sets_of(count)) {
             let to = results.bytes(first as u64 * QUERY_BYTES, u64::from(count) * QUERY_BYTES);
             recording.resolve_queries(set, count, to);
         }
-        Ok(Measurement { queries, spans })
+        Ok(Measurement { queries, dispatches })
     }
 
     fn queries(&self, pool: &Arc<Pool>, count: usize) -> Result<Queries> {
@@ -96,37 +95,40 @@ fn sets_of(count: usize) -> impl Iterator<Item = (usize, u32)> {
     (0..count).step_by(most).map(move |first| (first, (count - first).min(most) as u32))
 }
 
-fn untimed_spans(runs: &[Run]) -> Vec<Span> {
-    let mut spans = Vec::new();
+fn untimed_spans(batch: &Batch) -> impl Iterator<Item = Span> {
     let mut pass = "";
-    for command in runs.iter().flat_map(|run| &run.segment.commands) {
-        match command {
-            Command::Pass { label, .. } => pass = label,
-            Command::Dispatch { bound, .. } => spans.push(Span {
-                pass: pass.into(),
-                kernel: bound.pipeline.kernel,
-                start: Duration::ZERO,
-                duration: Duration::ZERO,
-            }),
-            _ => {}
+    batch.commands().filter_map(move |(position, command)| match command {
+        Command::Pass { label, .. } => {
+            pass = label;
+            None
         }
-    }
-    spans
+        Command::Dispatch { bound, .. } => Some(Span {
+            pass: pass.into(),
+            kernel: bound.pipeline.kernel.name,
+            start: Duration::ZERO,
+            duration: Duration::ZERO,
+            checks: batch.checks_at(position).to_vec(),
+        }),
+        _ => None,
+    })
 }
 
 impl Measurement {
-    pub(crate) fn timestamps(&self) -> Timestamps {
-        Timestamps::new(self.queries.sets.clone())
-    }
-
     /// Where the times will be: a start and an end for each dispatch.
     pub(crate) fn results(&self) -> Region<'_> {
-        Region::whole(&self.queries.results).bytes(0, 2 * self.spans.len() as u64 * QUERY_BYTES)
+        Region::whole(&self.queries.results).bytes(0, 2 * self.dispatches as u64 * QUERY_BYTES)
     }
 
-    /// What makes a profile of those results, if a tick lasts `period` nanoseconds.
-    pub(crate) fn into_decoder(self, period: f32) -> impl FnOnce(&[u8]) -> Profile + Send + Sync {
-        let spans = self.spans;
+    /// Has these batches timed. Gives what makes a profile of the results, if a tick lasts `period`
+    /// nanoseconds.
+    pub(crate) fn attach(
+        &self,
+        batches: &mut [Batch],
+        period: f32,
+    ) -> impl FnOnce(&[u8]) -> Profile + Send + Sync + use<> {
+        let mut timestamps = Timestamps::new(self.queries.sets.clone());
+        batches.iter_mut().for_each(|batch| batch.time(&mut timestamps));
+        let spans = batches.iter().flat_map(untimed_spans).collect();
         move |results| Profile::new(spans, &read_array(results), period)
     }
 }

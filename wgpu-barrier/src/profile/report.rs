@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use crate::sanitizer::Check;
+
 /// What [`Encoder::submit_profiled`](crate::Encoder::submit_profiled) measured. It displays as a
-/// table of kernels, slowest first; collect several to join them.
+/// table of kernels, slowest first, and then what each checked as it ran. Collect several to join them.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     spans: Vec<Span>,
@@ -23,6 +25,8 @@ pub struct Span {
     pub start: Duration,
     /// How long it ran.
     pub duration: Duration,
+    /// What it checked as it ran, because that was not proved.
+    pub checks: Vec<Check>,
 }
 
 impl Profile {
@@ -77,9 +81,11 @@ impl FromIterator<Profile> for Profile {
 
 /// A kernel's row of the table.
 #[derive(Default)]
-struct Total {
+struct Total<'a> {
     calls: usize,
     seconds: f64,
+    /// Each with the number of calls that made it.
+    checks: Vec<(&'a Check, usize)>,
 }
 
 impl fmt::Display for Profile {
@@ -89,6 +95,12 @@ impl fmt::Display for Profile {
             let total = totals.entry(span.kernel).or_default();
             total.calls += 1;
             total.seconds += span.duration.as_secs_f64();
+            for check in &span.checks {
+                match total.checks.iter_mut().find(|(known, _)| *known == check) {
+                    Some((_, calls)) => *calls += 1,
+                    None => total.checks.push((check, 1)),
+                }
+            }
         }
         let whole = totals.values().map(|total| total.seconds).sum::<f64>().max(f64::MIN_POSITIVE);
         let width = totals.keys().map(|kernel| kernel.len()).fold("kernel".len(), usize::max);
@@ -99,7 +111,7 @@ impl fmt::Display for Profile {
             "{:width$}  {:>7}  {:>10}  {:>10}  {:>6}",
             "kernel", "calls", "total ms", "mean µs", "share"
         )?;
-        for (kernel, Total { calls, seconds }) in rows {
+        for &(kernel, Total { calls, seconds, .. }) in &rows {
             let millis = seconds * 1e3;
             let mean = seconds * 1e6 / calls as f64;
             let share = 100.0 * seconds / whole;
@@ -107,6 +119,12 @@ impl fmt::Display for Profile {
                 f,
                 "\n{kernel:width$}  {calls:>7}  {millis:>10.3}  {mean:>10.1}  {share:>5.1}%"
             )?;
+        }
+        for (kernel, total) in rows.iter().filter(|(_, total)| !total.checks.is_empty()) {
+            write!(f, "\n\n`{kernel}` is checked as it runs:")?;
+            for (check, calls) in &total.checks {
+                write!(f, "\n    {check} ({calls} of {} calls)", total.calls)?;
+            }
         }
         Ok(())
     }

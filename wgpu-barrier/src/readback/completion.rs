@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 
 use super::poller::{BackgroundWait, Poller};
 use crate::error::{Error, Result};
-use crate::sanitizer::Report;
 use crate::submit::{SubmissionStatus, WaitTarget};
 
 /// A browser's timers overflow beyond this, which is almost 25 days. A longer timeout never passes.
@@ -22,7 +21,7 @@ const LONGEST_TIMER: Duration = Duration::from_millis(i32::MAX as u64);
 pub struct Completion {
     poller: Arc<Poller>,
     status: Arc<SubmissionStatus>,
-    /// Whether this is a `sync`, which fails for a finding in any submission.
+    /// Whether this is a `sync`, which fails for a fault in any submission.
     is_sync: bool,
     timeout: Option<Duration>,
     timer: Option<Delay>,
@@ -146,14 +145,9 @@ impl Completion {
         queue.tidy();
         queue.device.confirm_alive()?;
         let late = queue.device.faults.take_late();
+        queue.sanitizer.ledger.notify();
         self.status.check_not_failed().and(waited).and(late)?;
-        self.findings().map_or(Ok(()), |report| Err(Error::Sanitizer(report)))
-    }
-
-    fn findings(&self) -> Option<Report> {
-        let sanitizer = self.poller.sanitizer.as_ref()?;
-        sanitizer.collect();
-        if self.is_sync { sanitizer.take_report() } else { self.status.report() }
+        if self.is_sync { queue.sanitizer.ledger.tell_all() } else { Ok(()) }
     }
 
     /// The error for bytes that are not mapped although their commands have run.

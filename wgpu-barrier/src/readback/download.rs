@@ -5,6 +5,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use super::Completion;
+use crate::device::Incident;
 use crate::error::{Error, Result};
 use crate::record::{ReadbackSlice, ReadbackView};
 
@@ -115,7 +116,7 @@ impl<R> Download<R> {
     /// # Errors
     ///
     /// At once if the encoder has not been submitted or was dropped; otherwise if the work failed,
-    /// the device was lost or the timeout passed.
+    /// a [fault](crate::sanitizer) has reached the value, the device was lost or the timeout passed.
     #[cfg(not(target_family = "wasm"))]
     pub fn wait(mut self) -> Result<R> {
         let started = std::time::Instant::now();
@@ -127,7 +128,10 @@ impl<R> Download<R> {
 
     fn take(&mut self) -> Result<R> {
         let decode = self.decode.take().ok_or(Error::AlreadyTaken)?;
-        decode(&mut std::mem::take(&mut self.transfers).into_iter())
+        let transfers = std::mem::take(&mut self.transfers);
+        let slices = transfers.iter().filter_map(|transfer| transfer.slice.as_ref());
+        Incident::tell(&Vec::from_iter(slices.flat_map(ReadbackSlice::incidents)))?;
+        decode(&mut transfers.into_iter())
     }
 }
 

@@ -9,24 +9,22 @@ use std::sync::Arc;
 use super::worker::Worker;
 use crate::device::{Promise, Signal};
 use crate::error::{Error, Result};
-use crate::submit::{Queue, Sanitizer, WaitTarget};
+use crate::submit::{Queue, WaitTarget};
 
 /// The result of one wait, once it has ended.
 pub(super) type BackgroundWait = Arc<Signal<Result<()>>>;
 
 pub(crate) struct Poller {
     pub(super) queue: Arc<Queue>,
-    pub(super) sanitizer: Option<Arc<Sanitizer>>,
     /// The first wait starts it.
     #[cfg(not(target_family = "wasm"))]
     worker: std::sync::OnceLock<Worker>,
 }
 
 impl Poller {
-    pub(crate) fn new(queue: Arc<Queue>, sanitizer: Option<Arc<Sanitizer>>) -> Self {
+    pub(crate) fn new(queue: Arc<Queue>) -> Self {
         Self {
             queue,
-            sanitizer,
             #[cfg(not(target_family = "wasm"))]
             worker: std::sync::OnceLock::new(),
         }

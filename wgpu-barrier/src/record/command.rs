@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Values;
-use crate::bind::{Bound, ElidedChecks};
+use crate::bind::{Bound, GridLimit, Selection};
 use crate::device::Label;
 
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub(crate) enum Command {
         /// Where its values start in the segment's bytes.
         values: u32,
         workgroups: Workgroups,
-        checks: Checks,
+        selected: Selected,
     },
     Upload {
         /// Where the data starts in the segment's bytes.
@@ -63,26 +63,26 @@ pub(crate) enum Workgroups {
 
 #[derive(Clone)]
 pub(crate) struct IndirectGrid {
+    /// The workgroups that run. If they are derived, a [`DerivedGrid`](super::DerivedGrid) is there.
     pub(crate) grid: Place,
-    /// The grid that the program gave, for the sanitizer. It differs if it is too large to run.
-    #[cfg_attr(all(target_family = "wasm", not(feature = "sanitize")), expect(dead_code))]
-    pub(crate) given: Place,
+    pub(crate) limit: GridLimit,
+    pub(crate) is_derived: bool,
 }
 
-/// Which of wgpu's run-time checks a dispatch goes without.
-#[derive(Clone, Copy)]
-pub(crate) enum Checks {
-    Fixed(ElidedChecks),
+/// Which form of its pipeline a dispatch runs.
+#[derive(Clone)]
+pub(crate) enum Selected {
+    Fixed(Selection),
     /// An index into those of the segment's values.
     Variable(u32),
 }
 
-impl Checks {
+impl Selected {
     #[inline]
-    pub(crate) fn elided(self, values: &Values) -> ElidedChecks {
+    pub(crate) fn get<'a>(&'a self, values: &'a Values) -> &'a Selection {
         match self {
-            Self::Fixed(elided) => elided,
-            Self::Variable(index) => values.elided[index as usize],
+            Self::Fixed(selection) => selection,
+            Self::Variable(index) => &values.selections[*index as usize],
         }
     }
 }

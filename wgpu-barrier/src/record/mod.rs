@@ -5,13 +5,15 @@
 //! of a segment, with the values that its variables had then.
 
 mod command;
+mod grids;
 mod open_segment;
 mod readback_buffer;
 mod recording;
 mod scratch;
 mod segment;
 
-pub(crate) use command::{Checks, Command, Place, TextureCopy, Workgroups};
+pub(crate) use command::{Command, IndirectGrid, Place, Selected, TextureCopy, Workgroups};
+pub(crate) use grids::DerivedGrid;
 pub(crate) use readback_buffer::{ReadbackBuffer, ReadbackSlice, ReadbackView};
 pub(crate) use recording::Recording;
 use scratch::Scratch;

@@ -10,10 +10,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::device::{Memory, WORD};
+use crate::device::{Incident, Memory, WORD};
 
 pub(crate) struct ReadbackBuffer {
     store: Mutex<Store>,
+    /// The bytes that a fault has reached. This is filled as the batch is retired.
+    pub(crate) tainted: Mutex<Vec<(Range<u64>, Arc<Incident>)>>,
 }
 
 #[derive(Clone)]
@@ -42,7 +44,7 @@ impl ReadbackBuffer {
     pub(super) const MOST_SHARED_BYTES: u64 = 64 << 10;
 
     pub(super) fn new(staging: Arc<Memory>) -> Arc<Self> {
-        Arc::new(Self { store: Mutex::new(Store::Staging(staging)) })
+        Arc::new(Self { store: Mutex::new(Store::Staging(staging)), tainted: Mutex::default() })
     }
 
     /// The buffer to map, unless its bytes have moved.
@@ -75,6 +77,16 @@ fn view(staging: &Memory) -> Option<wgpu::BufferView> {
 }
 
 impl ReadbackSlice {
+    /// The faults that have reached these bytes.
+    pub(crate) fn incidents(&self) -> Vec<Arc<Incident>> {
+        let Range { start, end } = self.bytes;
+        let tainted = self.buffer.tainted.lock();
+        let reaching = tainted
+            .iter()
+            .filter(|(bytes, _)| bytes.start < end as u64 && (start as u64) < bytes.end);
+        reaching.map(|(_, incident)| incident.clone()).collect()
+    }
+
     /// The bytes, unless the buffer has not been mapped.
     pub(crate) fn read(&self) -> Option<ReadbackView> {
         let store = self.buffer.store.lock().clone();

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use super::command::IndirectGrid;
+use super::grids::DerivedGrids;
 use super::open_segment::OpenSegment;
 use super::segment::{Recheck, VariableSlot};
-use super::{Checks, Command, Load, ReadbackSlice, Run, Scratch, TextureCopy, Workgroups};
+use super::{
+    Command, IndirectGrid, Load, ReadbackSlice, Run, Scratch, Selected, TextureCopy, Workgroups,
+};
 use crate::bind::{Bound, Call, Dispatch, Launch};
 use crate::device::{EarlyWrites, Label, Memory, Use, WORD};
 use crate::error::Result;
 use crate::kernel::Argument;
-use crate::resource::{Cell, Region};
+use crate::resource::{Access, Cell, Region};
 
 /// Each method adds whole commands, and of those only [`download`](Self::download) can fail. A
 /// transfer covers the whole words of its regions.
@@ -21,6 +23,7 @@ pub(crate) struct Recording {
     alignment: usize,
     scratch: Scratch,
     pub(crate) early_writes: EarlyWrites,
+    pub(crate) grids: DerivedGrids,
 }
 
 impl Recording {
@@ -32,6 +35,7 @@ impl Recording {
             alignment: uniform_alignment,
             scratch,
             early_writes: EarlyWrites::default(),
+            grids: DerivedGrids::default(),
         }
     }
 
@@ -60,6 +64,7 @@ impl Recording {
 
     pub(crate) fn append(&mut self, runs: Vec<Run>) {
         self.close_segment();
+        self.grids.forget_any_of(runs.iter().flat_map(|run| &run.segment.held));
         self.closed.extend(runs);
     }
 
@@ -72,11 +77,14 @@ impl Recording {
         segment.commands.push(Command::Pass { label, dispatches: 0, may_merge });
     }
 
-    /// Adds a dispatch to the pass that was begun last.
+    /// Adds a dispatch to the pass that was begun last. `derived` has its grid, if that is derived.
     #[inline]
-    pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>) {
+    pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>, derived: Option<Region<'_>>) {
         let can_change = dispatch.can_change();
-        let Dispatch { call, bound, launch, grid_size, values, elided } = dispatch;
+        let Dispatch { call, bound, launch, grid_size, values, selection } = dispatch;
+        let is_checked = bound.pipeline.compiled(&selection).first.info.is_some()
+            || matches!(launch, Launch::Indirect { .. })
+            || (can_change && bound.pipeline.may_need_checks());
         // Most passes end soon after their segment is full, and can stay whole.
         if self.open.segment.commands.len() >= 2 * Load::MOST.commands {
             self.split_pass();
@@ -85,6 +93,9 @@ impl Recording {
         let open = &mut self.open;
         for token in call.tokens() {
             open.hold(token.region.memory);
+            if token.access != Access::Read {
+                self.grids.forget(token.region);
+            }
         }
         let workgroups = match launch {
             Launch::Direct(workgroups) => Workgroups::Direct(workgroups),
@@ -93,27 +104,27 @@ impl Recording {
                 open.segment.values.grids.push(workgroups);
                 Workgroups::Variable(open.segment.values.grids.len() - 1)
             }
-            Launch::Indirect { grid, given } => {
-                let places = IndirectGrid { grid: open.place(grid), given: open.place(given) };
-                Workgroups::Indirect(Box::new(places))
+            Launch::Indirect { given, limit, is_derived } => {
+                let grid = open.place(derived.unwrap_or(given));
+                Workgroups::Indirect(Box::new(IndirectGrid { grid, limit, is_derived }))
             }
         };
         if let Command::Pass { dispatches, .. } = &mut open.segment.commands[open.pass] {
             *dispatches += 1;
         }
         open.segment.dispatches += 1;
-        let mut checks = Checks::Fixed(elided);
-        if can_change {
-            checks = Checks::Variable(open.segment.rechecks.len() as u32);
-            open.segment.rechecks.push(Recheck { command: open.segment.commands.len(), grid_size });
-            open.segment.values.elided.push(elided);
+        let command = open.segment.commands.len();
+        if is_checked {
+            open.segment.checked.push(command);
         }
-        open.segment.commands.push(Command::Dispatch {
-            bound,
-            values: values as u32,
-            workgroups,
-            checks,
-        });
+        let selected = if can_change {
+            open.segment.rechecks.push(Recheck { command, grid_size });
+            open.segment.values.selections.push(selection);
+            Selected::Variable(open.segment.rechecks.len() as u32 - 1)
+        } else {
+            Selected::Fixed(selection)
+        };
+        open.push(Command::Dispatch { bound, values: values as u32, workgroups, selected });
     }
 
     /// Stores the arguments that a call passes by value, and gives their offset.
@@ -169,6 +180,7 @@ impl Recording {
         let size = to.words().size();
         self.make_room(Load { passes: 0, commands: 1, bytes: size as usize });
         let from = self.open.reserve(size as usize, WORD as usize);
+        self.grids.forget(to);
         let to = self.open.place(to);
         self.open.push(Command::Upload { from, to, size });
         from
@@ -176,11 +188,13 @@ impl Recording {
 
     pub(crate) fn copy(&mut self, from: Region<'_>, to: Region<'_>) {
         self.make_room_for_a_transfer();
+        self.grids.forget(to);
         self.open.copy(from, to);
     }
 
     pub(crate) fn clear(&mut self, region: Region<'_>) {
         self.make_room_for_a_transfer();
+        self.grids.forget(region);
         let at = self.open.place(region);
         self.open.push(Command::Clear { at, size: region.words().size() });
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Command, ReadbackBuffer, Workgroups};
-use crate::bind::{ElidedChecks, GridSize, RING_BYTES, VariableGrid};
+use crate::bind::{GridSize, RING_BYTES, Selection, VariableGrid};
 use crate::device::Memory;
 use crate::error::Result;
 use crate::resource::Cell;
@@ -18,6 +18,8 @@ pub(crate) struct Segment {
     pub(crate) readback_buffers: Vec<Arc<ReadbackBuffer>>,
     pub(crate) passes: usize,
     pub(crate) dispatches: usize,
+    /// The positions of the dispatches that the sanitizer may have to look at.
+    pub(crate) checked: Vec<usize>,
     /// Whether a dispatch reads the values from the ring.
     pub(crate) uses_ring: bool,
     /// The values as they were recorded.
@@ -25,7 +27,7 @@ pub(crate) struct Segment {
     pub(super) variables: Vec<VariableSlot>,
     /// There is one for each of the values' grids.
     pub(super) variable_grids: Vec<VariableGrid>,
-    /// There is one for each of the values' `elided`.
+    /// There is one for each of the values' selections.
     pub(super) rechecks: Vec<Recheck>,
 }
 
@@ -43,7 +45,7 @@ pub(crate) struct Values {
     /// Uniforms and small uploads.
     pub(crate) bytes: Vec<u8>,
     pub(crate) grids: Vec<[u32; 3]>,
-    pub(crate) elided: Vec<ElidedChecks>,
+    pub(crate) selections: Vec<Selection>,
 }
 
 /// A place in the values' bytes that a variable fills.
@@ -63,7 +65,7 @@ impl Segment {
     /// Checks the conditions that depend on variables, for the values that those have been given.
     fn recheck(&self, values: &mut Values) -> Result<()> {
         let mut room = Vec::new();
-        for (recheck, elided) in self.rechecks.iter().zip(&mut values.elided) {
+        for (recheck, selection) in self.rechecks.iter().zip(&mut values.selections) {
             let Command::Dispatch { bound, values: start, workgroups, .. } =
                 &self.commands[recheck.command]
             else {
@@ -73,12 +75,7 @@ impl Segment {
                 Workgroups::Variable(index) => GridSize::Exactly(values.grids[*index]),
                 Workgroups::Direct(_) | Workgroups::Indirect(_) => recheck.grid_size,
             };
-            *elided = bound.conditions.check(
-                &bound.pipeline,
-                &values.bytes[*start as usize..],
-                grid_size,
-                &mut room,
-            )?;
+            *selection = bound.select(&values.bytes[*start as usize..], grid_size, &mut room)?;
         }
         Ok(())
     }
@@ -147,34 +144,6 @@ impl Run {
             segment.recheck(values)?;
         }
         Ok(run)
-    }
-
-    /// Runs that do what this one does, with other `commands`, which may also name `held`.
-    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
-    pub(crate) fn with_commands(&self, commands: Vec<Command>, held: &[Arc<Memory>]) -> Vec<Self> {
-        let empty = || Segment {
-            held: [&self.segment.held, held].concat(),
-            uses_ring: self.segment.uses_ring,
-            values: self.values().clone(),
-            ..Segment::default()
-        };
-        let mut runs = Vec::new();
-        let mut segment = empty();
-        for command in commands {
-            match command {
-                Command::Pass { .. } if segment.passes == Load::MOST.passes => {
-                    runs.push(Self::recorded(std::mem::replace(&mut segment, empty())));
-                    segment.passes = 1;
-                }
-                Command::Pass { .. } => segment.passes += 1,
-                Command::Dispatch { .. } => segment.dispatches += 1,
-                _ => {}
-            }
-            segment.commands.push(command);
-        }
-        segment.readback_buffers.clone_from(&self.segment.readback_buffers);
-        runs.push(Self::recorded(segment));
-        runs
     }
 
     pub(crate) fn values(&self) -> &Values {

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::op::AtomicOp;
-use super::{Atomic, Read, Region, Shared, Write};
+use super::{Atomic, Out, Read, Region, Shared, Write};
 use crate::device::Memory;
 use crate::error::Result;
 use crate::layout::WgslType;
@@ -44,6 +44,12 @@ impl<T: ?Sized> Buffer<T> {
     #[inline]
     pub fn write(&mut self) -> Write<'_, T> {
         Write::new(Region::whole(&self.memory))
+    }
+
+    /// A token for a dispatch that writes all of it.
+    #[inline]
+    pub fn out(&mut self) -> Out<'_, T> {
+        self.write().into_out()
     }
 
     /// A token to apply `Op` with.

@@ -19,7 +19,7 @@ pub(crate) use region::{Access, Region, check_size};
 pub use sampler::Sampler;
 pub use shared::Shared;
 pub use texture::Texture;
-pub use token::{Atomic, Read, Write};
+pub use token::{Atomic, Out, Read, Write};
 pub use variable::Variable;
 pub(crate) use wgpu_barrier_shader::model::{Operation, SampleKind, Shape};
 

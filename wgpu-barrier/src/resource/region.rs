@@ -13,6 +13,8 @@ use crate::layout::Contents;
 pub enum Access {
     Read,
     Write,
+    /// A write that must leave nothing out.
+    Out,
     Atomic(Operation),
 }
 

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::op::AtomicOp;
-use super::{Atomic, Read, Region, Write};
+use super::{Atomic, Out, Read, Region, Write};
 use crate::device::Memory;
 use crate::layout::WgslType;
 
@@ -40,6 +40,11 @@ impl<T: ?Sized> Shared<T> {
     /// A token to read and write with.
     pub fn write(&self) -> Write<'_, T> {
         Write::new(Region::whole(&self.memory))
+    }
+
+    /// A token for a dispatch that writes all of it.
+    pub fn out(&self) -> Out<'_, T> {
+        self.write().into_out()
     }
 
     /// A token to apply `Op` with.

@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::dimension::D2;
-use super::{Read, Region, Shared, Write};
+use super::{Out, Read, Region, Shared, Write};
 use crate::device::Memory;
 use crate::error::Result;
 
@@ -42,6 +42,11 @@ impl<F, D> Texture<F, D> {
     /// A token to load and store with.
     pub fn write(&mut self) -> Write<'_, Self> {
         Write::new(Region::whole(&self.memory))
+    }
+
+    /// A token for a dispatch that writes every texel.
+    pub fn out(&mut self) -> Out<'_, Self> {
+        self.write().into_out()
     }
 
     /// Width, height, and depth or layers.
@@ -102,4 +107,4 @@ macro_rules! levels {
     )*};
 }
 
-levels!(Read, Write);
+levels!(Read, Write, Out);

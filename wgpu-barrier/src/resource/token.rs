@@ -38,6 +38,37 @@ pub struct Write<'p, T: ?Sized> {
     contents: PhantomData<fn() -> Box<T>>,
 }
 
+/// A [`Write`] for an output, all of which each dispatch must write. One that leaves a part as it
+/// was, such as for a grid that is too small, is a [fault](crate::sanitizer).
+///
+/// ```
+/// use wgpu_barrier::{Context, Grid, Kernel, Out};
+///
+/// #[derive(Kernel)]
+/// #[kernel(source = "
+///     @group(0) @binding(0) var<storage, read_write> dst: array<u32>;
+///     @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+///         if id.x < arrayLength(&dst) { dst[id.x] = id.x; }
+///     }
+/// ")]
+/// struct Iota<'p> {
+///     dst: Out<'p, [u32]>,
+/// }
+///
+/// let gpu = Context::blocking()?;
+/// let mut x = gpu.zeros(100)?;
+/// let mut encoder = gpu.encoder();
+/// encoder.run(Iota { dst: x.out() }, Grid::workgroups(100 / 64))?;
+/// encoder.submit()?;
+/// let message = gpu.read(x.read()).wait().unwrap_err().to_string();
+/// assert!(message.starts_with("`dst` is an `Out`, and only 64 of its 100 values were written"));
+/// # Ok::<(), wgpu_barrier::Error>(())
+/// ```
+pub struct Out<'p, T: ?Sized> {
+    pub(crate) region: Region<'p>,
+    contents: PhantomData<fn() -> Box<T>>,
+}
+
 /// The right to apply one atomic operation and ignore its result. It may share a pass with its own
 /// copies: many dispatches can add to one total, and none can look at it.
 ///
@@ -95,6 +126,7 @@ macro_rules! token {
 
 token!(Read);
 token!(Write);
+token!(Out);
 token!(Atomic, Op);
 
 impl<T: ?Sized> Copy for Read<'_, T> {}
@@ -129,8 +161,25 @@ impl<'p, T: ?Sized> Write<'p, T> {
         Read::new(self.region)
     }
 
+    /// Promises that a dispatch will write all of it.
+    pub fn into_out(self) -> Out<'p, T> {
+        Out::new(self.region)
+    }
+
     /// Trades the right to write for one to apply `Op`.
     pub fn into_atomic<Op: AtomicOp>(self) -> Atomic<'p, T, Op> {
         Atomic::new(self.region)
+    }
+}
+
+impl<'p, T: ?Sized> Out<'p, T> {
+    /// A shorter-lived token for the same memory, so that this one can be used again afterwards.
+    pub fn reborrow(&mut self) -> Out<'_, T> {
+        Out::new(self.region)
+    }
+
+    /// Takes back the promise, as for a transfer.
+    pub fn into_write(self) -> Write<'p, T> {
+        Write::new(self.region)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeBounds};
 
-use super::{Atomic, Read, Region, Write, check_size};
+use super::{Atomic, Out, Read, Region, Write, check_size};
 use crate::error::{Error, Result};
 use crate::layout::{Contents, WgslType};
 
@@ -69,6 +69,7 @@ macro_rules! slices {
 
 slices!(Read);
 slices!(Write);
+slices!(Out);
 slices!(Atomic, Op);
 
 macro_rules! casts {
@@ -87,7 +88,7 @@ macro_rules! casts {
     )*};
 }
 
-casts!(Read, Write);
+casts!(Read, Write, Out);
 
 impl<T: WgslType> Write<'_, [T]> {
     /// A view of each range, in the order given.

@@ -3,7 +3,7 @@
 use std::fmt::{Debug, Display, Formatter, Result};
 
 use super::{
-    Access, Collision, Fault, Finding, Float, Invocation, Line, Notice, Report, Unwatched,
+    Access, Check, Collision, Fault, Finding, Float, Invocation, Line, Notice, Report, Unwatched,
 };
 
 impl Display for Report {
@@ -32,7 +32,14 @@ impl Display for Finding {
             1 => write!(f, "once")?,
             count => write!(f, "{count} times")?,
         }
-        write!(f, "\n     = help: {}", help(self))
+        write!(f, "\n     = help: {}", help(self))?;
+        match self.rule {
+            Some(rule) => write!(
+                f,
+                "\n     = help: if this is harmless, add `#[kernel(allow({rule}, reason = \"...\"))]`"
+            ),
+            None => Ok(()),
+        }
     }
 }
 
@@ -53,12 +60,14 @@ fn help(finding: &Finding) -> &'static str {
     };
     match &finding.fault {
         Fault::Race(collision) if is_between_workgroups(collision) => {
-            "give each invocation its own place or use an atomic; no barrier orders two workgroups"
+            "give each invocation its own place, or use `atomicAdd` or the like; no barrier orders two workgroups"
         }
         Fault::Race(_) => {
-            "give each invocation its own place or use an atomic; if one must follow the other, add a barrier"
+            "give each invocation its own place, or use `atomicAdd` or the like; if one must follow the other, add a barrier"
         }
-        Fault::LostUpdate(_) => "use one atomic operation, such as `atomicAdd` or `atomicMax`",
+        Fault::LostUpdate(_) => {
+            "use one atomic operation, such as `atomicAdd` or `atomicMax`, and store in an earlier dispatch"
+        }
         Fault::OutOfBounds { .. } => "check the index, and the size of what is bound",
         Fault::NotFinite { .. } => {
             "keep the operands in range, or guard the operation with `if` or `select`"
@@ -66,6 +75,16 @@ fn help(finding: &Finding) -> &'static str {
         Fault::IndexOverflow { .. } => "reorder the arithmetic so that it fits in 32 bits",
         Fault::DivisionByZero => "check the divisor first",
         Fault::SkippedGrid { .. } => "spread the workgroups over two axes",
+        Fault::FlatAxis { .. } => "make that side 1, or have the shader use the axis",
+        Fault::ClampedCount { .. } => "make the capacity larger, or reset the count",
+        Fault::Unwritten { .. } => {
+            "check that the grid covers it: `Grid::threads` rounds up; if a part is to stay, pass a `Write`"
+        }
+        Fault::Assertion { .. } => "check the data that the kernel was given",
+        Fault::DivergentBarrier => {
+            "guard the loads and stores and not the barrier, and do not return early"
+        }
+        Fault::NestedTooDeeply => "use a `switch` or a table, or a real GPU",
         Fault::LoopCutShort => "spread the iterations over more invocations, or use a real GPU",
     }
 }
@@ -95,7 +114,40 @@ impl Display for Fault {
                 "an indirect grid was skipped: it has {workgroups:?} workgroups, \
                  and `max_compute_workgroups_per_dimension` is {limit}"
             ),
-            Self::LoopCutShort => write!(f, "the driver cut a loop short"),
+            Self::FlatAxis { workgroups, axis } => write!(
+                f,
+                "an indirect grid was skipped: it has {workgroups:?} workgroups, \
+                 and those that differ only along {axis} would write the same places"
+            ),
+            Self::ClampedCount { count, capacity } => {
+                write!(
+                    f,
+                    "the count of a grid is {count} and its capacity is {capacity}, so only a part ran"
+                )
+            }
+            Self::Unwritten { variable, written, len } => {
+                write!(
+                    f,
+                    "`{variable}` is an `Out`, and only {written} of its {len} values were written"
+                )
+            }
+            Self::Assertion { comparison: None } => write!(f, "an assertion failed"),
+            Self::Assertion { comparison: Some(comparison) } => {
+                write!(f, "an assertion failed: `{comparison}` is false")
+            }
+            Self::DivergentBarrier => write!(f, "only a part of a workgroup reached a barrier"),
+            Self::LoopCutShort => {
+                write!(
+                    f,
+                    "the driver cut a loop short: it allows an invocation 65,535 iterations in all"
+                )
+            }
+            Self::NestedTooDeeply => {
+                write!(
+                    f,
+                    "a branch is nested more deeply than the driver can follow, and each `else if` nests"
+                )
+            }
         }
     }
 }
@@ -140,6 +192,16 @@ impl Debug for Float {
 impl Display for Unwatched {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         write!(f, "in kernel `{}`, the sanitizer does not watch {}", self.kernel, self.reason)
+    }
+}
+
+impl Display for Check {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        if let Some(Line { file, number, .. }) = &self.line {
+            write!(f, "{file}:{number}: ")?;
+        }
+        let how_often = if self.is_once_for_each_shape { ", once for each shape" } else { "" };
+        write!(f, "{}{how_often}, because {}", self.what, self.reason)
     }
 }
 

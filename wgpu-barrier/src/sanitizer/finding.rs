@@ -2,7 +2,7 @@
 
 use super::Unwatched;
 
-/// What the sanitizer found in one submission, or in all of those since the last `sync`.
+/// What the sanitizer found in one submission, or in several.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
@@ -22,13 +22,15 @@ pub struct Finding {
     pub kernel: &'static str,
     /// The label of the pass.
     pub pass: String,
-    /// Where it happened. A skipped grid has no line.
+    /// Where it happened. A fault of the grid has no line.
     pub line: Option<Line>,
-    /// To whom it happened. A skipped grid and a loop that was cut short name no one.
+    /// To whom it happened. A fault of the grid or of an `Out` names no one.
     pub invocation: Option<Invocation>,
     /// How often it happened. An invocation counts only at the first place where it had a fault of
     /// this kind, since what follows may be a mere consequence.
     pub count: u64,
+    /// The rule to `allow` if it is harmless, unless there is none.
+    pub rule: Option<&'static str>,
 }
 
 /// What went wrong. A `variable` is a name in WGSL.
@@ -37,8 +39,8 @@ pub struct Finding {
 pub enum Fault {
     /// Two invocations touched one place with nothing to order them, and at least one wrote.
     Race(Collision),
-    /// An `atomicLoad` and an `atomicStore` stood in for one operation, while another invocation
-    /// changed the same atomic.
+    /// A store to an atomic may have undone another invocation's change of it, as when an
+    /// `atomicLoad` and an `atomicStore` stand in for one operation.
     LostUpdate(Collision),
     /// An index was past the end. A write was dropped, and a read gave an arbitrary value.
     #[non_exhaustive]
@@ -82,8 +84,44 @@ pub enum Fault {
         /// The most workgroups along one axis.
         limit: u32,
     },
+    /// An indirect grid had a second workgroup along an axis that the shader ignores, so nothing ran.
+    #[non_exhaustive]
+    FlatAxis {
+        /// The grid.
+        workgroups: [u32; 3],
+        /// `x`, `y` or `z`.
+        axis: &'static str,
+    },
+    /// The count of a [`Grid::count`](crate::Grid::count) was past its capacity, so only a part ran.
+    #[non_exhaustive]
+    ClampedCount {
+        /// The count.
+        count: u32,
+        /// The capacity.
+        capacity: u32,
+    },
+    /// A part of an [`Out`](crate::Out) was left as it had been.
+    #[non_exhaustive]
+    Unwritten {
+        /// The output.
+        variable: String,
+        /// How many of its values were written. A vector is one, unless the shader stores components.
+        written: u64,
+        /// How many it has.
+        len: u64,
+    },
+    /// The shader called `assert` with `false`.
+    #[non_exhaustive]
+    Assertion {
+        /// If it asserted a comparison of two numbers, that with their values, such as `9 < 8`.
+        comparison: Option<String>,
+    },
+    /// Only a part of a workgroup reached a barrier.
+    DivergentBarrier,
     /// The driver ended a loop before the shader did.
     LoopCutShort,
+    /// An invocation came to a branch that is nested more deeply than the driver can follow.
+    NestedTooDeeply,
 }
 
 /// Two accesses to one place. The finding's own line and invocation are those of the first.

@@ -1,8 +1,8 @@
-//! What the sanitizer reports.
+//! The checks that a dispatch makes as it runs, and what they report.
 //!
-//! `sanitize` on a [`ContextBuilder`](crate::ContextBuilder), or `WGPU_BARRIER_SANITIZE=1`,
-//! has every kernel check itself. A [`Finding`] then fails its submission's downloads and the next
-//! [`sync`](crate::Context::sync).
+//! Whatever is not proved of a dispatch is checked. A [`Finding`] then becomes an
+//! [`Error::Sanitizer`](crate::Error::Sanitizer) of each download that depends on that dispatch, or else
+//! of a later `sync` or `submit`.
 //!
 //! ```
 //! use wgpu_barrier::sanitizer::Fault;
@@ -19,13 +19,13 @@
 //!     out: Write<'p, [u32]>,
 //! }
 //!
-//! let gpu = Context::builder().sanitize(true).blocking()?;
+//! let gpu = Context::blocking()?;
 //! let mut out = gpu.zeros(42)?;
 //! let mut encoder = gpu.encoder();
 //! encoder.run(Count { out: out.write() }, Grid::threads(42))?; // a whole workgroup of 64
 //! encoder.submit()?;
 //!
-//! let Err(Error::Sanitizer(report)) = gpu.sync().wait() else { panic!() };
+//! let Err(Error::Sanitizer(report)) = gpu.read(out.read()).wait() else { panic!() };
 //! let finding = &report.findings[0];
 //! assert!(matches!(finding.fault, Fault::OutOfBounds { len: 42, .. }));
 //! assert_eq!(finding.line.as_ref().unwrap().text, "out[id.x] = id.x;");
@@ -36,7 +36,8 @@
 mod display;
 mod finding;
 mod notice;
+mod tally;
 
 pub use finding::{Access, Collision, Fault, Finding, Float, Invocation, Line, Report};
+pub use notice::{Check, Notice, Print, Unwatched};
 pub(crate) use notice::{Listener, print};
-pub use notice::{Notice, Print, Unwatched};

@@ -47,6 +47,21 @@ pub struct Unwatched {
     pub reason: String,
 }
 
+/// Something that a dispatch checks as it runs, in a [`Profile`](crate::Profile).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Check {
+    /// What is checked, as a phrase.
+    pub what: String,
+    /// Where, or the first of several places.
+    pub line: Option<Line>,
+    /// Why it must be.
+    pub reason: String,
+    /// Whether no data can change its outcome. It is then left out of a dispatch whose grid, lengths
+    /// and sizes have had a clean run.
+    pub is_once_for_each_shape: bool,
+}
+
 pub(crate) type Listener = Arc<dyn Fn(Notice) + Send + Sync>;
 
 #[cfg(not(target_family = "wasm"))]

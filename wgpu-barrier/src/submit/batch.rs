@@ -1,9 +1,12 @@
 //! The runs that make one submission.
 
 use std::sync::Arc;
+use std::thread::ThreadId;
 
+use super::sanitize::{Checks, Position};
 use crate::device::Memory;
 use crate::record::{Command, Load, ReadbackBuffer, Run};
+use crate::sanitizer::Check;
 
 /// Runs whose values fit in the ring together, or one run that is larger and does not use it.
 ///
@@ -15,6 +18,10 @@ pub(crate) struct Batch {
     /// The buffer from which the values are copied, unless there are none.
     pub(super) staging: Option<Staging>,
     pub(super) timestamps: Option<Timestamps>,
+    pub(super) checks: Checks,
+    /// When it was submitted, and by whom if it has checks.
+    pub(super) stamp: u64,
+    pub(super) thread: Option<ThreadId>,
 }
 
 pub(super) struct PlacedRun {
@@ -67,43 +74,84 @@ impl Batch {
         self.load.bytes
     }
 
-    /// The values of each run, with their offset.
-    pub(super) fn values(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        self.runs.iter().map(|placed| (placed.offset, &placed.run.values().bytes[..]))
+    /// The values are staged, and behind them the headers of the checks.
+    pub(super) fn staged_bytes(&self) -> usize {
+        self.value_bytes() + size_of_val(&self.checks.headers[..])
+    }
+
+    /// Each piece of that, with its offset.
+    pub(super) fn staged(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        let values = self.runs.iter().map(|placed| (placed.offset, &placed.run.values().bytes[..]));
+        values.chain([(self.value_bytes(), bytemuck::cast_slice(&self.checks.headers))])
+    }
+
+    pub(crate) fn commands(&self) -> impl Iterator<Item = (Position, &Command)> {
+        self.runs.iter().enumerate().flat_map(|(run, placed)| {
+            placed
+                .run
+                .segment
+                .commands
+                .iter()
+                .enumerate()
+                .map(move |(at, command)| ((run, at), command))
+        })
+    }
+
+    /// The label of the pass that a dispatch is in.
+    pub(super) fn pass_at(&self, (run, at): Position) -> &str {
+        self.runs[run].run.segment.commands[..at].iter().rev().find_map(label).unwrap_or_default()
+    }
+
+    /// What a dispatch checks as it runs.
+    pub(crate) fn checks_at(&self, position: Position) -> &[Check] {
+        let dispatches = &self.checks.dispatches;
+        let found = dispatches.binary_search_by_key(&position, |dispatch| dispatch.position);
+        found
+            .ok()
+            .and_then(|found| dispatches[found].program.info.as_ref())
+            .map_or(&[], |info| &info.checks)
+    }
+
+    /// Takes the next of the queries for its dispatches.
+    pub(crate) fn time(&mut self, timestamps: &mut Timestamps) {
+        self.timestamps = Some(timestamps.clone());
+        timestamps.timed +=
+            self.runs.iter().map(|placed| placed.run.segment.dispatches).sum::<usize>();
     }
 
     pub(super) fn uses_ring(&self) -> bool {
         self.runs.iter().any(|placed| placed.run.segment.uses_ring)
     }
 
-    pub(super) fn dispatches(&self) -> usize {
-        self.runs.iter().map(|placed| placed.run.segment.dispatches).sum()
-    }
-
     pub(super) fn resources(&self) -> impl Iterator<Item = &Arc<Memory>> {
         self.runs.iter().flat_map(|placed| &placed.run.segment.held)
     }
 
-    fn readback_buffers(&self) -> impl Iterator<Item = &Arc<ReadbackBuffer>> {
+    pub(super) fn readback_buffers(&self) -> impl Iterator<Item = &Arc<ReadbackBuffer>> {
         self.runs.iter().flat_map(|placed| &placed.run.segment.readback_buffers)
     }
 
     /// The buffers to map once the batch has been submitted.
     pub(super) fn buffers_to_map(&self) -> impl Iterator<Item = Arc<Memory>> {
-        self.readback_buffers().filter_map(|buffer| buffer.staging())
+        self.readback_buffers()
+            .filter_map(|buffer| buffer.staging())
+            .chain(self.checks.readback().cloned())
     }
 
     /// Names the submission by its first passes.
     pub(super) fn describe(&self) -> String {
-        let commands = self.runs.iter().flat_map(|placed| &placed.run.segment.commands);
-        let labels = commands.filter_map(|command| match command {
-            Command::Pass { label, .. } => Some(&**label),
-            _ => None,
-        });
+        let labels = self.commands().filter_map(|(_, command)| label(command));
         match labels.take(4).collect::<Vec<_>>()[..] {
             [] => "a submission of transfers".into(),
             ref labels => format!("the submission that starts with `{}`", labels.join("`, `")),
         }
+    }
+}
+
+fn label(command: &Command) -> Option<&str> {
+    match command {
+        Command::Pass { label, .. } => Some(label),
+        _ => None,
     }
 }
 
@@ -127,13 +175,6 @@ impl Timestamps {
 
     pub(crate) fn new(sets: Arc<[wgpu::QuerySet]>) -> Self {
         Self { sets, timed: 0 }
-    }
-
-    /// Sets aside the queries of so many dispatches.
-    pub(super) fn take(&mut self, dispatches: usize) -> Self {
-        let taken = self.clone();
-        self.timed += dispatches;
-        taken
     }
 
     /// The queries for the dispatch at `position` among those that this was taken for.

@@ -7,6 +7,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
+use parking_lot::Mutex;
+
 use super::batch::Batch;
 use crate::device::{Memory, Signal, unique_id};
 use crate::error::{Error, Result};
@@ -17,15 +19,16 @@ pub(crate) struct ExternalSubmission {
     /// The batches own it, so that a download that is never read does not keep it.
     marker: Weak<Memory>,
     nonce: [u8; Self::MARKER_BYTES],
+    /// They stay until they are retired, or are known not to run.
+    batches: Mutex<Vec<Batch>>,
     outcome: OnceLock<Result<()>>,
     /// This is set after `outcome`.
     pub(super) settled: Signal<()>,
 }
 
-/// Keeps the commands' memory for as long as wgpu has a callback of theirs, and then settles the
-/// outcome. wgpu drops the callbacks with the command buffer if that is never submitted.
+/// Settles the outcome when wgpu has no callback of the commands left. It drops those with the command
+/// buffer if that is never submitted.
 struct Outstanding {
-    batches: Vec<Batch>,
     submission: Arc<ExternalSubmission>,
     was_submitted: AtomicBool,
 }
@@ -38,7 +41,13 @@ impl ExternalSubmission {
         let nonce = unique_id().to_le_bytes();
         recording.upload(Region::whole(marker), &nonce);
         let marker = Arc::downgrade(marker);
-        Arc::new(Self { marker, nonce, outcome: OnceLock::new(), settled: Signal::default() })
+        Arc::new(Self {
+            marker,
+            nonce,
+            batches: Mutex::default(),
+            outcome: OnceLock::new(),
+            settled: Signal::default(),
+        })
     }
 
     /// Has `encoder`, which holds `batches`, map their downloads and the marker on submission.
@@ -47,8 +56,8 @@ impl ExternalSubmission {
         let downloads = batches.iter().flat_map(Batch::buffers_to_map);
         let buffers: Vec<_> = downloads.chain(self.marker.upgrade()).collect();
         let was_submitted = AtomicBool::new(false);
-        let outstanding =
-            Arc::new(Outstanding { batches, submission: self.clone(), was_submitted });
+        *self.batches.lock() = batches;
+        let outstanding = Arc::new(Outstanding { submission: self.clone(), was_submitted });
         for staging in buffers {
             let outstanding = outstanding.clone();
             let on_mapped = move |_| outstanding.was_submitted.store(true, Relaxed);
@@ -65,11 +74,24 @@ impl ExternalSubmission {
     ///
     /// This looks for itself, because another thread may be slow to run the callbacks.
     pub(super) fn collect(&self) -> Result<()> {
-        if let Some(outcome) = self.read() {
+        self.look();
+        self.outcome.get().cloned().ok_or(Error::NotSubmitted).inspect(|_| self.settled.set(()))?
+    }
+
+    /// Learns the outcome from the marker, if that is mapped.
+    pub(super) fn look(&self) {
+        if self.outcome.get().is_none()
+            && let Some(outcome) = self.read()
+        {
             self.outcome.get_or_init(|| outcome);
-            self.settled.set(());
         }
-        self.outcome.get().cloned().unwrap_or(Err(Error::NotSubmitted))
+    }
+
+    /// The batches that have run, once the outcome is known.
+    pub(super) fn take_finished(&self) -> Option<Vec<Batch>> {
+        let has_run = self.outcome.get()?.is_ok();
+        let batches = std::mem::take(&mut *self.batches.lock());
+        Some(if has_run { batches } else { Vec::new() })
     }
 
     /// Whether the commands ran, if the marker is mapped.
@@ -85,10 +107,12 @@ impl Drop for Outstanding {
     fn drop(&mut self) {
         let unmapped =
             if *self.was_submitted.get_mut() { Error::SubmissionFailed } else { Error::Abandoned };
-        let outcome = self.submission.read().unwrap_or(Err(unmapped));
-        // A `collect` that no longer finds the marker must find the outcome.
-        self.submission.outcome.get_or_init(|| outcome);
-        self.batches.clear();
+        let submission = &self.submission;
+        submission.look();
+        submission.outcome.get_or_init(|| Err(unmapped));
+        if submission.failure().is_some() {
+            submission.take_finished();
+        }
         self.submission.settled.set(());
     }
 }

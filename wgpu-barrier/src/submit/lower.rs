@@ -3,9 +3,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::batch::{Batch, PlacedRun};
-use crate::bind::Bound;
-use crate::device::Device;
-use crate::record::{Checks, Command, Place, Values, Workgroups};
+use super::sanitize::Checked;
+use crate::bind::{Bound, Group};
+use crate::device::{Device, WORD};
+use crate::record::{Command, Place, Values, Workgroups};
 
 /// wgpu gathers the barriers for a pass's first uses at its start, and emits one for each
 /// dispatch after that. From this many dispatches on, that saves more than a real pass costs.
@@ -38,11 +39,12 @@ pub(super) fn lower(
             encoder: &mut encoder,
             batch,
             pass: None,
+            checked: &batch.checks.dispatches,
             offsets: Vec::new(),
             passes: 0,
             dispatches: 0,
         };
-        batch.runs.iter().for_each(|run| lowerer.lower(run));
+        lowerer.lower_batch();
         device.counters.passes.fetch_add(lowerer.passes as u64, Relaxed);
         device.counters.dispatches.fetch_add(lowerer.dispatches as u64, Relaxed);
     }
@@ -54,6 +56,8 @@ struct Lowerer<'a> {
     encoder: &'a mut wgpu::CommandEncoder,
     batch: &'a Batch,
     pass: Option<RealPass<'a>>,
+    /// The batch's checked dispatches that are still to come.
+    checked: &'a [Checked],
     /// Room for a bind group's dynamic offsets.
     offsets: Vec<u32>,
     passes: usize,
@@ -68,53 +72,88 @@ struct RealPass<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    fn lower(&mut self, placed: &'a PlacedRun) {
+    fn lower_batch(&mut self) {
+        let Batch { checks, staging, runs, .. } = self.batch;
+        let offset = self.batch.value_bytes() as u64;
+        let headers =
+            staging.as_ref().map(|staging| Place { buffer: staging.buffer().clone(), offset });
+        checks.prologue(headers).for_each(|command| self.transfer(&command));
+        for (position, run) in runs.iter().enumerate() {
+            let checked = self.checked;
+            self.lower_run(position, run);
+            let passed = &checked[..checked.len() - self.checked.len()];
+            checks.after(passed).iter().for_each(|command| self.transfer(command));
+        }
+        checks.epilogue().iter().for_each(|command| self.transfer(command));
+    }
+
+    fn lower_run(&mut self, position: usize, placed: &'a PlacedRun) {
         let is_timed = self.batch.timestamps.is_some();
         let mut pass_label = "";
-        for command in &placed.run.segment.commands {
+        for (at, command) in placed.run.segment.commands.iter().enumerate() {
             match command {
                 Command::Pass { label, dispatches, may_merge } => {
                     pass_label = label;
-                    if *dispatches > 0 && !is_timed {
-                        self.enter_pass(label, *may_merge && *dispatches < WIDE_PASS);
+                    let joins = *may_merge && *dispatches < WIDE_PASS;
+                    match &mut self.pass {
+                        Some(pass) if joins && *dispatches > 0 && pass.label != label => {
+                            pass.label = label;
+                            pass.raw.insert_debug_marker(label);
+                        }
+                        Some(_) if !joins && *dispatches > 0 => self.pass = None,
+                        _ => {}
                     }
                 }
-                Command::Dispatch { bound, values, workgroups, checks } => {
+                Command::Dispatch { bound, values, workgroups, selected } => {
+                    let checked = self.take_checked((position, at));
                     // Timestamps are written at the ends of a real pass.
-                    if is_timed {
+                    if is_timed || self.pass.is_none() {
                         self.begin_pass(pass_label);
                     }
-                    self.bind(bound, placed, *values as usize, *checks);
+                    let usual =
+                        || &bound.pipeline.compiled(selected.get(placed.run.values())).first;
+                    let program = checked.map_or_else(usual, |checked| &checked.program);
+                    self.bind(&program.raw, bound, checked, placed, *values as usize);
                     self.launch(workgroups, placed.run.values());
                 }
-                Command::Upload { from, to, size } => {
+                &Command::Upload { from, ref to, size } => {
                     if let Some(staging) = &self.batch.staging {
-                        self.copy(staging.buffer(), (placed.offset + from) as u64, to, *size);
+                        self.copy(staging.buffer(), (placed.offset + from) as u64, to, size);
                     }
                 }
-                Command::Copy { from, to, size } => self.copy(&from.buffer, from.offset, to, *size),
-                Command::Clear { at, size } => {
-                    self.outside_a_pass().clear_buffer(&at.buffer, at.offset, Some(*size));
-                }
-                Command::ToTexture(copy) => {
-                    let encoder = self.outside_a_pass();
-                    encoder.copy_buffer_to_texture(
-                        copy.buffer_side(),
-                        copy.texture_side(),
-                        copy.size,
-                    );
-                }
-                Command::FromTexture(copy) => {
-                    let encoder = self.outside_a_pass();
-                    encoder.copy_texture_to_buffer(
-                        copy.texture_side(),
-                        copy.buffer_side(),
-                        copy.size,
-                    );
-                }
-                Command::Resolve { set, count, to } => {
-                    self.outside_a_pass().resolve_query_set(set, 0..*count, &to.buffer, to.offset);
-                }
+                transfer => self.transfer(transfer),
+            }
+        }
+    }
+
+    /// The checks of the dispatch at this position, if it has any, after the commands that they need.
+    #[inline]
+    fn take_checked(&mut self, position: (usize, usize)) -> Option<&'a Checked> {
+        let checked = self.checked.first().filter(|checked| checked.position == position)?;
+        self.checked = &self.checked[1..];
+        self.batch.checks.before(checked).for_each(|command| self.transfer(&command));
+        Some(checked)
+    }
+
+    fn transfer(&mut self, command: &Command) {
+        match command {
+            Command::Copy { from, to, size } => self.copy(&from.buffer, from.offset, to, *size),
+            Command::Clear { at, size } => {
+                self.outside_a_pass().clear_buffer(&at.buffer, at.offset, Some(*size));
+            }
+            Command::ToTexture(copy) => {
+                let encoder = self.outside_a_pass();
+                encoder.copy_buffer_to_texture(copy.buffer_side(), copy.texture_side(), copy.size);
+            }
+            Command::FromTexture(copy) => {
+                let encoder = self.outside_a_pass();
+                encoder.copy_texture_to_buffer(copy.texture_side(), copy.buffer_side(), copy.size);
+            }
+            Command::Resolve { set, count, to } => {
+                self.outside_a_pass().resolve_query_set(set, 0..*count, &to.buffer, to.offset);
+            }
+            Command::Pass { .. } | Command::Dispatch { .. } | Command::Upload { .. } => {
+                unreachable!("these are lowered with their run's values")
             }
         }
     }
@@ -126,19 +165,6 @@ impl<'a> Lowerer<'a> {
 
     fn copy(&mut self, from: &wgpu::Buffer, offset: u64, to: &Place, size: u64) {
         self.outside_a_pass().copy_buffer_to_buffer(from, offset, &to.buffer, to.offset, size);
-    }
-
-    /// Starts a typed pass: as a marker within the open real pass, or as a new one.
-    fn enter_pass(&mut self, label: &'a str, merge: bool) {
-        match &mut self.pass {
-            Some(pass) if merge => {
-                if pass.label != label {
-                    pass.label = label;
-                    pass.raw.insert_debug_marker(label);
-                }
-            }
-            _ => self.begin_pass(label),
-        }
     }
 
     fn begin_pass(&mut self, label: &'a str) {
@@ -154,18 +180,31 @@ impl<'a> Lowerer<'a> {
 
     /// `values` is where the dispatch's values start among the run's.
     #[inline]
-    fn bind(&mut self, bound: &'a Bound, placed: &PlacedRun, values: usize, checks: Checks) {
+    fn bind(
+        &mut self,
+        pipeline: &'a wgpu::ComputePipeline,
+        bound: &Bound,
+        checked: Option<&Checked>,
+        placed: &PlacedRun,
+        values: usize,
+    ) {
         let pass = self.pass.as_mut().expect("a dispatch is recorded only after its pass");
-        let pipeline = &bound.pipeline.compiled(checks.elided(placed.run.values())).raw;
         if !pass.pipeline.is_some_and(|current| std::ptr::eq(current, pipeline)) {
             pass.pipeline = Some(pipeline);
             pass.raw.set_pipeline(pipeline);
         }
         let in_ring = (placed.offset + values) as u32;
-        for group in &bound.groups {
+        let mut set = |index, group: &Group, hidden: Option<u32>| {
             self.offsets.clear();
             self.offsets.extend(group.offsets.iter().map(|slot| in_ring + slot));
-            pass.raw.set_bind_group(group.index, &group.raw, &self.offsets);
+            self.offsets.extend(hidden);
+            pass.raw.set_bind_group(index, &group.raw, &self.offsets);
+        };
+        bound.groups.iter().for_each(|group| set(group.index, group, None));
+        if let Some(report) = checked.and_then(|checked| checked.report.as_ref())
+            && let Some((index, group)) = &report.group
+        {
+            set(*index, group, Some(report.header as u32 * WORD as u32));
         }
         if let Some(slot) = bound.immediate.clone() {
             pass.raw.set_immediates(0, &placed.run.values().bytes[values..][slot]);

@@ -13,12 +13,14 @@ use super::batch::{Batch, Staging};
 use super::external::ExternalSubmission;
 use super::lower::lower;
 use super::pending::{Item, PendingBatches};
+use super::sanitize::Sanitizer;
 use super::timeline::{Submission, SubmitGuard, Timeline};
 use super::{SubmissionStatus, WaitTarget};
 use crate::bind::Binder;
 use crate::device::{Device, Pool, Raw};
 use crate::error::Result;
 use crate::record::Run;
+use crate::sanitizer::Listener;
 
 /// A thread that would have more submissions unfinished than this is held back.
 const MOST_UNFINISHED: usize = 16;
@@ -27,16 +29,23 @@ pub(crate) struct Queue {
     binder: Arc<Binder>,
     timeline: Timeline,
     pending: Mutex<PendingBatches>,
+    pub(crate) sanitizer: Sanitizer,
     pool: Arc<Pool>,
     pub(crate) device: Arc<Device>,
 }
 
 impl Queue {
-    pub(crate) fn new(raw: wgpu::Queue, pool: Arc<Pool>, binder: Arc<Binder>) -> Self {
+    pub(crate) fn new(
+        raw: wgpu::Queue,
+        pool: Arc<Pool>,
+        binder: Arc<Binder>,
+        listener: Listener,
+    ) -> Self {
         let device = pool.device.clone();
-        let timeline = Timeline::new(device.clone(), raw);
+        let sanitizer = Sanitizer::new(&device, listener);
+        let timeline = Timeline::new(device.clone(), raw, sanitizer.ledger.clone());
         let pending = Mutex::new(PendingBatches::new(device.uniform_alignment()));
-        Self { device, pool, binder, timeline, pending }
+        Self { device, pool, binder, timeline, pending, sanitizer }
     }
 
     pub(crate) fn raw(&self) -> &wgpu::Queue {
@@ -62,8 +71,25 @@ impl Queue {
         self.device.faults.check_alive()
     }
 
+    /// Fails with an earlier fault, if `runs` are to be refused for the program to learn of it.
+    #[inline]
+    pub(super) fn report_faults(&self, runs: &[Run]) -> Result<()> {
+        let ledger = &self.sanitizer.ledger;
+        if !ledger.is_active() {
+            return Ok(());
+        }
+        self.timeline.retire();
+        if !ledger.is_due(runs) {
+            return Ok(());
+        }
+        // The work that is still running most likely has the same fault, and one error is to cover it.
+        self.timeline.hold_back(0);
+        ledger.notify();
+        ledger.tell_submitter(runs)
+    }
+
     /// Sends one encoder's batches. If this fails, none of them has run or the device is lost.
-    pub(super) fn submit(&self, batches: Vec<Batch>, status: &Arc<SubmissionStatus>) -> Result<()> {
+    pub(crate) fn submit(&self, batches: Vec<Batch>, status: &Arc<SubmissionStatus>) -> Result<()> {
         let precondition = self.precondition(&batches)?;
         let serials = self.pending.lock().enqueue_batches(batches, status, precondition);
         while let Err(stalled) = self.send_up_to(*serials.end()) {
@@ -75,6 +101,7 @@ impl Queue {
             }
         }
         self.tidy();
+        self.sanitizer.ledger.notify();
         status.check_not_failed()
     }
 
@@ -152,7 +179,7 @@ impl Queue {
         let batch = &submission.batch;
         let written = match &batch.staging {
             Some(Staging::Shared(staging)) => {
-                self.write(staging.buffer(), batch.value_bytes(), batch.values())
+                self.write(staging.buffer(), batch.staged_bytes(), batch.staged())
             }
             Some(Staging::Filled(_)) | None => Ok(()),
         };
@@ -192,6 +219,7 @@ impl Queue {
     ) -> Result<wgpu::CommandBuffer> {
         self.flush()?;
         self.tidy();
+        self.sanitizer.ledger.notify();
         let what = batches[0].describe();
         let finish = || {
             let encoder = self.lower(&batches);
@@ -199,6 +227,7 @@ impl Queue {
             encoder.finish()
         };
         let commands = self.device.capture(|| what, finish)?;
+        self.timeline.running.expect(external.clone());
         status.send(WaitTarget::External(external));
         Ok(commands)
     }
@@ -236,6 +265,7 @@ impl Queue {
     pub(crate) fn trim(&self) {
         self.timeline.retire();
         self.pool.trim();
+        self.sanitizer.trim();
         self.binder.forget_freed();
     }
 
@@ -246,6 +276,16 @@ impl Queue {
         self.trim();
         self.try_poll();
         Ok(())
+    }
+}
+
+impl Drop for Queue {
+    /// A program that never waits still hears of its last faults.
+    fn drop(&mut self) {
+        if self.sanitizer.ledger.is_active() && !std::thread::panicking() {
+            self.timeline.hold_back(0);
+            self.sanitizer.ledger.notify();
+        }
     }
 }
 

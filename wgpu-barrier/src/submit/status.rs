@@ -1,6 +1,6 @@
 //! What has become of one encoder's commands.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
@@ -8,14 +8,11 @@ use super::external::ExternalSubmission;
 use super::fence::Fence;
 use crate::device::Signal;
 use crate::error::{Error, Result};
-use crate::sanitizer::Report;
 
 /// An encoder shares this with its downloads.
 #[derive(Default)]
 pub(crate) struct SubmissionStatus {
     state: Mutex<State>,
-    /// What the sanitizer found when the commands ran.
-    report: OnceLock<Report>,
 }
 
 #[derive(Clone, Default)]
@@ -58,7 +55,7 @@ impl WaitTarget {
 
 impl SubmissionStatus {
     pub(crate) fn sent(target: WaitTarget) -> Arc<Self> {
-        Arc::new(Self { state: Mutex::new(State::Sent(target)), report: OnceLock::new() })
+        Arc::new(Self { state: Mutex::new(State::Sent(target)) })
     }
 
     /// What to wait for, which is `None` until the commands are sent; or why they failed.
@@ -78,20 +75,6 @@ impl SubmissionStatus {
     pub(crate) fn check_not_failed(&self) -> Result<()> {
         self.wait_target()?;
         Ok(())
-    }
-
-    /// What the sanitizer found in these commands, if anything.
-    pub(crate) fn report(&self) -> Option<Report> {
-        let state = self.state.lock().clone();
-        match state {
-            State::Moved(successor) => successor.report(),
-            _ => self.report.get().cloned(),
-        }
-    }
-
-    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
-    pub(super) fn set_report(&self, report: Report) {
-        self.report.get_or_init(|| report);
     }
 
     pub(super) fn send(&self, target: WaitTarget) {

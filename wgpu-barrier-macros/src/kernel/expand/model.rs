@@ -100,17 +100,16 @@ structs! {
     Declaration {
         name, fields, aliases, entry, one_workgroup, proved, allowed, subgroup_sizes, constants
     }
+    Doubt { subject, unless }
     Edit { condition, range, text }
-    Field { name, wgsl_name }
+    Field { name, wgsl_name, seems_an_output }
     Formula { steps, size, memory }
     Kernel {
         name, source, entry, bindings, overrides, workgroup, features, one_workgroup, flat_axes,
         stack_bytes, stretches, allowed, subgroup_sizes, proof, rewrites
     }
     Member { name, alias, layout, offset, align, size }
-    Proved {
-        conditions, overrides, is_demanded, races, bounds, indices_may_wrap, loops, other_loops
-    }
+    Proved { conditions, overrides, demanded, doubts, indices_may_wrap, loops, other_loops }
     Rewrites { edits, unwidenable }
     Stretch { start, file, line, written }
     Unwidenable { binding, quote }
@@ -140,6 +139,7 @@ enums! {
         Outline(outline),
     }
     Step { Number(number), Input(position), Apply(operator, operands), }
+    Subject { Everything, Index(end), Variable(name), Barrier(end), Output(name), Assertions, Driver, }
     Usage { Reads, Atomic { operation, quote }, Writes { how, quote }, }
     condition::Input {
         Workgroups { axis },

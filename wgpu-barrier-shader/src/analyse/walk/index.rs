@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use naga::{ArraySize, Expression, Handle, Span, TypeInner};
+use naga::{ArraySize, Expression, GlobalVariable, Handle, Span, TypeInner};
 
 use super::value::{Int, Pointer, Root, Value, int};
 use super::walker::{Mode, Walk};
@@ -61,22 +61,31 @@ impl Walk<'_> {
             TypeInner::Vector { size, .. }
             | TypeInner::ValuePointer { size: Some(size), .. }
             | TypeInner::Matrix { columns: size, .. } => (size as i128).into(),
-            TypeInner::Array { size: ArraySize::Constant(len), .. } => i128::from(len.get()).into(),
-            TypeInner::Array { size: ArraySize::Pending(constant), .. } => {
-                match self.override_value(constant) {
-                    Value::Int(len) => self.value_of(&len),
-                    _ => 0.into(),
+            TypeInner::Array { size, .. } => match value {
+                Value::Pointer(pointer) if let Root::Shared(global) = pointer.root => {
+                    self.len_of_array(size, Some(global))
                 }
-            }
-            TypeInner::Array { size: ArraySize::Dynamic, .. }
-                if let Value::Pointer(pointer) = value
-                    && let Root::Shared(global) = pointer.root =>
-            {
-                self.array_length(global)
-            }
+                _ => self.len_of_array(size, None),
+            },
             TypeInner::Struct { .. } => return None,
             _ => 0.into(),
         })
+    }
+
+    /// The length of an array, which may lie in a binding.
+    pub(super) fn len_of_array(
+        &mut self,
+        size: ArraySize,
+        global: Option<Handle<GlobalVariable>>,
+    ) -> Poly {
+        match size {
+            ArraySize::Constant(len) => i128::from(len.get()).into(),
+            ArraySize::Pending(constant) => match self.override_value(constant) {
+                Value::Int(len) => self.value_of(&len),
+                _ => 0.into(),
+            },
+            ArraySize::Dynamic => global.map_or(0.into(), |global| self.array_length(global)),
+        }
     }
 
     pub(super) fn name_of(&self, mut expression: Handle<Expression>, value: &Value) -> String {
@@ -151,6 +160,7 @@ impl Walk<'_> {
             span,
             name: name.into(),
             has_fixed_len: len.number().is_some(),
+            is_exact: index.sign.range().contains(self.solver.atoms.range(&step)),
             outcome,
         });
         (step, Some(self.trace.checks.len() - 1))

@@ -277,12 +277,7 @@ impl Walk<'_> {
             BuiltIn::WorkGroupId => vector(&|axis| ids.workgroup[axis].clone()),
             BuiltIn::NumWorkGroups => vector(&|axis| ids.count[axis].clone()),
             BuiltIn::WorkGroupSize => vector(&|axis| ids.size[axis].clone()),
-            BuiltIn::GlobalInvocationId if ids.are_global => {
-                vector(&|axis| ids.workgroup[axis].clone())
-            }
-            BuiltIn::GlobalInvocationId => {
-                vector(&|axis| &ids.workgroup[axis] * &ids.size[axis] + &ids.local[axis])
-            }
+            BuiltIn::GlobalInvocationId => vector(&|axis| ids.global(axis)),
             BuiltIn::LocalInvocationIndex => {
                 let [x, y, z] = &ids.local;
                 scalar(x + &ids.size[0] * (y + &ids.size[1] * z))

@@ -240,8 +240,9 @@ impl<'a> Walk<'a> {
                 self.note_axes(&value, AxisUse::Used);
                 self.touch(&pointer, Kind::AtomicStore, self.constant_for_all(&value), span);
             }
-            Root::Shared(_) => {
+            Root::Shared(global) => {
                 self.note_axes(&value, AxisUse::Used);
+                self.fill(global, &pointer.steps);
                 self.touch(&pointer, Kind::Write, self.stored(&value), span);
             }
         }

@@ -26,6 +26,7 @@ mod inputs;
 mod integer;
 mod join;
 mod memory;
+mod outputs;
 mod shape;
 mod texture;
 
@@ -56,6 +57,7 @@ pub(super) fn walk<'a>(
     }
     walk.place_invocation(flat_axes);
     walk.declare_globals();
+    walk.declare_outputs();
     let function = &entry.ir().function;
     let arguments = function
         .arguments
@@ -63,6 +65,7 @@ pub(super) fn walk<'a>(
         .map(|argument| walk.argument(argument.ty, argument.binding.as_ref()));
     let frame = Frame::new(function, entry.function_info(), arguments.collect());
     walk.call(frame);
+    walk.finish_outputs();
     walk.spend(0);
     walk.find_totals();
     walk.finish_barriers();

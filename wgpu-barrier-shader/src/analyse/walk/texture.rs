@@ -85,6 +85,9 @@ impl Walk<'_> {
             steps.push(step);
             checks.extend(check);
         }
+        if kind == Kind::Write {
+            self.fill(global, &steps);
+        }
         if self.is_written(global) {
             self.record(Access { value, ..self.access(global, steps, checks, kind, span) });
         } else if kind != Kind::Read {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use naga::valid::FunctionInfo;
 use naga::{Arena, Block, Expression, Function, GlobalVariable, Handle, Span, Type, TypeInner};
 
+use super::outputs::Output;
 use super::state::State;
 use super::value::Value;
 use crate::analyse::scenario::{Invocation, Scenario};
@@ -53,6 +54,7 @@ pub(super) struct Walk<'a> {
     pub(super) first_accesses: Vec<(Scope, usize)>,
     /// The position of each private variable in the state.
     pub(super) privates: BTreeMap<Handle<GlobalVariable>, usize>,
+    pub(super) outputs: Vec<Output>,
     pub(super) global_values: BTreeMap<Handle<Expression>, Value>,
     pub(super) zeros: BTreeMap<Handle<Type>, Value>,
     pub(super) effects: BTreeMap<*const Block, Rc<Effects>>,
@@ -146,6 +148,7 @@ impl<'a> Walk<'a> {
             apart: Vec::new(),
             first_accesses: Vec::new(),
             privates: BTreeMap::new(),
+            outputs: Vec::new(),
             global_values: BTreeMap::new(),
             zeros: BTreeMap::new(),
             effects: BTreeMap::new(),

@@ -41,7 +41,7 @@ use runs::Runner;
 const SMALL: i128 = 2;
 
 /// What the proof left open.
-pub(super) struct Doubts<'a> {
+pub(super) struct Leads<'a> {
     pub(super) variables: Vec<Handle<GlobalVariable>>,
     /// The pairs of accesses to those that may race.
     pub(super) pairs: Vec<[&'a Access; 2]>,
@@ -65,10 +65,10 @@ pub(super) fn search(
     options: Options<'_>,
     solver: &mut Solver,
     proof: &Trace,
-    doubts: &Doubts<'_>,
+    leads: &Leads<'_>,
 ) -> Witnesses {
     let runner = Runner::new(entry, options, solver, proof);
-    let mut search = Search { runner, doubts, found: Witnesses::default() };
+    let mut search = Search { runner, leads, found: Witnesses::default() };
     search.for_divergence();
     search.for_races();
     search.for_strays();
@@ -77,7 +77,7 @@ pub(super) fn search(
 
 struct Search<'a> {
     runner: Runner<'a>,
-    doubts: &'a Doubts<'a>,
+    leads: &'a Leads<'a>,
     found: Witnesses,
 }
 
@@ -108,15 +108,15 @@ impl Search<'_> {
     }
 
     fn for_races(&mut self) {
-        if self.doubts.variables.is_empty() {
+        if self.leads.variables.is_empty() {
             return;
         }
         let intents = &Intents::new(self.runner.atoms(), self.runner.proof);
-        for scenario in scenarios::that_reach(self.runner.atoms(), &self.doubts.pairs) {
+        for scenario in scenarios::that_reach(self.runner.atoms(), &self.leads.pairs) {
             let findings = self.collisions(&scenario, intents);
             self.keep(findings);
         }
-        for pair in &self.doubts.pairs {
+        for pair in &self.leads.pairs {
             if self.found.findings.iter().any(|known| known.variable == Some(pair[0].global)) {
                 continue;
             }
@@ -130,18 +130,18 @@ impl Search<'_> {
     }
 
     fn collisions(&mut self, scenario: &Scenario, intents: &Intents) -> Vec<Finding> {
-        let runs = self.runner.run_neighbours(scenario, &self.doubts.variables);
+        let runs = self.runner.run_neighbours(scenario, &self.leads.variables);
         let judge = collisions::Judge {
             atoms: self.runner.atoms(),
             proof: self.runner.proof,
             intents,
             is_pinned: scenario.pinned.is_some(),
         };
-        judge.collisions(&runs, &self.doubts.variables, &mut self.found.flat_axes)
+        judge.collisions(&runs, &self.leads.variables, &mut self.found.flat_axes)
     }
 
     fn for_strays(&mut self) {
-        if self.doubts.indices.is_empty() {
+        if self.leads.indices.is_empty() {
             return;
         }
         let findings = self.in_both(&[LARGE, SMALL].map(Scenario::of_size), Self::strays);
@@ -153,7 +153,7 @@ impl Search<'_> {
         for run in self.runner.run_ends(scenario, 0) {
             for check in &run.trace.checks {
                 if let Err(Miss::Seen { index, len }) = check.outcome
-                    && self.doubts.indices.contains(&check.span)
+                    && self.leads.indices.contains(&check.span)
                 {
                     let witness = run.at(check.span);
                     let fault = Fault::Stray { array: check.name.clone(), index, len };

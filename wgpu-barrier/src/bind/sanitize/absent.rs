@@ -1,26 +1,26 @@
-//! What replaces this module in a browser build that has no sanitizer, and so no naga.
+//! What replaces the rewrite in a browser build that has left it out, and so has no naga.
 
-use crate::bind::pipeline::Compiled;
-use crate::bind::specialisation::Specialisation;
-use crate::bind::{Call, ElidedChecks};
-use crate::device::Device;
-use crate::kernel::Descriptor;
+use wgpu_barrier_shader::model::Subject;
 
-pub(crate) enum SanitizerInfo {}
+use super::Checked;
+use crate::bind::Pipeline;
+use crate::bind::unchecked::ElidedChecks;
+use crate::bind::unmet::Unmet;
+use crate::error::{Error, Result};
 
-#[derive(Clone)]
-pub(crate) enum Size {}
-
-pub(super) fn sizes(_: &Device, _: Call<'_>) -> Vec<Size> {
-    Vec::new()
-}
-
-pub(super) fn compile(
-    device: &Device,
-    _: &Descriptor,
-    _: &Specialisation,
+/// A dispatch that might race or stray is refused.
+pub(in crate::bind) fn compile(
+    pipeline: &Pipeline,
+    _: Unmet,
     _: ElidedChecks,
-    raw: wgpu::ComputePipeline,
-) -> Compiled {
-    Compiled::new(device, raw, None)
+    subjects: &[Subject],
+) -> Result<Checked> {
+    let is_no_hazard =
+        |subject| matches!(subject, &Subject::Output(_) | &Subject::Assertions | &Subject::Driver);
+    if !subjects.iter().all(is_no_hazard) {
+        return Err(Error::ChecksLeftOut { kernel: pipeline.kernel.name });
+    }
+    Ok(Checked::unwatched(
+        "`assert` or `Out`, because this build lacks the feature `sanitize`".into(),
+    ))
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use fish_printf::{Arg, printf_c_locale};
-use wgpu_barrier_shader::naga::{Scalar, ScalarKind};
-use wgpu_barrier_shader::sanitize::SiteKind;
-use wgpu_barrier_shader::sanitize::layout::{
+use wgpu_barrier_shader::model::Scalar;
+use wgpu_barrier_shader::model::sanitizer::SiteKind;
+use wgpu_barrier_shader::model::sanitizer::layout::{
     PRINT_ARGUMENTS, PRINT_INVOCATION, PRINTS_CAPACITY, PRINTS_DROPPED, PRINTS_FIRST,
 };
 
@@ -38,14 +38,15 @@ impl Log<'_> {
         let head = rest.split_off(..PRINT_ARGUMENTS)?;
         let site = head[0].checked_sub(1)?;
         let (number, dispatch, invocation) = self.invocation(&head[PRINT_INVOCATION..])?;
-        let site = dispatch.info().plan.sites.get(site as usize)?;
+        let site = dispatch.info()?.plan.sites.get(site as usize)?;
         let SiteKind::Print { format, arguments } = &site.kind else { return None };
         let arguments = arguments.iter().map(|&scalar| take_argument(scalar, rest));
+        let kernel = &dispatch.bound.pipeline.kernel;
         let print = Print {
             text: fill(format, arguments.collect::<Option<_>>()?),
-            kernel: dispatch.pipeline.kernel,
-            pass: dispatch.pass.to_string(),
-            line: dispatch.info().line(site.span)?,
+            kernel: kernel.name,
+            pass: (self.pass_of)(dispatch.position),
+            line: kernel.line(site.offset)?,
             invocation,
         };
         Some((number, print))
@@ -63,13 +64,11 @@ enum Value {
 fn take_argument(scalar: Scalar, rest: &mut &[u32]) -> Option<Value> {
     let mut word = || rest.split_off_first().copied();
     let low = word()?;
-    Some(match (scalar.kind, scalar.width) {
-        (ScalarKind::Float, _) => Value::Float(f32::from_bits(low)),
-        (ScalarKind::Sint, 8) => {
-            Value::Signed { value: i64::from(word()?) << 32 | i64::from(low), bits: 64 }
-        }
-        (ScalarKind::Sint, _) => Value::Signed { value: low.cast_signed().into(), bits: 32 },
-        (_, 8) => Value::Unsigned(u64::from(word()?) << 32 | u64::from(low)),
+    Some(match scalar {
+        Scalar::F32 => Value::Float(f32::from_bits(low)),
+        Scalar::I64 => Value::Signed { value: i64::from(word()?) << 32 | i64::from(low), bits: 64 },
+        Scalar::I32 => Value::Signed { value: low.cast_signed().into(), bits: 32 },
+        Scalar::U64 => Value::Unsigned(u64::from(word()?) << 32 | u64::from(low)),
         _ => Value::Unsigned(low.into()),
     })
 }

@@ -15,6 +15,7 @@ use crate::device::{Device, Promise, Scopes};
 use crate::error::{Error, Result};
 use crate::submit::batch::Batch;
 use crate::submit::fence::Fence;
+use crate::submit::sanitize::Ledger;
 
 /// The lock is stalled when it is held through so many waits of [`STALL_STEP`] outside the driver.
 const STALL_STEPS: u32 = 10;
@@ -25,7 +26,7 @@ const OPENGL_WAIT: Duration = Duration::from_millis(5);
 pub(crate) struct Timeline {
     pub(crate) queue: wgpu::Queue,
     device: Arc<Device>,
-    running: Running,
+    pub(in crate::submit) running: Running,
     lock: SubmitLock,
 }
 
@@ -36,8 +37,8 @@ pub(crate) struct SubmitGuard<'a> {
 }
 
 impl Timeline {
-    pub(crate) fn new(device: Arc<Device>, queue: wgpu::Queue) -> Self {
-        Self { queue, device, running: Running::default(), lock: SubmitLock::default() }
+    pub(crate) fn new(device: Arc<Device>, queue: wgpu::Queue, ledger: Arc<Ledger>) -> Self {
+        Self { queue, device, running: Running::new(ledger), lock: SubmitLock::default() }
     }
 
     /// Waits for the submit lock. This fails only if a callback keeps its holder from releasing it.

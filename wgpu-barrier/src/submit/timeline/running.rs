@@ -10,12 +10,16 @@ use crate::device::Promise;
 use crate::record::ReadbackBuffer;
 use crate::submit::WaitTarget;
 use crate::submit::batch::Batch;
+use crate::submit::external::ExternalSubmission;
 use crate::submit::fence::Fence;
+use crate::submit::sanitize::Ledger;
 
 /// Entries are in the queue's order.
-#[derive(Default)]
-pub(super) struct Running {
+pub(crate) struct Running {
     entries: Mutex<VecDeque<Entry>>,
+    /// The command buffers that the program is to submit, in the order in which it was given them.
+    external: Mutex<Vec<Arc<ExternalSubmission>>>,
+    pub(super) ledger: Arc<Ledger>,
     /// This is held while finished batches are dropped, so that when any thread's `retire` returns,
     /// their memory is back in the pool.
     retiring: Mutex<()>,
@@ -23,10 +27,23 @@ pub(super) struct Running {
 
 struct Entry {
     fence: Arc<Fence>,
-    _batch: Option<Batch>,
+    submission: Option<Submission>,
 }
 
 impl Running {
+    pub(super) fn new(ledger: Arc<Ledger>) -> Self {
+        Self {
+            entries: Mutex::default(),
+            external: Mutex::default(),
+            ledger,
+            retiring: Mutex::default(),
+        }
+    }
+
+    pub(in crate::submit) fn expect(&self, external: Arc<ExternalSubmission>) {
+        self.external.lock().push(external);
+    }
+
     /// Lists a fence at the end of `queue`. If a submission was just made, the fence ends that one,
     /// and this maps its downloads.
     ///
@@ -54,21 +71,44 @@ impl Running {
 
         let status = submission.as_ref().filter(|submission| submission.is_last);
         let status = status.map(|submission| submission.status.clone());
-        let batch = submission.map(|submission| submission.batch);
-        self.entries.lock().push_back(Entry { fence: fence.clone(), _batch: batch });
+        self.entries.lock().push_back(Entry { fence: fence.clone(), submission });
         if let Some(status) = status {
             status.send(WaitTarget::Fence(fence.clone()));
         }
     }
 
-    /// Lets go of the batches that have run.
+    /// Settles the batches that have run, and lets go of them.
     pub(super) fn retire(&self) {
         let _retiring = self.retiring.lock();
-        let take_finished =
-            || self.entries.lock().pop_front_if(|entry| entry.fence.reached.is_set());
-        while let Some(finished) = take_finished() {
-            drop(finished);
+        // Another thread may be slow to run the callbacks of an earlier fence.
+        let last_reached =
+            self.entries.lock().iter().rposition(|entry| entry.fence.reached.is_set());
+        let external = self.take_external(last_reached.is_some());
+        // Nothing says where among the others those ran, so faults are followed through them twice.
+        external.iter().for_each(|batch| self.ledger.settle(batch));
+        for _ in 0..last_reached.map_or(0, |last| last + 1) {
+            let finished = self.entries.lock().pop_front();
+            if let Some(Submission { batch, status, .. }) =
+                finished.and_then(|entry| entry.submission)
+                && status.check_not_failed().is_ok()
+            {
+                self.ledger.settle(&batch);
+            }
         }
+        external.iter().for_each(|batch| self.ledger.follow(batch));
+    }
+
+    /// `is_followed` says whether a batch of ours has finished, which may have read what they wrote.
+    fn take_external(&self, is_followed: bool) -> Vec<Batch> {
+        let must_look = is_followed && self.ledger.is_active() && !cfg!(target_family = "wasm");
+        let mut batches = Vec::new();
+        self.external.lock().retain(|external| {
+            if must_look {
+                external.look();
+            }
+            external.take_finished().map(|finished| batches.extend(finished)).is_none()
+        });
+        batches
     }
 
     /// The fence that has `later` others after it.

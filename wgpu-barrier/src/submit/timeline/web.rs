@@ -10,11 +10,12 @@ use crate::device::{Device, Promise, Scopes};
 use crate::error::Result;
 use crate::submit::batch::Batch;
 use crate::submit::fence::Fence;
+use crate::submit::sanitize::Ledger;
 
 pub(crate) struct Timeline {
     pub(crate) queue: wgpu::Queue,
     device: Arc<Device>,
-    running: Arc<Running>,
+    pub(in crate::submit) running: Arc<Running>,
 }
 
 /// The right to add the next thing to the queue, which nobody else can be waiting for.
@@ -23,8 +24,8 @@ pub(crate) struct SubmitGuard<'a> {
 }
 
 impl Timeline {
-    pub(crate) fn new(device: Arc<Device>, queue: wgpu::Queue) -> Self {
-        Self { queue, device, running: Arc::default() }
+    pub(crate) fn new(device: Arc<Device>, queue: wgpu::Queue, ledger: Arc<Ledger>) -> Self {
+        Self { queue, device, running: Arc::new(Running::new(ledger)) }
     }
 
     pub(crate) fn lock(&self) -> Result<SubmitGuard<'_>> {
@@ -68,6 +69,7 @@ impl Timeline {
             drop(promise);
             poll_fn(|context| reached.poll(context)).await;
             running.retire();
+            running.ledger.notify();
         });
     }
 }

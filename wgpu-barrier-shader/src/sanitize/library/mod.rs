@@ -1,18 +1,20 @@
-//! Puts the functions of `library.wgsl` into a kernel's module.
+//! The functions that a checked kernel calls, and how they get into its module.
 //!
 //! The library is parsed apart from the kernel, which may have given a built-in's name to something
-//! of its own.
+//! of its own. No check loops unless an access covers many cells, because lavapipe allows an
+//! invocation only so many iterations of all its loops together.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use naga::front::wgsl::parse_str;
-use naga::{Expression, Function, Handle, Module, Span, Statement, Type, TypeInner};
+use naga::{
+    Expression, Function, Handle, Module, ResourceBinding, Span, Statement, Type, TypeInner,
+};
 
-use super::layout;
 use super::options::Options;
 use super::survey::Survey;
-use crate::report::Rule;
+use crate::model::sanitizer::layout;
 use crate::walk::change_blocks;
 
 /// The library's functions and structs, by name, as they are in the kernel's module.
@@ -65,6 +67,7 @@ impl Library {
                     Expression::ZeroValue(ty)
                     | Expression::Compose { ty, .. }
                     | Expression::Bitcast { ty, .. }
+                    | Expression::WorkGroupUniformLoadResult { ty }
                     | Expression::AtomicResult { ty, .. } => import_type(ty),
                     Expression::GlobalVariable(global) => *global = globals[global.index()],
                     // Each of the library's constants is one literal.
@@ -102,14 +105,17 @@ fn text(survey: &Survey, options: &Options<'_>) -> String {
         ("LANE_BITS", plan.lane_bits as usize),
         ("EPOCHS", plan.epochs() as usize),
         ("SHADOWS", plan.variables.len() + 1),
+        ("HEADER_WORDS", plan.header_words()),
+        ("WORKGROUP_WIDTH", survey.workgroup_width as usize),
         // These size arrays, which cannot be empty.
         ("ATOMIC_LOADS", survey.atomic_loads.max(1) as usize),
         ("WORKGROUP_CELLS", survey.workgroup_cells.max(1) as usize),
+        ("BARRIERS", survey.doubted_barriers.len().max(1)),
     ];
     let flags = [
         ("SHADOW_IS_LOCAL", is_local),
-        ("ALLOWS_WRITES", options.allowed.contains(&Rule::SharedWrite)),
-        ("ALLOWS_READS", options.allowed.contains(&Rule::InPlaceRace)),
+        ("IS_THOROUGH", options.is_thorough),
+        ("HAS_CONSTANTS", survey.has_constants()),
     ];
     let mut text = String::new();
     for (name, value) in layout::CONSTANTS.iter().chain(&numbers) {
@@ -118,13 +124,21 @@ fn text(survey: &Survey, options: &Options<'_>) -> String {
     for (name, value) in flags {
         let _ = writeln!(text, "const {name} = {value};");
     }
-    let group = options.group;
+    let ResourceBinding { group, binding } = options.binding;
     // A kernel that has no room for the local array must not so much as name it.
-    let local = if is_local { "local_words" } else { "words" };
-    let library = include_str!("library.wgsl");
+    let local = if is_local { "local_words" } else { "hidden.words" };
+    let library = concat!(
+        include_str!("findings.wgsl"),
+        include_str!("integers.wgsl"),
+        include_str!("floats.wgsl"),
+        include_str!("shadows.wgsl"),
+        include_str!("control.wgsl"),
+        include_str!("prints.wgsl"),
+    );
     format!(
         "{text}
-        @group({group}) @binding(0) var<storage, read_write> words: array<atomic<u32>>;
+        struct Hidden {{ header: array<u32, HEADER_WORDS>, words: array<atomic<u32>> }}
+        @group({group}) @binding({binding}) var<storage, read_write> hidden: Hidden;
         var<workgroup> local_words: array<atomic<u32>, WORKGROUP_CELLS>;
         fn peek_local(at: u32) -> u32 {{ return atomicLoad(&{local}[at]); }}
         fn raise_local(at: u32, word: u32) -> u32 {{ return atomicMax(&{local}[at], word); }}

@@ -2,11 +2,20 @@
 
 use std::mem::discriminant;
 
-use crate::sanitizer::{Fault, Finding, Report, Unwatched};
+use super::{Fault, Finding, Report, Unwatched};
 
 impl Report {
+    pub(crate) fn merge(&mut self, other: &Self) {
+        for finding in &other.findings {
+            self.add(finding.clone());
+        }
+        for gap in &other.unwatched {
+            self.add_gap(gap.clone());
+        }
+    }
+
     /// Says whether the finding is new.
-    pub(super) fn add(&mut self, finding: Finding) -> bool {
+    pub(crate) fn add(&mut self, finding: Finding) -> bool {
         let Some(earlier) = self.findings.iter_mut().find(|earlier| repeats(&finding, earlier))
         else {
             self.findings.push(finding);
@@ -21,7 +30,7 @@ impl Report {
     }
 
     /// Says whether the gap is new.
-    pub(super) fn add_gap(&mut self, gap: Unwatched) -> bool {
+    pub(crate) fn add_gap(&mut self, gap: Unwatched) -> bool {
         let is_new = !self.unwatched.contains(&gap);
         if is_new {
             self.unwatched.push(gap);
@@ -53,6 +62,7 @@ fn repeats(one: &Finding, other: &Finding) -> bool {
         (Fault::OutOfBounds { variable: a, .. }, Fault::OutOfBounds { variable: b, .. }) => {
             a == b && one.line == other.line
         }
+        (Fault::Unwritten { variable: a, .. }, Fault::Unwritten { variable: b, .. }) => a == b,
         _ => one.line == other.line,
     }
 }

@@ -4,8 +4,6 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::lexer::is_line_break;
-
 /// One file or string of a shader, as its author wrote it.
 #[derive(Clone, Debug)]
 pub struct Piece {
@@ -65,7 +63,7 @@ impl Piece {
     }
 
     /// Whether the author wrote this very text.
-    pub(super) fn is_original(&self) -> bool {
+    pub fn is_original(&self) -> bool {
         self.anchors.is_empty()
     }
 
@@ -151,4 +149,9 @@ impl fmt::Display for Location<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.piece.name, self.line)
     }
+}
+
+/// <https://www.w3.org/TR/WGSL/#line-break>
+pub(crate) fn is_line_break(character: char) -> bool {
+    matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }

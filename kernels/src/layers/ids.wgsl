@@ -1,0 +1,4 @@
+// An id or a target that stands for none.
+const PADDING = 0xffffffffu;
+
+fn assert(holds: bool) {}
