@@ -7,6 +7,7 @@ mod validation;
 
 mod bookkeeping;
 mod callbacks;
+mod checked;
 mod checkpoint;
 mod encased;
 mod exhaustion;

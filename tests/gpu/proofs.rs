@@ -182,7 +182,7 @@ fn what_the_host_cannot_know_must_be_safe_for_all_values() -> Test {
 }
 
 #[test]
-fn an_indirect_grid_is_refused_if_a_proved_kernel_ignores_an_axis() -> Test {
+fn a_proved_kernel_that_ignores_an_axis_takes_a_grid_from_the_gpu() -> Test {
     #[derive(Kernel)]
     #[kernel(
         proved,
@@ -198,14 +198,10 @@ fn an_indirect_grid_is_refused_if_a_proved_kernel_ignores_an_axis() -> Test {
 
     let mut dst = gpu().zeros::<u32>(4)?;
     let sides = gpu().buffer_with(&[1, 1, 1])?;
-    assert_refused!(
-        run(gpu(), Guarded { dst: dst.write() }, Grid::indirect(sides.read())),
-        Error::ConditionFailed { .. },
-        "num_workgroups.y"
-    );
+    run(gpu(), Guarded { dst: dst.write() }, Grid::indirect(sides.read()))?;
     let count = gpu().buffer_with(&4)?;
     run(gpu(), Guarded { dst: dst.write() }, Grid::count(count.read(), 100))?;
-    assert_eq!(fetch(gpu(), dst.read()), [1; 4]);
+    assert_eq!(fetch(gpu(), dst.read()), [2; 4]);
     Ok(())
 }
 
@@ -394,6 +390,7 @@ fn an_indirect_grid_past_the_limit_is_skipped_even_where_wgpu_does_not_check_it(
     #[derive(Kernel)]
     #[kernel(
         proved,
+        allow(skipped_grid, reason = "what runs is to be counted"),
         source = "
         @group(0) @binding(0) var<storage, read_write> counts: array<atomic<u32>, 64>;
         @compute @workgroup_size(1) fn main(@builtin(workgroup_id) id: vec3u) {
@@ -409,10 +406,7 @@ fn an_indirect_grid_past_the_limit_is_skipped_even_where_wgpu_does_not_check_it(
     if !is_alone(NAME, &[("WGPU_VALIDATION_INDIRECT_CALL", "0")]) {
         return Ok(());
     }
-    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let instance = wgpu::Instance::new(descriptor);
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
-    let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
+    let (device, queue) = foreign_device(wgpu::Limits::default());
     let wrapped = builder().sanitize(false).wrap(&device, &queue)?;
     let opened = builder().sanitize(false).limits(wgpu::Limits::default()).blocking()?;
     for gpu in [&wrapped, &opened] {

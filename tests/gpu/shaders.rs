@@ -48,7 +48,7 @@ fn a_grid_comes_from_the_gpu() -> Test {
     let grids = [
         (Grid::indirect(workgroups.read()), 24),
         (Grid::count(live.read(), 100), 12),
-        (Grid::count(live.read(), 4), 4),
+        (Grid::count(live.read(), 9), 12),
     ];
     for (grid, expected) in grids {
         let mut total = gpu().buffer_with(&0u32)?;

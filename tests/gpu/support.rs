@@ -176,3 +176,12 @@ pub(crate) fn affine<'p>(factor: u32, src: Read<'p, [u32]>, dst: Write<'p, [u32]
 pub(crate) struct Increment<'p> {
     pub(crate) data: Write<'p, [u32]>,
 }
+
+/// A device with just these limits, as a program might open one. Call it only in a test that [`is_alone`].
+pub(crate) fn foreign_device(required_limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
+    let instance =
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    pollster::block_on(adapter.request_device(&descriptor)).unwrap()
+}

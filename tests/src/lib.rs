@@ -2,6 +2,7 @@
 //! tests and the browser tests run the same ones. A check panics if the answer is wrong.
 
 pub mod compile;
+pub mod everyday;
 pub mod kernels;
 pub mod mistakes;
 pub mod proved;

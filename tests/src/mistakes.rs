@@ -5,9 +5,6 @@ use wgpu_barrier::{Context, Encoder, Error, Grid, Kernel, Read, Vec4, Write};
 
 use crate::fetch;
 
-/// The shader's text.
-const SHADER: &str = include_str!("../shaders/mistakes.wgsl");
-
 /// What each entry point is given.
 #[derive(Debug)]
 pub struct Arguments<'p> {
@@ -27,11 +24,17 @@ pub struct Arguments<'p> {
 pub type Entry = for<'p> fn(&mut Encoder, Arguments<'p>, Grid<'p>);
 
 macro_rules! entries {
-    ($($function:ident: $kernel:ident = $entry:literal,)*) => {$(
+    ($shader:literal: $($function:ident: $kernel:ident = $entry:literal,)*) => {$(
         #[doc = concat!("Records `", $entry, "`.")]
-        pub fn $function<'p>(encoder: &mut Encoder, arguments: Arguments<'p>, grid: Grid<'p>) {
+        pub fn $function<'p>(
+            encoder: &mut wgpu_barrier::Encoder,
+            arguments: $crate::mistakes::Arguments<'p>,
+            grid: wgpu_barrier::Grid<'p>,
+        ) {
+            use wgpu_barrier::{Kernel, Read, Vec4, Write};
+
             #[derive(Kernel)]
-            #[kernel(wgsl = "shaders/mistakes.wgsl", entry = $entry)]
+            #[kernel(wgsl = $shader, entry = $entry)]
             struct $kernel<'p> {
                 fixed: bool,
                 p: Vec4<u32>,
@@ -40,13 +43,16 @@ macro_rules! entries {
                 h: Write<'p, [u32]>,
             }
 
-            let Arguments { fixed, p, a, o, h } = arguments;
+            let $crate::mistakes::Arguments { fixed, p, a, o, h } = arguments;
             encoder.run($kernel { fixed, p: p.into(), a, o, h }, grid).unwrap();
         }
     )*};
 }
 
+pub(crate) use entries;
+
 entries! {
+    "shaders/mistakes.wgsl":
     no_guard: NoGuard = "no_guard",
     negative_remainder: NegativeRemainder = "negative_remainder",
     short_buffer: ShortBuffer = "short_buffer",
@@ -109,8 +115,12 @@ impl Case {
         assert_eq!(report.unwatched, []);
         let finding = report.findings.remove(0);
         let line = finding.line.as_ref().unwrap();
-        assert!(line.file.ends_with("shaders/mistakes.wgsl"), "{finding}");
-        assert_eq!(SHADER.lines().nth(line.number - 1).unwrap().trim(), line.text);
+        let shader = match line.file.as_str() {
+            "shaders/mistakes.wgsl" => include_str!("../shaders/mistakes.wgsl"),
+            "shaders/everyday.wgsl" => include_str!("../shaders/everyday.wgsl"),
+            _ => panic!("{finding}"),
+        };
+        assert_eq!(shader.lines().nth(line.number - 1).unwrap().trim(), line.text);
         assert!(line.text.ends_with("// !"), "{finding}");
         finding
     }

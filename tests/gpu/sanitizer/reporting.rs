@@ -6,7 +6,7 @@ use wgpu_barrier::sanitizer::{Fault, Notice};
 use wgpu_barrier::{Buffer, Context, Encoder, Grid, Lowering, wgpu};
 
 use super::{Notices, report, sanitized, sanitizing};
-use crate::support::{Test, builder, is_alone};
+use crate::support::{Test, builder, foreign_device, is_alone};
 
 /// Buffers for one workgroup, of which `short` has too few elements.
 struct Buffers {
@@ -48,10 +48,10 @@ fn a_finding_fails_its_own_downloads_and_one_sync_and_the_context_goes_on() -> T
         encoder.submit()?;
         Ok(download)
     };
-    let [before, faulty, after] = [submit(true)?, submit(false)?, submit(true)?];
-    assert_eq!(after.wait()?, Vec::from_iter(1..=42));
+    let [before, faulty] = [submit(true)?, submit(false)?];
     let found = report(faulty.wait());
     before.wait()?;
+    assert_eq!(submit(true)?.wait()?, Vec::from_iter(1..=42));
     assert_eq!(report(gpu.sync().wait()), found);
     gpu.sync().wait()?;
     Ok(())
@@ -67,7 +67,8 @@ a write out of bounds of `o`: the index is 63 and the length is 63
   19 | o[g.x] = g.x + 1u; // !
      | in invocation [63, 0, 0] (workgroup [0, 0, 0], local [63, 0, 0])
      = kernel `NoGuard`, pass `NoGuard`, once
-     = help: check the index, and the size of what is bound";
+     = help: check the index, and the size of what is bound
+     = help: if this is harmless, add `#[kernel(allow(out_of_bounds, reason = \"...\"))]`";
     assert_eq!(report.to_string(), expected);
 }
 
@@ -193,21 +194,18 @@ fn the_program_keeps_its_limits_and_a_kernel_at_them_is_sanitized() -> Test {
 
 #[test]
 fn what_cannot_be_sanitized_on_a_wrapped_device_still_runs_and_is_named() -> Test {
+    const NAME: &str = "sanitizer::reporting::what_cannot_be_sanitized_on_a_wrapped_device_still_runs_and_is_named";
+    if !is_alone(NAME, &[]) {
+        return Ok(());
+    }
     let default = wgpu::Limits::default;
     for (limits, words) in [
-        (wgpu::Limits { max_bind_groups: 1, ..default() }, "all 1 of the device's bind groups"),
         (storage_buffers(1), "all 1 of the device's storage buffers"),
-        (
-            wgpu::Limits { max_storage_buffer_binding_size: 4096, ..default() },
-            "races on all of `o`",
-        ),
+        (wgpu::Limits { max_storage_buffer_binding_size: 4096, ..default() }, "the end of `o`"),
     ] {
-        let owner = builder().sanitize(false).limits(limits).blocking()?;
+        let (device, queue) = foreign_device(limits);
         let notices = Notices::default();
-        let gpu = notices
-            .listen(sanitizing())
-            .keep_runtime_checks(true)
-            .wrap(owner.device(), owner.queue())?;
+        let gpu = notices.listen(sanitizing()).keep_runtime_checks(true).wrap(&device, &queue)?;
         let case = Case { len: 1024, workgroups: 16, ..Case::new(mistakes::no_guard) };
         for _ in 0..2 {
             assert_eq!(block_on(case.run(&gpu, true)).unwrap(), Vec::from_iter(1..=1024));

@@ -4,7 +4,6 @@
 //! commands are submitted, even if the submission fails. So a marker that is not mapped has not
 //! been submitted, and one that is mapped shows by its contents whether the commands ran.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -21,6 +20,8 @@ pub(crate) struct ExternalSubmission {
     nonce: [u8; Self::MARKER_BYTES],
     /// They stay until they are retired, or are known not to run.
     batches: Mutex<Vec<Batch>>,
+    /// When wgpu said that the commands had been submitted, which it does in their order.
+    turn: OnceLock<u64>,
     outcome: OnceLock<Result<()>>,
     /// This is set after `outcome`.
     pub(super) settled: Signal<()>,
@@ -30,7 +31,6 @@ pub(crate) struct ExternalSubmission {
 /// buffer if that is never submitted.
 struct Outstanding {
     submission: Arc<ExternalSubmission>,
-    was_submitted: AtomicBool,
 }
 
 impl ExternalSubmission {
@@ -45,6 +45,7 @@ impl ExternalSubmission {
             marker,
             nonce,
             batches: Mutex::default(),
+            turn: OnceLock::new(),
             outcome: OnceLock::new(),
             settled: Signal::default(),
         })
@@ -55,15 +56,20 @@ impl ExternalSubmission {
         // The marker comes last, so that once it is mapped the downloads are too.
         let downloads = batches.iter().flat_map(Batch::buffers_to_map);
         let buffers: Vec<_> = downloads.chain(self.marker.upgrade()).collect();
-        let was_submitted = AtomicBool::new(false);
         *self.batches.lock() = batches;
-        let outstanding = Arc::new(Outstanding { submission: self.clone(), was_submitted });
+        let outstanding = Arc::new(Outstanding { submission: self.clone() });
         for staging in buffers {
             let outstanding = outstanding.clone();
-            let on_mapped = move |_| outstanding.was_submitted.store(true, Relaxed);
+            let on_mapped = move |_| {
+                outstanding.submission.turn.get_or_init(unique_id);
+            };
             let range = ReadbackBuffer::mapped_range(&staging);
             encoder.map_buffer_on_submit(staging.buffer(), wgpu::MapMode::Read, range, on_mapped);
         }
+    }
+
+    pub(super) fn turn(&self) -> u64 {
+        self.turn.get().copied().unwrap_or(u64::MAX)
     }
 
     pub(super) fn failure(&self) -> Option<Error> {
@@ -105,9 +111,8 @@ impl ExternalSubmission {
 
 impl Drop for Outstanding {
     fn drop(&mut self) {
-        let unmapped =
-            if *self.was_submitted.get_mut() { Error::SubmissionFailed } else { Error::Abandoned };
         let submission = &self.submission;
+        let unmapped = submission.turn.get().map_or(Error::Abandoned, |_| Error::SubmissionFailed);
         submission.look();
         submission.outcome.get_or_init(|| Err(unmapped));
         if submission.failure().is_some() {

@@ -103,12 +103,19 @@ impl Walk<'_> {
             else {
                 continue;
             };
-            let mut path = self.state.path.clone();
-            for poly in numbering.of_the_owner {
-                let fact = Fact::at_least_zero(&self.solver.atoms, poly, &Needs::NONE);
-                path.guard(fact, Level::Invocation);
-            }
-            if let Some(needs) = self.solver.shows(&path, &(&has_written.poly - 1)) {
+            // These must not all hold. The solver asks for no condition that leaves a path untaken, so
+            // where the last is not plainly false, it is to show that the place is past the end.
+            let mut facts = numbering.of_the_owner;
+            facts.push(-&has_written.poly);
+            let mut refute = |position: usize| {
+                let mut path = self.state.path.clone();
+                for (_, poly) in facts.iter().enumerate().filter(|&(other, _)| other != position) {
+                    let fact = Fact::at_least_zero(&self.solver.atoms, poly.clone(), &Needs::NONE);
+                    path.guard(fact, Level::Invocation);
+                }
+                self.solver.shows(&path, &(-&facts[position] - 1))
+            };
+            if let Some(needs) = refute(facts.len() - 1).or_else(|| refute(0)) {
                 let and = |needs: Needs, poly| needs.and(&self.solver.require(vec![poly]));
                 let needs = numbering.of_the_grid.into_iter().fold(needs, and);
                 self.trace.filled.push((global, needs));

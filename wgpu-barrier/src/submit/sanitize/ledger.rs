@@ -23,7 +23,8 @@ const PATIENCE: u32 = 16;
 
 pub(crate) struct Ledger {
     listener: Listener,
-    /// Whether a fault fails every download of its batch and the next `sync`, as it does for debugging.
+    /// Whether the program is being debugged. A fault then fails every download of its batch, and is
+    /// gathered with the later ones for the next `sync`.
     is_thorough: bool,
     /// Each batch whose log has yet to be read holds a clone of this.
     pub(super) awaited: Arc<()>,
@@ -68,26 +69,21 @@ impl Ledger {
         Arc::strong_count(&self.awaited) > 1 || self.has_news.load(Relaxed)
     }
 
-    /// Takes in a batch that has run, before its downloads can be read. Batches must come in their order.
+    /// Takes in a batch that has run, before its downloads can be read. Batches must come in their
+    /// order. Says whether a fault has come of it or passed through it.
     #[inline]
-    pub(in crate::submit) fn settle(&self, batch: &Batch) {
-        if !batch.checks.dispatches.is_empty() {
-            let outcome = batch.checks.read(&|position| batch.pass_at(position).into());
-            self.enter(batch, outcome);
-        } else {
-            self.follow(batch);
-        }
+    pub(in crate::submit) fn settle(&self, batch: &Batch) -> bool {
+        let is_quiet = batch.checks.dispatches.is_empty() && !self.has_news.load(Relaxed);
+        !is_quiet
+            && self.enter(batch, batch.checks.read(&|position| batch.pass_at(position).into()))
     }
 
-    /// Follows the faults that are known through a batch.
-    #[inline]
+    /// Follows the faults that are known through a batch that has been settled.
     pub(in crate::submit) fn follow(&self, batch: &Batch) {
-        if self.has_news.load(Relaxed) {
-            self.enter(batch, Outcome::default());
-        }
+        self.enter(batch, Outcome::default());
     }
 
-    fn enter(&self, batch: &Batch, Outcome { report, faulty, prints }: Outcome) {
+    fn enter(&self, batch: &Batch, Outcome { report, faulty, prints }: Outcome) -> bool {
         let state = &mut *self.state.lock();
         state.notices.extend(prints);
         state.notice(&report);
@@ -105,11 +101,13 @@ impl Ledger {
                 waited: 0,
             });
         }
+        let mut has_spread = false;
         for (age, open) in state.open.iter_mut().enumerate() {
             let is_new = age == known;
             for (position, command) in batch.commands() {
                 if (is_new && faulty.contains(&position)) || open.taint.reaches(command) {
                     open.taint.add(command, &batch.runs[position.0].run.segment);
+                    has_spread = true;
                 }
             }
             for buffer in batch.readback_buffers() {
@@ -120,6 +118,7 @@ impl Ledger {
             }
         }
         self.has_news.store(state.has_news(), Relaxed);
+        has_spread
     }
 
     /// Passes on what there is for the listener. That may well use the context, so no lock may be held.
@@ -149,7 +148,8 @@ impl Ledger {
             let is_used = open.is_used_by(runs);
             let counts = is_used || (open.is_of_this_thread() && !downloads);
             open.waited += u32::from(counts);
-            counts && (open.waited > PATIENCE || runs.is_empty() || (is_used && !downloads))
+            let is_urgent = runs.is_empty() || (is_used && !downloads);
+            counts && (open.waited > PATIENCE || (is_urgent && !self.is_thorough))
         };
         self.state.lock().untold().map(is_due).fold(false, |one, other| one | other)
     }

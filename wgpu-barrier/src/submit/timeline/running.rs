@@ -83,32 +83,42 @@ impl Running {
         // Another thread may be slow to run the callbacks of an earlier fence.
         let last_reached =
             self.entries.lock().iter().rposition(|entry| entry.fence.reached.is_set());
-        let external = self.take_external(last_reached.is_some());
-        // Nothing says where among the others those ran, so faults are followed through them twice.
-        external.iter().for_each(|batch| self.ledger.settle(batch));
-        for _ in 0..last_reached.map_or(0, |last| last + 1) {
-            let finished = self.entries.lock().pop_front();
-            if let Some(Submission { batch, status, .. }) =
-                finished.and_then(|entry| entry.submission)
-                && status.check_not_failed().is_ok()
-            {
-                self.ledger.settle(&batch);
-            }
+        let count = last_reached.map_or(0, |last| last + 1);
+        let ran = |submission: &Submission| submission.status.check_not_failed().is_ok();
+        let mut finished = (0..count)
+            .filter_map(|_| self.entries.lock().pop_front()?.submission)
+            .filter(ran)
+            .map(|submission| submission.batch)
+            .peekable();
+        let external = self.take_external(count > 0);
+        let handed_over = external.iter().map(|batch| batch.stamp).min().unwrap_or(u64::MAX);
+        while let Some(earlier) = finished.next_if(|batch| batch.stamp < handed_over) {
+            self.ledger.settle(&earlier);
         }
-        external.iter().for_each(|batch| self.ledger.follow(batch));
+        // Nothing says whether those ran before the rest or after, so faults are followed both ways.
+        for batch in &external {
+            self.ledger.settle(batch);
+        }
+        if finished.filter(|batch| self.ledger.settle(batch)).count() > 0 {
+            external.iter().for_each(|batch| self.ledger.follow(batch));
+        }
     }
 
     /// `is_followed` says whether a batch of ours has finished, which may have read what they wrote.
     fn take_external(&self, is_followed: bool) -> Vec<Batch> {
         let must_look = is_followed && self.ledger.is_active() && !cfg!(target_family = "wasm");
-        let mut batches = Vec::new();
+        let mut finished = Vec::new();
         self.external.lock().retain(|external| {
             if must_look {
                 external.look();
             }
-            external.take_finished().map(|finished| batches.extend(finished)).is_none()
+            external
+                .take_finished()
+                .map(|batches| finished.push((external.turn(), batches)))
+                .is_none()
         });
-        batches
+        finished.sort_by_key(|&(turn, _)| turn);
+        finished.into_iter().flat_map(|(_, batches)| batches).collect()
     }
 
     /// The fence that has `later` others after it.
