@@ -1,11 +1,12 @@
-//! Runs WGSL through the library with no struct and no analysis, so that any fault is left
-//! to the sanitizer.
+//! Runs WGSL through the library with no struct, and whatever the analysis refutes.
 
 use std::borrow::Cow;
 
 use wgpu_barrier::__private::model::{self, Binding, BindingKind, Proved, Rewrites};
-use wgpu_barrier::__private::{Argument, Descriptor, Field, Identity};
-use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Write};
+use wgpu_barrier::__private::{Argument, Descriptor, Encode, Field, Identity};
+use wgpu_barrier::{Context, Grid, Kernel, Out, Read, Result, Write};
+use wgpu_barrier_shader::analyse::Options;
+use wgpu_barrier_shader::kernel::Review;
 use wgpu_barrier_shader::reflect::{Resource, Shader, Stack, intern};
 use wgpu_barrier_shader::source::Source;
 
@@ -15,11 +16,29 @@ use crate::model::{Buffers, Call, Program};
 pub(crate) struct Loaded {
     descriptor: Descriptor,
     overrides: Vec<f64>,
+    /// The bindings that get an `Out`.
+    outputs: &'static [&'static str],
 }
 
 enum Token<'p> {
     Read(Read<'p, [u32]>),
     Write(Write<'p, [u32]>),
+    Out(Out<'p, [u32]>),
+    Value(Words<'p>),
+}
+
+/// A uniform that is passed by value, so that conditions and shapes can go by it.
+struct Words<'p>(&'p [u32]);
+
+impl Encode for Words<'_> {
+    fn write_to(&self, bytes: &mut [u8]) {
+        let words: &[u8] = bytemuck::cast_slice(self.0);
+        bytes.copy_from_slice(&words[..bytes.len()]);
+    }
+
+    fn to_number(&self) -> Option<f64> {
+        None
+    }
 }
 
 struct Bound<'p> {
@@ -34,13 +53,25 @@ unsafe impl<'p> Kernel<'p> for Bound<'p> {
         let arguments = self.tokens.iter().map(|token| match token {
             Token::Read(token) => token.argument(),
             Token::Write(token) => token.argument(),
+            Token::Out(token) => token.argument(),
+            Token::Value(words) => Argument::Value(words),
         });
         call(&self.kernel.descriptor, &arguments.collect::<Vec<_>>(), &self.kernel.overrides)
     }
 }
 
 impl Loaded {
+    /// Nothing is proved of it, so that any fault is left to the sanitizer.
     pub(crate) fn new(program: &Program) -> Self {
+        Self::load(program, false, &[])
+    }
+
+    /// As the derive would have it, so that only what is not proved is checked.
+    pub(crate) fn analysed(program: &Program, outputs: &'static [&'static str]) -> Self {
+        Self::load(program, true, outputs)
+    }
+
+    fn load(program: &Program, is_analysed: bool, outputs: &'static [&'static str]) -> Self {
         let source = Source::new("shader.wgsl", &program.text);
         let shader = Shader::parse(&source).unwrap();
         let entry = shader.entry_point(Some(program.entry)).unwrap();
@@ -51,6 +82,8 @@ impl Loaded {
 
         let binding = |declared: &Resource| declared.bind(intern(&declared.name)).unwrap();
         let overrides = Vec::from_iter(program.overrides.iter().map(|&(name, _)| name));
+        let options = Options { set_overrides: &overrides, outputs, ..Options::default() };
+        let prove = || Review::new(&entry, options, &[]).proved(&overrides, false);
         let kernel = model::Kernel {
             name: program.entry,
             source: Cow::Owned(source.text().into()),
@@ -65,11 +98,15 @@ impl Loaded {
             stretches: source.stretches().into(),
             allowed: Cow::Borrowed(&[]),
             subgroup_sizes: Cow::Borrowed(&[]),
-            proof: Proved::NONE,
+            proof: if is_analysed { prove() } else { Proved::NONE },
             rewrites: Rewrites::new(&entry),
         };
         let descriptor = Descriptor { identity: Identity::new(), kernel };
-        Self { descriptor, overrides: program.overrides.iter().map(|&(_, value)| value).collect() }
+        Self {
+            descriptor,
+            outputs,
+            overrides: program.overrides.iter().map(|&(_, value)| value).collect(),
+        }
     }
 
     /// Makes one dispatch, and gives the buffers that it could write.
@@ -80,7 +117,11 @@ impl Loaded {
             buffers.push(gpu.labelled(binding.name).buffer_from(&call.buffers[binding.name])?);
         }
         let tokens = bindings.iter().zip(&mut buffers).map(|(binding, buffer)| {
-            if is_writable(binding) {
+            if let BindingKind::Uniform(_) = binding.kind {
+                Token::Value(Words(&call.buffers[binding.name]))
+            } else if self.outputs.contains(&binding.name) {
+                Token::Out(buffer.out())
+            } else if is_writable(binding) {
                 Token::Write(buffer.write())
             } else {
                 Token::Read(buffer.read())

@@ -1,13 +1,16 @@
-//! Holds the sanitizer to the model on random shaders.
+//! Holds the sanitizer to the model on random shaders: with nothing proved, and as it is by default.
 //!
 //! `SEEDS=500` runs the first 500, and `SEEDS=17..18` runs one.
 
-use crate::compare::{Agreement, gpu, same_faults, same_outputs};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use crate::compare::{Agreement, gpu, same_coverage, same_faults, same_outputs};
 use crate::device::Loaded;
 use crate::generator::{Family, Generated, Mix, Options, generate};
 use crate::model::{Call, Model, Verdict};
 use crate::proofs::Prover;
-use crate::seeds::seeds;
+use crate::seeds::{failing_seeds, seeds};
 
 const OPTIONS: Options = Options {
     mixes: &[
@@ -86,6 +89,55 @@ fn the_sanitizer_and_the_model_agree() {
     println!("seeds {seeds:?}: {clean} clean runs, {racy} that race, {straying} that stray");
 }
 
+/// What comes of each call, and then of two with its shape and other data.
+#[test]
+#[ignore = "long; scripts/test-long runs it"]
+fn the_default_checks_and_the_model_agree() {
+    const MIXES: &[Mix] =
+        &[Mix::PLANNED, Mix::PLANNED, Mix::CARELESS, Mix::IDIOM, Mix::IDIOM, Mix::ALL];
+    let seeds = seeds("SEEDS", DEFAULT_SEEDS);
+    let tally = Mutex::new(BTreeMap::<_, usize>::new());
+    let check = |seed: u64| {
+        let gpu = gpu(false);
+        let mut shader = generate(seed, Options { mixes: MIXES, ..OPTIONS });
+        let model = Model::new(&shader.program);
+        let outputs = if seed.is_multiple_of(4) { &["o"][..] } else { &[] };
+        let kernel = Loaded::analysed(&shader.program, outputs);
+        for _ in 0..CALLS_A_SHADER {
+            let mut call = shader.call(model.workgroup_size());
+            let mut was_faulty = None;
+            for _ in 0..3 {
+                // Only what is seen to end may go to a device.
+                let Ok(verdict) = model.run(&call) else { break };
+                let run = kernel.run(&gpu, &call);
+                let coverage =
+                    outputs.iter().try_for_each(|output| same_coverage(&run, &verdict, output));
+                let mut agreement = same_faults(&run, &verdict).and(coverage);
+                if run.is_ok()
+                    && verdict.races == verdict.harmful_races
+                    && verdict.lost_updates.is_empty()
+                {
+                    agreement = agreement.and(same_outputs(&run, &verdict, is_equal));
+                }
+                agreement.unwrap_or_else(|problem| shader.fail(&call, &problem));
+                let kind = match (was_faulty.replace(run.is_err()), run.is_err()) {
+                    (Some(false), true) => "faulty after a clean run of its shape",
+                    (_, true) => "faulty otherwise",
+                    (_, false) if verdict.is_clean() => "clean",
+                    (_, false) => "harmless",
+                };
+                *tally.lock().unwrap().entry(kind).or_default() += 1;
+                shader.change_data(&mut call, model.workgroup_size());
+            }
+        }
+    };
+    let failures = failing_seeds(seeds.clone(), check);
+    let tally = tally.into_inner().unwrap();
+    println!("seeds {seeds:?}: {tally:?}");
+    assert!(failures.is_empty(), "the seeds {failures:?} fail");
+    assert!(seeds.count() < 100 || tally.len() == 4);
+}
+
 #[test]
 fn the_model_computes_what_the_device_does() {
     let gpu = gpu(false);
@@ -103,7 +155,7 @@ fn the_default_seeds_give_each_verdict_often() {
     assert!(runs.iter().all(|(_, verdict)| verdict.lost_updates.is_empty()));
     let percent = |races: bool, strays: bool| {
         let matching = runs.iter().filter(|(_, verdict)| {
-            verdict.races.is_empty() != races && verdict.strays.is_empty() != strays
+            verdict.harmful_races.is_empty() != races && verdict.used_strays.is_empty() != strays
         });
         100 * matching.count() / runs.len()
     };

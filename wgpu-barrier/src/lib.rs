@@ -133,8 +133,8 @@ pub mod __private {
     pub use wgpu_barrier_shader::model;
 
     pub use crate::kernel::{
-        Argument, Descriptor, Field, FieldTypes, Identity, Listed, NoField, Probe, Signature,
-        check_field, check_override, scalar_of,
+        Argument, Descriptor, Encode, Field, FieldTypes, Identity, Listed, NoField, Probe,
+        Signature, check_field, check_override, scalar_of,
     };
     pub use crate::layout::{RustField, is_same_in_rust, member, read_array, write_array};
 }

@@ -40,6 +40,14 @@ impl Generated {
         let mapping = rng.choice([Mapping::Consecutive, Mapping::Dealt]).unwrap();
         Call { subgroups: Subgroups { size, mapping }, ..Call::new(workgroups, buffers) }
     }
+
+    /// Gives a call other inputs in storage, and keeps its grid, its lengths and its uniforms.
+    pub(crate) fn change_data(&mut self, call: &mut Call, workgroup_size: [u32; 3]) {
+        let mut other = self.call(workgroup_size).buffers;
+        for name in ["a", "q", "total", "counters"] {
+            call.buffers.insert(name.into(), other.remove(name).unwrap());
+        }
+    }
 }
 
 /// Mostly small, and else zero, huge, about to wrap, or about where an `f32` starts to round.

@@ -13,6 +13,7 @@ const UNSHARED_ACCESS: &str = "‹notes[?4] = sum;\nsum += notes[1]; ¦ sum += n
     ¦ { var own = array(sum, me);\nbump(&own, u32(?2));\nsum += own[0]; }
     ¦ { var own = vec3(sum);\nown[?3] = me;\nsum += own.y; }
     ¦ sum += array(me, sum, lane)[?3]; ¦ sum += vec2(me, sum)[?2];
+    ¦ sum += select(1u, a[me - 1u] * 3u, me - 1u < arrayLength(&a) «¦ || a[0] == 1u»);
     ¦ sum += PRIMES[?4]; ¦ sum += params.weights[?3][?4];
     ¦ atomic‹Add¦Sub›(&counters[?4], sum);
     ¦ atomic‹Max(&table.most¦Min(&table.least¦And(&table.mask¦Xor(&table.parity›, sum);›";
@@ -106,6 +107,7 @@ impl Writer {
             index += &self.fill(" + ‹1u ¦ LANES / 2u ¦ (me & 1u) * 0x40000000u›");
             guard = self.pick([guard.replace('<', "<="), "true".into(), "true".into()]);
         }
+        guard += &self.fill("‹¦¦¦ && a[0] % 2u == 0u ¦ && a[me % 8u] > 2u›");
         let word = part.to_word.replace('#', &place);
         let statement =
             if writes { self.write(part, &place) } else { format!("sum = sum * 3u + {word};") };

@@ -1,6 +1,7 @@
 //! Runs the statements and expressions of one invocation.
 
 use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 use std::task::Poll;
 
@@ -27,6 +28,8 @@ pub(super) struct Invocation<'a> {
     storage_barriers: Cell<u32>,
     workgroup_barriers: Cell<u32>,
     turns: Cell<u32>,
+    /// The lines of the strays behind each value that has been looked at since the last expression.
+    carried: RefCell<Vec<u32>>,
     pub(super) state: Cell<State>,
     /// What it brings to the subgroup operation at which it is paused.
     pub(super) operand: RefCell<Option<Value>>,
@@ -49,6 +52,14 @@ struct Frame<'a> {
     locals: Vec<Rc<Variable>>,
     /// The latest value of each expression that a statement has computed.
     values: Vec<Option<Value>>,
+    /// The lines of the stray reads that each of those was made from.
+    strays: Vec<Vec<u32>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Text,
+    Uniform,
 }
 
 /// How a statement ended.
@@ -61,7 +72,8 @@ enum Flow {
 
 impl<'a> Frame<'a> {
     fn new(expressions: &'a Arena<Expression>, arguments: Vec<Value>) -> Self {
-        Self { expressions, arguments, locals: Vec::new(), values: vec![None; expressions.len()] }
+        let (values, strays) = (vec![None; expressions.len()], vec![Vec::new(); expressions.len()]);
+        Self { expressions, arguments, locals: Vec::new(), values, strays }
     }
 
     fn set(&mut self, expression: Option<Handle<Expression>>, value: Option<Value>) {
@@ -105,6 +117,7 @@ impl<'a> Invocation<'a> {
             storage_barriers: Cell::new(0),
             workgroup_barriers: Cell::new(0),
             turns: Cell::new(0),
+            carried: RefCell::default(),
             state: Cell::new(State::Running),
             operand: RefCell::default(),
             operands: Cell::default(),
@@ -115,6 +128,7 @@ impl<'a> Invocation<'a> {
         let function = &self.module.entry_points[0].function;
         let arguments = function.arguments.iter().map(|argument| self.built_in(&argument.binding));
         self.call(function, arguments.collect()).await?;
+        self.use_strays();
         self.state.set(State::Ended);
         Ok(())
     }
@@ -177,16 +191,25 @@ impl<'a> Invocation<'a> {
     fn simple_statement(&self, frame: &mut Frame<'_>, statement: &Statement, span: Span) -> bool {
         match *statement {
             Statement::Emit(ref range) => {
+                self.use_strays();
                 for expression in range.clone() {
                     frame.set(Some(expression), Some(self.evaluate(frame, expression)));
+                    frame.strays[expression.index()] = self.carried.take();
                 }
             }
             Statement::Store { pointer, value } => {
                 let pointer = self.get(frame, pointer).into_pointer();
+                let origin =
+                    self.origin(frame.expressions, value).filter(|_| !pointer.is_component());
                 let value = self.get(frame, value);
+                let constant = origin.map(|origin| {
+                    let bits = Vec::from_iter(value.scalars().iter().map(Value::bits));
+                    let line = (origin == Origin::Uniform).then(|| span.to_range());
+                    BuildHasherDefault::<DefaultHasher>::default().hash_one((bits, line))
+                });
                 match pointer.is_atomic {
                     true => self.note_access(&pointer, Operation::AtomicStore, Some(&value), span),
-                    false => self.note_access(&pointer, Operation::Store, None, span),
+                    false => self.note_access(&pointer, Operation::Store { constant }, None, span),
                 }
                 pointer.store(value);
             }
@@ -198,6 +221,51 @@ impl<'a> Invocation<'a> {
             _ => return false,
         }
         true
+    }
+
+    /// A statement has looked at these values, so no `select` can drop them any more.
+    fn use_strays(&self) {
+        self.dispatch.used_strays.borrow_mut().extend(self.carried.take());
+    }
+
+    /// What makes an expression the same for every invocation, if anything does.
+    fn origin(
+        &self,
+        expressions: &Arena<Expression>,
+        expression: Handle<Expression>,
+    ) -> Option<Origin> {
+        let parts = match expressions[expression] {
+            Expression::Literal(_)
+            | Expression::Constant(_)
+            | Expression::Override(_)
+            | Expression::ZeroValue(_) => return Some(Origin::Text),
+            Expression::ArrayLength(_) => return Some(Origin::Uniform),
+            Expression::GlobalVariable(global) => {
+                let is_uniform =
+                    self.module.global_variables[global].space == AddressSpace::Uniform;
+                return is_uniform.then_some(Origin::Uniform);
+            }
+            Expression::Load { pointer: one }
+            | Expression::AccessIndex { base: one, .. }
+            | Expression::Splat { value: one, .. }
+            | Expression::Swizzle { vector: one, .. }
+            | Expression::Unary { expr: one, .. }
+            | Expression::As { expr: one, .. }
+            | Expression::Bitcast { expr: one, .. } => vec![one],
+            Expression::Access { base: left, index: right }
+            | Expression::Binary { left, right, .. } => {
+                vec![left, right]
+            }
+            Expression::Select { condition, accept, reject } => vec![condition, accept, reject],
+            Expression::Math { arg, arg1, arg2, arg3, .. } => {
+                [Some(arg), arg1, arg2, arg3].into_iter().flatten().collect()
+            }
+            Expression::Compose { ref components, .. } => components.clone(),
+            _ => return None,
+        };
+        parts
+            .into_iter()
+            .try_fold(Origin::Text, |most, part| Some(most.max(self.origin(expressions, part)?)))
     }
 
     /// Makes a read-modify-write, and gives its result. A compare-exchange never fails spuriously.
@@ -322,6 +390,7 @@ impl<'a> Invocation<'a> {
 
     /// No statement computes a constant, an argument or the address of a variable.
     fn get(&self, frame: &Frame<'_>, expression: Handle<Expression>) -> Value {
+        self.carried.borrow_mut().extend(&frame.strays[expression.index()]);
         frame.values[expression.index()].clone().unwrap_or_else(|| self.evaluate(frame, expression))
     }
 
@@ -369,6 +438,14 @@ impl<'a> Invocation<'a> {
             }
             Expression::Select { condition, accept, reject } => {
                 let operands = [get(condition), get(accept), get(reject)];
+                let strays = |operand: Handle<Expression>| &frame.strays[operand.index()][..];
+                self.carried.replace(strays(condition).to_vec());
+                // Of vectors, it is left open which strays count.
+                if let Value::Bool(holds) = operands[0] {
+                    let (chosen, other) = if holds { (accept, reject) } else { (reject, accept) };
+                    self.carried.borrow_mut().extend(strays(chosen));
+                    self.dispatch.dropped_strays.borrow_mut().extend(strays(other));
+                }
                 componentwise(&operands, |x| x[if x[0].is_true() { 1 } else { 2 }].clone())
             }
             Expression::Math { fun, arg, arg1, arg2, arg3 } => {
@@ -417,6 +494,7 @@ impl<'a> Invocation<'a> {
         }
         let part = base.parts().get(index as usize).unwrap_or_else(|| {
             self.dispatch.strays.borrow_mut().insert(line());
+            self.carried.borrow_mut().push(line());
             base.parts().last().unwrap()
         });
         part.clone()
@@ -442,6 +520,7 @@ impl<'a> Invocation<'a> {
         let line = self.dispatch.model.line(span);
         if !pointer.stray_lines.is_empty() {
             self.dispatch.strays.borrow_mut().extend(pointer.stray_lines.iter().chain([&line]));
+            self.carried.borrow_mut().extend(pointer.stray_lines.iter().chain([&line]));
         }
         let barriers = match pointer.variable.space {
             AddressSpace::WorkGroup => self.workgroup_barriers.get(),

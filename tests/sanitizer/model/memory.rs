@@ -54,10 +54,19 @@ impl Variable {
         self.space == AddressSpace::WorkGroup || self.is_writable_storage()
     }
 
+    /// Whether each of its places has been stored to.
+    pub(super) fn is_filled(&self) -> bool {
+        let log = self.log.borrow();
+        places(&self.value(), &[])
+            .iter()
+            .all(|place| log.get(place).is_some_and(History::has_a_store))
+    }
+
     /// Adds the races and lost updates in the log to a verdict.
     pub(super) fn judge(&self, verdict: &mut Verdict) {
         for history in self.log.borrow().values() {
-            verdict.races.extend(history.races());
+            verdict.races.extend(history.races(false));
+            verdict.harmful_races.extend(history.races(true));
             verdict.lost_updates.extend(history.lost_updates());
         }
     }
@@ -90,6 +99,12 @@ impl Pointer {
             self.is_atomic = true;
         }
         self
+    }
+
+    pub(super) fn is_component(&self) -> bool {
+        places(&self.variable.value(), &self.path)
+            .first()
+            .is_some_and(|place| place.len() < self.path.len())
     }
 
     pub(super) fn target(&self) -> Ref<'_, Value> {

@@ -62,10 +62,18 @@ pub(crate) struct Call {
 pub(crate) struct Verdict {
     /// The lines of each two accesses that race, in both orders.
     pub(crate) races: BTreeSet<[u32; 2]>,
+    /// Those of them that are not two stores of one constant.
+    pub(crate) harmful_races: BTreeSet<[u32; 2]>,
     /// The lines of each two atomic accesses that lose an update, in both orders.
     pub(crate) lost_updates: BTreeSet<[u32; 2]>,
     /// The lines that access something out of bounds, or that make the pointer for such an access.
     pub(crate) strays: BTreeSet<u32>,
+    /// Those of them that write, or whose value a statement has used.
+    pub(crate) used_strays: BTreeSet<u32>,
+    /// Those of them whose value a `select` has not chosen.
+    pub(crate) dropped_strays: BTreeSet<u32>,
+    /// The writable buffers in which something was never stored to.
+    pub(crate) unfilled: BTreeSet<String>,
     /// The storage buffers that the shader can write, as it left them.
     pub(crate) outputs: Buffers,
 }
@@ -96,6 +104,8 @@ struct Dispatch<'a> {
     subgroups: Subgroups,
     most_turns: u32,
     strays: RefCell<BTreeSet<u32>>,
+    used_strays: RefCell<BTreeSet<u32>>,
+    dropped_strays: RefCell<BTreeSet<u32>>,
 }
 
 impl Program {
@@ -111,7 +121,7 @@ impl Call {
 }
 
 impl Verdict {
-    /// Whether it has none of the faults that the sanitizer must find. It may still lose an update.
+    /// Whether it neither races nor strays, even harmlessly. It may still lose an update.
     pub(crate) fn is_clean(&self) -> bool {
         self.races.is_empty() && self.strays.is_empty()
     }
@@ -195,12 +205,18 @@ impl Model {
         for (global, variable) in self.globals().zip(&variables) {
             if variable.is_writable_storage() {
                 variable.judge(&mut verdict);
+                verdict.unfilled.extend((!variable.is_filled()).then(|| name(global).into()));
                 let mut words = call.buffers[name(global)].clone();
                 variable.value().write_words(&self.module, global.ty, &mut words);
                 verdict.outputs.insert(name(global).into(), words);
             }
         }
-        Ok(Verdict { strays: dispatch.strays.into_inner(), ..verdict })
+        Ok(Verdict {
+            strays: dispatch.strays.into_inner(),
+            used_strays: dispatch.used_strays.into_inner(),
+            dropped_strays: dispatch.dropped_strays.into_inner(),
+            ..verdict
+        })
     }
 
     fn globals(&self) -> impl Iterator<Item = &GlobalVariable> {
@@ -217,7 +233,8 @@ impl Model {
 impl<'a> Dispatch<'a> {
     fn new(model: &'a Model, call: &Call) -> Self {
         let Call { workgroups, subgroups, most_turns, .. } = *call;
-        Self { model, workgroups, subgroups, most_turns, strays: RefCell::default() }
+        let [strays, used_strays, dropped_strays] = Default::default();
+        Self { model, workgroups, subgroups, most_turns, strays, used_strays, dropped_strays }
     }
 
     /// Each invocation is a future that is pending at each barrier and subgroup operation, so one

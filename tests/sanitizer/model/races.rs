@@ -3,7 +3,8 @@
 //! Two accesses are *unordered* if they are by different invocations and no barrier lies between
 //! them. A barrier orders only its own workgroup and its own address space.
 //!
-//! Unordered accesses that are not atomic *race* if one writes. The values written do not matter.
+//! Unordered accesses that are not atomic *race* if one writes. That does no harm if both store one
+//! constant of the text, or are one statement that stores what it works out from uniforms.
 //!
 //! Unordered atomic accesses *lose an update* in two cases:
 //!
@@ -27,7 +28,10 @@ pub(super) struct Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Operation {
     Load,
-    Store,
+    /// Two that have equal constants do no harm to each other.
+    Store {
+        constant: Option<u64>,
+    },
     AtomicLoad,
     AtomicStore,
     Exchange {
@@ -103,12 +107,23 @@ impl History {
         known.value = known.value.filter(|_| known.value == value);
     }
 
+    fn stores(&self) -> impl Iterator<Item = &Access> {
+        self.accesses.keys().filter(|access| matches!(access.operation, Operation::Store { .. }))
+    }
+
+    pub(super) fn has_a_store(&self) -> bool {
+        self.stores().next().is_some()
+    }
+
     /// The lines of each two accesses that race, in both orders.
-    pub(super) fn races(&self) -> impl Iterator<Item = [u32; 2]> {
-        let stores = self.accesses.keys().filter(|access| access.operation == Operation::Store);
-        stores.flat_map(|store| {
-            let others = self.accesses.keys().filter(|other| !store.is_ordered_with(other));
-            others.flat_map(|other| both_orders(store, other))
+    pub(super) fn races(&self, only_harmful: bool) -> impl Iterator<Item = [u32; 2]> {
+        self.stores().flat_map(move |store| {
+            let is_excused = only_harmful && store.operation != Operation::Store { constant: None };
+            let races = move |other: &&Access| {
+                !(store.is_ordered_with(other)
+                    || (is_excused && other.operation == store.operation))
+            };
+            self.accesses.keys().filter(races).flat_map(|other| both_orders(store, other))
         })
     }
 

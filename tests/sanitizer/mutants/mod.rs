@@ -1,7 +1,7 @@
 //! Puts one mistake at a time into each of our own kernels.
 //!
 //! The model says which mutants really race or stray in the call at hand, and the sanitizer must
-//! catch each of those. With `HARMLESS=1` it must also be silent on each of the others. That is not
+//! catch each of those, with nothing proved and as it is by default. With `HARMLESS=1` it must also be silent on each of the others. That is not
 //! the default because it is slow, and because a few are harmless only in some schedules.
 //!
 //! Nor may the prover accept any of those.
@@ -47,7 +47,7 @@ fn changes<'a>(original: &str, mutant: &'a str) -> Vec<(usize, &'a str)> {
 
 /// Checks the originals and their mutants, and gives the number caught for each kind of mistake.
 fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
-    let gpu = gpu(true);
+    let [gpu, plain] = [true, false].map(gpu);
     let runs_harmless = std::env::var_os("HARMLESS").is_some();
     let mut tallies = BTreeMap::<_, Tally>::new();
     let mut problems = Vec::new();
@@ -81,7 +81,10 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
             if verdict.is_clean() && !runs_harmless {
                 continue;
             }
-            match same_faults(&Loaded::new(&program).run(&gpu, &call), &verdict) {
+            let unproved = same_faults(&Loaded::new(&program).run(&gpu, &call), &verdict);
+            let analysed = Loaded::analysed(&program, &[]);
+            let by_default = || same_faults(&analysed.run(&plain, &call), &verdict);
+            match unproved.and_then(|()| by_default()).and_then(|()| by_default()) {
                 Ok(()) => tally.caught += usize::from(!verdict.is_clean()),
                 Err(problem) => problems.push(format!("{name}, with {changes:?}: {problem}")),
             }

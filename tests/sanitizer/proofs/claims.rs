@@ -1,8 +1,8 @@
 //! What the prover claims of one call.
 
 use wgpu_barrier_shader::analyse::{Analysis, Options, Verdict as Proved, analyse};
-use wgpu_barrier_shader::model::BindingKind;
 use wgpu_barrier_shader::model::condition::{Input, Range};
+use wgpu_barrier_shader::model::{BindingKind, Doubt, Subject};
 use wgpu_barrier_shader::reflect::{Description, Shader};
 use wgpu_barrier_shader::source::Source;
 
@@ -21,6 +21,8 @@ pub(crate) struct Claims {
     pub(crate) no_race: bool,
     pub(crate) in_bounds: bool,
     pub(crate) ends: bool,
+    /// That all of `o` is written.
+    pub(crate) fills: bool,
 }
 
 impl Prover {
@@ -32,8 +34,10 @@ impl Prover {
         let set_overrides = &Vec::from_iter(program.overrides.iter().map(|&(name, _)| name));
         // The derive and the command line differ in this, and each gets half of the shaders.
         let knows_stored_sizes = program.text.len().is_multiple_of(2);
-        let proof =
-            analyse(&entry, Options { set_overrides, knows_stored_sizes, ..Options::default() });
+        let proof = analyse(
+            &entry,
+            Options { set_overrides, knows_stored_sizes, outputs: &["o"], one_workgroup: false },
+        );
         // The prover survives a panic, and says this.
         assert!(proof.steps > 0, "the prover panicked on\n{}", program.text);
         Self { proof, description: entry.describe(), overrides: program.overrides.clone() }
@@ -45,15 +49,17 @@ impl Prover {
             let parameter = &conditions.parameters[position];
             self.value(&parameter.input, call).map_or(parameter.range, Range::exactly)
         });
-        let holds = |verdict: &Proved| {
-            verdict
-                .conditions()
-                .is_some_and(|all| all.iter().all(|&one| conditions.list[one].holds(&values)))
+        let are_met = |all: &[usize]| all.iter().all(|&one| conditions.list[one].holds(&values));
+        let holds = |verdict: &Proved| verdict.conditions().is_some_and(are_met);
+        let fills = |doubt: &Doubt| {
+            matches!(doubt.subject, Subject::Output(_))
+                && doubt.unless.as_deref().is_some_and(are_met)
         };
         Claims {
             no_race: holds(&self.proof.races),
             in_bounds: holds(&self.proof.bounds),
             ends: holds(&self.proof.loops),
+            fills: self.proof.doubts.iter().any(fills),
         }
     }
 
@@ -101,6 +107,9 @@ impl Claims {
             }
             Ok(verdict) if self.in_bounds && !verdict.strays.is_empty() => {
                 Err(format!("it is proved to stay in bounds, and strays on {:?}", verdict.strays))
+            }
+            Ok(verdict) if self.fills && verdict.unfilled.contains("o") => {
+                Err("it is proved to write all of `o`, and does not".into())
             }
             Err(Stuck::AtBarrier) if self.no_race => {
                 Err("it is proved not to race, and parts at a barrier".into())

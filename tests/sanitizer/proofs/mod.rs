@@ -46,6 +46,7 @@ struct Tally {
     no_race: AtomicUsize,
     in_bounds: AtomicUsize,
     ends: AtomicUsize,
+    fills: AtomicUsize,
     unfinished: AtomicUsize,
 }
 
@@ -59,6 +60,10 @@ impl Case {
     /// allow, since a wrong bound would show there. The rest leave room for guarded accesses to meet.
     fn call(&mut self, number: usize) -> (Call, Claims) {
         let mut call = self.shader.call(self.model.workgroup_size());
+        // No grid here covers a long output.
+        if number % 4 == 3 {
+            call.buffers.get_mut("o").unwrap().truncate(1 + number / 4);
+        }
         let claims = self.prover.claims(&call);
         if number.is_multiple_of(2) && claims != Claims::default() {
             for name in ["a", "o", "counters"] {
@@ -99,6 +104,7 @@ impl Case {
             tally.unfinished.fetch_add(run.is_err().into(), Relaxed);
             tally.no_race.fetch_add((claims.no_race && run.is_ok()).into(), Relaxed);
             tally.in_bounds.fetch_add((claims.in_bounds && run.is_ok()).into(), Relaxed);
+            tally.fills.fetch_add((claims.fills && run.is_ok()).into(), Relaxed);
             tally.ends.fetch_add((claims.ends && run.is_ok()).into(), Relaxed);
         }
     }
@@ -132,7 +138,7 @@ fn what_is_proved_and_accepted_is_clean_under_the_sanitizer() {
         for number in 0..CALLS_A_SHADER / 4 {
             let (call, claims) = case.call(number);
             // Only what is seen to end may go to a device.
-            if claims == (Claims { no_race: true, in_bounds: true, ends: true })
+            if let Claims { no_race: true, in_bounds: true, ends: true, .. } = claims
                 && let Ok(verdict) = case.model.run(&call)
             {
                 assert!(verdict.is_clean());

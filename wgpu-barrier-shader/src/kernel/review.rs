@@ -73,7 +73,7 @@ impl Review {
     }
 
     /// What the library needs of the analysis to run the kernel.
-    pub(super) fn proved(&self, override_names: &[&str], is_demanded: bool) -> Proved {
+    pub fn proved(&self, override_names: &[&str], is_demanded: bool) -> Proved {
         let proof = &self.analysis;
         let each_once = |mut positions: Vec<usize>| {
             positions.sort_unstable();

@@ -20,7 +20,7 @@ pub(crate) use check::{field_fault, override_fault};
 pub use descriptor::Descriptor;
 pub use element::{Listed, WgslFloat, scalar_of};
 pub(crate) use field::FieldType;
-pub use field::{Argument, Field};
+pub use field::{Argument, Encode, Field};
 pub use identity::Identity;
 pub(crate) use identity::Retired;
 #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
