@@ -56,10 +56,14 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
             yield row(shader, "on", "off")
             yield f"{shader}, shadow", m[f"{shader}/shadow"], "the bytes written", 1, "×"
             yield f"{shader}, different", m[f"{shader}/different"], "all values", 2048**2, ""
+        elif shader.startswith("unproved"):
+            yield row(shader, "typed", "raw")
+            yield row(shader, "shadow", "written", "KiB")
         else:
             yield row(shader, "typed", "raw")
             yield row(shader, "typed", "raw, no checks")
-            yield row(shader.replace("shader", "conditions"), "checked", "none")
+    for what in ["a submission", "a round trip"]:
+        yield row(what, "checked", "unchecked")
     yield row("training step", "sanitized", "replayed")
 
     for width in [1, 64]:
@@ -89,7 +93,7 @@ def main() -> None:
     if "training step/replayed" not in measured:
         sys.exit("the Rust benchmarks did not finish")
     # The sanitizer may change which operations a driver fuses, so its differences are only shown.
-    exact = [shader for shader in shaders(measured) if shader.startswith("shader")]
+    exact = [shader for shader in shaders(measured) if not shader.startswith("sanitizer")]
     if wrong := [shader for shader in exact if measured[f"{shader}/different"]]:
         sys.exit(f"the results differ from the baseline's: {'; '.join(wrong)}")
     measured |= bench_pytorch.measure()

@@ -97,7 +97,7 @@ impl Writer {
                 0 => part = *self.pick(array.parts),
                 _ => index = self.fill(WRONG_INDEX).replace('@', size).replace('#', &index),
             }
-            writes |= self.rng.bool();
+            writes |= self.rng.u32(..4) > 0;
         }
 
         let element = array.element.replace('#', "i");
@@ -107,7 +107,7 @@ impl Writer {
             index += &self.fill(" + ‹1u ¦ LANES / 2u ¦ (me & 1u) * 0x40000000u›");
             guard = self.pick([guard.replace('<', "<="), "true".into(), "true".into()]);
         }
-        guard += &self.fill("‹¦¦¦ && a[0] % 2u == 0u ¦ && a[me % 8u] > 2u›");
+        guard += &self.fill("‹¦¦¦¦¦¦ && a[0] % 2u == 0u ¦ && a[me % 8u] > 2u›");
         let word = part.to_word.replace('#', &place);
         let statement =
             if writes { self.write(part, &place) } else { format!("sum = sum * 3u + {word};") };

@@ -61,7 +61,7 @@ impl<'a> Typed<'a> {
 
 /// The time to submit, and to tidy up once the GPU is done. wgpu does some of that tidying in any
 /// later submission, so it must be counted on both sides.
-fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duration> {
+pub(crate) fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duration> {
     let submitting = time(submit)?;
     let submitted = Instant::now();
     // A sleep would let the core slow down.

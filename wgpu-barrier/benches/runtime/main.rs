@@ -1,5 +1,6 @@
-//! The cost of dispatches and of readback, beside raw wgpu.
+//! The cost of dispatches, of checked submissions and of readback, beside raw wgpu.
 
+mod checked;
 mod dispatch;
 mod raw;
 mod readback;
@@ -11,5 +12,6 @@ static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 fn main() -> timing::Outcome {
     let gpu = timing::open(Default::default())?;
     dispatch::run(&gpu)?;
+    checked::run(&gpu)?;
     readback::run(&gpu)
 }

@@ -4,10 +4,10 @@
 use std::time::{Duration, Instant};
 
 use wgpu_barrier::Context;
-use wgpu_barrier::wgpu::ShaderRuntimeChecks;
+use wgpu_barrier::wgpu::{ShaderModuleDescriptor, ShaderRuntimeChecks, ShaderSource};
 
-use crate::everyday::{Everyday, SHADERS, Squares, side_for};
-use crate::raw::RawSquares;
+use crate::everyday::{Everyday, SHADERS, Squares, noise, side_for};
+use crate::raw::{RawArrays, Start};
 use crate::timing::{Outcome, race, report, time};
 
 const SIDE: usize = 2048;
@@ -21,7 +21,8 @@ const MOST_DISPATCHES: usize = 1000;
 pub(crate) fn run(gpu: &Context) -> Outcome {
     let side = side_for(gpu, SIDE);
     let mut squares = Squares::new(gpu, side)?;
-    let raw = RawSquares::new(gpu, side);
+    let inputs = noise(side).map(bytemuck::cast_vec);
+    let raw = RawArrays::new(gpu, &[vec![side as u32]], &inputs, Start::Cleared(side * side));
     let started = Instant::now();
     while started.elapsed() < WARM_UP {
         SHADERS[0].submit(gpu, &mut squares, 4)?;
@@ -34,11 +35,19 @@ fn compare(
     gpu: &Context,
     shader: &Everyday,
     squares: &mut Squares,
-    raw: &RawSquares<'_>,
+    raw: &RawArrays<'_>,
 ) -> Outcome {
     let row = format!("shader, {}", shader.name);
-    let checked = raw.compile(shader, ShaderRuntimeChecks::checked());
-    let unchecked = raw.compile(shader, ShaderRuntimeChecks::unchecked());
+    let compile = |checks| {
+        let source = ShaderSource::Wgsl(shader.source.into());
+        let descriptor = ShaderModuleDescriptor { label: Some(shader.name), source };
+        // SAFETY: On a square whose side is a multiple of 64, each of these shaders stays in
+        // bounds, divides by no zero and ends.
+        let module = unsafe { gpu.device().create_shader_module_trusted(descriptor, checks) };
+        raw.compile(&module, (shader.workgroups)(squares.side))
+    };
+    let checked = compile(ShaderRuntimeChecks::checked());
+    let unchecked = compile(ShaderRuntimeChecks::unchecked());
 
     shader.submit(gpu, squares, 1)?;
     let ours = squares.output(gpu)?;

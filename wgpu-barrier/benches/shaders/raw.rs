@@ -1,19 +1,27 @@
-//! The everyday shaders on raw wgpu, with buffers of their own and one prebuilt bind group.
+//! Shaders on raw wgpu, with buffers of their own and prebuilt bind groups.
 
 use wgpu_barrier::Context;
 use wgpu_barrier::wgpu::util::{BufferInitDescriptor, DeviceExt};
-use wgpu_barrier::wgpu::{self, BufferBindingType, BufferUsages, ShaderRuntimeChecks};
+use wgpu_barrier::wgpu::{self, BufferBindingType, BufferUsages};
 
-use crate::everyday::{Everyday, noise};
 use crate::timing::Outcome;
 
-/// The counterpart of [`Squares`](crate::everyday::Squares), with the same values.
-pub(crate) struct RawSquares<'a> {
+/// What a shader binds: a uniform, then its inputs, and then its output.
+pub(crate) struct RawArrays<'a> {
     gpu: &'a Context,
-    side: usize,
     layout: wgpu::PipelineLayout,
-    group: wgpu::BindGroup,
+    /// One for each value of the uniform.
+    groups: Vec<wgpu::BindGroup>,
     out: wgpu::Buffer,
+    is_cleared: bool,
+}
+
+/// What the output holds when a submission starts.
+pub(crate) enum Start<'a> {
+    /// So many zeros.
+    Cleared(usize),
+    /// These values, or what earlier submissions made of them.
+    Kept(&'a [u32]),
 }
 
 pub(crate) struct RawShader {
@@ -21,82 +29,89 @@ pub(crate) struct RawShader {
     workgroups: [u32; 2],
 }
 
-impl<'a> RawSquares<'a> {
-    pub(crate) fn new(gpu: &'a Context, side: usize) -> Self {
+impl<'a> RawArrays<'a> {
+    pub(crate) fn new(
+        gpu: &'a Context,
+        uniforms: &[Vec<u32>],
+        inputs: &[Vec<u32>],
+        start: Start<'_>,
+    ) -> Self {
         let device = gpu.device();
-        let buffer = |contents: &[u8], usage| {
+        let buffer = |words: &[u32], usage| {
+            let contents = bytemuck::cast_slice(words);
             device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
         };
         let storage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        let uniform = buffer(&(side as u32).to_le_bytes(), BufferUsages::UNIFORM);
-        let [a, b] = noise(side).map(|values| buffer(bytemuck::cast_slice(&values), storage));
-        let out = buffer(&vec![0; 4 * side * side], storage);
+        let inputs = Vec::from_iter(inputs.iter().map(|words| buffer(words, storage)));
+        let out = match start {
+            Start::Cleared(len) => buffer(&vec![0; len], storage),
+            Start::Kept(words) => buffer(words, storage),
+        };
 
-        let bindings = [
-            (&uniform, BufferBindingType::Uniform),
-            (&a, BufferBindingType::Storage { read_only: true }),
-            (&b, BufferBindingType::Storage { read_only: true }),
-            (&out, BufferBindingType::Storage { read_only: false }),
-        ];
-        let mut layout_entries = Vec::new();
-        let mut entries = Vec::new();
-        for (binding, (buffer, ty)) in (0..).zip(bindings) {
-            layout_entries.push(wgpu::BindGroupLayoutEntry {
-                binding,
-                visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer {
-                    ty,
-                    has_dynamic_offset: false,
-                    min_binding_size: None,
+        let layout_entry = |binding: usize| wgpu::BindGroupLayoutEntry {
+            binding: binding as u32,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: match binding {
+                    0 => BufferBindingType::Uniform,
+                    _ => BufferBindingType::Storage { read_only: binding <= inputs.len() },
                 },
-                count: None,
-            });
-            entries.push(wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
-        }
+                has_dynamic_offset: false,
+                min_binding_size: None,
+            },
+            count: None,
+        };
         let group_layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: None,
-            entries: &layout_entries,
+            entries: &Vec::from_iter((0..inputs.len() + 2).map(layout_entry)),
         });
-        let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &group_layout,
-            entries: &entries,
-        });
+        let group = |words: &Vec<u32>| {
+            let uniform = buffer(words, BufferUsages::UNIFORM);
+            let buffers = [&uniform].into_iter().chain(&inputs).chain([&out]);
+            let entries = (0..).zip(buffers).map(|(binding, buffer)| wgpu::BindGroupEntry {
+                binding,
+                resource: buffer.as_entire_binding(),
+            });
+            device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &group_layout,
+                entries: &Vec::from_iter(entries),
+            })
+        };
+        let groups = uniforms.iter().map(group).collect();
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&group_layout)],
             ..Default::default()
         });
-        Self { gpu, side, layout, group, out }
+        Self { gpu, layout, groups, out, is_cleared: matches!(start, Start::Cleared(_)) }
     }
 
-    pub(crate) fn compile(&self, shader: &Everyday, checks: ShaderRuntimeChecks) -> RawShader {
-        let device = self.gpu.device();
-        let source = wgpu::ShaderSource::Wgsl(shader.source.into());
-        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(shader.name), source };
-        // SAFETY: On a square whose side is a multiple of 64, each of these shaders stays in
-        // bounds, divides by no zero and ends.
-        let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(shader.name),
+    pub(crate) fn compile(&self, module: &wgpu::ShaderModule, workgroups: [usize; 2]) -> RawShader {
+        let descriptor = wgpu::ComputePipelineDescriptor {
+            label: None,
             layout: Some(&self.layout),
-            module: &module,
+            module,
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,
-        });
-        let workgroups = (shader.workgroups)(self.side).map(|count| count as u32);
-        RawShader { pipeline, workgroups }
+        };
+        RawShader {
+            pipeline: self.gpu.device().create_compute_pipeline(&descriptor),
+            workgroups: workgroups.map(|count| count as u32),
+        }
     }
 
-    /// Clears the output and runs the shader so many times, in one pass of one submission.
-    pub(crate) fn submit(&self, shader: &RawShader, dispatches: usize) -> Outcome {
+    /// Runs the shader so many times with each uniform, in one pass of one submission.
+    pub(crate) fn submit(&self, shader: &RawShader, times: usize) -> Outcome {
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
-        encoder.clear_buffer(&self.out, 0, None);
+        if self.is_cleared {
+            encoder.clear_buffer(&self.out, 0, None);
+        }
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&shader.pipeline);
-        pass.set_bind_group(0, &self.group, &[]);
         let [x, y] = shader.workgroups;
-        for _ in 0..dispatches {
+        for group in self.groups.iter().cycle().take(times * self.groups.len()) {
+            pass.set_bind_group(0, group, &[]);
             pass.dispatch_workgroups(x, y, 1);
         }
         drop(pass);

@@ -101,15 +101,6 @@ fn tiles<const TILE: usize>(side: usize) -> [usize; 2] {
 impl Everyday {
     /// Clears the output and runs the shader so many times, in one real pass of one submission.
     pub(crate) fn submit(&self, gpu: &Context, squares: &mut Squares, times: usize) -> Result<()> {
-        self.record(gpu, squares, times)?.submit()
-    }
-
-    pub(crate) fn record(
-        &self,
-        gpu: &Context,
-        squares: &mut Squares,
-        times: usize,
-    ) -> Result<Encoder> {
         let Squares { side, a, b, out } = squares;
         let mut encoder = gpu.encoder().with_lowering(Lowering::Merged);
         encoder.clear(out.write())?;
@@ -118,7 +109,7 @@ impl Everyday {
                 Arguments { side: *side as u32, a: a.read(), b: b.read(), out: out.write() };
             (self.run)(&mut encoder, arguments, Grid::workgroups((self.workgroups)(*side)))?;
         }
-        Ok(encoder)
+        encoder.submit()
     }
 }
 
