@@ -1,4 +1,4 @@
-//! A histogram with a planted bug, which the sanitizer names, and the same histogram repaired.
+//! A histogram with a planted bug, which the default checks name, and the same histogram repaired.
 
 use wgpu_barrier::{Atomic, Context, Error, Grid, Kernel, Read, Write};
 
@@ -18,7 +18,7 @@ struct Repaired<'p> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The findings are printed below, so the context need not print them too.
-    let gpu = Context::builder().sanitize(true).on_notice(drop).blocking()?;
+    let gpu = Context::builder().on_notice(drop).blocking()?;
     let values = gpu.buffer_from(&Vec::from_iter(0..10_000u32))?;
     let grid = || Grid::threads(values.len());
     let mut bins = gpu.buffer_with(&[0; 256])?;
@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut encoder = gpu.encoder();
     encoder.run(Planted { values: values.read(), bins: bins.write() }, grid())?;
     encoder.submit()?;
-    let Err(Error::Sanitizer(report)) = gpu.sync().wait() else {
+    let Err(Error::Sanitizer(report)) = gpu.read(bins.read()).wait() else {
         return Err("the planted bug was not found".into());
     };
     println!("error: {report}\n");

@@ -100,6 +100,7 @@ for (const name of [
   "a_proved_kernel_refuses_a_bad_call",
   "a_shader_is_loaded_at_run_time",
   "the_deepest_shaders_are_checked",
+  "everyday_mistakes_are_errors",
   "the_sanitizer_names_each_mistake",
   "the_sanitizer_leaves_correct_kernels_alone",
 ]) {

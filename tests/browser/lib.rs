@@ -8,7 +8,7 @@ pub mod loaded;
 use std::time::Duration;
 
 use checks::compile::Double;
-use checks::{fetch, kernels, mistakes, noise, rewrites};
+use checks::{everyday, fetch, kernels, mistakes, noise, rewrites};
 use wasm_bindgen::prelude::*;
 use wgpu_barrier::{
     Context, DownloadStream, Error, Grid, Kernel, LocalStorage, Lowering, Write, wgpu,
@@ -53,6 +53,14 @@ async fn rewritten_on(gpu: &Context) {
         rewrites::padded_tail(gpu).await;
     }
     mistakes::print(gpu, 3).await;
+}
+
+#[wasm_bindgen]
+pub async fn everyday_mistakes_are_errors() -> Check {
+    let owner = open().await?;
+    everyday::all(&owner).await;
+    everyday::all(&Context::builder().wrap(owner.device(), owner.queue())?).await;
+    Ok(())
 }
 
 #[wasm_bindgen]

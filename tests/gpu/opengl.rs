@@ -45,6 +45,13 @@ kernels! {
 }
 
 #[test]
+fn what_is_not_proved_is_checked() -> Test {
+    let gpu = builder().backends(wgpu::Backends::GL).sanitize(false).on_notice(drop).blocking()?;
+    pollster::block_on(checks::everyday::all(&gpu));
+    Ok(())
+}
+
+#[test]
 fn the_probe_passes_and_a_long_wait_ends() -> Test {
     assert_eq!(opengl().verdict().unwrap().wait().outcome, Outcome::Passed);
     assert_eq!(slow_download(opengl(), 200)?.wait()?, [1]);

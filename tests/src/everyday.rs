@@ -19,6 +19,19 @@ entries! {
     flags: Flags = "flags",
 }
 
+/// Each of the checks below.
+pub async fn all(gpu: &Context) {
+    an_index_from_data_is_checked(gpu).await;
+    a_call_that_fails_a_condition_is_checked(gpu).await;
+    a_race_through_data_is_checked(gpu).await;
+    an_assertion_shows_its_values(gpu).await;
+    what_working_shaders_rely_on_is_no_fault(gpu).await;
+    an_output_is_written_whole(gpu).await;
+    a_grid_from_the_gpu_is_checked(gpu).await;
+    a_count_goes_past_the_longest_row(gpu).await;
+    a_fault_follows_the_data(gpu).await;
+}
+
 /// The report that a download of `from` fails with.
 pub async fn fault_in<T: Contents + ?Sized>(gpu: &Context, from: Read<'_, T>) -> Report {
     match gpu.read(from).await {

@@ -1,7 +1,7 @@
 //! Runs the mistakes of `shaders/mistakes.wgsl` under the sanitizer, each with its repaired twin.
 
 use wgpu_barrier::sanitizer::{Access, Fault, Finding, Report};
-use wgpu_barrier::{Context, Encoder, Error, Grid, Kernel, Read, Vec4, Write};
+use wgpu_barrier::{Context, Encoder, Error, Grid, Kernel, Read, Write};
 
 use crate::fetch;
 
@@ -31,7 +31,7 @@ macro_rules! entries {
             arguments: $crate::mistakes::Arguments<'p>,
             grid: wgpu_barrier::Grid<'p>,
         ) {
-            use wgpu_barrier::{Kernel, Read, Vec4, Write};
+            use wgpu_barrier::{Kernel, Read, Write};
 
             #[derive(Kernel)]
             #[kernel(wgsl = $shader, entry = $entry)]

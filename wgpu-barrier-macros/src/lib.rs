@@ -18,12 +18,15 @@ use syn::{DeriveInput, parse_macro_input};
 ///
 /// | in WGSL | the field |
 /// |---|---|
-/// | `var<storage>` | `Read<'p, T>`, `Write<'p, T>` or `Atomic<'p, T, Op>`, or an `Option` of one |
+/// | `var<storage>` | `Read<'p, T>`, `Write<'p, T>`, `Out<'p, T>` or `Atomic<'p, T, Op>`, or an `Option` of one |
 /// | `var<uniform>` | `T`, `&'p Variable<T>` or `Read<'p, T>` |
 /// | `var<immediate>` | `T` or `&'p Variable<T>` |
-/// | a texture | `Read` or `Write` of a `Texture<F, D>` |
+/// | a texture | `Read`, `Write` or `Out` of a `Texture<F, D>` |
 /// | a sampler | `&'p Sampler` |
 /// | `override` | its scalar type; optional if it has a default |
+///
+/// Whatever is not proved is checked as the kernel runs. So is each call of `fn assert(holds: bool) {}`,
+/// if the shader declares that.
 ///
 /// A binding that the entry point does not use needs no field. For an `Option` called `bias`, the
 /// shader declares `override has_bias: bool;`, which is set for it.
@@ -37,7 +40,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[kernel(constants(TILE, workgroup_size))]` | gives the struct the shader's `const TILE`, and `WORKGROUP_SIZE` |
 /// | `#[kernel(entry = "name")]` | the entry point, if there are several |
 /// | `#[kernel(one_workgroup)]` | the kernel runs as one workgroup, which `dispatch` enforces |
-/// | `#[kernel(proved)]` | it must be proved not to race or leave its bounds, and `dispatch` checks the conditions |
+/// | `#[kernel(proved)]` | it must be proved not to race or leave its bounds, and `dispatch` refuses a call that fails the conditions |
 /// | `#[kernel(subgroup_sizes(32, 64))]` | it is right only for these sizes, which `dispatch` checks |
 /// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of finding |
 /// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
@@ -48,7 +51,8 @@ use syn::{DeriveInput, parse_macro_input};
 /// The findings are `shared_write`, `in_place_race`, `missing_barrier`, `divergent_barrier`,
 /// `split_atomic`, `float_bits_add` and `out_of_bounds`; the warnings `non_uniform`,
 /// `aliased_pointers`, `mixed_operators` and `nan_test`; and those of the sanitizer alone:
-/// `not_finite`, `index_overflow`, `division_by_zero`, `skipped_grid` and `loop_cut_short`.
+/// `not_finite`, `index_overflow`, `division_by_zero`, `skipped_grid`, `clamped_count` and
+/// `loop_cut_short`.
 #[proc_macro_derive(Kernel, attributes(kernel, wgsl))]
 pub fn derive_kernel(input: TokenStream) -> TokenStream {
     kernel::derive(&parse_macro_input!(input as DeriveInput)).into()

@@ -14,7 +14,7 @@ use pollster::block_on;
 use wgpu_barrier::sanitizer::{Finding, Notice};
 use wgpu_barrier::{Contents, Context, ContextBuilder, Read, wgpu};
 
-use crate::support::builder;
+use crate::support::{Test, builder};
 
 /// A fault fails its context's next `sync`, so each test has a context of its own.
 fn defaults() -> ContextBuilder {
@@ -32,25 +32,14 @@ fn finding<T: Contents + ?Sized>(gpu: &Context, from: Read<'_, T>) -> Finding {
     block_on(everyday::fault_in(gpu, from)).findings.remove(0)
 }
 
-macro_rules! as_in_a_browser {
-    ($($name:ident,)*) => {$(
-        #[test]
-        fn $name() {
-            let owner = plain();
-            block_on(everyday::$name(&owner));
-            block_on(everyday::$name(&defaults().wrap(owner.device(), owner.queue()).unwrap()));
-        }
-    )*};
+#[test]
+fn everyday_mistakes_are_errors() {
+    block_on(everyday::all(&plain()));
 }
 
-as_in_a_browser! {
-    an_index_from_data_is_checked,
-    a_call_that_fails_a_condition_is_checked,
-    a_race_through_data_is_checked,
-    an_assertion_shows_its_values,
-    what_working_shaders_rely_on_is_no_fault,
-    an_output_is_written_whole,
-    a_grid_from_the_gpu_is_checked,
-    a_count_goes_past_the_longest_row,
-    a_fault_follows_the_data,
+#[test]
+fn so_are_they_on_a_wrapped_device() -> Test {
+    let owner = plain();
+    block_on(everyday::all(&defaults().wrap(owner.device(), owner.queue())?));
+    Ok(())
 }

@@ -23,6 +23,13 @@ fn many_keys_queries_or_channels_are_right() -> Test {
     check::<f32>(gpu(), Shape { queries: 3, keys: 30, head_width: 2001, ..one })
 }
 
+/// lavapipe would count the iterations of a loop in a check against the kernel's own.
+#[test]
+fn the_checks_cut_no_loop_over_many_keys() -> Test {
+    let gpu = builder().sanitize(true).blocking()?;
+    check::<f32>(&gpu, Shape { sequences: 1, heads: 1, queries: 2, keys: 2048, ..CAUSAL })
+}
+
 #[test]
 fn a_long_cache_is_right() -> Test {
     const CAPACITY: usize = 13_056;
