@@ -31,7 +31,7 @@ macro_rules! entries {
             arguments: $crate::mistakes::Arguments<'p>,
             grid: wgpu_barrier::Grid<'p>,
         ) {
-            use wgpu_barrier::{Kernel, Read, Write};
+            use wgpu_barrier::{Kernel, Read, Vec4, Write};
 
             #[derive(Kernel)]
             #[kernel(wgsl = $shader, entry = $entry)]
