@@ -16,6 +16,7 @@ const TYPES = {
   ".wasm": "application/wasm",
 };
 const CHECKS = "/tests/browser/pkg/browser.js";
+const LEFT_OUT = "/tests/browser/pkg/left_out.js";
 const SITE = "/examples/web/site/index.html";
 const LIMIT_MS = 240_000;
 
@@ -106,6 +107,16 @@ for (const name of [
 ]) {
   onPage(name.replaceAll("_", " "), "/blank.html", (page) => call(page, name));
 }
+
+onPage("a build without the checks refuses what is not proved", "/blank.html", async (page) => {
+  const double = async ([url, threads]) => {
+    const build = await import(url);
+    await build.default();
+    return Array.from(await build.double(threads));
+  };
+  assert.deepEqual(await page.evaluate(double, [LEFT_OUT, 3]), [2, 4, 6]);
+  await assert.rejects(page.evaluate(double, [LEFT_OUT, 4]), /lacks the feature `sanitize`/);
+});
 
 onPage("dropped buffers are destroyed", "/blank.html", async (page) => {
   await page.evaluate(() => {
