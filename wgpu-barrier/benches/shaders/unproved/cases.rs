@@ -30,6 +30,7 @@ pub(super) struct Arguments<'a> {
 
 pub(super) fn all(len: usize) -> Vec<Case> {
     let rng = &mut Rng::with_seed(0);
+    let adjacent = Vec::from_iter((0..len as u32).map(|place| place ^ 5));
     let nearby = shuffled(rng, len, NEARBY);
     let random = shuffled(rng, len, len);
     vec![
@@ -38,6 +39,7 @@ pub(super) fn all(len: usize) -> Vec<Case> {
         histogram(&random),
         sparse_product(rng, &nearby),
         bitonic_sort(shuffled(rng, len.next_power_of_two() / 4, len)),
+        scatter("adjacent", &adjacent),
         scatter("nearby", &nearby),
         scatter("random", &random),
     ]
