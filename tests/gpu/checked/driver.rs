@@ -13,9 +13,9 @@ struct Compute<'p> {
     result: Write<'p, u32>,
 }
 
-/// What `functions` make of `n`, through the one that is called `compute`, or the fault and its line.
-fn compute(gpu: &Context, functions: &str, n: u32) -> Result<u32, (Fault, String)> {
-    let shader = Shader::from_source(&format!(
+/// One of the `functions` is called `compute`.
+fn shader(functions: &str) -> Shader {
+    Shader::from_source(&format!(
         "@group(0) @binding(0) var<uniform> n: u32;
         @group(0) @binding(1) var<storage, read_write> result: u32;
         @compute @workgroup_size(1) fn main(@builtin(local_invocation_index) lane: u32) {{
@@ -23,7 +23,11 @@ fn compute(gpu: &Context, functions: &str, n: u32) -> Result<u32, (Fault, String
         }}
         {functions}"
     ))
-    .unwrap();
+    .unwrap()
+}
+
+/// What the shader makes of `n`, or the fault and its line.
+fn compute(gpu: &Context, shader: &Shader, n: u32) -> Result<u32, (Fault, String)> {
     let mut result = gpu.buffer_with(&0).unwrap();
     run(gpu, shader.with(Compute { n, result: result.write() }).unwrap(), Grid::workgroups(1))
         .unwrap();
@@ -54,8 +58,9 @@ fn a_loop_that_is_cut_short_is_named_among_others() {
             for (var after = 0u; after < count % 4u; after++) { before *= 3u; }
             return total + u32(before == 0u);
         }";
-    assert_eq!(compute(&gpu, functions, 65_000), Ok(65_000));
-    match compute(&gpu, functions, 100_000) {
+    let shader = shader(functions);
+    assert_eq!(compute(&gpu, &shader, 65_000), Ok(65_000));
+    match compute(&gpu, &shader, 100_000) {
         Err((Fault::LoopCutShort, line)) if is_llvmpipe(&gpu) => {
             assert!(line.contains("total +="), "{line}")
         }
@@ -73,9 +78,9 @@ fn a_branch_that_is_too_deep_is_named_if_it_is_reached() {
         .map(|case| format!("if x == {case}u {{ result = {case}u; return result; }}\n"))
         .collect();
     for body in [format!("{chain} {{ result = 100u; }}"), format!("{returns} result = 100u;")] {
-        let functions = format!("fn compute(x: u32) -> u32 {{\n{body}\nreturn result; }}");
+        let shader = shader(&format!("fn compute(x: u32) -> u32 {{\n{body}\nreturn result; }}"));
         for n in [0, 60, 70, 75, 78, 79, 80, 81, 85, 99] {
-            match compute(&gpu, &functions, n) {
+            match compute(&gpu, &shader, n) {
                 Err((Fault::NestedTooDeeply, line)) if is_llvmpipe(&gpu) && n > 70 => {
                     assert!(line.starts_with("if x == 7"), "{line}");
                 }

@@ -6,7 +6,7 @@ use checks::everyday::Double;
 use wgpu_barrier::format::R32Uint;
 use wgpu_barrier::sanitizer::Notice;
 use wgpu_barrier::{
-    Buffer, Context, Encoder, Error, Grid, Kernel, Out, Read, Result, Texture, Variable,
+    Buffer, Context, Encoder, Error, Grid, Kernel, Out, Read, Result, Texture, Variable, wgpu,
 };
 
 use super::{defaults, finding, plain};
@@ -73,6 +73,32 @@ fn a_program_that_never_downloads_hears_of_it_once_on_each_channel() -> Test {
     assert_eq!((0..40).filter(|_| is_fault(doubled(&gpu, LEN))).count(), 1);
     assert!(matches!(Vec::from_iter(notices.try_iter())[..], [Notice::Finding(_)]));
     gpu.sync().wait()?;
+    Ok(())
+}
+
+#[test]
+fn so_does_one_that_downloads_only_other_results() -> Test {
+    let gpu = plain();
+    let _bad = spoilt(&gpu);
+    let step = || {
+        let mut dst = ones(&gpu);
+        let mut encoder = gpu.encoder();
+        double(&mut encoder, &ones(&gpu), &mut dst, LEN);
+        let download = encoder.download(dst.read())?;
+        encoder.submit()?;
+        download.wait()
+    };
+    assert_eq!((0..40).filter(|_| is_fault(step())).count(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_read_that_is_not_waited_for_does_not_use_up_the_error() -> Test {
+    let gpu = plain();
+    let bad = spoilt(&gpu);
+    let _empty = gpu.read(gpu.zeros::<u32>(0)?.read());
+    let _unread = Vec::from_iter((0..40).map(|_| gpu.read(bad.read())));
+    assert!(is_fault(gpu.read(bad.read()).wait()));
     Ok(())
 }
 
@@ -192,6 +218,46 @@ fn it_passes_into_and_out_of_commands_that_the_program_submits() -> Test {
             second.submit()
         };
         assert!(is_fault(submitted.and_then(|()| gpu.read(last.read()).wait())));
+    }
+    Ok(())
+}
+
+#[test]
+fn it_does_so_while_another_thread_is_slow_to_run_the_callbacks() -> Test {
+    for is_download_ours in [false, true] {
+        let gpu = defaults().probe(false).blocking()?;
+        let [mut bad, mut copy] = [ones(&gpu), ones(&gpu)];
+        let [mut first, mut second] = [gpu.encoder(), gpu.encoder()];
+        double(&mut first, &ones(&gpu), &mut bad, 1);
+        second.copy(bad.read(), copy.write())?;
+        let theirs = second.download(copy.read())?;
+        let commands = second.finish()?;
+        let blocker = gpu.device().create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: 4,
+            usage: wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        first.submit()?;
+
+        // This callback runs first, and keeps those of the faulty submission waiting.
+        let (entered, has_entered) = mpsc::channel();
+        let (release, is_released) = mpsc::channel::<()>();
+        blocker.map_async(wgpu::MapMode::Read, .., move |_| {
+            entered.send(()).unwrap();
+            is_released.recv().unwrap_err();
+        });
+        let poll = || gpu.device().poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        let result = std::thread::scope(|scope| {
+            let _release = release;
+            scope.spawn(poll);
+            has_entered.recv().unwrap();
+            gpu.queue().submit([commands]);
+            poll();
+            assert!(theirs.is_ready());
+            if is_download_ours { gpu.read(copy.read()).wait() } else { theirs.wait() }
+        });
+        assert!(is_fault(result), "{is_download_ours}");
     }
     Ok(())
 }

@@ -28,6 +28,9 @@ fn shader(body: &str) -> Shader {
     let text = format!(
         "@group(0) @binding(0) var<storage> ids: array<u32>;
         @group(0) @binding(1) var<storage, read_write> dst: array<u32>;
+        var<workgroup> counts: array<atomic<u32>, 5>;
+        fn count(at: u32) -> u32 {{ return atomicLoad(&counts[at]); }}
+        fn wait() {{ workgroupBarrier(); }}
         @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {{
             let i = id.x;
             {body}
@@ -88,6 +91,61 @@ fn a_barrier_that_the_data_lets_some_skip_is_a_fault() {
     assert_eq!(outcome!(gpu, Strict, body, [1; 4]), Ok(vec![0, 1, 2, 3]));
     assert_eq!(outcome!(gpu, Strict, body, [0; 4]), Ok(vec![0, 1, 2, 3]));
     assert_eq!(outcome!(gpu, Strict, body, [0, 0, 1, 0]), Err("divergent_barrier"));
+}
+
+#[test]
+fn so_is_one_that_all_reach_but_not_together() {
+    let gpu = plain();
+    let in_turns =
+        "for (var turn = 0u; turn < 2u; turn++) { if ids[i] == turn { workgroupBarrier(); } }";
+    let by_calls = "if ids[i] == 0u { wait(); } else { wait(); }";
+    let after_uneven_work = "for (var turn = 0u; turn < i; turn++) { dst[i] = 0u; }";
+    for barriers in [in_turns, by_calls] {
+        let body = &format!("{after_uneven_work} {barriers} dst[i] = i;");
+        assert_eq!(outcome!(gpu, Strict, body, [1; 4]), Ok(vec![0, 1, 2, 3]));
+        assert_eq!(outcome!(gpu, Strict, body, [0, 0, 1, 1]), Err("divergent_barrier"));
+    }
+}
+
+#[test]
+fn an_index_of_64_bits_is_checked_whole() -> Test {
+    let gpu = defaults().features(wgpu::Features::SHADER_INT64).blocking()?;
+    let body = "dst[(u64(ids[i]) << 32u) + u64(i)] = i;";
+    assert_eq!(outcome!(gpu, Strict, body, [0; 4]), Ok(vec![0, 1, 2, 3]));
+    assert_eq!(outcome!(gpu, Strict, body, [0, 0, 1, 0]), Err("out_of_bounds"));
+    Ok(())
+}
+
+#[test]
+fn an_update_is_lost_however_the_old_value_was_read() {
+    let gpu = plain();
+    let bodies = [
+        "atomicStore(&counts[ids[i]], atomicLoad(&counts[ids[i]]) + 1u);",
+        "atomicStore(&counts[ids[i]], atomicAdd(&counts[ids[i]], 0u) + 1u);",
+        "let old = count(ids[i]); atomicStore(&counts[ids[i]], old + count(4u));",
+        "if ids[i] == 0u { atomicStore(&counts[0], atomicLoad(&counts[0]) + 1u); }",
+        "let attempt = atomicCompareExchangeWeak(&counts[ids[i]], 9u, 1u);
+        if !attempt.exchanged { atomicStore(&counts[ids[i]], attempt.old_value + 1u); }",
+        "_ = atomicCompareExchangeWeak(&counts[4], 0u, 1u);
+        if i == 0u { atomicStore(&counts[ids[i]], 0u); } else { atomicAdd(&counts[ids[i]], 1u); }",
+    ];
+    for body in bodies {
+        let body = &format!("{body} dst[i] = 1u;");
+        assert_eq!(outcome!(gpu, Strict, body, [0, 1, 2, 3]), Ok(vec![1; 4]), "{body}");
+        assert_eq!(outcome!(gpu, Strict, body, [0, 0, 2, 3]), Err("split_atomic"), "{body}");
+    }
+}
+
+#[test]
+fn to_raise_a_flag_or_free_a_lock_loses_no_update() {
+    let gpu = plain();
+    let flag = "if count(ids[i]) == 0u { atomicStore(&counts[ids[i]], ids[0] + 1u); }";
+    let lock = "if atomicCompareExchangeWeak(&counts[ids[i]], 0u, 1u).exchanged {
+        atomicStore(&counts[ids[i]], 0u);
+    }";
+    for body in [flag, lock] {
+        assert_eq!(outcome!(gpu, Strict, &format!("{body} dst[i] = 1u;"), [0; 4]), Ok(vec![1; 4]));
+    }
 }
 
 #[test]

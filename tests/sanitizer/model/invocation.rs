@@ -8,7 +8,7 @@ use std::task::Poll;
 use wgpu_barrier_shader::naga::{
     AddressSpace, Arena, AtomicFunction, Barrier, Binding, Block, BuiltIn, CollectiveOperation,
     Expression, Function, GatherMode, Handle, Literal, Module, Override, RelationalFunction,
-    Scalar, Span, Statement, SwitchCase, SwitchValue, Type, TypeInner,
+    Scalar, Span, Statement, StorageAccess, SwitchCase, SwitchValue, Type, TypeInner,
 };
 
 use super::arithmetic::{atomic, binary, componentwise, convert, math, reduce, unary};
@@ -241,9 +241,8 @@ impl<'a> Invocation<'a> {
             | Expression::ZeroValue(_) => return Some(Origin::Text),
             Expression::ArrayLength(_) => return Some(Origin::Uniform),
             Expression::GlobalVariable(global) => {
-                let is_uniform =
-                    self.module.global_variables[global].space == AddressSpace::Uniform;
-                return is_uniform.then_some(Origin::Uniform);
+                let space = self.module.global_variables[global].space;
+                return (space.access() == StorageAccess::LOAD).then_some(Origin::Uniform);
             }
             Expression::Load { pointer: one }
             | Expression::AccessIndex { base: one, .. }

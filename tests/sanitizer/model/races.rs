@@ -4,7 +4,8 @@
 //! them. A barrier orders only its own workgroup and its own address space.
 //!
 //! Unordered accesses that are not atomic *race* if one writes. That does no harm if both store one
-//! constant of the text, or are one statement that stores what it works out from uniforms.
+//! constant of the text, or are one statement that stores what it works out from uniforms and
+//! buffers that are only read.
 //!
 //! Unordered atomic accesses *lose an update* in two cases:
 //!

@@ -12,7 +12,7 @@ use super::library::redirect_calls;
 use super::strays::Strays;
 use super::textures::{Operation, Texel};
 use super::uses::Change;
-use super::{assertions, bounds, floats, outputs, overflow, prints, races, textures};
+use super::{assertions, barriers, bounds, floats, outputs, overflow, prints, races, textures};
 use crate::model::sanitizer::SiteKind;
 use crate::model::sanitizer::layout::CLASS_CONTROL;
 use crate::model::{Rule, Subject};
@@ -103,9 +103,11 @@ impl Walk<'_, '_> {
             }
             Statement::Loop { body, continuing, break_if } => {
                 enter_loop(code);
-                let body = self.nested(body);
+                let mut turn = code.nested(|code| _ = barriers::extend_path(code));
+                turn.extend_block(self.nested(body));
                 let continuing = self.nested(continuing);
-                self.code.push(Statement::Loop { body, continuing, break_if });
+                let statement = Statement::Loop { body: turn, continuing, break_if };
+                barriers::push_on_a_path(&mut self.code, statement);
             }
             Statement::Return { value } => {
                 overflow::return_value(code, value);
@@ -115,7 +117,7 @@ impl Walk<'_, '_> {
                 let place = check_pointer(code, pointer, true);
                 code.only_if(place.in_bounds, |code| {
                     code.push(statement);
-                    races::store(code, &place, value);
+                    races::store(code, &place);
                     outputs::store(code, &place);
                 });
                 overflow::store(code, pointer, value);
@@ -129,12 +131,14 @@ impl Walk<'_, '_> {
                         outputs::store(code, &place);
                     }
                 });
-                if result.is_none() {
-                    code.only_if(place.in_bounds, |code| code.push(statement));
-                } else {
-                    // The result would be out of scope after an `if`.
-                    let value = bounds::harmless_operand(code, &place, fun, value);
-                    code.push(Statement::Atomic { pointer, fun, value, result });
+                let Some(old) = result else {
+                    return code.only_if(place.in_bounds, |code| code.push(statement));
+                };
+                // The result would be out of scope after an `if`.
+                let value = bounds::harmless_operand(code, &place, fun, value);
+                code.push(Statement::Atomic { pointer, fun, value, result });
+                if change == Change::CompareExchange {
+                    code.only_if(place.in_bounds, |code| races::claim(code, &place, old));
                 }
             }
             Statement::ImageStore { image, coordinate, array_index, .. }
@@ -148,12 +152,14 @@ impl Walk<'_, '_> {
             }
             Statement::ControlBarrier(kind) => {
                 code.push(statement);
+                barriers::arrive(code);
                 races::barrier(code, kind);
             }
             // Every invocation only reads, between two barriers, so the load itself cannot race.
             Statement::WorkGroupUniformLoad { pointer, .. } => {
                 check_pointer(code, pointer, false);
                 code.push(statement);
+                barriers::arrive(code);
                 races::barrier(code, naga::Barrier::WORK_GROUP);
             }
             Statement::Call { function, ref arguments, .. }
@@ -169,7 +175,7 @@ impl Walk<'_, '_> {
                     }
                 }
                 overflow::pass_arguments(code, callee, arguments);
-                code.push(statement);
+                barriers::push_on_a_path(code, statement);
                 overflow::take_result(code, callee, result);
             }
             Statement::SubgroupCollectiveOperation { op, argument, .. } => {

@@ -4,8 +4,8 @@
 //! WebGPU makes it harmless. A write may be moved onto another element, and so is dropped.
 
 use naga::{
-    AtomicFunction, BinaryOperator, Expression, Literal, Scalar, ScalarKind, Span, TypeInner,
-    UnaryOperator,
+    AtomicFunction, BinaryOperator, Expression, Literal, MathFunction, Scalar, ScalarKind, Span,
+    TypeInner, UnaryOperator,
 };
 
 use super::cells::array_len;
@@ -135,7 +135,7 @@ pub(super) fn check_pointer(code: &mut Code<'_, '_>, pointer: Value, is_write: b
         let (base, index, is_signed) = match code.expression(link) {
             Expression::Access { base, index } => {
                 overflow::check_index(code, index);
-                (base, Index::Computed(code.convert(index, Scalar::U32)), is_signed(code, index))
+                (base, Index::Computed(narrowed(code, index)), is_signed(code, index))
             }
             Expression::AccessIndex { base, index } => (base, Index::Fixed(index), false),
             _ => unreachable!("the chain holds only these"),
@@ -184,10 +184,21 @@ pub(super) fn check_value(
             is_write: false,
             is_signed: is_signed(code, index),
         };
-        let sides = [code.convert(index, Scalar::U32), code.uint(len)];
+        let sides = [narrowed(code, index), code.uint(len)];
         check.run(code, sides, &mut strays);
     }
     strays
+}
+
+/// An index as a `u32`. One of 64 bits that does not fit becomes the largest.
+fn narrowed(code: &mut Code<'_, '_>, index: Value) -> Value {
+    if code.type_of(index).scalar_width() != Some(Scalar::U64.width) {
+        return code.convert(index, Scalar::U32);
+    }
+    let wide = code.convert(index, Scalar::U64);
+    let most = code.add(Expression::Literal(Literal::U64(u32::MAX.into())));
+    let capped = code.math(MathFunction::Min, wide, Some(most));
+    code.convert(capped, Scalar::U32)
 }
 
 pub(super) fn is_signed(code: &Code<'_, '_>, index: Value) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use naga::valid::FunctionInfo;
-use naga::{AddressSpace, Arena, Expression, Function, Literal, Module, TypeInner};
+use naga::{AddressSpace, Arena, Expression, Function, Literal, Module, StorageAccess, TypeInner};
 
 use super::program::{Owner, Value};
 use crate::walk::operands;
@@ -13,7 +13,7 @@ use crate::walk::operands;
 pub(super) enum Constant {
     Zero,
     Scalars(Vec<Option<Literal>>),
-    /// It is worked out here from uniforms and lengths.
+    /// It is worked out here from uniforms, lengths and buffers that are only read.
     Uniform(Owner, Value),
 }
 
@@ -42,7 +42,9 @@ impl<'a> Constants<'a> {
                 | Expression::ArrayLength(_) => true,
                 Expression::GlobalVariable(global) => matches!(
                     module.global_variables[global].space,
-                    AddressSpace::Uniform | AddressSpace::Immediate
+                    AddressSpace::Uniform
+                        | AddressSpace::Immediate
+                        | AddressSpace::Storage { access: StorageAccess::LOAD }
                 ),
                 Expression::Load { pointer } => fixed.contains(&pointer),
                 _ => {

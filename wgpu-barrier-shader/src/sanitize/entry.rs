@@ -6,10 +6,9 @@ use naga::{
     Statement, Type, TypeInner, VectorSize,
 };
 
+use super::barriers;
 use super::code::{Code, Kernel, Value};
-use crate::model::sanitizer::SiteKind;
-use crate::model::sanitizer::layout::CLASS_CONTROL;
-use crate::model::{Rule, Subject};
+use crate::model::Rule;
 
 const NUMBER: TypeInner = TypeInner::Scalar(Scalar::U32);
 const SIDES: TypeInner = TypeInner::Vector { size: VectorSize::Tri, scalar: Scalar::U32 };
@@ -57,12 +56,7 @@ fn report(code: &mut Code<'_, '_>) {
     if code.kernel.driver.has_loops() && !code.allows(Rule::LoopCutShort) {
         code.call("test_loops", &[]);
     }
-    for (position, span) in code.kernel.survey.doubted_barriers.clone().into_iter().enumerate() {
-        code.span = span;
-        code.check(Subject::Barrier(code.kernel.options.end(span)), "");
-        let arguments = [code.site(CLASS_CONTROL, SiteKind::DivergentBarrier), code.uint(position)];
-        code.call("compare_arrivals", &arguments);
-    }
+    barriers::compare_arrivals(code);
     for output in Vec::from_iter(code.kernel.survey.outputs.values().copied()) {
         let variable = code.uint(output.index);
         code.call("report_writes", &[variable]);

@@ -38,6 +38,7 @@ mod choices;
 mod prints;
 
 mod assertions;
+mod barriers;
 mod floats;
 mod overflow;
 

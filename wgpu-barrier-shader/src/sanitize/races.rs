@@ -32,8 +32,9 @@
 //! write to a cell is then a race, so one bit for each cell is enough, and that stays in the cache.
 //!
 //! Atomics cannot race, but a store can lose an update. An update counts as a read, and a store as
-//! that of a constant, so that either kind may meet its own. A store to the cell that the invocation
-//! last loaded counts as a write, unless its value is the same for the whole workgroup, as a flag's is.
+//! that of a constant, so that either kind may meet its own. A store to a cell that the invocation has
+//! loaded counts as a write, unless it is of a constant, as a flag's is. A store to the cell that the
+//! invocation has claimed with a compare-exchange counts as an update, since that is how a lock is freed.
 
 use naga::{Barrier, Expression, Scalar, Span, TypeInner, VectorSize};
 
@@ -61,55 +62,66 @@ struct Touch {
 }
 
 pub(super) fn load(code: &mut Code<'_, '_>, place: &Place) {
-    if !is_atomic(code, place) {
-        return plain(code, place, false);
+    match is_atomic(code, place) {
+        true => atomic(code, place, Change::None),
+        false => plain(code, place, false),
     }
-    let Some(atomics) =
-        shadowed(code, place.pointer).and_then(|shadowed| shadowed.atomics.as_mut())
-    else {
-        return;
-    };
-    let number = atomics.loads.start + atomics.loads_seen;
-    atomics.loads_seen += 1;
-    let arguments = [code.uint(number), cells(code, place).first];
-    code.call("note_atomic_load", &arguments);
 }
 
-pub(super) fn store(code: &mut Code<'_, '_>, place: &Place, value: Value) {
+pub(super) fn store(code: &mut Code<'_, '_>, place: &Place) {
     match is_atomic(code, place) {
-        true => atomic(code, place, Change::of_store(code.info(), value)),
+        true => atomic(code, place, Change::STORE),
         false => plain(code, place, true),
     }
 }
 
 pub(super) fn atomic(code: &mut Code<'_, '_>, place: &Place, change: Change) {
-    let atomics = shadowed(code, place.pointer).and_then(|shadowed| shadowed.atomics.clone());
-    let Some(atomics) = atomics.filter(|_| change != Change::None) else { return };
+    let Some(Shadowed { index, atomics: Some(atomics), .. }) = shadowed(code, place.pointer) else {
+        return;
+    };
+    let (variable, loads) = (*index, atomics.loads.clone());
+    if change == Change::None {
+        let number = loads.start + atomics.loads_seen;
+        atomics.loads_seen += 1;
+        let arguments = [code.uint(number), cells(code, place).first];
+        return code.call("note_atomic_load", &arguments);
+    }
     let cells = cells(code, place);
     let is_thorough = code.kernel.options.is_thorough;
+    let replaces = matches!(change, Change::Replace { .. });
+    let varies = replaces && !stores_a_constant(code, place.pointer, code.span);
     let mut state = code.uint(match change {
-        Change::Replace { is_used: false, varies: true } if is_thorough => WRITTEN,
-        Change::Replace { is_used: false, .. } if !atomics.is_a_protocol => SET,
+        Change::STORE if varies && is_thorough => WRITTEN,
+        Change::STORE => SET,
         _ => READ,
     });
-    if let Change::Replace { varies: true, .. } = change {
-        for number in atomics.loads {
-            let arguments = [code.uint(number), cells.first];
-            let condition = code.call_for_result("was_loaded", &arguments);
-            let accept = code.uint(WRITTEN);
-            state = code.add(Expression::Select { condition, accept, reject: state });
-        }
+    let mut counts_as = |other_state: usize, test: &str, number: usize| {
+        let arguments = [code.uint(number), cells.first];
+        let condition = code.call_for_result(test, &arguments);
+        let accept = code.uint(other_state);
+        state = code.add(Expression::Select { condition, accept, reject: state });
+    };
+    if varies {
+        loads.for_each(|number| counts_as(WRITTEN, "was_loaded", number as usize));
+    }
+    if replaces {
+        counts_as(READ, "was_claimed", variable);
     }
     let marked = Touch { state, are_all_alike: !is_thorough, is_write: true, is_atomic: true };
     touch(code, place.pointer, &cells, marked);
 }
 
-pub(super) fn barrier(code: &mut Code<'_, '_>, kind: Barrier) {
-    let doubted = &code.kernel.survey.doubted_barriers;
-    if let Some(position) = doubted.iter().position(|&span| span == code.span) {
-        let position = code.uint(position);
-        code.call("arrive", &[position]);
+/// Call this after a compare-exchange, with its result.
+pub(super) fn claim(code: &mut Code<'_, '_>, place: &Place, result: Value) {
+    const EXCHANGED: u32 = 1;
+    if let Some(&mut Shadowed { index, atomics: Some(_), .. }) = shadowed(code, place.pointer) {
+        let is_exchanged = code.component(result, EXCHANGED);
+        let arguments = [code.uint(index), cells(code, place).first, is_exchanged];
+        code.call("note_claim", &arguments);
     }
+}
+
+pub(super) fn barrier(code: &mut Code<'_, '_>, kind: Barrier) {
     let spaces = [
         (Barrier::WORK_GROUP, SPACE_WORKGROUP),
         (Barrier::STORAGE, SPACE_STORAGE),

@@ -51,14 +51,11 @@ pub(super) struct Shadowed {
 }
 
 /// How the atomics of a variable are checked.
-#[derive(Clone)]
 pub(super) struct Atomics {
-    /// The numbers of its `atomicLoad`s.
+    /// The numbers of the operations that only load from it.
     pub(super) loads: std::ops::Range<u32>,
     /// How many of those have been rewritten.
     pub(super) loads_seen: u32,
-    /// Whether a store may be meant to meet an update, as that which frees a lock is.
-    pub(super) is_a_protocol: bool,
 }
 
 /// An `Out` whose writes are counted.
@@ -235,28 +232,24 @@ impl Survey {
         is_doubted: bool,
         options: &Options<'_>,
     ) -> Option<Atomics> {
-        let changes = || {
-            uses.iter().filter_map(|used| match used.kind {
-                Kind::Atomic(change) => Some(change),
-                _ => None,
-            })
+        let count = |kinds: &[Kind]| uses.iter().filter(|used| kinds.contains(&used.kind)).count();
+        let exchange = Change::Replace { is_used: true };
+        let loads = count(&[Kind::AtomicLoad, Kind::Atomic(Change::None)]) as u32;
+        let overwrites = count(&[Kind::Atomic(Change::STORE)]) > 0;
+        let updates =
+            count(&[Change::Update, Change::CompareExchange, exchange].map(Kind::Atomic)) > 0;
+        let stores_its_own = |used: &Use| {
+            matches!(used.kind, Kind::Atomic(Change::Replace { .. })) && used.constant.is_none()
         };
-        let loads = uses.iter().filter(|used| used.kind == Kind::AtomicLoad).count() as u32;
-        let is_a_protocol = changes().any(|change| change == Change::CompareExchange);
-        let overwrites =
-            changes().any(|change| matches!(change, Change::Replace { is_used: false, .. }));
-        let updates = changes()
-            .any(|change| matches!(change, Change::Update | Change::Replace { is_used: true, .. }));
-        let is_split = loads > 0
-            && changes().any(|change| matches!(change, Change::Replace { varies: true, .. }));
-        let can_lose = (is_doubted && (is_split || (overwrites && updates && !is_a_protocol)))
+        let is_split = loads > 0 && uses.iter().any(stores_its_own);
+        let can_lose = (is_doubted && (is_split || (overwrites && updates)))
             || (options.is_thorough && overwrites);
         if !can_lose || options.allows(Rule::SplitAtomic) {
             return None;
         }
         self.atomic_loads += loads;
         let loads = self.atomic_loads - loads..self.atomic_loads;
-        Some(Atomics { loads, loads_seen: 0, is_a_protocol })
+        Some(Atomics { loads, loads_seen: 0 })
     }
 
     fn add_output(

@@ -31,7 +31,7 @@ struct Axis {
     is_signed: bool,
 }
 
-/// WGSL says that a write to a texel that is not there does nothing, so only a thorough run reports one.
+/// WGSL says that a store to a texel that is not there does nothing, so only a thorough run reports one.
 pub(super) fn check(code: &mut Code<'_, '_>, texel: Texel, operation: Operation) -> Vec<Stray> {
     let is_write = operation != Operation::Load;
     let image = texel.image;
@@ -51,7 +51,7 @@ pub(super) fn check(code: &mut Code<'_, '_>, texel: Texel, operation: Operation)
     let mut in_bounds = None;
     let mut strays = Vec::new();
     for axis in level.iter().chain(&axes).chain(&sample) {
-        let fits = if is_write && !code.kernel.options.is_thorough {
+        let fits = if operation == Operation::Store && !code.kernel.options.is_thorough {
             code.binary(BinaryOperator::Less, axis.index, axis.len)
         } else {
             let check = Check {

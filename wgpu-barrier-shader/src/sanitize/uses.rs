@@ -38,14 +38,11 @@ pub(super) enum Change {
     /// It puts another in its place, and the shader uses the old one or does not.
     Replace {
         is_used: bool,
-        varies: bool,
     },
 }
 
 impl Change {
-    pub(super) fn of_store(info: &FunctionInfo, value: Value) -> Self {
-        Self::Replace { is_used: false, varies: varies(info, value) }
-    }
+    pub(super) const STORE: Self = Self::Replace { is_used: false };
 
     pub(super) fn of_atomic(
         function: &Function,
@@ -60,19 +57,13 @@ impl Change {
         );
         match fun {
             AtomicFunction::Exchange { compare: Some(_) } => Self::CompareExchange,
-            AtomicFunction::Exchange { compare: None } => Self::Replace {
-                is_used: result.is_some_and(|result| info[result].ref_count > 0),
-                varies: varies(info, value),
-            },
+            AtomicFunction::Exchange { compare: None } => {
+                Self::Replace { is_used: result.is_some_and(|result| info[result].ref_count > 0) }
+            }
             AtomicFunction::Add | AtomicFunction::InclusiveOr if is_zero => Self::None,
             _ => Self::Update,
         }
     }
-}
-
-/// Whether the invocations of a workgroup may have different values of an expression.
-fn varies(info: &FunctionInfo, value: Value) -> bool {
-    info[value].uniformity.non_uniform_result.is_some()
 }
 
 /// The uses of each global, and the kinds of barrier that the kernel has.
@@ -109,7 +100,7 @@ pub(super) fn find_uses(program: &Program<'_>) -> (BTreeMap<Global, Vec<Use>>, B
         }
         visit_statements(&function.body, &mut |statement, span| match *statement {
             Statement::Store { pointer, value } if is_atomic(pointer) => {
-                add(pointer, span, Kind::Atomic(Change::of_store(info, value)), Some(value))
+                add(pointer, span, Kind::Atomic(Change::STORE), Some(value))
             }
             Statement::Store { pointer, .. } if constants.is_component(pointer) => {
                 add(pointer, span, Kind::ComponentStore, None)

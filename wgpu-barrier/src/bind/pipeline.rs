@@ -154,7 +154,7 @@ impl Pipeline {
         let why = if self.kernel.one_workgroup {
             "it is declared `one_workgroup`"
         } else {
-            "workgroups that differ only along that axis would write the same place"
+            "workgroups that differ only along that axis would write the same place; if that is harmless, `allow(shared_write)`"
         };
         let reason = format!("the grid has {count} workgroups along {axis} and may have 1: {why}");
         Error::BadGrid { kernel, reason }

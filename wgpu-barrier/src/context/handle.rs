@@ -49,6 +49,7 @@ impl Context {
     /// ```
     pub fn read<T: Contents + ?Sized>(&self, from: Read<'_, T>) -> Download<T::Owned> {
         let mut encoder = self.encoder();
+        encoder.reports_faults = false;
         let download =
             encoder.download(from).and_then(|download| encoder.submit().map(|()| download));
         download.unwrap_or_else(Download::failed)

@@ -40,6 +40,8 @@ pub struct Encoder {
     pub(super) recording: Recording,
     pub(super) pass: PassState,
     pub(super) has_download: bool,
+    /// Whether its `submit` may fail with an earlier fault. The program must be sure to see that error.
+    pub(crate) reports_faults: bool,
     status: Arc<SubmissionStatus>,
     lowering: Lowering,
     pub(super) runtime: Arc<Runtime>,
@@ -52,6 +54,7 @@ impl Encoder {
             recording: runtime.recording(),
             pass: PassState::default(),
             has_download: false,
+            reports_faults: true,
             status: Arc::default(),
             lowering,
         }
@@ -193,7 +196,11 @@ impl Encoder {
 
     fn prepare(&mut self) -> Result<Vec<Batch>> {
         self.recording.early_writes.check()?;
-        submit::prepare(&self.runtime.allocator, self.recording.take())
+        let runs = self.recording.take();
+        if self.reports_faults {
+            self.runtime.queue.report_faults(&runs)?;
+        }
+        submit::prepare(&self.runtime.allocator, runs)
     }
 
     fn try_finish(&mut self) -> Result<wgpu::CommandBuffer> {

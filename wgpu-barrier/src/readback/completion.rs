@@ -142,6 +142,10 @@ impl Completion {
     /// The outcome of work that has ended. `waited` is the result of the wait itself.
     fn conclude(&self, waited: Result<()>) -> Result<()> {
         let queue = &self.poller.queue;
+        #[cfg(not(target_family = "wasm"))]
+        if let Ok(Some(target)) = self.status.wait_target() {
+            queue.catch_up_with(&target);
+        }
         queue.tidy();
         queue.device.confirm_alive()?;
         let late = queue.device.faults.take_late();

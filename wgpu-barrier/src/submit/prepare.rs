@@ -10,7 +10,6 @@ use crate::record::{Recording, Run};
 
 /// Batches of `runs` that are ready for the queue.
 pub(crate) fn prepare(allocator: &Allocator, runs: Vec<Run>) -> Result<Vec<Batch>> {
-    allocator.queue.report_faults(&runs)?;
     let mut batches = split(allocator, runs, false)?;
     match &mut batches[..] {
         [only] => stage_values(allocator, only)?,

@@ -73,7 +73,7 @@ impl Queue {
 
     /// Fails with an earlier fault, if `runs` are to be refused for the program to learn of it.
     #[inline]
-    pub(super) fn report_faults(&self, runs: &[Run]) -> Result<()> {
+    pub(crate) fn report_faults(&self, runs: &[Run]) -> Result<()> {
         let ledger = &self.sanitizer.ledger;
         if !ledger.is_active() {
             return Ok(());
@@ -294,6 +294,13 @@ impl Queue {
     /// Has wgpu notice what has finished. This can block behind another thread's submission.
     pub(super) fn poll(&self) {
         self.timeline.poll();
+    }
+
+    /// Has all that ran before `target` noticed, so that its faults reach that target's downloads.
+    pub(crate) fn catch_up_with(&self, target: &WaitTarget) {
+        if matches!(target, WaitTarget::External(_)) && self.sanitizer.ledger.is_active() {
+            self.timeline.catch_up();
+        }
     }
 
     /// Blocks until `target` has been reached.

@@ -7,6 +7,7 @@
 // Each module imports only from those above it.
 mod value;
 
+mod discarded;
 mod state;
 
 mod walker;
@@ -38,6 +39,7 @@ use super::solve::solver::Solver;
 use super::trace::Trace;
 use super::verdict::Options;
 use crate::reflect::EntryPoint;
+use discarded::discarded_values;
 pub(super) use walker::Mode;
 use walker::{Frame, Walk};
 
@@ -64,7 +66,7 @@ pub(super) fn walk<'a>(
         .iter()
         .map(|argument| walk.argument(argument.ty, argument.binding.as_ref()));
     let frame = Frame::new(function, entry.function_info(), arguments.collect());
-    walk.call(frame);
+    walk.call(Frame { discarded: discarded_values(entry), ..frame });
     walk.finish_outputs();
     walk.spend(0);
     walk.find_totals();

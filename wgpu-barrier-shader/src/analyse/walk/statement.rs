@@ -26,7 +26,8 @@ impl<'a> Walk<'a> {
             Statement::Emit(ref range) => {
                 for handle in range.clone() {
                     let value = self.evaluate(handle);
-                    if matches!(value, Value::Int(_)) && self.is_used(handle) {
+                    let matters = self.is_used(handle) && !self.frame.discarded.contains(&handle);
+                    if matches!(value, Value::Int(_)) && matters {
                         self.note_axes(&value, AxisUse::Used);
                     }
                     self.frame.values.insert(handle, value);

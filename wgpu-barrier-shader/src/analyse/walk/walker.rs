@@ -72,6 +72,8 @@ pub(super) struct Frame<'a> {
     pub(super) result: usize,
     /// Values that some of the invocations here have not computed.
     pub(super) skipped: Vec<Handle<Expression>>,
+    /// Values that have a use, but one that leads nowhere.
+    pub(super) discarded: BTreeSet<Handle<Expression>>,
     pub(super) breaks: Vec<State>,
     pub(super) continues: Vec<State>,
     pub(super) returns: Vec<State>,
@@ -91,6 +93,7 @@ impl<'a> Frame<'a> {
             values: BTreeMap::new(),
             result: 0,
             skipped: Vec::new(),
+            discarded: BTreeSet::new(),
             breaks: Vec::new(),
             continues: Vec::new(),
             returns: Vec::new(),

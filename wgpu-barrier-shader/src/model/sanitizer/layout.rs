@@ -36,7 +36,7 @@ constants! {
     TEST_TURNS = 3;
 
     // Neighbouring cells have their bits in different words, out of a block of so many.
-    BIT_BLOCK_WORDS = 1024;
+    BIT_BLOCK_WORDS = 32;
 
     // An invocation is its dispatch's number, its local index, and its workgroup's three sides.
     INVOCATION_WORDS = 5;

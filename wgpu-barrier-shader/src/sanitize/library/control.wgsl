@@ -1,17 +1,37 @@
 // Barriers, loops and branches that do not run as they are written, and grids that are folded.
 
-// How often this invocation has come to each barrier that is in doubt.
+// A hash of the calls and the turns of loops that this invocation is in. Two invocations are at one
+// barrier only if they have come there by the same path.
+var<private> path: u32;
+// For each barrier that is in doubt, a hash of the paths by which this invocation has come to it.
 var<private> arrivals: array<u32, BARRIERS>;
-// One more than that, of the invocation that ended last.
+// The same of the invocation that ended last, with the lowest bit set.
 var<workgroup> last_arrivals: array<atomic<u32>, BARRIERS>;
 
+fn hash_in(hash: u32, number: u32) -> u32 {
+    let spread = (hash + number + 1u) * 0x9e3779b1u;
+    return (spread ^ (spread >> 15u)) * 0x85ebca6bu;
+}
+
+// Gives the path as it was.
+fn extend_path(step: u32) -> u32 {
+    let before = path;
+    path = hash_in(path, step);
+    return before;
+}
+
+fn restore_path(before: u32) {
+    path = before;
+}
+
 fn arrive(barrier: u32) {
-    arrivals[barrier]++;
+    arrivals[barrier] = hash_in(arrivals[barrier], path);
 }
 
 fn compare_arrivals(site: u32, barrier: u32) {
-    let others = atomicExchange(&last_arrivals[barrier], arrivals[barrier] + 1u);
-    if others != 0u && others != arrivals[barrier] + 1u {
+    let own = arrivals[barrier] | 1u;
+    let others = atomicExchange(&last_arrivals[barrier], own);
+    if others != 0u && others != own {
         note(CLASS_CONTROL, site, 0u, vec4u());
     }
 }

@@ -2,8 +2,10 @@
 
 // How many barriers the workgroup has passed: for workgroup memory, for storage and for textures.
 var<private> epochs: vec3u;
-// For each `atomicLoad` that a store may follow, one more than the cell that it last read.
-var<private> loaded_cells: array<u32, ATOMIC_LOADS>;
+// For each `atomicLoad` that a store may follow, the `ends` of all the cells that it has read.
+var<private> loaded_cells: array<vec2u, ATOMIC_LOADS>;
+// For each variable, one more than the cell in which a compare-exchange last succeeded.
+var<private> claimed_cells: array<u32, SHADOWS>;
 // For each output, how many cells this invocation was the first to write.
 var<private> first_writes: array<u32, SHADOWS>;
 // Whether it has read a cell that another has read too, in a variable where that matters.
@@ -22,12 +24,25 @@ fn pass_barrier(site: u32, space: u32) {
     }
 }
 
+// A range of one cell, in such a form that zeros are no range and `max` joins two.
+fn ends(cell: u32) -> vec2u {
+    return vec2u(~cell, cell + 1u);
+}
+
 fn note_atomic_load(load: u32, cell: u32) {
-    loaded_cells[load] = cell + 1u;
+    loaded_cells[load] = max(loaded_cells[load], ends(cell));
 }
 
 fn was_loaded(load: u32, cell: u32) -> bool {
-    return loaded_cells[load] == cell + 1u;
+    return all(loaded_cells[load] >= ends(cell));
+}
+
+fn note_claim(variable: u32, cell: u32, is_exchanged: bool) {
+    claimed_cells[variable] = select(claimed_cells[variable], cell + 1u, is_exchanged);
+}
+
+fn was_claimed(variable: u32, cell: u32) -> bool {
+    return claimed_cells[variable] == cell + 1u;
 }
 
 // An access, as it is to be left in a shadow word.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use naga::valid::FunctionInfo;
 use naga::{
-    AddressSpace, Binding, Block, BuiltIn, Expression, Function, Handle, ImageQuery, Span,
-    Statement, Type, TypeInner,
+    AddressSpace, AtomicFunction, Binding, Block, BuiltIn, Expression, Function, Handle,
+    ImageQuery, Span, Statement, Type, TypeInner,
 };
 
 use super::places::Places;
@@ -264,7 +264,19 @@ impl Flow<'_> {
                 self.access(pointer, reached, None);
                 self.assign(pointer, self.value(value), reached);
             }
-            Statement::Atomic { pointer, .. } => self.access(pointer, reached, None),
+            Statement::Atomic { pointer, fun, .. } => {
+                self.access(pointer, reached, None);
+                // Whether a compare-exchange succeeds decides what a later store counts as.
+                if let AtomicFunction::Exchange { compare: Some(_) } = fun {
+                    for global in self.program.textures.globals(self.owner, self.function, pointer)
+                    {
+                        self.decide(
+                            Subject::Variable(self.program.name(global).into()),
+                            [Node::Data],
+                        );
+                    }
+                }
+            }
             Statement::ImageStore { image, coordinate, array_index, .. }
             | Statement::ImageAtomic { image, coordinate, array_index, .. } => {
                 let position = [image, coordinate].into_iter().chain(array_index);

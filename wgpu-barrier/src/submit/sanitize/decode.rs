@@ -238,7 +238,7 @@ impl Log<'_> {
                     variable: variable.name.clone(),
                     index: details[..rank].into(),
                     access: access(is_write),
-                    other_access: access(mark.is_write),
+                    other_access: access(mark.is_write || is_atomic),
                     other: self.owner(dispatch, invocation, &mark).filter(|_| knows_other),
                     other_line: kernel.line(other_line.and_then(|line| line.offset)),
                 };

@@ -110,6 +110,18 @@ impl Timeline {
         self.poll_as(wgpu::PollType::Poll);
     }
 
+    /// Asks wgpu which fences have been reached, since another thread may be slow to run their callbacks.
+    pub(crate) fn catch_up(&self) {
+        for fence in self.running.fences().iter().filter(|fence| fence.index.is_some()) {
+            let submission_index = fence.index.clone();
+            if self
+                .poll_as(wgpu::PollType::Wait { submission_index, timeout: Some(Duration::ZERO) })
+            {
+                fence.reached.set(());
+            }
+        }
+    }
+
     /// Blocks until `fence` is reached. The fences before it are reached in their order, since
     /// tasks may be waiting for them.
     pub(crate) fn wait(&self, fence: &Arc<Fence>) {

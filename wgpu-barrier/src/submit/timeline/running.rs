@@ -22,7 +22,15 @@ pub(crate) struct Running {
     pub(super) ledger: Arc<Ledger>,
     /// This is held while finished batches are dropped, so that when any thread's `retire` returns,
     /// their memory is back in the pool.
-    retiring: Mutex<()>,
+    retiring: Mutex<Vec<Unplaced>>,
+}
+
+/// A batch that the program has submitted, and that has run. Nothing says where among ours it did, so
+/// faults are followed through it after each of those.
+struct Unplaced {
+    batch: Batch,
+    /// The last fence that it may have come after.
+    latest: Option<Arc<Fence>>,
 }
 
 struct Entry {
@@ -79,7 +87,7 @@ impl Running {
 
     /// Settles the batches that have run, and lets go of them.
     pub(super) fn retire(&self) {
-        let _retiring = self.retiring.lock();
+        let unplaced = &mut *self.retiring.lock();
         // Another thread may be slow to run the callbacks of an earlier fence.
         let last_reached =
             self.entries.lock().iter().rposition(|entry| entry.fence.reached.is_set());
@@ -91,17 +99,24 @@ impl Running {
             .map(|submission| submission.batch)
             .peekable();
         let external = self.take_external(count > 0);
-        let handed_over = external.iter().map(|batch| batch.stamp).min().unwrap_or(u64::MAX);
+        let handed_over = external.iter().chain(unplaced.iter().map(|earlier| &earlier.batch));
+        let handed_over = handed_over.map(|batch| batch.stamp).min().unwrap_or(u64::MAX);
         while let Some(earlier) = finished.next_if(|batch| batch.stamp < handed_over) {
             self.ledger.settle(&earlier);
         }
-        // Nothing says whether those ran before the rest or after, so faults are followed both ways.
-        for batch in &external {
-            self.ledger.settle(batch);
+        for batch in external {
+            self.ledger.settle(&batch);
+            unplaced.push(Unplaced { batch, latest: self.before_the_last(0) });
         }
-        if finished.filter(|batch| self.ledger.settle(batch)).count() > 0 {
-            external.iter().for_each(|batch| self.ledger.follow(batch));
+        for _ in finished.filter(|batch| self.ledger.settle(batch)) {
+            unplaced.iter().for_each(|external| self.ledger.follow(&external.batch));
         }
+        let is_listed = |fence: &Arc<Fence>| {
+            self.entries.lock().iter().any(|entry| Arc::ptr_eq(&entry.fence, fence))
+        };
+        unplaced.retain(|external| {
+            self.ledger.is_active() && external.latest.as_ref().is_some_and(is_listed)
+        });
     }
 
     /// `is_followed` says whether a batch of ours has finished, which may have read what they wrote.
@@ -124,6 +139,11 @@ impl Running {
     /// The fence that has `later` others after it.
     pub(super) fn before_the_last(&self, later: usize) -> Option<Arc<Fence>> {
         self.entries.lock().iter().nth_back(later).map(|entry| entry.fence.clone())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn fences(&self) -> Vec<Arc<Fence>> {
+        self.entries.lock().iter().map(|entry| entry.fence.clone()).collect()
     }
 
     #[cfg(not(target_family = "wasm"))]

@@ -107,3 +107,13 @@ fn sums_into_an_atomic_alone() {
         atomicStore(&total, atomicLoad(&total) + src[i]);
     }
 }
+
+var<private> never_read: u32;
+
+// races: proved
+// flat: y z
+@compute @workgroup_size(64)
+fn keeps_an_index_in_vain(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) count: vec3u) {
+    never_read = id.x + id.y * (64u * count.x);
+    dst[id.x] += 1u;
+}
