@@ -4,6 +4,7 @@
 mod compare;
 mod device;
 mod generator;
+mod lost_updates;
 mod model;
 mod mutants;
 mod proofs;

@@ -80,13 +80,16 @@ pub(super) fn atomic(code: &mut Code<'_, '_>, place: &Place, change: Change) {
         return;
     };
     let (variable, loads) = (*index, atomics.loads.clone());
-    if change == Change::None {
-        let number = loads.start + atomics.loads_seen;
-        atomics.loads_seen += 1;
-        let arguments = [code.uint(number), cells(code, place).first];
-        return code.call("note_atomic_load", &arguments);
-    }
+    let number = loads.start + atomics.loads_seen;
+    atomics.loads_seen += u32::from(change.loads());
     let cells = cells(code, place);
+    if change.loads() {
+        let arguments = [code.uint(number), cells.first];
+        code.call("note_atomic_load", &arguments);
+    }
+    if change == Change::None {
+        return;
+    }
     let is_thorough = code.kernel.options.is_thorough;
     let replaces = matches!(change, Change::Replace { .. });
     let varies = replaces && !stores_a_constant(code, place.pointer, code.span);

@@ -52,7 +52,7 @@ pub(super) struct Shadowed {
 
 /// How the atomics of a variable are checked.
 pub(super) struct Atomics {
-    /// The numbers of the operations that only load from it.
+    /// The numbers of the operations that load from it.
     pub(super) loads: std::ops::Range<u32>,
     /// How many of those have been rewritten.
     pub(super) loads_seen: u32,
@@ -170,7 +170,7 @@ impl Survey {
         }
         if is_doubted
             && space == SPACE_TEXTURE
-            && has(Kind::Atomic(Change::Update))
+            && has(Kind::Atomic(Change::TEXEL))
             && uses.len() > 1
         {
             self.gap(format!("races between the atomic and the plain accesses of `{name}`"));
@@ -210,7 +210,7 @@ impl Survey {
         self.plan.line_bits = self.plan.line_bits.max(bits_for(lines.len() as u32 + 1));
 
         let first_write =
-            uses.iter().find(|used| !matches!(used.kind, Kind::Load | Kind::AtomicLoad));
+            uses.iter().find(|used| !matches!(used.kind, Kind::Load | Kind::Atomic(Change::None)));
         self.check(subject, &name, first_write.and_then(|used| options.start(used.span)));
         let shadowed = Shadowed {
             index: self.plan.variables.len(),
@@ -232,12 +232,13 @@ impl Survey {
         is_doubted: bool,
         options: &Options<'_>,
     ) -> Option<Atomics> {
-        let count = |kinds: &[Kind]| uses.iter().filter(|used| kinds.contains(&used.kind)).count();
-        let exchange = Change::Replace { is_used: true };
-        let loads = count(&[Kind::AtomicLoad, Kind::Atomic(Change::None)]) as u32;
-        let overwrites = count(&[Kind::Atomic(Change::STORE)]) > 0;
-        let updates =
-            count(&[Change::Update, Change::CompareExchange, exchange].map(Kind::Atomic)) > 0;
+        let changes = Vec::from_iter(uses.iter().filter_map(|used| match used.kind {
+            Kind::Atomic(change) => Some(change),
+            _ => None,
+        }));
+        let loads = changes.iter().filter(|change| change.loads()).count() as u32;
+        let overwrites = changes.contains(&Change::STORE);
+        let updates = changes.iter().any(|change| ![Change::None, Change::STORE].contains(change));
         let stores_its_own = |used: &Use| {
             matches!(used.kind, Kind::Atomic(Change::Replace { .. })) && used.constant.is_none()
         };
@@ -271,7 +272,7 @@ impl Survey {
         let has_components = uses.iter().any(|used| used.kind == Kind::ComponentStore);
         let grain = if has_components { Grain::Scalar } else { Grain::Vector };
         let first_store =
-            uses.iter().find(|used| !matches!(used.kind, Kind::Load | Kind::AtomicLoad));
+            uses.iter().find(|used| !matches!(used.kind, Kind::Load | Kind::Atomic(Change::None)));
         self.check(subject, &name, first_store.and_then(|used| options.start(used.span)));
         self.outputs.insert(global, Output { index: self.plan.variables.len(), grain });
         let extent = grain.extent(module, &module.types[module.global_variables[global].ty].inner);

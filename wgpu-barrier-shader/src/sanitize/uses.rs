@@ -22,7 +22,6 @@ pub(super) enum Kind {
     Load,
     Store,
     ComponentStore,
-    AtomicLoad,
     Atomic(Change),
     /// One that cannot be followed: a cooperative one, or one to any of several textures.
     Opaque,
@@ -31,11 +30,14 @@ pub(super) enum Kind {
 /// What an atomic operation does to the value that it finds.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Change {
-    /// It adds a zero or the like, which is a way to load.
+    /// It is a load, or adds a zero or the like.
     None,
-    Update,
+    /// It changes the value, and the shader uses the old one or does not.
+    Update {
+        is_used: bool,
+    },
     CompareExchange,
-    /// It puts another in its place, and the shader uses the old one or does not.
+    /// It puts another in its place.
     Replace {
         is_used: bool,
     },
@@ -43,6 +45,8 @@ pub(super) enum Change {
 
 impl Change {
     pub(super) const STORE: Self = Self::Replace { is_used: false };
+    /// An atomic operation on a texture gives nothing back.
+    pub(super) const TEXEL: Self = Self::Update { is_used: false };
 
     pub(super) fn of_atomic(
         function: &Function,
@@ -55,14 +59,18 @@ impl Change {
             function.expressions[value],
             Expression::Literal(literal) if Some(literal) == naga::Literal::zero(literal.scalar())
         );
+        let is_used = result.is_some_and(|result| info[result].ref_count > 0);
         match fun {
             AtomicFunction::Exchange { compare: Some(_) } => Self::CompareExchange,
-            AtomicFunction::Exchange { compare: None } => {
-                Self::Replace { is_used: result.is_some_and(|result| info[result].ref_count > 0) }
-            }
+            AtomicFunction::Exchange { compare: None } => Self::Replace { is_used },
             AtomicFunction::Add | AtomicFunction::InclusiveOr if is_zero => Self::None,
-            _ => Self::Update,
+            _ => Self::Update { is_used },
         }
+    }
+
+    /// Whether the shader learns the old value, and so may go on to store what it makes of that.
+    pub(super) fn loads(self) -> bool {
+        matches!(self, Self::None | Self::Update { is_used: true } | Self::CompareExchange)
     }
 }
 
@@ -87,7 +95,7 @@ pub(super) fn find_uses(program: &Program<'_>) -> (BTreeMap<Global, Vec<Use>>, B
             let span = function.expressions.get_span(value);
             match *expression {
                 Expression::Load { pointer } if is_atomic(pointer) => {
-                    add(pointer, span, Kind::AtomicLoad, None)
+                    add(pointer, span, Kind::Atomic(Change::None), None)
                 }
                 Expression::Load { pointer } | Expression::ImageLoad { image: pointer, .. } => {
                     add(pointer, span, Kind::Load, None)
@@ -115,7 +123,7 @@ pub(super) fn find_uses(program: &Program<'_>) -> (BTreeMap<Global, Vec<Use>>, B
                 add(pointer, span, Kind::Atomic(change), stored)
             }
             Statement::ImageAtomic { image, .. } => {
-                add(image, span, Kind::Atomic(Change::Update), None)
+                add(image, span, Kind::Atomic(Change::TEXEL), None)
             }
             Statement::CooperativeStore { data, .. } => add(data.pointer, span, Kind::Opaque, None),
             Statement::ControlBarrier(kind) => barriers |= kind,

@@ -35,7 +35,8 @@ constants! {
     // A loop of so many turns shows whether the driver has begun to cut loops short.
     TEST_TURNS = 3;
 
-    // Neighbouring cells have their bits in different words, out of a block of so many.
+    // Neighbouring cells have their bits in different words, out of a block of so many. That is one line of
+    // a GPU's cache, which was the fastest for a scatter to nearby places.
     BIT_BLOCK_WORDS = 32;
 
     // An invocation is its dispatch's number, its local index, and its workgroup's three sides.

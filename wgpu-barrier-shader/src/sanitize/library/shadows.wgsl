@@ -2,7 +2,7 @@
 
 // How many barriers the workgroup has passed: for workgroup memory, for storage and for textures.
 var<private> epochs: vec3u;
-// For each `atomicLoad` that a store may follow, the `ends` of all the cells that it has read.
+// For each atomic load that a store may follow, the `ends` of all the cells that it has read.
 var<private> loaded_cells: array<vec2u, ATOMIC_LOADS>;
 // For each variable, one more than the cell in which a compare-exchange last succeeded.
 var<private> claimed_cells: array<u32, SHADOWS>;
