@@ -1,7 +1,8 @@
 //! Checks in the less usual places, and what `allow` does to them.
 
+use wgpu_barrier::format::R32Uint;
 use wgpu_barrier::sanitizer::Fault;
-use wgpu_barrier::{Error, Grid, Kernel, Read, Shader, Write, f16, wgpu};
+use wgpu_barrier::{Error, Grid, Kernel, Read, Shader, Texture, Write, f16, wgpu};
 
 use super::{defaults, finding, plain};
 use crate::support::{Test, fetch, foreign_device, is_alone, run};
@@ -197,6 +198,28 @@ fn a_write_past_an_odd_view_of_halves_does_not_reach_its_neighbour() -> Test {
     run(&gpu, Ones { x: x.write().slice(0..3)? }, Grid::threads(4))?;
     assert!(matches!(finding(&gpu, x.read()).fault, Fault::OutOfBounds { index: 3, len: 3, .. }));
     assert_eq!(fetch(&gpu, x.read()), [1.0, 1.0, 1.0, 0.0].map(f16::from_f32));
+    Ok(())
+}
+
+#[test]
+fn an_atomic_past_the_edge_of_a_texture_is_a_fault() -> Test {
+    #[derive(Kernel)]
+    #[kernel(source = "
+        @group(0) @binding(0) var image: texture_storage_2d<r32uint, atomic>;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) {
+            textureAtomicAdd(image, id.xy, 1u);
+        }
+    ")]
+    struct Count<'p> {
+        image: Write<'p, Texture<R32Uint>>,
+    }
+
+    let gpu = plain();
+    let mut image = gpu.texture([2, 1])?;
+    for (threads, is_right) in [(2, true), (3, false)] {
+        run(&gpu, Count { image: image.write() }, Grid::threads(threads))?;
+        assert_eq!(gpu.sync().wait().is_ok(), is_right);
+    }
     Ok(())
 }
 
