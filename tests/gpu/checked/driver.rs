@@ -1,6 +1,6 @@
 //! What llvmpipe gets wrong is an error there, and is right on any other driver.
 
-use wgpu_barrier::sanitizer::Fault;
+use wgpu_barrier::sanitizer::{Fault, Finding};
 use wgpu_barrier::{Context, Error, Grid, Kernel, Shader, Write};
 
 use super::plain;
@@ -26,15 +26,14 @@ fn shader(functions: &str) -> Shader {
     .unwrap()
 }
 
-/// What the shader makes of `n`, or the fault and its line.
-fn compute(gpu: &Context, shader: &Shader, n: u32) -> Result<u32, (Fault, String)> {
+/// What the shader makes of `n`, or its first fault.
+fn compute(gpu: &Context, shader: &Shader, n: u32) -> Result<u32, Box<Finding>> {
     let mut result = gpu.buffer_with(&0).unwrap();
     run(gpu, shader.with(Compute { n, result: result.write() }).unwrap(), Grid::workgroups(1))
         .unwrap();
     gpu.read(result.read()).wait().map_err(|error| {
         let Error::Sanitizer(mut report) = error else { panic!("{error}") };
-        let finding = report.findings.remove(0);
-        (finding.fault, finding.line.unwrap().text)
+        Box::new(report.findings.remove(0))
     })
 }
 
@@ -61,8 +60,9 @@ fn a_loop_that_is_cut_short_is_named_among_others() {
     let shader = shader(functions);
     assert_eq!(compute(&gpu, &shader, 65_000), Ok(65_000));
     match compute(&gpu, &shader, 100_000) {
-        Err((Fault::LoopCutShort, line)) if is_llvmpipe(&gpu) => {
-            assert!(line.contains("total +="), "{line}")
+        Err(finding) if is_llvmpipe(&gpu) => {
+            assert_eq!(finding.fault, Fault::LoopCutShort);
+            assert!(finding.line.unwrap().text.contains("total +="));
         }
         other => assert_eq!(other, Ok(100_000)),
     }
@@ -81,8 +81,9 @@ fn a_branch_that_is_too_deep_is_named_if_it_is_reached() {
         let shader = shader(&format!("fn compute(x: u32) -> u32 {{\n{body}\nreturn result; }}"));
         for n in [0, 60, 70, 75, 78, 79, 80, 81, 85, 99] {
             match compute(&gpu, &shader, n) {
-                Err((Fault::NestedTooDeeply, line)) if is_llvmpipe(&gpu) && n > 70 => {
-                    assert!(line.starts_with("if x == 7"), "{line}");
+                Err(finding) if is_llvmpipe(&gpu) && n > 70 => {
+                    assert_eq!(finding.fault, Fault::NestedTooDeeply);
+                    assert!(finding.line.unwrap().text.starts_with("if x == 7"));
                 }
                 other => assert_eq!(other, Ok(n)),
             }

@@ -363,7 +363,7 @@ impl Flow<'_> {
         let covers = |read: &&Read| {
             read.interval == self.interval && self.places.are_same(read.pointer, pointer)
         };
-        let cover = self.reads.iter().rev().take(MOST_READS).filter(covers).last();
+        let cover = self.reads.iter().rev().take(MOST_READS).rfind(covers);
         let assured = cover.map_or(reached, |read| &read.reached).clone();
         for link in self.links(pointer) {
             let subject =

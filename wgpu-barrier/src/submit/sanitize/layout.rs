@@ -151,6 +151,7 @@ impl Layout {
             end - words
         };
         let mut slots = HashMap::default();
+        #[expect(clippy::mutable_key_type, reason = "a buffer is hashed by its address")]
         let mut grids = HashMap::default();
         for dispatch in dispatches {
             if let (Some(report), Some(SanitizerInfo { plan, .. })) =
