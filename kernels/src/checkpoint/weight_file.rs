@@ -201,10 +201,13 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
                 |first, halves| {
                     let mut encoder = gpu.encoder();
                     encoder.upload_at(to.halves.reborrow(), T::PRECISION.halves(first), halves)?;
-                    encoder.submit()?;
-                    // The next chunk can then reuse this one's staging memory.
+                    // The next chunk can then reuse this one's staging memory. A `sync` would also fail
+                    // for a fault in other work, and leave the arena half loaded.
                     #[cfg(not(target_family = "wasm"))]
-                    gpu.sync().wait()?;
+                    let end = encoder.download(to.halves.reborrow().into_read().slice(..0)?)?;
+                    encoder.submit()?;
+                    #[cfg(not(target_family = "wasm"))]
+                    end.wait()?;
                     Ok(())
                 },
             )?;

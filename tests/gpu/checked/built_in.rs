@@ -3,7 +3,7 @@
 use wgpu_barrier::sanitizer::Fault;
 use wgpu_barrier::{Context, Result};
 use wgpu_barrier_kernels::layers::{self, CrossEntropy, PADDING};
-use wgpu_barrier_kernels::{AdamW, Arena, Error, LossScaling, Settings};
+use wgpu_barrier_kernels::{AdamW, Arena, Error, LossScaling, Precision, Settings, WeightFile};
 
 use super::plain;
 use crate::support::{Test, fetch_all, fill};
@@ -115,5 +115,23 @@ fn a_checkpoint_of_what_a_fault_has_reached_is_not_written() -> Test {
     let refusal = optimiser.save(&path, &weights, &Default::default());
     assert!(matches!(refusal, Err(Error::Gpu(wgpu_barrier::Error::Sanitizer(_)))), "{refusal:?}");
     assert!(!path.exists());
+    Ok(())
+}
+
+#[test]
+fn a_fault_in_other_work_stops_no_save_and_no_load() -> Test {
+    let Training { gpu, .. } = Training::new(None);
+    let names = Vec::from_iter((0..40).map(|number| format!("tensor {number}")));
+    let mut weights = Arena::<f32>::zeros(&gpu, names.iter().map(|name| (name, [2])))?;
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("weights.safetensors");
+    let mut encoder = gpu.encoder();
+    let mut table = gpu.zeros::<f32>(1)?;
+    let ids = gpu.buffer_from(&[9])?;
+    layers::embedding_backward(&mut encoder, 1, ids.read(), gpu.zeros(1)?.read(), table.write())?;
+    encoder.submit()?;
+    weights.save(&path, Precision::F32)?;
+    WeightFile::open(&path)?.load_into(&mut weights)?;
+    assert!(matches!(gpu.sync().wait(), Err(wgpu_barrier::Error::Sanitizer(_))));
     Ok(())
 }

@@ -31,6 +31,7 @@ fn shader(body: &str) -> Shader {
         @group(0) @binding(1) var<storage, read_write> dst: array<u32>;
         var<workgroup> counts: array<atomic<u32>, 5>;
         fn count(at: u32) -> u32 {{ return atomicLoad(&counts[at]); }}
+        fn lock(at: u32) -> bool {{ return atomicCompareExchangeWeak(&counts[at], 0u, 1u).exchanged; }}
         fn wait() {{ workgroupBarrier(); }}
         @compute @workgroup_size(4) fn main(@builtin(global_invocation_id) id: vec3u) {{
             let i = id.x;
@@ -127,6 +128,13 @@ fn an_update_is_lost_however_the_old_value_was_read() {
         "if ids[i] == 0u { atomicStore(&counts[0], atomicLoad(&counts[0]) + 1u); }",
         "let attempt = atomicCompareExchangeWeak(&counts[ids[i]], 9u, 1u);
         if !attempt.exchanged { atomicStore(&counts[ids[i]], attempt.old_value + 1u); }",
+        "loop {
+            let seen = count(ids[i]);
+            if atomicCompareExchangeWeak(&counts[ids[i]], seen, seen + 1u).exchanged { break; }
+        }
+        if i == 0u { atomicStore(&counts[0], 0u); }",
+        "let old = workgroupUniformLoad(&counts[0]);
+        if ids[i] == 0u { atomicStore(&counts[0], old + 1u); }",
         "_ = atomicCompareExchangeWeak(&counts[4], 0u, 1u);
         if i == 0u { atomicStore(&counts[ids[i]], 0u); } else { atomicAdd(&counts[ids[i]], 1u); }",
     ];
@@ -141,10 +149,14 @@ fn an_update_is_lost_however_the_old_value_was_read() {
 fn to_raise_a_flag_or_free_a_lock_loses_no_update() {
     let gpu = plain();
     let flag = "if count(ids[i]) == 0u { atomicStore(&counts[ids[i]], ids[0] + 1u); }";
-    let lock = "if atomicCompareExchangeWeak(&counts[ids[i]], 0u, 1u).exchanged {
+    let two_locks = "if lock(ids[i]) {
+        if lock(4u) { atomicStore(&counts[4], 0u); }
         atomicStore(&counts[ids[i]], 0u);
     }";
-    for body in [flag, lock] {
+    let exchange =
+        "if atomicExchange(&counts[ids[i]], 1u) == 0u { atomicStore(&counts[ids[i]], 0u); }";
+    let between_loads = "atomicStore(&counts[ids[i] + 1u], count(0u) + count(2u));";
+    for body in [flag, two_locks, exchange, between_loads] {
         assert_eq!(outcome!(gpu, Strict, &format!("{body} dst[i] = 1u;"), [0; 4]), Ok(vec![1; 4]));
     }
 }

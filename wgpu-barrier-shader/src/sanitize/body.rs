@@ -137,9 +137,9 @@ impl Walk<'_, '_> {
                 // The result would be out of scope after an `if`.
                 let value = bounds::harmless_operand(code, &place, fun, value);
                 code.push(Statement::Atomic { pointer, fun, value, result });
-                if change == Change::CompareExchange {
-                    code.only_if(place.in_bounds, |code| races::claim(code, &place, old));
-                }
+                code.only_if(place.in_bounds, |code| {
+                    races::take_lock(code, &place, fun, value, old)
+                });
             }
             Statement::ImageStore { image, coordinate, array_index, .. }
             | Statement::ImageAtomic { image, coordinate, array_index, .. } => {
@@ -157,7 +157,8 @@ impl Walk<'_, '_> {
             }
             // Every invocation only reads, between two barriers, so the load itself cannot race.
             Statement::WorkGroupUniformLoad { pointer, .. } => {
-                check_pointer(code, pointer, false);
+                let place = check_pointer(code, pointer, false);
+                code.only_if(place.in_bounds, |code| races::uniform_load(code, &place));
                 code.push(statement);
                 barriers::arrive(code);
                 races::barrier(code, naga::Barrier::WORK_GROUP);

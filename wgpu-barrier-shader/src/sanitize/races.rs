@@ -33,10 +33,12 @@
 //!
 //! Atomics cannot race, but a store can lose an update. An update counts as a read, and a store as
 //! that of a constant, so that either kind may meet its own. A store to a cell that the invocation has
-//! loaded counts as a write, unless it is of a constant, as a flag's is. A store to the cell that the
-//! invocation has claimed with a compare-exchange counts as an update, since that is how a lock is freed.
+//! loaded counts as a write, unless it is of a constant, as a flag's is. A store that frees a
+//! lock counts as an update.
 
-use naga::{Barrier, Expression, Scalar, Span, TypeInner, VectorSize};
+use naga::{
+    AtomicFunction, Barrier, BinaryOperator, Expression, Scalar, Span, TypeInner, VectorSize,
+};
 
 use super::bounds::Place;
 use super::cells::Grain;
@@ -65,6 +67,12 @@ pub(super) fn load(code: &mut Code<'_, '_>, place: &Place) {
     match is_atomic(code, place) {
         true => atomic(code, place, Change::None),
         false => plain(code, place, false),
+    }
+}
+
+pub(super) fn uniform_load(code: &mut Code<'_, '_>, place: &Place) {
+    if is_atomic(code, place) {
+        atomic(code, place, Change::None);
     }
 }
 
@@ -108,20 +116,38 @@ pub(super) fn atomic(code: &mut Code<'_, '_>, place: &Place, change: Change) {
         loads.for_each(|number| counts_as(WRITTEN, "was_loaded", number as usize));
     }
     if replaces {
-        counts_as(READ, "was_claimed", variable);
+        counts_as(READ, "free_lock", variable);
     }
     let marked = Touch { state, are_all_alike: !is_thorough, is_write: true, is_atomic: true };
     touch(code, place.pointer, &cells, marked);
 }
 
-/// Call this after a compare-exchange, with its result.
-pub(super) fn claim(code: &mut Code<'_, '_>, place: &Place, result: Value) {
+/// Call this after an atomic operation that gives `result`, in case it has taken a lock.
+pub(super) fn take_lock(
+    code: &mut Code<'_, '_>,
+    place: &Place,
+    fun: AtomicFunction,
+    operand: Value,
+    result: Value,
+) {
     const EXCHANGED: u32 = 1;
-    if let Some(&mut Shadowed { index, atomics: Some(_), .. }) = shadowed(code, place.pointer) {
-        let is_exchanged = code.component(result, EXCHANGED);
-        let arguments = [code.uint(index), cells(code, place).first, is_exchanged];
-        code.call("note_claim", &arguments);
-    }
+    let Some(Shadowed { index, atomics: Some(atomics), .. }) = shadowed(code, place.pointer) else {
+        return;
+    };
+    let (variable, stores_only_constants) = (*index, atomics.stores_only_constants);
+    let is_used = code.info()[result].ref_count > 0;
+    let is_taken = match fun {
+        // A loop that adds floats expects what it has loaded, and takes no lock.
+        AtomicFunction::Exchange { compare: Some(expected) } if code.is_constant(expected) => {
+            code.component(result, EXCHANGED)
+        }
+        AtomicFunction::Exchange { compare: None } if stores_only_constants && is_used => {
+            code.binary(BinaryOperator::NotEqual, result, operand)
+        }
+        _ => return,
+    };
+    let arguments = [code.uint(variable), cells(code, place).first, is_taken];
+    code.call("take_lock", &arguments);
 }
 
 pub(super) fn barrier(code: &mut Code<'_, '_>, kind: Barrier) {

@@ -56,6 +56,7 @@ pub(super) struct Atomics {
     pub(super) loads: std::ops::Range<u32>,
     /// How many of those have been rewritten.
     pub(super) loads_seen: u32,
+    pub(super) stores_only_constants: bool,
 }
 
 /// An `Out` whose writes are counted.
@@ -242,7 +243,8 @@ impl Survey {
         let stores_its_own = |used: &Use| {
             matches!(used.kind, Kind::Atomic(Change::Replace { .. })) && used.constant.is_none()
         };
-        let is_split = loads > 0 && uses.iter().any(stores_its_own);
+        let stores_only_constants = !uses.iter().any(stores_its_own);
+        let is_split = loads > 0 && !stores_only_constants;
         let can_lose = (is_doubted && (is_split || (overwrites && updates)))
             || (options.is_thorough && overwrites);
         if !can_lose || options.allows(Rule::SplitAtomic) {
@@ -250,7 +252,7 @@ impl Survey {
         }
         self.atomic_loads += loads;
         let loads = self.atomic_loads - loads..self.atomic_loads;
-        Some(Atomics { loads, loads_seen: 0 })
+        Some(Atomics { loads, loads_seen: 0, stores_only_constants })
     }
 
     fn add_output(

@@ -122,6 +122,9 @@ pub(super) fn find_uses(program: &Program<'_>) -> (BTreeMap<Global, Vec<Use>>, B
                 let stored = matches!(change, Change::Replace { .. }).then_some(value);
                 add(pointer, span, Kind::Atomic(change), stored)
             }
+            Statement::WorkGroupUniformLoad { pointer, .. } if is_atomic(pointer) => {
+                add(pointer, span, Kind::Atomic(Change::None), None)
+            }
             Statement::ImageAtomic { image, .. } => {
                 add(image, span, Kind::Atomic(Change::TEXEL), None)
             }

@@ -2,10 +2,10 @@
 
 // How many barriers the workgroup has passed: for workgroup memory, for storage and for textures.
 var<private> epochs: vec3u;
-// For each atomic load that a store may follow, the `ends` of all the cells that it has read.
-var<private> loaded_cells: array<vec2u, ATOMIC_LOADS>;
-// For each variable, one more than the cell in which a compare-exchange last succeeded.
-var<private> claimed_cells: array<u32, SHADOWS>;
+// For each atomic load that a store may follow, a summary of all the cells that it has read.
+var<private> loaded_cells: array<Summary, ATOMIC_LOADS>;
+// For each variable, one more than the cells of the last four locks that this invocation holds.
+var<private> held_locks: array<vec4u, SHADOWS>;
 // For each output, how many cells this invocation was the first to write.
 var<private> first_writes: array<u32, SHADOWS>;
 // Whether it has read a cell that another has read too, in a variable where that matters.
@@ -24,25 +24,38 @@ fn pass_barrier(site: u32, space: u32) {
     }
 }
 
-// A range of one cell, in such a form that zeros are no range and `max` joins two.
-fn ends(cell: u32) -> vec2u {
-    return vec2u(~cell, cell + 1u);
+// A set of cells, and perhaps some more. Zeros are the empty one.
+struct Summary {
+    // The complement of the first cell, and one more than the last.
+    ends: vec2u,
+    // A bit for each remainder by 32.
+    remainders: u32,
+}
+
+fn with_cell(summary: Summary, cell: u32) -> Summary {
+    return Summary(max(summary.ends, vec2u(~cell, cell + 1u)), summary.remainders | (1u << (cell % 32u)));
 }
 
 fn note_atomic_load(load: u32, cell: u32) {
-    loaded_cells[load] = max(loaded_cells[load], ends(cell));
+    loaded_cells[load] = with_cell(loaded_cells[load], cell);
 }
 
 fn was_loaded(load: u32, cell: u32) -> bool {
-    return all(loaded_cells[load] >= ends(cell));
+    let loaded = loaded_cells[load];
+    let joined = with_cell(loaded, cell);
+    return all(joined.ends == loaded.ends) && joined.remainders == loaded.remainders;
 }
 
-fn note_claim(variable: u32, cell: u32, is_exchanged: bool) {
-    claimed_cells[variable] = select(claimed_cells[variable], cell + 1u, is_exchanged);
+fn take_lock(variable: u32, cell: u32, is_taken: bool) {
+    let held = held_locks[variable];
+    held_locks[variable] = select(held, vec4u(cell + 1u, held.xyz), is_taken);
 }
 
-fn was_claimed(variable: u32, cell: u32) -> bool {
-    return claimed_cells[variable] == cell + 1u;
+// Says whether it was held.
+fn free_lock(variable: u32, cell: u32) -> bool {
+    let is_this = held_locks[variable] == vec4u(cell + 1u);
+    held_locks[variable] = select(held_locks[variable], vec4u(), is_this);
+    return any(is_this);
 }
 
 // An access, as it is to be left in a shadow word.

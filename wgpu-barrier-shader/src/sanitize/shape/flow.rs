@@ -266,8 +266,8 @@ impl Flow<'_> {
             }
             Statement::Atomic { pointer, fun, .. } => {
                 self.access(pointer, reached, None);
-                // Whether a compare-exchange succeeds decides what a later store counts as.
-                if let AtomicFunction::Exchange { compare: Some(_) } = fun {
+                // Whether an exchange takes a lock decides what a later store counts as.
+                if let AtomicFunction::Exchange { .. } = fun {
                     for global in self.program.textures.globals(self.owner, self.function, pointer)
                     {
                         self.decide(

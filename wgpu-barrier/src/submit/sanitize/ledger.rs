@@ -144,11 +144,11 @@ impl Ledger {
     /// Counts the submission of `runs`, and says whether it is time to refuse one.
     pub(in crate::submit) fn is_due(&self, runs: &[Run]) -> bool {
         let downloads = runs.iter().any(|run| !run.segment.readback_buffers.is_empty());
-        // A checkpoint downloads in many submissions, and must not fail for a fault elsewhere.
-        let only_downloads = downloads && runs.iter().all(|run| run.segment.dispatches == 0);
+        // A save or a load takes many submissions, and must not fail halfway for a fault elsewhere.
+        let only_transfers = !runs.is_empty() && runs.iter().all(|run| run.segment.dispatches == 0);
         let is_due = |open: &mut Open| {
             let is_used = open.is_used_by(runs);
-            let counts = is_used || (open.is_of_this_thread() && !only_downloads);
+            let counts = is_used || (open.is_of_this_thread() && !only_transfers);
             open.waited += u32::from(counts);
             let is_urgent = runs.is_empty() || (is_used && !downloads);
             counts && (open.waited > PATIENCE || (is_urgent && !self.is_thorough))
