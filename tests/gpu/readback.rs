@@ -155,7 +155,9 @@ fn a_stream_delivers_in_order_from_reused_staging_memory() -> Test {
         seen.push(rest.wait()?);
     }
     assert!(seen.concat().into_iter().eq(1..=200));
-    assert!(gpu.stats().allocations < 10, "{:?}", gpu.stats());
+    // A submission that is checked also stages what its kernels are told.
+    let most = if gpu.is_sanitized() { 20 } else { 10 };
+    assert!(gpu.stats().allocations < most, "{:?}", gpu.stats());
     Ok(())
 }
 

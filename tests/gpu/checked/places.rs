@@ -2,7 +2,7 @@
 
 use wgpu_barrier::format::R32Uint;
 use wgpu_barrier::sanitizer::Fault;
-use wgpu_barrier::{Error, Grid, Kernel, Read, Shader, Texture, Write, f16, wgpu};
+use wgpu_barrier::{Context, Error, Grid, Kernel, Read, Shader, Texture, Write, f16, wgpu};
 
 use super::{defaults, finding, plain};
 use crate::support::{Test, fetch, foreign_device, is_alone, run};
@@ -270,5 +270,47 @@ fn a_kernel_that_uses_every_bind_group_of_a_wrapped_device_is_checked() -> Test 
     };
     assert_eq!(spread([1, 0])?, [7, 5]);
     assert!(matches!(spread([1, 1]), Err(Error::Sanitizer(_))));
+    Ok(())
+}
+
+/// Limits that the checks of a small program already pass.
+fn tight_limits() -> wgpu::Limits {
+    wgpu::Limits {
+        max_buffer_size: 512 << 10,
+        max_storage_buffer_binding_size: 16 << 10,
+        ..Default::default()
+    }
+}
+
+/// Dispatches a scatter whose last two invocations collide, in so many passes.
+fn collide_at_the_end(gpu: &Context, len: u32, passes: usize) -> wgpu_barrier::Result<()> {
+    let ids = gpu.buffer_from(&[0, 1, len - 1, len - 1])?;
+    let mut dst = gpu.zeros(len as usize)?;
+    let shader = shader("dst[ids[i]] += 1u;");
+    let mut encoder = gpu.encoder();
+    for _ in 0..passes {
+        encoder
+            .run(shader.with(Strict { ids: ids.read(), dst: dst.write() })?, Grid::threads(4))?;
+    }
+    encoder.submit()?;
+    gpu.sync().wait()
+}
+
+#[test]
+fn the_checks_may_pass_the_limits_that_the_program_asked_for() -> Test {
+    let gpu = defaults().limits(tight_limits()).blocking()?;
+    assert!(matches!(collide_at_the_end(&gpu, 4096, 200), Err(Error::Sanitizer(_))));
+    Ok(())
+}
+
+#[test]
+fn a_log_that_a_wrapped_device_has_no_room_for_is_an_error() -> Test {
+    if !is_alone("checked::places::a_log_that_a_wrapped_device_has_no_room_for_is_an_error", &[]) {
+        return Ok(());
+    }
+    let (device, queue) = foreign_device(tight_limits());
+    let gpu = defaults().wrap(&device, &queue)?;
+    assert!(matches!(collide_at_the_end(&gpu, 4, 1), Err(Error::Sanitizer(_))));
+    assert!(matches!(collide_at_the_end(&gpu, 4, 200), Err(Error::LimitExceeded { .. })));
     Ok(())
 }

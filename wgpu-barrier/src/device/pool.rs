@@ -36,6 +36,7 @@ pub(crate) struct PoolOptions {
 pub(crate) struct Pool {
     pub(crate) device: Arc<Device>,
     options: PoolOptions,
+    max_buffer_size: u64,
     state: Mutex<State>,
 }
 
@@ -57,7 +58,14 @@ impl State {
 
 impl Pool {
     pub(crate) fn new(device: Arc<Device>, options: PoolOptions) -> Self {
-        Self { device, options, state: Mutex::default() }
+        let max_buffer_size = device.limits.max_buffer_size;
+        Self { device, options, max_buffer_size, state: Mutex::default() }
+    }
+
+    /// Lets its buffers be as large as the device allows, which may be more than the program asked for.
+    pub(crate) fn with_headroom(mut self) -> Self {
+        self.max_buffer_size = self.device.raw.limits().max_buffer_size;
+        self
     }
 
     /// An idle buffer of at least `len` bytes and not many more. It is as its last owner left it.
@@ -212,7 +220,7 @@ impl Pool {
             ..=GRAIN => Some(len.next_power_of_two().max(SMALLEST_BUFFER)),
             _ => len.checked_next_multiple_of(GRAIN),
         };
-        let allowed = rounded.filter(|&size| size <= self.device.limits.max_buffer_size);
+        let allowed = rounded.filter(|&size| size <= self.max_buffer_size);
         allowed.unwrap_or_else(|| len.next_multiple_of(WORD))
     }
 
@@ -224,7 +232,7 @@ impl Pool {
     }
 
     pub(crate) fn check_buffer_size(&self, bytes: u64, label: &str) -> Result<()> {
-        limit!(self.device.limits, max_buffer_size, "use several buffers")
+        limit!(self, max_buffer_size, "use several buffers")
             .check(bytes, || format!("the size in bytes of `{label}`"))
     }
 

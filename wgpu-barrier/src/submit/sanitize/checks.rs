@@ -10,7 +10,7 @@ use super::memory::{Hidden, HiddenMemory, LABEL, Room};
 use crate::bind::Group;
 use crate::bind::sanitize::write_shape;
 use crate::device::{Memory, Purpose, WORD};
-use crate::error::Result;
+use crate::error::{Limit, Result};
 use crate::record::{Command, DerivedGrid, IndirectGrid, Place, ReadbackBuffer, Run, Workgroups};
 use crate::submit::{Allocator, Queue};
 
@@ -60,7 +60,14 @@ impl Checks {
         // No bind group that is cached names this pool's memory, so nobody else asks for these.
         source.pool.take_freed();
         let last_header = bytes(layout.last_header);
-        layout.place_shadows(&mut dispatches, source.widest_window(last_header) / WORD);
+        let window = Limit {
+            name: "the largest binding beside the log's headers",
+            limit: source.widest_window(last_header),
+            remedy: "submit fewer dispatches at once, or open the device with higher limits",
+        };
+        window
+            .check(bytes(layout.log_end), || "the size in bytes of the sanitizer's log".into())?;
+        layout.place_shadows(&mut dispatches, window.limit / WORD);
         let allocator = Allocator::new(source.pool.clone(), queue.clone());
         let room = Room { len: bytes(layout.end), last_header };
         let hidden = if is_external {

@@ -41,7 +41,10 @@ pub(super) struct Room {
 impl HiddenMemory {
     pub(super) fn new(device: &Arc<Device>) -> Self {
         let options = PoolOptions { cap: SMALL_BYTES, memory_limit: u64::MAX };
-        Self { pool: Arc::new(Pool::new(device.clone(), options)), shared: Mutex::default() }
+        Self {
+            pool: Arc::new(Pool::new(device.clone(), options).with_headroom()),
+            shared: Mutex::default(),
+        }
     }
 
     pub(super) fn shared_bytes(&self) -> u64 {
