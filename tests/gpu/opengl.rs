@@ -125,5 +125,7 @@ fn wgpus_checks_stay_whatever_is_proved() -> Test {
 
 #[test]
 fn a_kernel_means_what_wgsl_says() -> Test {
-    crate::miscompiled::assert_means_what_wgsl_says(opengl())
+    // It divides by zero on purpose.
+    let gpu = builder().backends(wgpu::Backends::GL).sanitize(false).blocking()?;
+    crate::miscompiled::assert_means_what_wgsl_says(&gpu)
 }
