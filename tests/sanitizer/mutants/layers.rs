@@ -37,14 +37,14 @@ fn by_element() -> Vec<Subject> {
         };
         layer("column_sums", entry, [2, bands, 1], overrides, buffers)
     };
-    // The table has the rows 1 and 2, of 5 columns.
+    // This part of the table has the rows 1 and 2 of four, of 5 columns.
     let embedding = |entry, height, overrides: &[_]| {
         let buffers = buffers! {
-            part: [1, 2, 5, 0, 0, 0, 0, 4], ids: [2, 0, 3, 2], table: floats(10), y: floats(20),
+            part: [1, 2, 4, 5, 0, 0, 0, 0, 4], ids: [2, 0, 3, 2], table: floats(10), y: floats(20),
             new_links: [0; 6], links: [3, 4, 4, 4, 4, 0], dy: floats(20), d_table: floats(10),
             carried: floats(10),
         };
-        layer("embedding", entry, [1, height, 1], overrides, buffers)
+        layer("ids embedding", entry, [1, height, 1], overrides, buffers)
     };
     vec![
         activation("forward"),
@@ -70,7 +70,7 @@ fn by_row() -> Vec<Subject> {
         let shape = [("segments", segments), ("width", 70), ("has_reductions", segments - 1)];
         let (shape, workgroups) =
             if entry == "merge" { (&shape[..1], 2) } else { (&shape[..], 2 * segments) };
-        let files = format!("row_reduce by_row exponentials {file}");
+        let files = format!("ids row_reduce by_row exponentials {file}");
         let mut subject =
             layer(&files, entry, [workgroups, 1, 1], &[shape, flags].concat(), buffers);
         if segments > 1 {

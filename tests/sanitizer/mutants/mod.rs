@@ -1,8 +1,9 @@
 //! Puts one mistake at a time into each of our own kernels.
 //!
 //! The model says which mutants really race or stray in the call at hand, and the sanitizer must
-//! catch each of those, with nothing proved and as it is by default. With `HARMLESS=1` it must also be silent on each of the others. That is not
-//! the default because it is slow, and because a few are harmless only in some schedules.
+//! catch each of those, both with nothing proved and as it is by default. With `HARMLESS=1` it must
+//! also be silent on each of the others. That is not the default because it is slow, and because a
+//! few are harmless only in some schedules.
 //!
 //! Nor may the prover accept any of those.
 //!
@@ -45,7 +46,7 @@ fn changes<'a>(original: &str, mutant: &'a str) -> Vec<(usize, &'a str)> {
     lines.filter(|((_, new), old)| new != old).map(|(new, _)| new).collect()
 }
 
-/// Checks the originals and their mutants, and gives the number caught for each kind of mistake.
+/// Checks the mutants, and gives the number caught for each kind of mistake.
 fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
     let [gpu, plain] = [true, false].map(gpu);
     let runs_harmless = std::env::var_os("HARMLESS").is_some();
@@ -53,15 +54,6 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
     let mut problems = Vec::new();
     for Subject { name, program: original, call } in subjects {
         let model = Model::new(&original);
-        let verdict = model.run(&call).unwrap();
-        assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);
-        let run = Loaded::new(&original).run(&gpu, &call);
-        problems.extend(
-            same_outputs(&run, &verdict, is_close)
-                .err()
-                .map(|problem| format!("{name}: {problem}")),
-        );
-
         for mutant in edits::mutants(&original.text) {
             let program = Program { text: mutant.text, ..original.clone() };
             let changes = changes(&original.text, &program.text);
@@ -95,6 +87,19 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
     }
     assert!(problems.is_empty(), "{}", problems.join("\n\n"));
     tallies.into_iter().map(|(mistake, tally)| (mistake, tally.caught)).collect()
+}
+
+/// CI runs this one, so that a call cannot fall behind its kernel unnoticed.
+#[test]
+#[ignore = "long; scripts/test-long runs it"]
+fn each_original_is_clean_and_gives_the_models_values() {
+    let gpu = gpu(true);
+    for Subject { name, program, call } in subjects::kernels().into_iter().chain(layers::layers()) {
+        let verdict = Model::new(&program).run(&call).unwrap();
+        assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);
+        let run = Loaded::new(&program).run(&gpu, &call);
+        assert_eq!(same_outputs(&run, &verdict, is_close), Ok(()), "{name}");
+    }
 }
 
 #[test]

@@ -75,8 +75,8 @@ pub(super) fn kernels() -> Vec<Subject> {
 
     let clipping = [0, 1, 1f32.to_bits()];
     let bins: Vec<_> =
-        (0..80).map(|bin| if (38..42).contains(&bin) { 100 + bin } else { 0 }).collect();
-    let peaks = [2f32.to_bits(), 0];
+        (0..128).map(|bin| if (38..42).contains(&bin) { 100 + bin } else { 0 }).collect();
+    let totals = |peak| [bins.clone(), bits(&[peak, 0.0])].concat();
 
     let group =
         [bits(&[0.01, 0.99, 0.1, 0.999, 0.001, -0.105, -0.001, 1e-8, 1e30, 1.0]), vec![0]].concat();
@@ -155,7 +155,7 @@ pub(super) fn kernels() -> Vec<Subject> {
             "float/bits norm/totals norm/measurement norm/measure norm/finish",
             "main",
             1,
-            buffers! { clipping: clipping, bins: bins.clone(), peaks: peaks, measurement: [0; 3] },
+            buffers! { clipping: clipping, totals: totals(2.0), measurement: [0; 3] },
         ),
         // So large a peak makes the first invocation read the histories.
         kernel(
@@ -164,7 +164,7 @@ pub(super) fn kernels() -> Vec<Subject> {
             "main",
             1,
             buffers! {
-                clipping: [0; 3], bins: bins, peaks: bits(&[4e19, 0.0]), is_sharded: [0], rounds_moments: [0],
+                clipping: [0; 3], totals: totals(4e19), is_sharded: [0], rounds_moments: [0],
                 policy: [bits(&[2.0, 0.5]), vec![100, 0, 1, 2]].concat(), progress: bits(&[1.0, 0.0, 0.0]),
                 groups: group, group_of: [0, INACTIVE, 0, 0, INACTIVE],
                 outcome: [0; 6], histories: [0; 10], coefficients: [0; 65],
