@@ -20,9 +20,9 @@ pub(crate) fn checks(entry: &EntryPoint<'_>, analysis: &Analysis, allowed: &[Rul
     let overrides = entry.describe().overrides;
     let unset = overrides.iter().filter(|constant| !constant.has_default);
     let options = Options {
+        changes: Changes {
         entry: entry.name(),
         constants: &Vec::from_iter(unset.map(|constant| (constant.key.as_str(), ANY_VALUE))),
-        changes: Changes {
             compiler: Compiler::Browser,
             edits: Edits::default(),
             guarded_loops: &[],

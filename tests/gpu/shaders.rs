@@ -297,8 +297,7 @@ fn long_chains_derive_and_run_from_a_thread_with_a_small_stack() -> Test {
     chains!([********] "else if x == 1u { dst[0] = 1u; }"; "+ x + x + x + x + x + x + x + x");
 
     let apart_and_widened = || -> wgpu_barrier::Result<_> {
-        // wgpu 30 gets the checks as text, which cannot nest so deeply. It warns that it has none.
-        let gpu = if cfg!(wgpu_30) { builder().on_notice(drop).blocking()? } else { own_gpu() };
+        let gpu = own_gpu();
         let src = gpu.buffer_from(&[2])?;
         let mut both = gpu.buffer_from(&[3; 128])?;
         run(&gpu, Chains { src: src.read(), dst: both.write() }, Grid::workgroups(1))?;

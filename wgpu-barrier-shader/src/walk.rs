@@ -12,6 +12,11 @@ pub(crate) fn functions(
     callable.chain(module.entry_points.iter().map(|entry| (None, &entry.function)))
 }
 
+pub(crate) fn functions_mut(module: &mut Module) -> impl Iterator<Item = &mut Function> {
+    let callable = module.functions.iter_mut().map(|(_, function)| function);
+    callable.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function))
+}
+
 /// Visits every statement of `block`, nested ones too, but not those of the functions it calls.
 pub(crate) fn visit_statements<'a>(block: &'a Block, visit: &mut dyn FnMut(&'a Statement, Span)) {
     for (statement, &span) in block.span_iter() {

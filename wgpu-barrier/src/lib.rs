@@ -132,6 +132,9 @@ pub mod __private {
 
     pub use wgpu_barrier_shader::model;
 
+    #[cfg(feature = "simulation")]
+    pub use {crate::device::Simulation, wgpu_barrier_shader::edit::Arithmetic};
+
     pub use crate::kernel::{
         Argument, Descriptor, Encode, Field, FieldTypes, Identity, Listed, NoField, Probe,
         Signature, check_field, check_override, scalar_of,

@@ -63,6 +63,8 @@ pub struct ContextBuilder {
     experimental: wgpu::ExperimentalFeatures,
     sanitizing: bool,
     listener: Listener,
+    #[cfg(feature = "simulation")]
+    simulation: crate::device::Simulation,
 }
 
 /// Opening fails with [`Error::NotSupported`] if there is no adapter, and with
@@ -95,6 +97,8 @@ impl Context {
             listener: Arc::new(print),
             keeps_checks: false,
             experimental: wgpu::ExperimentalFeatures::disabled(),
+            #[cfg(feature = "simulation")]
+            simulation: Default::default(),
         }
     }
 }
@@ -133,7 +137,7 @@ impl ContextBuilder {
     }
 
     /// Opens the device with cooperative matrices, which is to say tensor cores, if the adapter has
-    /// them. On Vulkan, the `f16` product of `wgpu-barrier-kernels` then uses them.
+    /// them. The `f16` product of `wgpu-barrier-kernels` then uses them.
     ///
     /// # Safety
     ///
@@ -235,6 +239,12 @@ impl ContextBuilder {
         self
     }
 
+    #[doc(hidden)]
+    #[cfg(feature = "simulation")]
+    pub fn simulate(self, simulation: crate::device::Simulation) -> Self {
+        Self { simulation, ..self }
+    }
+
     /// Opens the best adapter that is not blocked and that opens. Fails as [`Context::new`], or
     /// with [`Error::AllAdaptersBlocked`].
     pub async fn open(self) -> Result<Context> {
@@ -270,10 +280,7 @@ impl ContextBuilder {
                     let faults = watch_for_loss(&device);
                     let mut device = Device::new(device, faults);
                     device.skips_large_grids = true;
-                    // Only Vulkan's loads and stores have been tried, and are what the prover follows.
-                    if device.features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
-                        && info.backend == wgpu::Backend::Vulkan
-                    {
+                    if device.features.contains(Features::EXPERIMENTAL_COOPERATIVE_MATRIX) {
                         device.cooperative_matrices = adapter.cooperative_matrix_properties();
                     }
                     device.limits = headroom::hide(device.limits, limits);
@@ -314,6 +321,8 @@ impl ContextBuilder {
     }
 
     fn assemble(self, device: Device, queue: wgpu::Queue, probing: bool) -> Result<Context> {
+        #[cfg(feature = "simulation")]
+        let device = device.simulate(self.simulation);
         let context = |device, pool| {
             let runtime =
                 Arc::new(Runtime::new(device, queue.clone(), pool, self.listener.clone())?);

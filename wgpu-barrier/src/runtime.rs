@@ -32,7 +32,7 @@ impl Runtime {
         let device = Arc::new(device);
         let pool = Arc::new(Pool::new(device.clone(), options));
         let binder = Arc::new(Binder::new(&pool)?);
-        let queue = Arc::new(Queue::new(queue, pool.clone(), binder.clone(), listener));
+        let queue = Arc::new(Queue::new(queue, pool.clone(), binder.clone(), listener)?);
         let allocator = Allocator::new(pool.clone(), queue.clone());
         let poller = Arc::new(Poller::new(queue.clone()));
         Ok(Self { device, pool, binder, queue, allocator, poller, profiler: Profiler::default() })

@@ -25,9 +25,15 @@ fn clamped(x: Element, most_bits: u32) -> Element {
     return select(limited, x, magnitude > ElementBits(INFINITY));
 }
 
-// The parentheses keep a product from overflowing where the result does not.
+// It changes nothing, since `live` is 1. But Metal regroups arithmetic and takes it that none gives a
+// NaN, and it cannot see through this.
+fn as_computed(tensor: Coefficients, x: Element) -> Element {
+    return bitcast<Element>(bitcast<ElementBits>(x) * tensor.live);
+}
+
+// The order of the products keeps them from leaving the range of an f32 where the result does not.
 fn next_moments(tensor: Coefficients, gradient: Element, old: Moments) -> Moments {
-    let g = (gradient * tensor.unscale) * tensor.clip_factor;
+    let g = as_computed(tensor, gradient * tensor.unscale) * tensor.clip_factor;
     let m = old.m + tensor.one_minus_beta1 * (g - old.m);
     // The square of g can overflow where the moment does not. No step that is taken reaches this `min`,
     // but it keeps a driver from squaring first.
@@ -43,5 +49,5 @@ fn next_weight(tensor: Coefficients, weight: Element, moments: Moments) -> Eleme
     let denominator = sqrt(moments.v) * tensor.inverse_root_correction + tensor.eps;
     // With an eps of 0, the padding would be 0 / 0.
     let delta = select(tensor.step_size * (moments.m / denominator), Element(), denominator == Element());
-    return weight * tensor.decay - clamped(delta, tensor.max_delta_bits);
+    return weight * tensor.decay - clamped(as_computed(tensor, delta), tensor.max_delta_bits);
 }

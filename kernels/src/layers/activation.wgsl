@@ -13,7 +13,7 @@ fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     for (var iteration = 0u; iteration < RUN; iteration++) {
         let i = (group.x * RUN + iteration) * LANES + lane;
         if i < arrayLength(&x) {
-            y[i] = T(activate(f32(x[i])));
+            y[i] = to_element(activate(f32(x[i])));
         }
     }
 }
@@ -23,7 +23,7 @@ fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     for (var iteration = 0u; iteration < RUN; iteration++) {
         let i = (group.x * RUN + iteration) * LANES + lane;
         if i < arrayLength(&x) {
-            gradient[i] = T(gradient_of(f32(x[i]), f32(gradient[i])));
+            gradient[i] = to_element(gradient_of(f32(x[i]), f32(gradient[i])));
         }
     }
 }

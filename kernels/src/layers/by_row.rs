@@ -2,7 +2,8 @@
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Vec4, WgslType, Write};
 
-use super::shape::{Rows, Window, most_workgroups};
+use super::shape::{Rows, Window};
+use crate::tiling::most_workgroups;
 use crate::error::Result;
 
 #[derive(Clone, Copy, WgslType)]

@@ -59,5 +59,5 @@ fn finish(@builtin(global_invocation_id) id: vec3u) {
         sum += band_sums[row * size.width + column];
     }
     if accumulates { sum += f32(sums[size.start + column]); }
-    sums[size.start + column] = T(sum);
+    sums[size.start + column] = to_element(sum);
 }

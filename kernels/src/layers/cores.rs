@@ -13,6 +13,8 @@ pub(super) enum Cores {
     Side16,
     /// lavapipe's, with subgroups of 8.
     Side8,
+    /// Apple's, of 8 × 8 with subgroups of 32.
+    Apple,
 }
 
 impl Cores {
@@ -32,39 +34,42 @@ impl Cores {
         if has(16, 32, 48 << 10) {
             return Some(Self::Side16);
         }
-        has(8, 8, 16 << 10).then_some(Self::Side8)
+        if has(8, 32, 20 << 10) {
+            return Some(Self::Apple);
+        }
+        has(8, 8, 20 << 10).then_some(Self::Side8)
     }
 }
 
-/// Declares a proved kernel for each size of matrix, named in the order of [`Cores`]. Its shader is
-/// given `T`, `SIDE`, `SUBGROUP`, and the matrices `OfA`, `OfB` and `Sums`, and the text after the names.
+/// Declares a proved kernel for each name. The brackets after that have the side of its matrices, the
+/// size of its subgroups, and more of its attribute. Its shader is given those two as `SIDE` and
+/// `SUBGROUP`, and the matrices `OfA`, `OfB` and `Sums`.
 ///
 /// Each can be made from the struct `$plain`, if its `T` is `f16`. A field is given with the
 /// expression that converts it.
 macro_rules! cores_kernels {
-    ($([$side16:ident, $side8:ident] $own:tt),+ #[$shared:meta] from $plain:ident $fields:tt) => {$(
-        cores_kernels!(@one $side16 16 32 $own #[$shared] $plain $fields);
-        cores_kernels!(@one $side8 8 8 $own #[$shared] $plain $fields);
+    ($($name:ident $own:tt),+ #[$shared:meta] from $plain:ident $fields:tt) => {$(
+        cores_kernels!(@one $name $own #[$shared] $plain $fields);
     )+};
-    (@one $name:ident $side:literal $subgroup:literal ($own:literal) #[$shared:meta] $plain:ident {
+    (@one $name:ident ($side:literal, $subgroup:literal $($own:tt)*) #[$shared:meta] $plain:ident {
         $($field:ident: $ty:ty = $convert:expr,)*
     }) => {
         #[derive(wgpu_barrier::Kernel)]
         #[kernel(proved, subgroup_sizes($subgroup), constants(TILE))]
+        #[kernel(types(T = [f16]), wgsl = "src/layers/element.wgsl" $($own)*)]
         #[$shared]
         #[kernel(source = concat!(
             "enable f16; enable wgpu_cooperative_matrix;",
-            "alias T = f16; const SIDE = ", $side, "u; const SUBGROUP = ", $subgroup, "u;",
+            "const SIDE = ", $side, "u; const SUBGROUP = ", $subgroup, "u;",
             "alias OfA = coop_mat", $side, "x", $side, "<f16, A>;",
             "alias OfB = coop_mat", $side, "x", $side, "<f16, B>;",
             "alias Sums = coop_mat", $side, "x", $side, "<f32, C>;",
-            $own,
         ))]
-        struct $name<'p> {
+        struct $name<'p, T> {
             $($field: $ty,)*
         }
 
-        impl<'p> $name<'p> {
+        impl<'p> $name<'p, f16> {
             fn new<T: wgpu_barrier::WgslFloat>(plain: $plain<'p, T>) -> $crate::Result<Self> {
                 let $plain { $($field),* } = plain;
                 Ok(Self { $($field: $convert),* })

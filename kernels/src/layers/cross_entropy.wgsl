@@ -22,7 +22,7 @@ fn store_loss(worker: Worker) -> Softmax {
     var largest = LEAST;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
-        if column < width { largest = max(largest, f32(logits[worker.start + column])); }
+        if column < width { largest = larger_logit(largest, f32(logits[worker.start + column])); }
     }
     largest = across_row(worker, 0u, vec2(largest), true).x;
     if !is_known(0u) { return Softmax(); }
@@ -36,14 +36,16 @@ fn store_loss(worker: Worker) -> Softmax {
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
         if column < width {
-            let logit = f32(logits[worker.start + column]) - largest;
-            let term = exp(logit);
-            large += select(term, 0.0, term < 1e-4);
-            small += select(0.0, term, term < 1e-4);
-            wanted_logit = select(wanted_logit, logit, column == wanted);
+            let logit = f32(logits[worker.start + column]);
+            let term = term_of(logit, largest);
+            let is_small = bitcast<u32>(term) < bitcast<u32>(1e-4f);
+            large += select(term, 0.0, is_small);
+            small += select(0.0, term, is_small);
+            wanted_logit = select(wanted_logit, logit - largest, column == wanted);
         }
     }
-    let sums = across_row(worker, 1u, vec2(large + small, wanted_logit), false);
+    // No sum reaches this `min`, but it keeps a compiler from making one sum of the two.
+    let sums = across_row(worker, 1u, vec2(large + min(small, 1e30), wanted_logit), false);
     if !is_known(1u) { return Softmax(); }
     if speaks_for_row(worker) {
         check_target(wanted, width);
@@ -68,9 +70,9 @@ fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
         let column = worker.column + offset;
         let i = worker.start + column;
         if column < width {
-            let probability = exp(f32(logits[i]) - softmax.largest) / softmax.sum;
+            let probability = term_of(f32(logits[i]), softmax.largest) / softmax.sum;
             let excess = probability - f32(column == wanted);
-            logits[i] = T(select(0.0, scale * excess, wanted < width));
+            logits[i] = to_element(select(0.0, scale * excess, wanted < width));
         }
     }
 }

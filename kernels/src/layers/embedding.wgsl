@@ -43,7 +43,7 @@ fn forward(@builtin(global_invocation_id) id: vec3u) {
     }
     let i = part.start + id.y * part.width + column;
     if accumulates { value += f32(y[i]); }
-    y[i] = T(value);
+    y[i] = to_element(value);
 }
 
 // The backward pass gathers where others scatter. That needs no atomics, and so gives the same sums
@@ -95,6 +95,6 @@ fn backward(@builtin(global_invocation_id) id: vec3u) {
     if has_carried {
         carried[i] += sum;
     } else {
-        d_table[part.table_start + i] = T(f32(d_table[part.table_start + i]) + sum);
+        d_table[part.table_start + i] = to_element(f32(d_table[part.table_start + i]) + sum);
     }
 }

@@ -7,3 +7,17 @@ const LEAST = -3.40282346e38f;
 fn divisor(sum: f32) -> f32 {
     return select(sum, 1.0, sum == 0.0);
 }
+
+// Metal compiles as though no number were infinite, so a logit of minus infinity is told by its bits
+// and kept out of the arithmetic.
+fn is_masked(logit: f32) -> bool {
+    return bitcast<u32>(logit) == 0xff800000u;
+}
+
+fn larger_logit(largest: f32, logit: f32) -> f32 {
+    return max(largest, select(logit, LEAST, is_masked(logit)));
+}
+
+fn term_of(logit: f32, largest: f32) -> f32 {
+    return select(exp(logit - largest), 0.0, is_masked(logit));
+}

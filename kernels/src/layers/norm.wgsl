@@ -52,7 +52,7 @@ fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
         if column < width {
             var value = normalised(worker.start + column, of_row) * f32(weight[column]);
             if has_bias { value += f32(bias[column]); }
-            y[worker.start + column] = T(value);
+            y[worker.start + column] = to_element(value);
         }
     }
 }
@@ -81,7 +81,7 @@ fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
             let i = worker.start + column;
             var value = of_row.y * (f32(dy[i]) * f32(weight[column]) - means.x - means.y * normalised(i, of_row));
             if has_residual { value += f32(residual[i]); }
-            dx[i] = T(value);
+            dx[i] = to_element(value);
         }
     }
 }

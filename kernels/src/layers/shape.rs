@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use wgpu_barrier::{Encoder, Read, WgslType, Write};
 
+use crate::tiling::most_workgroups;
 use crate::error::{Error, Limit, Result, check_length};
 
 /// A view can start at any multiple of this many elements, of two bytes or more, on every device.
@@ -157,11 +158,6 @@ pub(super) fn grid_stretches(
     lanes: u32,
 ) -> impl Iterator<Item = Range<usize>> + use<> {
     stretches(0..count, most_workgroups(encoder) * lanes as usize)
-}
-
-/// The most workgroups along an axis that a proof covers.
-pub(super) fn most_workgroups(encoder: &Encoder) -> usize {
-    encoder.limits().max_compute_workgroups_per_dimension.min(u16::MAX.into()) as usize
 }
 
 /// The most elements in one binding that a proof covers.

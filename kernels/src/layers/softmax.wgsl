@@ -9,21 +9,21 @@ fn forward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index)
     var largest = LEAST;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
-        if column < width { largest = max(largest, f32(x[worker.start + column])); }
+        if column < width { largest = larger_logit(largest, f32(x[worker.start + column])); }
     }
     largest = across_row(worker, 0u, vec2(largest), true).x;
     if !is_known(0u) { return; }
     var sum = 0.0;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
-        if column < width { sum += exp(f32(x[worker.start + column]) - largest); }
+        if column < width { sum += term_of(f32(x[worker.start + column]), largest); }
     }
     let factor = 1.0 / divisor(sum_of_row(worker, 1u, sum));
     if !is_last_run() { return; }
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
         let i = worker.start + column;
-        if column < width { y[i] = T(exp(f32(x[i]) - largest) * factor); }
+        if column < width { y[i] = to_element(term_of(f32(x[i]), largest) * factor); }
     }
 }
 
@@ -44,6 +44,6 @@ fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     for (var offset = 0u; offset < SPAN; offset += LANES) {
         let column = worker.column + offset;
         let i = worker.start + column;
-        if column < width { gradient[i] = T(f32(probabilities[i]) * (f32(gradient[i]) - expected)); }
+        if column < width { gradient[i] = to_element(f32(probabilities[i]) * (f32(gradient[i]) - expected)); }
     }
 }

@@ -5,7 +5,7 @@ use wgpu_barrier::{Atomic, Encoder, Grid, Kernel, Pass, Read, Vec2, Vec4, WgslTy
 use super::totals::{Accumulator, Totals};
 use crate::error::Result;
 use crate::float::{Floats, Padded, Precision};
-use crate::tiling::{TILE, floats_a_dispatch};
+use crate::tiling::{TILE, floats_a_dispatch, most_workgroups};
 
 /// The elements, scalar or vec4, that a workgroup of `squares.wgsl` takes.
 pub(crate) const SQUARES_A_WORKGROUP: usize = 4 * TILE;
@@ -153,7 +153,7 @@ pub(crate) fn add_squares<'t>(
             }
         }
     }
-    let most = encoder.limits().max_compute_workgroups_per_dimension as usize;
+    let most = most_workgroups(encoder);
     let mut pass = encoder.pass("sum of squares");
     let mut accumulator = totals.accumulator()?;
     SumSquaresVec4::dispatch(&mut pass, &mut accumulator, &vectors, most)?;

@@ -17,7 +17,6 @@ const ITERATIONS = 4u;
 const SMALL = 81u << 23u;
 const LARGE = 185u << 23u;
 
-// It is made by this name, because naga takes `array(..)` for another type and writes invalid SPIR-V.
 alias Values = array<vec4f, 4>;
 
 fn largest_of(bits: vec4u) -> u32 {

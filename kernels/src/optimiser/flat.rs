@@ -41,6 +41,7 @@ macro_rules! squares_kernel {
         #[kernel(allow(not_finite, reason = "squares that overflow are summed again, scaled down"))]
         struct $name<'p> {
             $($format: u32,)?
+            may_saturate: bool,
             origin: Origin,
             tile_index: Read<'p, [u32]>,
             any_inactive: &'p Variable<u32>,
@@ -56,11 +57,13 @@ macro_rules! squares_kernel {
                 accumulator: &mut Accumulator<'p>,
                 lookup: Lookup<'p>,
                 origin: Origin,
+                may_back_off: bool,
                 gradients: Floats<'p>,
             ) -> Result<()> {
                 let Lookup { tile_index, any_inactive, group_of } = lookup;
                 let kernel = Self {
                     $($format: gradients.precision.format(),)?
+                    may_saturate: may_back_off && gradients.precision == Precision::F16,
                     origin,
                     tile_index,
                     any_inactive,
@@ -126,10 +129,12 @@ impl Flat {
             Precision::F32 => SumArenaSquares::dispatch,
             Precision::F16 | Precision::Bf16 => SumArenaSquaresHalf4::dispatch,
         };
+        let may_back_off = gate.policy.may_back_off();
         let mut accumulator = gate.totals.accumulator()?;
         let mut pass = encoder.pass("sum of squares");
         for (first_tile, piece) in gradients.pieces(piece_len)? {
-            dispatch(&mut pass, &mut accumulator, lookup, index.origin(first_tile), piece)?;
+            let origin = index.origin(first_tile);
+            dispatch(&mut pass, &mut accumulator, lookup, origin, may_back_off, piece)?;
         }
         Ok(())
     }

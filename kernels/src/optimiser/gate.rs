@@ -76,6 +76,13 @@ pub(crate) struct Gate {
     pub(crate) histories: Buffer<[History]>,
 }
 
+impl Policy {
+    /// Whether a step that is skipped lowers the loss scale.
+    pub(crate) fn may_back_off(self) -> bool {
+        self.backoff_factor < 1.0
+    }
+}
+
 impl StepReport {
     pub(crate) fn culprit(&self) -> Option<usize> {
         self.culprit

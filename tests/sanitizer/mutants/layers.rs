@@ -118,7 +118,7 @@ fn products() -> Vec<Subject> {
 fn attention() -> Vec<Subject> {
     let shared = || {
         buffers! {
-            stretch: [0, 0, 0, 9, 0, 0], q: floats(27), k: floats(27), v: floats(27), mask: [1; 9],
+            stretch: [0, 0, 0, 9, 0, 0, 3], q: floats(27), k: floats(27), v: floats(27), mask: [1; 9],
             out: floats(27), dy: floats(27), y: floats(27), log_sums: floats(9), carried: [0; 24],
         }
     };

@@ -3,6 +3,7 @@
 
 mod attributes;
 mod expand;
+mod export;
 mod generics;
 mod model;
 mod origin;
@@ -27,5 +28,7 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
 
 fn try_derive(input: &DeriveInput) -> Result<TokenStream> {
     let item = Item::parse(input)?;
-    Ok(expand::kernel(&Kernel::validate(&item)?))
+    let kernel = Kernel::validate(&item)?;
+    export::export(&kernel)?;
+    Ok(expand::kernel(&kernel))
 }

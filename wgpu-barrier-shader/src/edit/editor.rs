@@ -96,6 +96,11 @@ impl<'a> Editor<'a> {
         self.typifier.get(expression, self.types)
     }
 
+    /// The type of what a pointer points to.
+    pub(super) fn pointee_of(&self, pointer: Handle<Expression>) -> Option<TypeInner> {
+        Some(self.type_of(pointer).pointer_base_type()?.inner_with(self.types).clone())
+    }
+
     pub(super) fn add(&mut self, expression: Expression) -> Handle<Expression> {
         self.has_changed = true;
         self.function.expressions.append(expression, Span::UNDEFINED)

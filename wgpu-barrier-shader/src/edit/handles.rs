@@ -8,7 +8,6 @@ use naga::{
 type Slot<'a> = &'a mut Handle<Expression>;
 
 /// All that an expression names, what it loads from included.
-#[cfg(feature = "sanitize")]
 pub(crate) fn named_by(expression: &Expression) -> Vec<Handle<Expression>> {
     of_expression(&mut expression.clone()).into_iter().map(|slot| *slot).collect()
 }
@@ -166,6 +165,14 @@ pub(super) fn result(statement: &mut Statement) -> Option<Slot<'_>> {
         | Statement::SubgroupCollectiveOperation { result, .. }
         | Statement::SubgroupBallotFindBit { result, .. } => Some(result),
         _ => None,
+    }
+}
+
+/// The expressions that a statement evaluates.
+pub(super) fn values_of(statement: &mut Statement) -> Vec<Handle<Expression>> {
+    match statement {
+        Statement::Emit(range) => range.clone().collect(),
+        other => result(other).map(|result| *result).into_iter().collect(),
     }
 }
 

@@ -8,7 +8,7 @@ use naga::{
 };
 
 use super::editor::{Editor, edit_functions, edit_globals};
-use super::handles;
+use super::handles::{self, values_of};
 use crate::walk::change_blocks;
 
 /// Builds each vector that naga will fold from scalars alone. It counts a part that is a zero value
@@ -139,14 +139,6 @@ pub(super) fn keep_values_for_continuing(editor: &mut Editor<'_>) {
         }
     });
     editor.function.body = whole;
-}
-
-/// The expressions that a statement evaluates.
-fn values_of(statement: &mut Statement) -> Vec<Handle<Expression>> {
-    match statement {
-        Statement::Emit(range) => range.clone().collect(),
-        other => handles::result(other).map(|result| *result).into_iter().collect(),
-    }
 }
 
 /// The values of one loop's body, each with a pointer to its variable if it needs one.

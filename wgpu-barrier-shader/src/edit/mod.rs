@@ -11,17 +11,23 @@
 //! Two more depend on the device. `debugPrintf` is dropped unless it has that feature. And where
 //! wgpu's guard on loops is turned off, those that are not proved to end get one of ours.
 //!
-//! And wherever naga is to compile the shader, `mend` rewrites what it would get wrong.
+//! And wherever naga is to compile the shader, the other modules rewrite what it would get wrong, or
+//! would write in a way that the back end's own compiler refuses.
 //!
 //! Widening, padding and dropping prints are edits of the text on every target, because a browser
-//! build has no naga. `text` works them out in advance. Loop guards and mending are for naga alone,
-//! so [`rewrite`] does those on its IR at run time.
+//! build has no naga. `text` works them out in advance. The rest are for naga alone, so [`rewrite`]
+//! does those on its IR at run time.
 
+mod aliases;
+mod chains;
+mod components;
 mod editor;
 mod guard;
 pub(crate) mod handles;
 mod mend;
-#[cfg(feature = "sanitize")]
+mod names;
+#[cfg(feature = "simulation")]
+mod simulation;
 mod specialise;
 #[cfg(all(test, feature = "analysis"))]
 mod tests;
@@ -31,10 +37,10 @@ mod text;
 mod wgsl;
 
 use naga::Module;
-use naga::front::wgsl::{ParseError, parse_str};
+use naga::front::wgsl::parse_str;
 
-#[cfg(feature = "sanitize")]
-pub use specialise::specialise;
+#[cfg(feature = "simulation")]
+pub use simulation::Arithmetic;
 #[cfg(feature = "sanitize")]
 pub(crate) use specialise::validate;
 #[cfg(feature = "text")]
@@ -42,21 +48,30 @@ pub use wgsl::to_wgsl;
 
 use crate::model::Edits;
 use editor::edit_functions;
+pub use specialise::specialise;
 
 /// What is to compile the shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compiler {
     /// Whatever a browser has.
     Browser,
-    /// naga, for any back end but OpenGL.
-    Naga,
+    /// naga, for Vulkan.
+    NagaToSpirv,
     /// naga, for OpenGL.
     NagaToGlsl,
+    /// naga, and then FXC or DXC, for DirectX 12.
+    NagaToHlsl,
+    /// naga, for Metal.
+    NagaToMsl,
 }
 
-/// What to rewrite.
+/// What to make of a shader, for one pipeline.
 #[derive(Clone, Debug)]
 pub struct Changes<'a> {
+    /// The name of the entry point.
+    pub entry: &'a str,
+    /// The values of its overrides.
+    pub constants: &'a [(&'a str, f64)],
     /// Whose faults are to be avoided.
     pub compiler: Compiler,
     /// These are made before the text is parsed.
@@ -70,17 +85,21 @@ pub struct Changes<'a> {
 pub enum Rewritten {
     /// The edits of its text were all that it needed.
     Text(String),
-    /// Its IR has changed too.
+    /// Its IR has changed too. It has one entry point, perhaps by another name, and no overrides.
     Module(Box<Module>),
 }
 
 /// Rewrites the text of a valid shader. Call this on a [`stack`](crate::stack) that is deep enough
 /// for it.
-pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Rewritten, ParseError> {
+pub fn rewrite(text: &str, changes: &Changes<'_>) -> Result<Rewritten, String> {
     let text = changes.edits.apply(text);
-    let mut module = parse_str(&text)?;
-    let has_changed = apply(&mut module, changes);
-    Ok(if has_changed { Rewritten::Module(module.into()) } else { Rewritten::Text(text) })
+    let mut module = parse_str(&text).map_err(|error| error.to_string())?;
+    if !apply(&mut module, changes) && !changes.compiler.writes_source() {
+        return Ok(Rewritten::Text(text));
+    }
+    let mut module = specialise(module, changes)?;
+    finish(&mut module, changes.compiler);
+    Ok(Rewritten::Module(module.into()))
 }
 
 /// Rewrites the IR of the edited text, and says whether anything has changed.
@@ -92,6 +111,7 @@ pub(crate) fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
         has_changed |= edit_functions(module, |editor| guard::guard_loops(editor, &starts));
     }
     if changes.compiler != Compiler::Browser {
+        has_changed |= aliases::merge_aliases(module);
         has_changed |= mend::flatten_vectors(module);
         has_changed |= edit_functions(module, mend::keep_values_for_continuing);
         has_changed |= edit_functions(module, mend::mask_shifts);
@@ -101,4 +121,22 @@ pub(crate) fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
         has_changed |= edit_functions(module, mend::expand_remainders);
     }
     has_changed
+}
+
+/// The rewrites that come last, when the module has no overrides left.
+pub(crate) fn finish(module: &mut Module, compiler: Compiler) {
+    if compiler == Compiler::NagaToHlsl {
+        edit_functions(module, components::store_by_constants);
+    }
+    if compiler.writes_source() {
+        edit_functions(module, chains::cut_chains);
+        names::prefix_names(module);
+    }
+}
+
+impl Compiler {
+    /// Whether naga writes source for another compiler to read.
+    fn writes_source(self) -> bool {
+        matches!(self, Self::NagaToGlsl | Self::NagaToHlsl | Self::NagaToMsl)
+    }
 }

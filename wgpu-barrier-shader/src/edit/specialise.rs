@@ -5,14 +5,12 @@ use naga::compact::{KeepUnused, compact};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, ShaderStage};
 
+use super::Changes;
 use super::mend::flatten_vectors;
 
-/// The module with only the one entry point, and with these values for its overrides.
-pub fn specialise(
-    mut module: Module,
-    entry: &str,
-    constants: &[(&str, f64)],
-) -> Result<Module, String> {
+/// The module with only the one entry point, and with values in place of its overrides.
+pub fn specialise(mut module: Module, changes: &Changes<'_>) -> Result<Module, String> {
+    let &Changes { entry, constants, .. } = changes;
     let stage = ShaderStage::Compute;
     module.entry_points.retain(|point| point.stage == stage && point.name == entry);
     flatten_vectors(&mut module);

@@ -4,12 +4,15 @@ use naga::back::wgsl::{WriterFlags, write_string};
 use naga::proc::Layouter;
 use naga::{Expression, Function, Module, StructMember, TypeInner};
 
+use super::chains::cut_chains;
+use super::editor::edit_functions;
 use super::specialise::validate;
+use crate::walk::functions_mut;
 
 /// The text of a module that has no overrides. A browser needs `enables_subgroups` for those.
 pub fn to_wgsl(mut module: Module, enables_subgroups: bool) -> Result<String, String> {
-    module.functions.iter_mut().for_each(|(_, function)| cut_long_chains(function));
-    module.entry_points.iter_mut().for_each(|entry| cut_long_chains(&mut entry.function));
+    functions_mut(&mut module).for_each(cut_long_expressions);
+    edit_functions(&mut module, cut_chains);
     let info = validate(&module)?;
     let written =
         write_string(&module, &info, WriterFlags::empty()).map_err(|error| error.to_string())?;
@@ -24,7 +27,7 @@ pub fn to_wgsl(mut module: Module, enables_subgroups: bool) -> Result<String, St
 
 /// naga puts brackets around each operation, and a parser takes only so many. What has a name gets
 /// a `let` of its own.
-fn cut_long_chains(function: &mut Function) {
+fn cut_long_expressions(function: &mut Function) {
     const MOST_DEPTH: usize = 32;
     let mut depths = vec![0; function.expressions.len()];
     for (handle, expression) in function.expressions.iter() {

@@ -54,6 +54,13 @@ pub enum Subject {
     Driver,
 }
 
+impl Subject {
+    /// Whether a dispatch might race or stray without this check.
+    pub fn is_hazard(&self) -> bool {
+        !matches!(self, Self::Output(_) | Self::Assertions | Self::Driver)
+    }
+}
+
 impl Proved {
     /// Claims nothing.
     pub const NONE: Self = Self {

@@ -63,7 +63,7 @@ use naga::front::wgsl::parse_str;
 
 pub use options::Options;
 
-use crate::edit::{apply, specialise, validate};
+use crate::edit::{apply, finish, specialise, validate};
 use crate::model::Subject;
 use crate::model::sanitizer::{Plan, Shape};
 use code::Kernel;
@@ -77,7 +77,7 @@ use survey::Survey;
 /// A kernel that checks itself.
 #[derive(Debug)]
 pub struct Sanitized {
-    /// Its one entry point has the name that it had. There is none if nothing had to be put into it.
+    /// It has one entry point, and no overrides. There is none if nothing had to be put into it.
     pub module: Option<Module>,
     /// What was put into it.
     pub plan: Plan,
@@ -88,7 +88,7 @@ pub struct Sanitized {
 pub fn sanitize(text: &str, options: &Options<'_>) -> Result<Sanitized, String> {
     let text = &options.changes.edits.apply(text);
     let module = parse_str(text).map_err(|error| error.to_string())?;
-    let mut module = specialise(module, options.entry, options.constants)?;
+    let mut module = specialise(module, &options.changes)?;
     let info = validate(&module)?;
     let program = Program::new(&module, &info);
     let survey = Survey::new(text, &program, options);
@@ -136,6 +136,7 @@ pub fn sanitize(text: &str, options: &Options<'_>) -> Result<Sanitized, String> 
     validate(&module)?;
     // What this kernel does not need of the library would cost time to compile.
     compact(&mut module, KeepUnused::No);
+    finish(&mut module, options.changes.compiler);
     Ok(Sanitized { module: Some(module), plan })
 }
 

@@ -9,10 +9,6 @@ use crate::walk::last_byte;
 /// How to sanitize one pipeline.
 #[derive(Clone, Debug)]
 pub struct Options<'a> {
-    /// The name of the entry point.
-    pub entry: &'a str,
-    /// The values of its overrides, which the sanitized kernel no longer has.
-    pub constants: &'a [(&'a str, f64)],
     /// The rewrites that the pipeline needs anyway.
     pub changes: Changes<'a>,
     /// What is to be checked.

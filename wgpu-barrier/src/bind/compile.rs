@@ -60,10 +60,9 @@ impl Layouts {
         &self,
         device: &Device,
         kernel: &Descriptor,
-        shader: Shader<'_>,
-        constants: &[(&str, f64)],
+        shader: Shader,
     ) -> Result<wgpu::ComputePipeline> {
-        compile_pipeline(device, kernel, Some(&self.pipeline), shader, constants)
+        compile_pipeline(device, kernel, Some(&self.pipeline), shader)
     }
 }
 
@@ -72,14 +71,19 @@ pub(super) fn compile_pipeline(
     device: &Device,
     kernel: &Descriptor,
     layout: Option<&wgpu::PipelineLayout>,
-    shader: Shader<'_>,
-    constants: &[(&str, f64)],
+    mut shader: Shader,
 ) -> Result<wgpu::ComputePipeline> {
+    #[cfg(feature = "simulation")]
+    if let Some(arithmetic) = device.simulation.arithmetic {
+        shader.code.simulate(arithmetic);
+    }
+    let entry = shader.code.entry.take();
+    let constants = &std::mem::take(&mut shader.code.constants);
     let descriptor = wgpu::ComputePipelineDescriptor {
         label: Some(kernel.name),
         layout,
         module: &compile_shader(device, kernel.name, shader)?,
-        entry_point: Some(&kernel.entry),
+        entry_point: entry.as_deref(),
         compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
         cache: None,
     };
@@ -90,7 +94,7 @@ fn describe(kernel: &str) -> String {
     format!("kernel `{kernel}`")
 }
 
-fn compile_shader(device: &Device, kernel: &str, shader: Shader<'_>) -> Result<wgpu::ShaderModule> {
+fn compile_shader(device: &Device, kernel: &str, shader: Shader) -> Result<wgpu::ShaderModule> {
     let mut created = None;
     let create = || created.insert(shader.create(&device.raw, kernel)).clone();
     let result = device.capture(|| describe(kernel), create);
@@ -120,7 +124,8 @@ fn a_shader_that_the_device_refuses_gives_the_compilers_reason() {
         ("const A = missing;", "no definition in scope for identifier: `missing`"),
         ("@compute @workgroup_size(1) fn main(x: u32) {}", "must all have bindings"),
     ] {
-        let source = Shader::new(wgpu::ShaderSource::Wgsl(source.into()), Default::default());
+        let code = crate::kernel::Code::specialised(wgpu::ShaderSource::Wgsl(source.into()));
+        let source = Shader::new(code, Default::default());
         let message = compile_shader(&gpu.runtime.device, "K", source).unwrap_err().to_string();
         assert!(message.contains("kernel `K`") && message.contains(reason), "{message}");
     }

@@ -59,17 +59,19 @@ impl<'a> Launch<'a> {
             Form::Indirect(workgroups) => {
                 check_grid_buffer(call, workgroups, pool)?;
                 check_indirect(call, workgroups)?;
-                let allowed = pipeline.max_workgroups.map(|side| side as u32);
+                let is_proved = call.kernel.proof.demanded.is_some();
+                let on_the_device = pipeline.device_limit.limit as u32;
+                let longest =
+                    if is_proved { pool.device.most_proved_workgroups() } else { on_the_device };
+                let allowed = pipeline.max_workgroups.map(|side| longest.min(side as u32));
                 let bindable = workgroups.memory.check_buffer_usage(wgpu::BufferUsages::STORAGE);
                 let is_derived = bindable.is_ok();
                 let most = match bindable {
                     Ok(()) => allowed,
-                    Err(_) if pool.device.skips_large_grids => {
-                        [pipeline.device_limit.limit as u32; 3]
+                    Err(_) if pool.device.skips_large_grids && longest == on_the_device => {
+                        [longest; 3]
                     }
-                    Err(unbindable) if call.kernel.proof.demanded.is_some() => {
-                        return Err(unbindable);
-                    }
+                    Err(unbindable) if is_proved => return Err(unbindable),
                     Err(_) => [u32::MAX; 3],
                 };
                 let limit = GridLimit::Workgroups(allowed);

@@ -10,7 +10,7 @@ use super::sanitize::{self, Checked, SanitizerInfo, Shapes};
 use super::unchecked::{ElidedChecks, Shader};
 use super::unmet::Unmet;
 use crate::error::Result;
-use crate::kernel::{Code, Request};
+use crate::kernel::Request;
 
 /// A pipeline, for the dispatches that fall short of its proof in one way.
 pub(crate) struct Compiled {
@@ -63,14 +63,14 @@ impl Program {
             _ => sanitize::compile(pipeline, unmet, elided, subjects)?,
         };
         let as_written = || {
-            let Code { source, constants } = kernel.code(Request {
+            let code = kernel.code(Request {
                 variant: &specialisation.variant,
                 overrides: &specialisation.overrides(),
                 guarded_loops: elided.loops_to_guard(kernel),
                 backend: device.backend,
                 prints: device.prints(),
             })?;
-            layouts.compile(device, kernel, Shader::new(source, elided), &constants)
+            layouts.compile(device, kernel, Shader::new(code, elided))
         };
         Ok(Arc::new(Self { raw: raw.map_or_else(as_written, Ok)?, info }))
     }

@@ -5,20 +5,20 @@ use super::requirements;
 use super::unchecked::{ElidedChecks, Shader};
 use crate::device::Device;
 use crate::error::Result;
-use crate::kernel::{Code, Descriptor, Request, Variant};
+use crate::kernel::{Descriptor, Request, Variant};
 
 /// Fails as a first dispatch with these overrides would, whatever its buffers.
 pub(crate) fn trial_compile(kernel: &Descriptor, overrides: &[f64], device: &Device) -> Result<()> {
     requirements::check(kernel, &[], overrides, device)?;
     kernel.with_compiler_stack(|| {
-        let Code { source, constants } = kernel.code(Request {
+        let code = kernel.code(Request {
             variant: &Variant::default(),
             overrides,
             guarded_loops: &[],
             backend: device.backend,
             prints: device.prints(),
         })?;
-        let shader = Shader::new(source, ElidedChecks::default());
-        compile_pipeline(device, kernel, None, shader, &constants).map(drop)
+        let shader = Shader::new(code, ElidedChecks::default());
+        compile_pipeline(device, kernel, None, shader).map(drop)
     })
 }

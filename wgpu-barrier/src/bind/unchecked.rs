@@ -9,7 +9,7 @@ use wgpu_barrier_shader::model::{Doubt, Subject};
 
 use super::unmet::Unmet;
 use crate::device::Device;
-use crate::kernel::Descriptor;
+use crate::kernel::{Code, Descriptor};
 
 /// The checks of wgpu's that a dispatch can do without. The default is none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,16 +43,16 @@ impl ElidedChecks {
 }
 
 /// A kernel's shader, and the checks to compile it with.
-pub(super) struct Shader<'a> {
-    source: wgpu::ShaderSource<'a>,
+pub(super) struct Shader {
+    pub(super) code: Code,
     checks: wgpu::ShaderRuntimeChecks,
 }
 
-impl<'a> Shader<'a> {
-    /// `source` must be a kernel's, with a guard on each of its [`ElidedChecks::loops_to_guard`].
-    pub(super) fn new(source: wgpu::ShaderSource<'a>, elided: ElidedChecks) -> Self {
+impl Shader {
+    /// `code` must be a kernel's, with a guard on each of its [`ElidedChecks::loops_to_guard`].
+    pub(super) fn new(code: Code, elided: ElidedChecks) -> Self {
         Self {
-            source,
+            code,
             // Proofs count on what WGSL says of a division by zero, so that check always stays.
             checks: wgpu::ShaderRuntimeChecks {
                 bounds_checks: !elided.bounds,
@@ -63,7 +63,7 @@ impl<'a> Shader<'a> {
     }
 
     pub(super) fn create(self, device: &wgpu::Device, label: &str) -> wgpu::ShaderModule {
-        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source: self.source };
+        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source: self.code.source };
         // SAFETY: The impl of `Kernel` vouches for the proof. Without bounds checks, every index is
         // proved. Without the guard on loops, each is proved to end or has been given a guard of its
         // own. Both hold under conditions that every dispatch of this module has met. Neither rests on

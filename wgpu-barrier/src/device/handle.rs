@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use wgpu_barrier_shader::model::Prints;
+use wgpu_barrier_shader::model::condition::MAX_WORKGROUPS;
 
 use super::lifetime::LastHandle;
 use super::stats::Counters;
@@ -32,6 +33,8 @@ pub(crate) struct Device {
     pub(crate) backend: wgpu::Backend,
     pub(crate) faults: Arc<Faults>,
     pub(crate) counters: Counters,
+    #[cfg(feature = "simulation")]
+    pub(crate) simulation: super::Simulation,
     pub(crate) _last_handle: LastHandle,
 }
 
@@ -45,7 +48,7 @@ impl Device {
             is_software: adapter.device_type == wgpu::DeviceType::Cpu,
             is_llvmpipe: adapter.name.contains("llvmpipe"),
             skips_large_grids: cfg!(target_family = "wasm"),
-            subgroup_sizes: adapter.subgroup_min_size..=adapter.subgroup_max_size,
+            subgroup_sizes: subgroup_sizes(&adapter),
             cooperative_matrices: Vec::new(),
             features: raw.features(),
             backend: adapter.backend,
@@ -53,6 +56,8 @@ impl Device {
             raw,
             faults,
             counters: Counters::default(),
+            #[cfg(feature = "simulation")]
+            simulation: Default::default(),
         }
     }
 
@@ -64,6 +69,11 @@ impl Device {
         if can_print { Prints::Kept } else { Prints::Dropped }
     }
 
+    /// The most workgroups along an axis that the device allows and a proof covers.
+    pub(crate) fn most_proved_workgroups(&self) -> u32 {
+        self.limits.max_compute_workgroups_per_dimension.min(MAX_WORKGROUPS)
+    }
+
     /// A view may be bound as storage or as a uniform, so it obeys both alignments.
     pub(crate) fn view_alignment(&self) -> u64 {
         let storage = self.limits.min_storage_buffer_offset_alignment;
@@ -73,6 +83,15 @@ impl Device {
     #[inline]
     pub(crate) fn uniform_alignment(&self) -> usize {
         self.limits.min_uniform_buffer_offset_alignment as usize
+    }
+}
+
+/// On Metal wgpu says 4 to 64, whatever the GPU. Each of Apple's own has 32.
+fn subgroup_sizes(adapter: &wgpu::AdapterInfo) -> RangeInclusive<u32> {
+    let is_apples = ["Apple M", "Apple A"].iter().any(|chip| adapter.name.starts_with(chip));
+    match adapter.backend {
+        wgpu::Backend::Metal if is_apples => 32..=32,
+        _ => adapter.subgroup_min_size..=adapter.subgroup_max_size,
     }
 }
 
@@ -177,5 +196,20 @@ impl Device {
     /// Whether `queue` belongs to another device.
     pub(crate) fn is_foreign(&self, queue: &wgpu::Queue) -> bool {
         self.raw.as_webgpu().map(|device| device.queue()).as_ref() != queue.as_webgpu()
+    }
+}
+
+#[test]
+fn apples_gpus_have_subgroups_of_32_and_a_macs_others_what_wgpu_says() {
+    let gpu = crate::Context::builder().probe(false).blocking().unwrap();
+    for (name, sizes) in [("Apple M3 Max", 32..=32), ("Apple A17 Pro GPU", 32..=32), ("AMD Radeon Pro 5500M", 4..=64)] {
+        let adapter = wgpu::AdapterInfo {
+            name: name.into(),
+            backend: wgpu::Backend::Metal,
+            subgroup_min_size: 4,
+            subgroup_max_size: 64,
+            ..gpu.adapter_info()
+        };
+        assert_eq!(subgroup_sizes(&adapter), sizes, "{name}");
     }
 }

@@ -10,6 +10,8 @@ mod loan;
 mod memory;
 mod pool;
 mod signal;
+#[cfg(feature = "simulation")]
+mod simulation;
 mod stats;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -22,6 +24,10 @@ pub(crate) use loan::{EarlyWrites, End, Lender, Use};
 pub(crate) use memory::{Label, Memory, Purpose, Raw, label_by_caller};
 pub(crate) use pool::{Pool, PoolOptions, STORAGE_USAGES};
 pub(crate) use signal::{Promise, Signal};
+#[cfg(feature = "simulation")]
+pub(crate) use simulation::Aborted;
+#[cfg(feature = "simulation")]
+pub use simulation::Simulation;
 pub use stats::Stats;
 
 /// Copies, clears and bindings start and end at multiples of this many bytes.

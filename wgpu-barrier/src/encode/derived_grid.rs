@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use wgpu_barrier_shader::model::condition::MAX_WORKGROUPS;
-
 use crate::bind::{Call, Dispatch, GridLimit, Launch, PassState};
 use crate::device::{Memory, Purpose, WORD};
 use crate::error::Result;
@@ -80,8 +78,7 @@ fn derive(
             run(runtime, recording, GridWithinLimit { settings, words, derived })?;
         }
         GridLimit::Count { capacity, workgroup_width } => {
-            let longest_row =
-                device.limits.max_compute_workgroups_per_dimension.min(MAX_WORKGROUPS);
+            let longest_row = device.most_proved_workgroups();
             let settings =
                 Settings { most: [longest_row; 3].into(), start, capacity, workgroup_width };
             run(runtime, recording, GridFromCount { settings, words, derived })?;

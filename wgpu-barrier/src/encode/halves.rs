@@ -36,7 +36,7 @@ impl Encoder {
     pub(super) fn copy_halves(&mut self, from: Region<'_>, to: Region<'_>) -> Result<()> {
         to.memory.check_buffer_usage(BufferUsages::COPY_SRC)?;
         let limits = self.limits();
-        let most_threads = u64::from(limits.max_compute_workgroups_per_dimension) * WORKGROUP_SIZE;
+        let most_threads = u64::from(self.runtime.device.most_proved_workgroups()) * WORKGROUP_SIZE;
         let most_words = most_threads.min(limits.max_storage_buffer_binding_size / WORD);
         // A piece that starts in the middle of a word touches one more than it fills.
         let piece_bytes = (most_words.saturating_sub(1).max(1) * WORD).min(to.size());

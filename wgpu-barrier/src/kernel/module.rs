@@ -35,14 +35,29 @@ pub(crate) struct Request<'a> {
 /// A shader for wgpu.
 pub(crate) struct Code {
     pub(crate) source: wgpu::ShaderSource<'static>,
+    /// There is none if it has only one.
+    pub(crate) entry: Option<String>,
     /// The values of the overrides that it still has.
     pub(crate) constants: Vec<(&'static str, f64)>,
+}
+
+impl Code {
+    /// One that has a single entry point, and no overrides.
+    #[cfg(any(not(target_family = "wasm"), feature = "sanitize"))]
+    pub(crate) fn specialised(source: wgpu::ShaderSource<'static>) -> Self {
+        Self { source, entry: None, constants: Vec::new() }
+    }
 }
 
 impl Descriptor {
     /// Each override's key with its value.
     pub(crate) fn constants(&self, overrides: &[f64]) -> Vec<(&'static str, f64)> {
         self.overrides.iter().copied().zip(overrides.iter().copied()).collect()
+    }
+
+    /// The source, or a text that differs from it only by edits.
+    pub(super) fn as_written(&self, source: wgpu::ShaderSource<'static>, overrides: &[f64]) -> Code {
+        Code { source, entry: Some(self.entry.to_string()), constants: self.constants(overrides) }
     }
 
     /// The names in WGSL of the bindings at these positions.
@@ -64,7 +79,9 @@ pub(crate) fn compiler(backend: wgpu::Backend) -> Compiler {
     match backend {
         wgpu::Backend::BrowserWebGpu => Compiler::Browser,
         wgpu::Backend::Gl => Compiler::NagaToGlsl,
-        _ => Compiler::Naga,
+        wgpu::Backend::Dx12 => Compiler::NagaToHlsl,
+        wgpu::Backend::Metal => Compiler::NagaToMsl,
+        wgpu::Backend::Vulkan | wgpu::Backend::Noop => Compiler::NagaToSpirv,
     }
 }
 
@@ -77,6 +94,6 @@ impl Descriptor {
 
     pub(crate) fn code(&self, request: Request<'_>) -> Result<Code> {
         let source = wgpu::ShaderSource::Wgsl(self.browser_text(request.variant)?.into());
-        Ok(Code { source, constants: self.constants(request.overrides) })
+        Ok(self.as_written(source, request.overrides))
     }
 }

@@ -4,7 +4,7 @@ use std::panic::resume_unwind;
 
 use wgpu_barrier_shader::edit::{Changes, Rewritten, rewrite};
 #[cfg(wgpu_30)]
-use wgpu_barrier_shader::edit::{specialise, to_wgsl};
+use wgpu_barrier_shader::edit::to_wgsl;
 use wgpu_barrier_shader::naga::Module;
 use wgpu_barrier_shader::stack;
 
@@ -31,34 +31,37 @@ impl Descriptor {
     /// Call this, and hand the result to wgpu, inside [`Self::with_compiler_stack`].
     pub(crate) fn code(&self, request: Request<'_>) -> Result<Code> {
         let changes = Changes {
+            entry: &self.entry,
+            constants: &self.constants(request.overrides),
             compiler: compiler(request.backend),
             edits: self.edits(request.variant, request.prints),
             guarded_loops: request.guarded_loops,
         };
-        let code = self.rewritten(&changes, self.constants(request.overrides));
+        let code = rewrite(&self.source, &changes).and_then(|rewritten| match rewritten {
+            Rewritten::Text(text) => Ok(self.as_written(from_text(text), request.overrides)),
+            Rewritten::Module(module) => from_module(*module).map(Code::specialised),
+        });
         code.map_err(|message| self.not_compiled(message))
-    }
-
-    fn rewritten(
-        &self,
-        changes: &Changes<'_>,
-        constants: Vec<(&'static str, f64)>,
-    ) -> Result<Code, String> {
-        Ok(match rewrite(&self.source, changes).map_err(|error| error.to_string())? {
-            Rewritten::Text(text) => Code { source: from_text(text), constants },
-            #[cfg(not(wgpu_30))]
-            Rewritten::Module(module) => Code { source: from_module(*module)?, constants },
-            // naga cannot write overrides as text.
-            #[cfg(wgpu_30)]
-            Rewritten::Module(module) => {
-                let module = specialise(*module, &self.entry, &constants)?;
-                Code { source: from_module(module)?, constants: Vec::new() }
-            }
-        })
     }
 
     fn not_compiled(&self, message: String) -> Error {
         Error::Validation { what: format!("kernel `{}`", self.name), message }
+    }
+}
+
+#[cfg(feature = "simulation")]
+impl Code {
+    pub(crate) fn simulate(&mut self, arithmetic: wgpu_barrier_shader::edit::Arithmetic) {
+        let mut module = match &self.source {
+            #[cfg(not(wgpu_30))]
+            wgpu::ShaderSource::Naga(module) => (**module).clone(),
+            wgpu::ShaderSource::Wgsl(text) => {
+                wgpu_barrier_shader::naga::front::wgsl::parse_str(text).expect("it is valid")
+            }
+            _ => unreachable!("no other source is made here"),
+        };
+        arithmetic.simulate(&mut module);
+        self.source = from_module(module).expect("it is still valid");
     }
 }
 

@@ -112,7 +112,7 @@ impl Display for Fault {
             Self::SkippedGrid { workgroups, limit } => write!(
                 f,
                 "an indirect grid was skipped: it has {workgroups:?} workgroups, \
-                 and `max_compute_workgroups_per_dimension` is {limit}"
+                 and `max_compute_workgroups_per_dimension` or its proof allows {limit}"
             ),
             Self::FlatAxis { workgroups, axis } => write!(
                 f,

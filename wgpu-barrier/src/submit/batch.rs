@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::thread::ThreadId;
 
+use parking_lot::Mutex;
+
+use super::receipt::Receipt;
 use super::sanitize::{Checks, Position};
 use crate::device::Memory;
 use crate::record::{Command, Load, ReadbackBuffer, Run};
@@ -19,6 +22,8 @@ pub(crate) struct Batch {
     pub(super) staging: Option<Staging>,
     pub(super) timestamps: Option<Timestamps>,
     pub(super) checks: Checks,
+    /// There is one from when it is lowered, on a device that needs them.
+    pub(super) receipt: Mutex<Option<Receipt>>,
     /// When it was submitted, and by whom if it has checks.
     pub(super) stamp: u64,
     pub(super) thread: Option<ThreadId>,
@@ -138,10 +143,25 @@ impl Batch {
             .chain(self.checks.readback().cloned())
     }
 
+    /// That of its receipt, which is to be mapped too.
+    pub(super) fn receipt_buffer(&self) -> Option<wgpu::Buffer> {
+        self.receipt.lock().as_ref().map(|receipt| receipt.readback.clone())
+    }
+
+    /// Checks that all of it has run, once wgpu says so.
+    pub(super) fn redeem_receipt(&self) {
+        let receipt = self.receipt.lock().take();
+        receipt.into_iter().for_each(|receipt| receipt.redeem(|| self.describe()));
+    }
+
+    /// The label of each pass.
+    pub(super) fn labels(&self) -> impl Iterator<Item = &str> {
+        self.commands().filter_map(|(_, command)| label(command))
+    }
+
     /// Names the submission by its first passes.
     pub(super) fn describe(&self) -> String {
-        let labels = self.commands().filter_map(|(_, command)| label(command));
-        match labels.take(4).collect::<Vec<_>>()[..] {
+        match self.labels().take(4).collect::<Vec<_>>()[..] {
             [] => "a submission of transfers".into(),
             ref labels => format!("the submission that starts with `{}`", labels.join("`, `")),
         }

@@ -56,6 +56,9 @@ impl ExternalSubmission {
         // The marker comes last, so that once it is mapped the downloads are too.
         let downloads = batches.iter().flat_map(Batch::buffers_to_map);
         let buffers: Vec<_> = downloads.chain(self.marker.upgrade()).collect();
+        for receipt in batches.iter().filter_map(Batch::receipt_buffer) {
+            encoder.map_buffer_on_submit(&receipt, wgpu::MapMode::Read, .., drop);
+        }
         *self.batches.lock() = batches;
         let outstanding = Arc::new(Outstanding { submission: self.clone() });
         for staging in buffers {
@@ -66,6 +69,10 @@ impl ExternalSubmission {
             let range = ReadbackBuffer::mapped_range(&staging);
             encoder.map_buffer_on_submit(staging.buffer(), wgpu::MapMode::Read, range, on_mapped);
         }
+    }
+
+    pub(super) fn has_receipts(&self) -> bool {
+        self.batches.lock().iter().any(|batch| batch.receipt.lock().is_some())
     }
 
     pub(super) fn turn(&self) -> u64 {

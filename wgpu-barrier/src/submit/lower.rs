@@ -1,8 +1,11 @@
 //! Turns recorded commands into wgpu's.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::batch::{Batch, PlacedRun};
+use super::parts::Parts;
+use super::receipt::Receipts;
 use super::sanitize::Checked;
 use crate::bind::{Bound, Group};
 use crate::device::{Device, WORD};
@@ -28,47 +31,44 @@ pub enum Lowering {
 pub(super) fn lower(
     device: &Device,
     ring: &wgpu::Buffer,
+    receipts: Option<&Arc<Receipts>>,
     batches: &[Batch],
 ) -> wgpu::CommandEncoder {
     let mut encoder = device.raw.create_command_encoder(&Default::default());
     for batch in batches {
+        let mut parts = Parts::new(&mut encoder, receipts.map(Receipts::issue));
+        #[cfg(feature = "simulation")]
+        {
+            parts.aborted = device.aborted(batch.labels());
+        }
         if let Some(staging) = batch.staging.as_ref().filter(|_| batch.uses_ring()) {
-            encoder.copy_buffer_to_buffer(staging.buffer(), 0, ring, 0, batch.value_bytes() as u64);
+            let size = batch.value_bytes() as u64;
+            parts.for_a_transfer().copy_buffer_to_buffer(staging.buffer(), 0, ring, 0, size);
         }
         let mut lowerer = Lowerer {
-            encoder: &mut encoder,
+            parts,
             batch,
-            pass: None,
             checked: &batch.checks.dispatches,
             offsets: Vec::new(),
-            passes: 0,
             dispatches: 0,
         };
         lowerer.lower_batch();
-        device.counters.passes.fetch_add(lowerer.passes as u64, Relaxed);
+        device.counters.passes.fetch_add(lowerer.parts.passes as u64, Relaxed);
         device.counters.dispatches.fetch_add(lowerer.dispatches as u64, Relaxed);
+        *batch.receipt.lock() = lowerer.parts.finish();
     }
     device.counters.submissions.fetch_add(1, Relaxed);
     encoder
 }
 
 struct Lowerer<'a> {
-    encoder: &'a mut wgpu::CommandEncoder,
+    parts: Parts<'a>,
     batch: &'a Batch,
-    pass: Option<RealPass<'a>>,
     /// The batch's checked dispatches that are still to come.
     checked: &'a [Checked],
     /// Room for a bind group's dynamic offsets.
     offsets: Vec<u32>,
-    passes: usize,
     dispatches: usize,
-}
-
-struct RealPass<'a> {
-    raw: wgpu::ComputePass<'static>,
-    /// The label of the typed pass that joined it last.
-    label: &'a str,
-    pipeline: Option<&'a wgpu::ComputePipeline>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -95,19 +95,19 @@ impl<'a> Lowerer<'a> {
                 Command::Pass { label, dispatches, may_merge } => {
                     pass_label = label;
                     let joins = *may_merge && *dispatches < WIDE_PASS;
-                    match &mut self.pass {
+                    match &mut self.parts.pass {
                         Some(pass) if joins && *dispatches > 0 && pass.label != label => {
                             pass.label = label;
                             pass.raw.insert_debug_marker(label);
                         }
-                        Some(_) if !joins && *dispatches > 0 => self.pass = None,
+                        Some(_) if !joins && *dispatches > 0 => self.parts.end_pass(),
                         _ => {}
                     }
                 }
                 Command::Dispatch { bound, values, workgroups, selected } => {
                     let checked = self.take_checked((position, at));
                     // Timestamps are written at the ends of a real pass.
-                    if is_timed || self.pass.is_none() {
+                    if is_timed || self.parts.pass.is_none() {
                         self.begin_pass(pass_label);
                     }
                     let usual =
@@ -139,18 +139,18 @@ impl<'a> Lowerer<'a> {
         match command {
             Command::Copy { from, to, size } => self.copy(&from.buffer, from.offset, to, *size),
             Command::Clear { at, size } => {
-                self.outside_a_pass().clear_buffer(&at.buffer, at.offset, Some(*size));
+                self.parts.for_a_transfer().clear_buffer(&at.buffer, at.offset, Some(*size));
             }
             Command::ToTexture(copy) => {
-                let encoder = self.outside_a_pass();
+                let encoder = self.parts.for_a_transfer();
                 encoder.copy_buffer_to_texture(copy.buffer_side(), copy.texture_side(), copy.size);
             }
             Command::FromTexture(copy) => {
-                let encoder = self.outside_a_pass();
+                let encoder = self.parts.for_a_transfer();
                 encoder.copy_texture_to_buffer(copy.texture_side(), copy.buffer_side(), copy.size);
             }
             Command::Resolve { set, count, to } => {
-                self.outside_a_pass().resolve_query_set(set, 0..*count, &to.buffer, to.offset);
+                self.parts.for_a_transfer().resolve_query_set(set, 0..*count, &to.buffer, to.offset);
             }
             Command::Pass { .. } | Command::Dispatch { .. } | Command::Upload { .. } => {
                 unreachable!("these are lowered with their run's values")
@@ -158,24 +158,13 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn outside_a_pass(&mut self) -> &mut wgpu::CommandEncoder {
-        self.pass = None;
-        self.encoder
-    }
-
     fn copy(&mut self, from: &wgpu::Buffer, offset: u64, to: &Place, size: u64) {
-        self.outside_a_pass().copy_buffer_to_buffer(from, offset, &to.buffer, to.offset, size);
+        self.parts.for_a_transfer().copy_buffer_to_buffer(from, offset, &to.buffer, to.offset, size);
     }
 
     fn begin_pass(&mut self, label: &'a str) {
         let timestamps = self.batch.timestamps.as_ref();
-        let descriptor = wgpu::ComputePassDescriptor {
-            label: Some(label),
-            timestamp_writes: timestamps.map(|timestamps| timestamps.writes(self.dispatches)),
-        };
-        let raw = self.outside_a_pass().begin_compute_pass(&descriptor).forget_lifetime();
-        self.pass = Some(RealPass { raw, label, pipeline: None });
-        self.passes += 1;
+        self.parts.begin_pass(label, timestamps.map(|timestamps| timestamps.writes(self.dispatches)));
     }
 
     /// `values` is where the dispatch's values start among the run's.
@@ -188,7 +177,7 @@ impl<'a> Lowerer<'a> {
         placed: &PlacedRun,
         values: usize,
     ) {
-        let pass = self.pass.as_mut().expect("a dispatch is recorded only after its pass");
+        let pass = self.parts.pass.as_mut().expect("a dispatch is recorded only after its pass");
         if !pass.pipeline.is_some_and(|current| std::ptr::eq(current, pipeline)) {
             pass.pipeline = Some(pipeline);
             pass.raw.set_pipeline(pipeline);
@@ -213,7 +202,7 @@ impl<'a> Lowerer<'a> {
 
     #[inline]
     fn launch(&mut self, workgroups: &Workgroups, values: &Values) {
-        let pass = self.pass.as_mut().expect("a dispatch is recorded only after its pass");
+        let pass = self.parts.pass.as_mut().expect("a dispatch is recorded only after its pass");
         self.dispatches += 1;
         let [x, y, z] = match workgroups {
             Workgroups::Direct(counts) => *counts,

@@ -13,6 +13,7 @@ use super::batch::{Batch, Staging};
 use super::external::ExternalSubmission;
 use super::lower::lower;
 use super::pending::{Item, PendingBatches};
+use super::receipt::Receipts;
 use super::sanitize::Sanitizer;
 use super::timeline::{Submission, SubmitGuard, Timeline};
 use super::{SubmissionStatus, WaitTarget};
@@ -30,6 +31,7 @@ pub(crate) struct Queue {
     timeline: Timeline,
     pending: Mutex<PendingBatches>,
     pub(crate) sanitizer: Sanitizer,
+    receipts: Option<Arc<Receipts>>,
     pool: Arc<Pool>,
     pub(crate) device: Arc<Device>,
 }
@@ -40,12 +42,13 @@ impl Queue {
         pool: Arc<Pool>,
         binder: Arc<Binder>,
         listener: Listener,
-    ) -> Self {
+    ) -> Result<Self> {
         let device = pool.device.clone();
         let sanitizer = Sanitizer::new(&device, listener);
         let timeline = Timeline::new(device.clone(), raw, sanitizer.ledger.clone());
         let pending = Mutex::new(PendingBatches::new(device.uniform_alignment()));
-        Self { device, pool, binder, timeline, pending, sanitizer }
+        let receipts = Receipts::new(&device)?;
+        Ok(Self { device, pool, binder, timeline, pending, sanitizer, receipts })
     }
 
     pub(crate) fn raw(&self) -> &wgpu::Queue {
@@ -193,7 +196,7 @@ impl Queue {
     }
 
     fn lower(&self, batches: &[Batch]) -> wgpu::CommandEncoder {
-        lower(&self.device, self.binder.ring.buffer(), batches)
+        lower(&self.device, self.binder.ring.buffer(), self.receipts.as_ref(), batches)
     }
 
     /// Has the first `size` bytes of `buffer` written ahead of the next submission, with each of

@@ -64,7 +64,7 @@ fn for_keys(worker: Worker, block: mat4x4f, first_key: u32, first_channel: u32) 
 }
 
 fn attend(worker: Worker, tile: u32, tiles: u32) {
-    for (var first_channel = first_of_channels(); first_channel < head_width; first_channel += TILE) {
+    for (var first_channel = first_of_channels(); first_channel < end_of_channels(); first_channel += TILE) {
         var progress = progress_so_far(worker);
         // The tiles with the most work start first.
         if wanted == Q {

@@ -65,7 +65,7 @@ fn attend(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     let own_key = filled + query;
     let slot = number_of(group, groups) * LANES + lane;
     let share = lane / CHANNELS;
-    for (var first_channel = first_of_channels(); first_channel < head_width; first_channel += CHANNELS) {
+    for (var first_channel = first_of_channels(); first_channel < end_of_channels(); first_channel += CHANNELS) {
         let channel = first_channel + lane % CHANNELS;
         var progress = Progress(LEAST, 0.0, 0.0);
         if has_carried {
@@ -108,7 +108,7 @@ fn attend(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
         if lane < CHANNELS && first_channel + lane < head_width {
             var all = 0.0;
             for (var i = 0u; i < SHARES; i++) { all += weights[i * CHANNELS + lane]; }
-            out[sizes.out_start + row * sizes.width + head + first_channel + lane] = T(all / total);
+            out[sizes.out_start + row * sizes.width + head + first_channel + lane] = to_element(all / total);
         }
         workgroupBarrier();
         if has_carried {

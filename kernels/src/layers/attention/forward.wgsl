@@ -27,7 +27,7 @@ fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
 fn attend(worker: Worker, tile: u32, tiles: u32) {
     // The last queries see the most keys, so they start first.
     let first_query = (stretch.first_own + tiles - 1u - tile) * TILE;
-    for (var first_channel = first_of_channels(); first_channel < head_width; first_channel += TILE) {
+    for (var first_channel = first_of_channels(); first_channel < end_of_channels(); first_channel += TILE) {
         var progress = progress_so_far(worker);
         for (var first_key = first_of_others(); first_key < end_of_others(sizes.keys); first_key += TILE) {
             if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }

@@ -92,7 +92,8 @@ same_fields! {
 }
 
 cores_kernels! {
-    [AttendCores16, AttendCores8]("")
+    AttendCores16(16, 32),
+    AttendCores8(8, 8)
     #[kernel(wgsl = [
         "src/layers/exponentials.wgsl",
         "src/layers/attention/stretch.wgsl",
@@ -110,14 +111,15 @@ cores_kernels! {
         k: Read<'p, [Vec4<f16>]> = k.cast()?,
         v: Read<'p, [Vec4<f16>]> = v.cast()?,
         mask: Option<Read<'p, [u32]>> = mask,
-        out: Write<'p, [f16]> = out.cast()?,
+        out: Write<'p, [T]> = out.cast()?,
         carried: Option<Write<'p, [Progress]>> = carried,
         log_sums: Option<Write<'p, [f32]>> = log_sums,
     }
 }
 
 cores_kernels! {
-    [AttendCores16Backward, AttendCores8Backward]("")
+    AttendCores16Backward(16, 32),
+    AttendCores8Backward(8, 8)
     #[kernel(wgsl = [
         "src/layers/exponentials.wgsl",
         "src/layers/attention/stretch.wgsl",
@@ -136,7 +138,7 @@ cores_kernels! {
         k: Read<'p, [Vec4<f16>]> = k.cast()?,
         v: Read<'p, [Vec4<f16>]> = v.cast()?,
         mask: Option<Read<'p, [u32]>> = mask,
-        out: Write<'p, [f16]> = out.cast()?,
+        out: Write<'p, [T]> = out.cast()?,
         carried: Option<Write<'p, [Progress]>> = carried,
         dy: Read<'p, [Vec4<f16>]> = dy.cast()?,
         summaries: Read<'p, [Vec2]> = summaries,
@@ -149,7 +151,8 @@ pub(super) enum Method {
     Portable,
     /// For sequences that would leave a large tile mostly empty.
     Short,
-    Cores(Cores),
+    Cores16,
+    Cores8,
 }
 
 impl Method {
@@ -157,16 +160,20 @@ impl Method {
         if shape.queries.max(shape.keys) <= 2 * Self::Short.tile() {
             return Self::Short;
         }
-        let cores = Cores::of::<T>(encoder).filter(|_| shape.head_width.is_multiple_of(QUAD));
-        cores.map_or(Self::Portable, Self::Cores)
+        match Cores::of::<T>(encoder).filter(|_| shape.head_width.is_multiple_of(QUAD)) {
+            Some(Cores::Side16) => Self::Cores16,
+            Some(Cores::Side8) => Self::Cores8,
+            // The shader needs eight subgroups in a workgroup of as many as a matrix has elements.
+            Some(Cores::Apple) | None => Self::Portable,
+        }
     }
 
     fn tile(self) -> usize {
         let tile = match self {
             Self::Portable => Attend::<f32>::TILE,
             Self::Short => AttendShort::<f32>::TILE,
-            Self::Cores(Cores::Side16) => AttendCores16::TILE,
-            Self::Cores(Cores::Side8) => AttendCores8::TILE,
+            Self::Cores16 => AttendCores16::<f16>::TILE,
+            Self::Cores8 => AttendCores8::<f16>::TILE,
         };
         tile as usize
     }
@@ -193,8 +200,8 @@ impl Method {
         match self {
             Self::Portable => encoder.run(Attend::from(call), grid)?,
             Self::Short => encoder.run(AttendShort::from(call), grid)?,
-            Self::Cores(Cores::Side16) => encoder.run(AttendCores16::new(call)?, grid)?,
-            Self::Cores(Cores::Side8) => encoder.run(AttendCores8::new(call)?, grid)?,
+            Self::Cores16 => encoder.run(AttendCores16::new(call)?, grid)?,
+            Self::Cores8 => encoder.run(AttendCores8::new(call)?, grid)?,
         }
         Ok(())
     }
@@ -208,8 +215,8 @@ impl Method {
         match self {
             Self::Portable => encoder.run(AttendBackward::from(call), grid)?,
             Self::Short => encoder.run(AttendShortBackward::from(call), grid)?,
-            Self::Cores(Cores::Side16) => encoder.run(AttendCores16Backward::new(call)?, grid)?,
-            Self::Cores(Cores::Side8) => encoder.run(AttendCores8Backward::new(call)?, grid)?,
+            Self::Cores16 => encoder.run(AttendCores16Backward::new(call)?, grid)?,
+            Self::Cores8 => encoder.run(AttendCores8Backward::new(call)?, grid)?,
         }
         Ok(())
     }

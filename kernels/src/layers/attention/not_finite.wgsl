@@ -8,6 +8,7 @@ const QUIET_NAN = 0x7fc00000u;
 
 var<private> has_left_out: bool;
 var<workgroup> any_has_left_out: atomic<u32>;
+var<workgroup> is_any_left_out: bool;
 
 fn only_finite(values: vec4f) -> vec4f {
     if !HIDES { return values; }
@@ -21,7 +22,9 @@ fn add_left_out(worker: Worker, block: mat4x4f, first_own: u32, other: u32, firs
     if !HIDES { return block; }
     if has_left_out { atomicOr(&any_has_left_out, 1u); }
     workgroupBarrier();
-    if atomicLoad(&any_has_left_out) == 0u { return block; }
+    // FXC allows no later barrier unless it can tell that all take this branch together.
+    if worker.low == 0u && worker.high == 0u { is_any_left_out = atomicLoad(&any_has_left_out) != 0u; }
+    if !workgroupUniformLoad(&is_any_left_out) { return block; }
 
     var sums = block;
     let own = vec4(first_own + worker.high) + SIDE * vec4(0u, 1u, 2u, 3u);

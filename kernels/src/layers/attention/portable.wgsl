@@ -30,7 +30,7 @@ fn multiply_staged(worker: Worker, block: mat4x4f) -> mat4x4f {
 // The dot product of each of TILE positions of one tensor with each of TILE of another.
 fn dot_products(worker: Worker, own: u32, first_own: u32, other: u32, first_other: u32) -> mat4x4f {
     var sums = mat4x4f();
-    for (var first = 0u; first < head_width; first += SIDE) {
+    for (var first = 0u; first < end_of_channels(); first += SIDE) {
         var rows: vec4f;
         var columns: vec4f;
         for (var r = 0u; r < 4u; r++) {

@@ -6,7 +6,8 @@ use wgpu_barrier::{Buffer, Encoder, Grid, WgslType, Write};
 
 use super::shape::Attention;
 use crate::error::{Limit, Result};
-use crate::layers::shape::{Layer, most_elements, most_workgroups, stretches};
+use crate::layers::shape::{Layer, most_elements, stretches};
+use crate::tiling::most_workgroups;
 
 /// lavapipe gives an invocation 65,535 iterations of all its loops, and then goes on with wrong sums.
 const MOST_ITERATIONS_ON_CPU: usize = 60_000;
@@ -21,6 +22,7 @@ pub(super) struct Stretch {
     end_other: u32,
     first_channel: u32,
     goes_on: u32,
+    head_width: u32,
 }
 
 impl Stretch {
@@ -124,6 +126,7 @@ impl Attention<'_> {
             end_other: among.end as u32,
             first_channel: first_channel as u32,
             goes_on: (among.end < others).into(),
+            head_width: self.head_width as u32,
         };
         // No kernel takes more iterations for a step, even if none of its short loops is unrolled.
         let most_steps = MOST_ITERATIONS_ON_CPU / (13 * self.head_width + 1500);

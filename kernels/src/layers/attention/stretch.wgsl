@@ -10,6 +10,7 @@ struct Stretch {
     // These two count only if sums are carried.
     first_channel: u32,
     goes_on: u32,
+    head_width: u32,
 }
 
 override head_width: u32;
@@ -21,6 +22,11 @@ override has_carried: bool;
 
 fn first_of_channels() -> u32 {
     return select(0u, stretch.first_channel, has_carried);
+}
+
+// FXC goes through every turn of a loop whose length it knows, which for a wide head takes minutes.
+fn end_of_channels() -> u32 {
+    return select(head_width, min(head_width, stretch.head_width), head_width > 64u);
 }
 
 // The others of this dispatch. Where those are all, a compiler that knows so drops checks of them.

@@ -3,7 +3,8 @@
 use wgpu_barrier::{Buffer, Encoder, Grid, Kernel, Read, Vec2, WgslFloat, WgslType, Write};
 
 use crate::error::Result;
-use crate::layers::shape::{Rows, most_workgroups};
+use crate::layers::shape::Rows;
+use crate::tiling::most_workgroups;
 
 #[derive(WgslType)]
 struct Starts {

@@ -91,7 +91,7 @@ fn only_finite_halves(values: vec4h) -> vec4h {
 fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, first_other: u32, first_channel: u32) -> mat4x4f {
     for (var c = 0u; c < 4u; c++) {
         for (var r = 0u; r < 4u; r++) {
-            staged_weights[(SIDE * r + worker.high) * PITCH * 4u + SIDE * c + worker.low] = f16(weights[c][r]);
+            staged_weights[(SIDE * r + worker.high) * PITCH * 4u + SIDE * c + worker.low] = to_element(weights[c][r]);
         }
     }
     for (var r = 0u; r < 4u; r++) {

@@ -120,7 +120,7 @@ fn store_block(worker: Worker, block: mat4x4f, first_own: u32, positions: u32, f
             let channel = first_channel + SIDE * c + worker.low;
             if position < positions && channel < head_width {
                 let row = worker.sequence * positions + position;
-                out[sizes.out.start + row * sizes.out.stride + worker.head * head_width + channel] = T(block[c][r]);
+                out[sizes.out.start + row * sizes.out.stride + worker.head * head_width + channel] = to_element(block[c][r]);
             }
         }
     }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use wgpu_barrier::Encoder;
 
 use super::product::Matmul;
-use crate::layers::shape::{Window, most_elements, most_workgroups};
+use crate::layers::shape::{Window, most_elements};
+use crate::tiling::most_workgroups;
 
 /// A long running sum would drop small terms beside large ones, so each stretch of this many steps
 /// starts a sum of its own.

@@ -60,5 +60,5 @@ fn store(matrix: u32, row: u32, column: u32, sum: f32) {
     if has_residual {
         value += f32(residual[i]);
     }
-    c[i] = T(value);
+    c[i] = to_element(value);
 }

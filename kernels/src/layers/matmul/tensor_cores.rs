@@ -11,8 +11,12 @@ use crate::layers::cores::{Cores, cores_kernels};
 const ENOUGH_LARGE_TILES: usize = 90;
 
 cores_kernels! {
-    [MatmulCores16Large, MatmulCores8Large]("const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
-    [MatmulCores16Small, MatmulCores8Small]("const PARTS_A_SIDE = 2u; const DOWN = 2u;")
+    MatmulCores16Large(16, 32, wgsl = "src/layers/matmul/quads.wgsl", source = "const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
+    MatmulCores16Small(16, 32, wgsl = "src/layers/matmul/quads.wgsl", source = "const PARTS_A_SIDE = 2u; const DOWN = 2u;"),
+    MatmulCores8Large(8, 8, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
+    MatmulCores8Small(8, 8, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 2u; const DOWN = 2u;"),
+    MatmulAppleLarge(8, 32, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
+    MatmulAppleSmall(8, 32, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 2u; const DOWN = 2u;")
     #[kernel(wgsl = ["src/layers/activate.wgsl", "src/layers/matmul/product.wgsl", "src/layers/matmul/tensor_cores.wgsl"])]
     from Call {
         a_is_transposed: bool = a_is_transposed,
@@ -24,7 +28,7 @@ cores_kernels! {
         b: Read<'p, [Vec4<f16>]> = b.cast()?,
         bias: Option<Read<'p, [f16]>> = bias.map(Read::cast).transpose()?,
         residual: Option<Read<'p, [f16]>> = residual.map(Read::cast).transpose()?,
-        c: Write<'p, [f16]> = c.cast()?,
+        c: Write<'p, [T]> = c.cast()?,
         carried: Option<Write<'p, [f32]>> = carried,
     }
 }
@@ -46,12 +50,15 @@ pub(super) enum CoresKernel {
     Small16,
     Large8,
     Small8,
+    LargeApple,
+    SmallApple,
 }
 
 impl CoresKernel {
     pub(super) fn best(encoder: &Encoder, piece: &Piece) -> Self {
         let [large, small] = match Cores::of::<f16>(encoder) {
             Some(Cores::Side8) => [Self::Large8, Self::Small8],
+            Some(Cores::Apple) => [Self::LargeApple, Self::SmallApple],
             Some(Cores::Side16) | None => [Self::Large16, Self::Small16],
         };
         let tiles: usize = piece.tiles(large.tile()).iter().product();
@@ -60,10 +67,12 @@ impl CoresKernel {
 
     pub(super) fn tile(self) -> [u32; 2] {
         match self {
-            Self::Large16 => MatmulCores16Large::TILE,
-            Self::Small16 => MatmulCores16Small::TILE,
-            Self::Large8 => MatmulCores8Large::TILE,
-            Self::Small8 => MatmulCores8Small::TILE,
+            Self::Large16 => MatmulCores16Large::<f16>::TILE,
+            Self::Small16 => MatmulCores16Small::<f16>::TILE,
+            Self::Large8 => MatmulCores8Large::<f16>::TILE,
+            Self::Small8 => MatmulCores8Small::<f16>::TILE,
+            Self::LargeApple => MatmulAppleLarge::<f16>::TILE,
+            Self::SmallApple => MatmulAppleSmall::<f16>::TILE,
         }
     }
 
@@ -78,6 +87,8 @@ impl CoresKernel {
             Self::Small16 => Ok(encoder.run(MatmulCores16Small::new(call)?, grid)?),
             Self::Large8 => Ok(encoder.run(MatmulCores8Large::new(call)?, grid)?),
             Self::Small8 => Ok(encoder.run(MatmulCores8Small::new(call)?, grid)?),
+            Self::LargeApple => Ok(encoder.run(MatmulAppleLarge::new(call)?, grid)?),
+            Self::SmallApple => Ok(encoder.run(MatmulAppleSmall::new(call)?, grid)?),
         }
     }
 }

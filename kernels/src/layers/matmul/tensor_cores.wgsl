@@ -5,7 +5,7 @@
 
 // A tile is DOWN x 2 blocks, and a block has a cooperative matrix from each of PARTS_A_SIDE^2
 // subgroups. Rust declares both numbers, as 2 or 4.
-const DEPTH = 2u * SIDE;
+const DEPTH = 32u;
 const PARTS = PARTS_A_SIDE * PARTS_A_SIDE;
 const LANES = PARTS * SUBGROUP;
 const BLOCK = SIDE * PARTS_A_SIDE;
@@ -20,8 +20,8 @@ const RUN = TILE * DEPTH / 4u / LANES;
 @group(0) @binding(1) var<storage> a: array<vec4h>;
 @group(0) @binding(2) var<storage> b: array<vec4h>;
 
-var<workgroup> a_tile: array<vec4h, max(TILE.x * DEPTH_PITCH, DEPTH * PITCH.x)>;
-var<workgroup> b_tile: array<vec4h, max(TILE.y * DEPTH_PITCH, DEPTH * PITCH.y)>;
+var<workgroup> a_tile: array<Staged, STAGED_A_QUAD * max(TILE.x * DEPTH_PITCH, DEPTH * PITCH.x)>;
+var<workgroup> b_tile: array<Staged, STAGED_A_QUAD * max(TILE.y * DEPTH_PITCH, DEPTH * PITCH.y)>;
 var<workgroup> finished: array<array<f32, SIDE * SIDE>, PARTS>;
 
 // A quad of a tile: its first step, and its first row of a or column of b.
@@ -57,35 +57,43 @@ fn fetch(tile: vec3u, lane: u32, k: u32) {
     }
 }
 
+fn stage_a(quad: u32, values: vec4h) {
+    for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { a_tile[STAGED_A_QUAD * quad + piece] = piece_of(values, piece); }
+}
+
+fn stage_b(quad: u32, values: vec4h) {
+    for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { b_tile[STAGED_A_QUAD * quad + piece] = piece_of(values, piece); }
+}
+
 fn stage(lane: u32, k: u32) {
     for (var i = 0u; i < RUN.x; i++) {
         let number = i * LANES + lane;
         let values = select(vec4h(), a_next[i], k + quad_at(number, TILE.x, a_is_transposed).step < product.inner);
         if a_is_transposed {
-            a_tile[number + number / (TILE.x / 4u) * SPARE] = values;
+            stage_a(number + number / (TILE.x / 4u) * SPARE, values);
         } else {
-            a_tile[number + number / (DEPTH / 4u) * SPARE] = values;
+            stage_a(number + number / (DEPTH / 4u) * SPARE, values);
         }
     }
     for (var i = 0u; i < RUN.y; i++) {
         let number = i * LANES + lane;
         let values = select(vec4h(), b_next[i], k + quad_at(number, TILE.y, !b_is_transposed).step < product.inner);
         if b_is_transposed {
-            b_tile[number + number / (DEPTH / 4u) * SPARE] = values;
+            stage_b(number + number / (DEPTH / 4u) * SPARE, values);
         } else {
-            b_tile[number + number / (TILE.y / 4u) * SPARE] = values;
+            stage_b(number + number / (TILE.y / 4u) * SPARE, values);
         }
     }
 }
 
 fn staged_a(row: u32, step: u32) -> OfA {
-    if a_is_transposed { return coopLoad<OfA>(&a_tile[step * PITCH.x + row / 4u], PITCH.x); }
-    return coopLoadT<OfA>(&a_tile[row * DEPTH_PITCH + step / 4u], DEPTH_PITCH);
+    if a_is_transposed { return coopLoad<OfA>(&a_tile[STAGED_A_QUAD * (step * PITCH.x + row / 4u)], STAGED_A_QUAD * PITCH.x); }
+    return coopLoadT<OfA>(&a_tile[STAGED_A_QUAD * (row * DEPTH_PITCH + step / 4u)], STAGED_A_QUAD * DEPTH_PITCH);
 }
 
 fn staged_b(step: u32, column: u32) -> OfB {
-    if b_is_transposed { return coopLoad<OfB>(&b_tile[column * DEPTH_PITCH + step / 4u], DEPTH_PITCH); }
-    return coopLoadT<OfB>(&b_tile[step * PITCH.y + column / 4u], PITCH.y);
+    if b_is_transposed { return coopLoad<OfB>(&b_tile[STAGED_A_QUAD * (column * DEPTH_PITCH + step / 4u)], STAGED_A_QUAD * DEPTH_PITCH); }
+    return coopLoadT<OfB>(&b_tile[STAGED_A_QUAD * (step * PITCH.y + column / 4u)], STAGED_A_QUAD * PITCH.y);
 }
 
 // NVIDIA's driver does not unroll a loop over cooperative matrices, and keeps those that a variable
@@ -152,6 +160,10 @@ fn main(
         fetch(tile, lane, k + DEPTH);
         sums = add_steps(sums, 0u, first_row, first_column);
         sums = add_steps(sums, SIDE, first_row, first_column);
+        if DEPTH == 4u * SIDE {
+            sums = add_steps(sums, 2u * SIDE, first_row, first_column);
+            sums = add_steps(sums, 3u * SIDE, first_row, first_column);
+        }
         workgroupBarrier();
     }
 

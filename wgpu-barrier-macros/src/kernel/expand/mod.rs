@@ -20,6 +20,7 @@ use quote::{format_ident, quote, quote_spanned};
 pub(super) use impls::stand_in;
 
 use self::model::Writer;
+use super::export::FOLDER;
 use super::model::Kernel;
 use crate::syntax;
 
@@ -36,6 +37,7 @@ pub(super) fn kernel(kernel: &Kernel<'_>) -> TokenStream {
             // These tell cargo when to rebuild.
             #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#files);)*
             #(const _: &::core::primitive::str = ::core::env!(#variables);)*
+            const _: ::core::option::Option<&::core::primitive::str> = ::core::option_env!(#FOLDER);
             #statics
             #(#warnings)*
             #impls

@@ -15,9 +15,7 @@ pub(in crate::bind) fn compile(
     _: ElidedChecks,
     subjects: &[Subject],
 ) -> Result<Checked> {
-    let is_no_hazard =
-        |subject| matches!(subject, &Subject::Output(_) | &Subject::Assertions | &Subject::Driver);
-    if !subjects.iter().all(is_no_hazard) {
+    if subjects.iter().any(Subject::is_hazard) {
         return Err(Error::ChecksLeftOut { kernel: pipeline.kernel.name });
     }
     Ok(Checked::unwatched(

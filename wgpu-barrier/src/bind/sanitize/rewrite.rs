@@ -15,10 +15,10 @@ use crate::bind::compile::{Layouts, layout_entries};
 use crate::bind::unchecked::{ElidedChecks, Shader};
 use crate::bind::unmet::Unmet;
 use crate::error::{Error, Result};
-use crate::kernel::compiler;
+use crate::kernel::{Code, compiler};
 use crate::sanitizer::Check;
 
-/// The kernel with checks of these subjects. One that cannot have them runs unwatched, if it can.
+/// The kernel with checks of these subjects. One that has no room for them runs unwatched, if it can.
 pub(in crate::bind) fn compile(
     pipeline: &Pipeline,
     unmet: Unmet,
@@ -29,19 +29,28 @@ pub(in crate::bind) fn compile(
     // Natively every kernel compiles on a deep stack. In a browser only this rewrite runs naga.
     #[cfg(target_family = "wasm")]
     let rewrite = || wgpu_barrier_shader::stack::run_here(pipeline.kernel.stack_bytes, rewrite);
+    let kernel = pipeline.kernel.name;
     rewrite().or_else(|failure| match failure {
         Failure::Device(error) => Err(error),
-        Failure::Kernel(reason) if unmet.is_folded => Err(Error::BadGrid {
-            kernel: pipeline.kernel.name,
-            reason: format!("its count cannot be spread over two axes, because {reason}"),
-        }),
-        Failure::Kernel(reason) => Ok(Checked::unwatched(format!("anything, because {reason}"))),
+        Failure::NoRoom(reason) | Failure::Refused(reason) if unmet.is_folded => {
+            let reason = format!("its count cannot be spread over two axes, because {reason}");
+            Err(Error::BadGrid { kernel, reason })
+        }
+        Failure::Refused(reason) if subjects.iter().any(Subject::is_hazard) => {
+            let message = format!("{reason}\nProve it, or `allow` what is not proved.");
+            Err(Error::Validation { what: format!("kernel `{kernel}`, with its checks"), message })
+        }
+        Failure::NoRoom(reason) | Failure::Refused(reason) => {
+            Ok(Checked::unwatched(format!("anything, because {reason}")))
+        }
     })
 }
 
 enum Failure {
-    /// Why this kernel cannot be checked on this device.
-    Kernel(String),
+    /// The device's limits leave none for the checks.
+    NoRoom(String),
+    /// Our rewrite has failed, or the back end's compiler does not take what came of it.
+    Refused(String),
     /// One that may pass, such as want of memory.
     Device(Error),
 }
@@ -56,7 +65,7 @@ impl From<Error> for Failure {
 }
 
 fn not_rewritten(message: String) -> Failure {
-    Failure::Kernel(format!("it could not be rewritten: {message}"))
+    Failure::Refused(format!("it could not be rewritten: {message}"))
 }
 
 fn rewrite(
@@ -76,9 +85,9 @@ fn rewrite(
     let cannot_overflow = !may_stray && !kernel.proof.indices_may_wrap;
     let prints = if device.is_sanitized { Prints::Kept } else { device.prints() };
     let options = Options {
+        changes: Changes {
         entry: &kernel.entry,
         constants: &kernel.constants(&overrides),
-        changes: Changes {
             guarded_loops: elided.loops_to_guard(kernel),
             compiler: compiler(device.backend),
             edits: kernel.edits(&specialisation.variant, prints),
@@ -93,7 +102,7 @@ fn rewrite(
         has_one_subgroup_size: device.subgroup_sizes.start() == device.subgroup_sizes.end(),
         is_folded: unmet.is_folded,
     };
-    // A fault of ours must not keep the kernel from running.
+    // naga is not proof against every input.
     let sanitized = catch_unwind(AssertUnwindSafe(|| sanitize(&kernel.source, &options)))
         .unwrap_or_else(|_| Err("it panicked".into()));
     let Sanitized { module, plan } = sanitized.map_err(not_rewritten)?;
@@ -107,8 +116,8 @@ fn rewrite(
     }
     let layouts = Layouts::new(device, kernel, &groups)?;
     let compile = |module| {
-        let shader = Shader::new(source(pipeline, module).map_err(not_rewritten)?, elided);
-        Ok::<_, Failure>(layouts.compile(device, kernel, shader, &[])?)
+        let code = Code::specialised(source(pipeline, module).map_err(not_rewritten)?);
+        Ok::<_, Failure>(layouts.compile(device, kernel, Shader::new(code, elided))?)
     };
     let raw = module.map(compile).transpose()?;
     let binding = is_bound.then(|| HiddenBinding {
@@ -162,7 +171,7 @@ fn check_room(
     };
     let most = limits.max_storage_buffers_per_shader_stage;
     if groups.iter().flatten().filter(is_storage).count() >= most as usize {
-        return Err(Failure::Kernel(format!("it uses all {most} of the device's storage buffers")));
+        return Err(Failure::NoRoom(format!("it uses all {most} of the device's storage buffers")));
     }
     Ok(())
 }

@@ -153,7 +153,7 @@ impl Log<'_> {
             GridLimit::Workgroups(most) => {
                 let workgroups = self.grid(dispatch).filter(|grid| !grid.contains(&0))?;
                 let axis = (0..3).find(|&axis| workgroups[axis] > most[axis])?;
-                let limit = pipeline.device.limits.max_compute_workgroups_per_dimension;
+                let limit = most.into_iter().fold(0, u32::max);
                 match workgroups.iter().any(|&side| side > limit) {
                     true => (Fault::SkippedGrid { workgroups, limit }, Rule::SkippedGrid),
                     false => (

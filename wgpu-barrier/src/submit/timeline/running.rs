@@ -75,6 +75,10 @@ impl Running {
                 drop(promise);
             });
         }
+        if let Some(receipt) = submission.as_ref().and_then(|submission| submission.batch.receipt_buffer()) {
+            let promise = promise.clone();
+            receipt.map_async(wgpu::MapMode::Read, .., move |_| drop(promise));
+        }
         queue.on_submitted_work_done(move || drop(promise));
 
         let status = submission.as_ref().filter(|submission| submission.is_last);
@@ -97,6 +101,7 @@ impl Running {
             .filter_map(|_| self.entries.lock().pop_front()?.submission)
             .filter(ran)
             .map(|submission| submission.batch)
+            .inspect(Batch::redeem_receipt)
             .peekable();
         let external = self.take_external(count > 0);
         let handed_over = external.iter().chain(unplaced.iter().map(|earlier| &earlier.batch));
@@ -105,6 +110,7 @@ impl Running {
             self.ledger.settle(&earlier);
         }
         for batch in external {
+            batch.redeem_receipt();
             self.ledger.settle(&batch);
             unplaced.push(Unplaced { batch, latest: self.before_the_last(0) });
         }
@@ -121,10 +127,10 @@ impl Running {
 
     /// `is_followed` says whether a batch of ours has finished, which may have read what they wrote.
     fn take_external(&self, is_followed: bool) -> Vec<Batch> {
-        let must_look = is_followed && self.ledger.is_active() && !cfg!(target_family = "wasm");
+        let may_look = is_followed && !cfg!(target_family = "wasm");
         let mut finished = Vec::new();
         self.external.lock().retain(|external| {
-            if must_look {
+            if may_look && (self.ledger.is_active() || external.has_receipts()) {
                 external.look();
             }
             external
