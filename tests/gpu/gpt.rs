@@ -7,7 +7,8 @@ use gpt::{
 };
 use wgpu_barrier::{Context, Lowering, wgpu};
 
-use crate::pytorch::{expected, value};
+use crate::pytorch::expected;
+use checks::value;
 use crate::support::*;
 
 const SMALL: Config = Config { vocabulary: 256, context: 16, width: 16, heads: 2, layers: 1 };

@@ -1,6 +1,9 @@
 //! The tests that need an adapter. Without one they fail.
 //!
-//! `LOWERING=merged` runs them with merged passes.
+//! `LOWERING=merged` runs them with merged passes. `DEVICE=bare` opens each device with WebGPU's default
+//! limits and no optional feature, and `DEVICE=metal` has the library do what it does for Metal.
+//!
+//! A test that needs a feature says so in its name, as `with_f16` does, so that it can be left out.
 
 mod support;
 mod validation;
@@ -25,6 +28,7 @@ mod memory;
 mod miscompiled;
 mod mixed;
 mod model;
+#[cfg(target_os = "linux")]
 mod opengl;
 mod optimiser;
 mod optional;
@@ -41,6 +45,7 @@ mod saving;
 mod scratch;
 mod shaders;
 mod shorthand;
+mod simulated;
 mod sources;
 mod textures;
 mod threads;

@@ -29,6 +29,11 @@ fn a_kernel_means_what_wgsl_says() -> Test {
 }
 
 #[test]
+fn what_a_back_end_would_refuse_is_avoided() {
+    pollster::block_on(checks::rewrites::awkward_for_a_back_end(gpu()));
+}
+
+#[test]
 fn a_long_sum_is_rewritten_too() -> Test {
     #[derive(Kernel)]
     #[kernel(one_workgroup)]

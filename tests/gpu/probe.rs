@@ -254,7 +254,8 @@ fn an_adapter_that_hides_its_driver_is_blocked_only_until_the_system_changes() -
     let adapter = pretend(wgpu::Backend::Metal, "");
     let line = adapter.to_string();
     let (without_platform, platform) = line.split_once(" on ").unwrap();
-    assert!(platform.contains('.'), "{platform} has no version");
+    // Every back end of Windows names its driver.
+    assert!(cfg!(windows) || platform.contains('.'), "{platform} has no version");
     let blocks = |line: &str| {
         format!("wgpu-barrier blocklist 1\n{line}")
             .parse()

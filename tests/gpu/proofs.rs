@@ -317,7 +317,8 @@ fn without_proved_a_call_that_fails_a_condition_runs_with_the_checks() -> Test {
             expected += 2 * 4 * 2 * turns;
             assert_eq!(fetch(&gpu, total.read()), expected);
         }
-        assert_eq!(gpu.stats().pipelines == 1, keeps_checks);
+        let drops_checks = !keeps_checks && has_elided_checks(&gpu);
+        assert_eq!(gpu.stats().pipelines > 1, drops_checks);
     }
     Ok(())
 }
@@ -455,4 +456,9 @@ fn a_proved_kernel_with_subgroups_runs_only_on_the_sizes_that_proofs_cover() -> 
         _ => assert_refused!(result, Error::SubgroupSize { .. }, "[4, 8, 16, 32, 64, 128]"),
     }
     Ok(())
+}
+
+fn has_elided_checks(gpu: &wgpu_barrier::Context) -> bool {
+    let acts_as_metal = std::env::var("DEVICE").is_ok_and(|device| device == "metal");
+    gpu.adapter_info().backend == wgpu::Backend::Vulkan && !acts_as_metal
 }

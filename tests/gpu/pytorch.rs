@@ -1,6 +1,6 @@
 //! Against values that PyTorch produced. `scripts/make_fixtures.py` makes them, from the same inputs.
 
-use checks::assert_close;
+use checks::{assert_close, value};
 use wgpu_barrier::Buffer;
 use wgpu_barrier_kernels::{
     AdamW, AdamWBuilder, Arena, Columns, GradNorm, LossScaling, Norm, Settings,
@@ -9,15 +9,6 @@ use wgpu_barrier_kernels::{
 use crate::support::*;
 
 const TENSORS: [(&str, usize); 3] = [("a", 35), ("b", 7), ("c", 5)];
-
-/// A number from -1 to 1 that both languages compute exactly.
-pub(crate) fn value(step: usize, tensor: usize, index: usize) -> f32 {
-    let mut x = (step * 1_000_003 + tensor * 10_007 + index + 1) as u32;
-    for _ in 0..2 {
-        x = (x ^ (x >> 15)).wrapping_mul(0x2c1b_3c6d);
-    }
-    (x >> 16) as f32 / 32768.0 - 1.0
-}
 
 pub(crate) fn expected(key: &str) -> Vec<f32> {
     let bytes = std::fs::read(fixture("pytorch.safetensors")).unwrap();

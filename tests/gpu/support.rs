@@ -1,5 +1,6 @@
 use std::sync::LazyLock;
 
+use wgpu_barrier::__private::Simulation;
 use wgpu_barrier::{
     Contents, Context, ContextBuilder, Encoder, Grid, Kernel, Lowering, Read, Write, wgpu,
 };
@@ -14,10 +15,20 @@ pub(crate) fn builder() -> ContextBuilder {
     let is_sanitized = std::env::var_os("WGPU_BARRIER_SANITIZE").is_some();
     let lowering = if merged { Lowering::Merged } else { Lowering::Separate };
     let builder = Context::builder().probe(false).keep_runtime_checks(is_sanitized);
+    let builder = match std::env::var("DEVICE").as_deref() {
+        Ok("bare") => builder.optional_features(wgpu::Features::empty()).limits(Default::default()),
+        Ok("metal") => builder.simulate(as_metal()),
+        Ok(other) => panic!("DEVICE is `{other}`, and can be `bare` or `metal`"),
+        Err(_) => builder,
+    };
     builder.lowering(lowering).on_notice(|notice| {
         assert!(!notice.to_string().contains("could not be rewritten"), "{notice}");
         eprintln!("{notice}");
     })
+}
+
+pub(crate) fn as_metal() -> Simulation {
+    Simulation { is_metal: true, ..Simulation::default() }
 }
 
 /// The context that most tests share, with WebGPU's default limits.

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 
 use fastrand::Rng;
-use wgpu_barrier::{Context, Download, Error, Grid, Shared, wgpu};
+use wgpu_barrier::{Context, Download, Error, Grid, Shared};
 
 use crate::support::*;
 
@@ -177,7 +177,7 @@ fn threads_that_each_open_and_drop_a_context_neither_hang_nor_crash() {
 #[test]
 fn the_vulkan_driver_stays_loaded_after_the_last_context() -> Test {
     if is_alone("threads::the_vulkan_driver_stays_loaded_after_the_last_context", &[]) {
-        drop(builder().backends(wgpu::Backends::VULKAN).blocking()?);
+        drop(builder().backends(wgpu_barrier::wgpu::Backends::VULKAN).blocking()?);
         assert!(std::fs::read_to_string("/proc/self/maps")?.contains("libvulkan"));
     }
     Ok(())

@@ -3,10 +3,8 @@
 use wgpu_barrier::sanitizer::{Fault, Finding, Line, Report};
 use wgpu_barrier::{Context, Error, Result, wgpu};
 
-use crate::model::{Buffers, Verdict};
-
-/// How a disagreement is described.
-pub(crate) type Agreement = std::result::Result<(), String>;
+use oracle::Agreement;
+use oracle::model::{Buffers, Verdict};
 
 /// A context of the caller's own, because a finding fails the context's next `sync`.
 pub(crate) fn gpu(sanitize: bool) -> Context {

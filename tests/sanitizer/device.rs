@@ -10,7 +10,7 @@ use wgpu_barrier_shader::kernel::Review;
 use wgpu_barrier_shader::reflect::{Resource, Shader, Stack, intern};
 use wgpu_barrier_shader::source::Source;
 
-use crate::model::{Buffers, Call, Program};
+use oracle::model::{Buffers, Call, Program};
 
 /// What the derive would have made of a program.
 pub(crate) struct Loaded {

@@ -11,7 +11,7 @@ use wgpu_barrier::sanitizer::{Fault, Finding};
 
 use crate::compare::gpu;
 use crate::device::Loaded;
-use crate::model::{Buffers, Call, Model, Program};
+use oracle::model::{Buffers, Call, Model, Program};
 use crate::seeds::{failing_seeds, seeds};
 
 const WORKGROUPS: u32 = 2;

@@ -3,10 +3,9 @@
 
 mod compare;
 mod device;
-mod generator;
 mod lost_updates;
-mod model;
 mod mutants;
 mod proofs;
 mod random;
 mod seeds;
+mod values;

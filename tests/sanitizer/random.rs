@@ -5,11 +5,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use crate::compare::{Agreement, gpu, same_coverage, same_faults, same_outputs};
+use oracle::Agreement;
+use crate::compare::{gpu, same_coverage, same_faults, same_outputs};
 use crate::device::Loaded;
-use crate::generator::{Family, Generated, Mix, Options, generate};
-use crate::model::{Call, Model, Verdict};
-use crate::proofs::Prover;
+use oracle::generator::{Family, Generated, Mix, Options, generate};
+use oracle::model::{Call, Model, Verdict};
+use oracle::claims::Prover;
 use crate::seeds::{failing_seeds, seeds};
 
 const OPTIONS: Options = Options {

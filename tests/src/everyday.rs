@@ -19,7 +19,7 @@ entries! {
     flags: Flags = "flags",
 }
 
-/// Each of the checks below.
+/// Each of the checks below, but for [`grids_from_the_gpu`].
 pub async fn all(gpu: &Context) {
     an_index_from_data_is_checked(gpu).await;
     a_call_that_fails_a_condition_is_checked(gpu).await;
@@ -27,9 +27,13 @@ pub async fn all(gpu: &Context) {
     an_assertion_shows_its_values(gpu).await;
     what_working_shaders_rely_on_is_no_fault(gpu).await;
     an_output_is_written_whole(gpu).await;
+    a_fault_follows_the_data(gpu).await;
+}
+
+/// The checks below whose shader reads `num_workgroups` in an indirect dispatch.
+pub async fn grids_from_the_gpu(gpu: &Context) {
     a_grid_from_the_gpu_is_checked(gpu).await;
     a_count_goes_past_the_longest_row(gpu).await;
-    a_fault_follows_the_data(gpu).await;
 }
 
 /// The report that a download of `from` fails with.

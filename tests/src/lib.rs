@@ -4,6 +4,7 @@
 pub mod compile;
 pub mod everyday;
 pub mod kernels;
+pub mod layers;
 pub mod mistakes;
 pub mod proved;
 pub mod reference;
@@ -22,6 +23,15 @@ pub async fn fetch<T: Contents + ?Sized>(gpu: &Context, from: Read<'_, T>) -> T:
 /// Values between `-scale` and `scale`.
 pub fn noise(rng: &mut fastrand::Rng, len: usize, scale: f32) -> Vec<f32> {
     (0..len).map(|_| (2.0 * rng.f32() - 1.0) * scale).collect()
+}
+
+/// A number from -1 to 1 that both languages compute exactly.
+pub fn value(step: usize, tensor: usize, index: usize) -> f32 {
+    let mut x = (step * 1_000_003 + tensor * 10_007 + index + 1) as u32;
+    for _ in 0..2 {
+        x = (x ^ (x >> 15)).wrapping_mul(0x2c1b_3c6d);
+    }
+    (x >> 16) as f32 / 32768.0 - 1.0
 }
 
 /// Checks that no value is further from its counterpart than `tolerance` times the largest.

@@ -38,6 +38,14 @@ fn everyday_mistakes_are_errors() {
 }
 
 #[test]
+fn so_are_those_in_a_grid_from_the_gpu() -> Test {
+    let owner = plain();
+    block_on(everyday::grids_from_the_gpu(&owner));
+    block_on(everyday::grids_from_the_gpu(&defaults().wrap(owner.device(), owner.queue())?));
+    Ok(())
+}
+
+#[test]
 fn so_are_they_on_a_wrapped_device() -> Test {
     let owner = plain();
     block_on(everyday::all(&defaults().wrap(owner.device(), owner.queue())?));

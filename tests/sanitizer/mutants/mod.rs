@@ -18,8 +18,8 @@ use std::collections::BTreeMap;
 
 use crate::compare::{gpu, same_faults, same_outputs};
 use crate::device::Loaded;
-use crate::model::{Model, Program};
-use crate::proofs::Prover;
+use oracle::model::{Model, Program};
+use oracle::claims::Prover;
 use edits::Mistake::{self, HalvedIndex, NoBarrier, NoGuard, PlainAtomic};
 use subjects::Subject;
 

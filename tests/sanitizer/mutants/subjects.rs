@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use super::edits::without_comments;
-use crate::model::{Call, Program};
+use oracle::model::{Call, Program};
 
 pub(super) struct Subject {
     /// The last of its files, and its entry point.
@@ -62,6 +62,17 @@ pub(super) fn kernels() -> Vec<Subject> {
     let kernel = |files, entry, width, buffers| {
         Subject::new("kernels/src", files, entry, [width, 1, 1], buffers)
     };
+
+    let mut arena_squares = kernel(
+            "float/bits tiling/vec4 arena/tile_index norm/totals norm/squares optimiser/inactive optimiser/flat",
+            "main",
+            2,
+            buffers! {
+                bins: [0; 80], peaks: [0, 0], origin: [0, 5, 2], tile_index: [1, 17, 0],
+                any_inactive: [1], group_of: [INACTIVE, 0], gradients: quarters(17 * 1024),
+            },
+        );
+    arena_squares.program.overrides.push(("may_saturate", 1.0));
 
     let mut columns = kernel(
         "columns/block columns/words",
@@ -142,15 +153,7 @@ pub(super) fn kernels() -> Vec<Subject> {
                 a: quarters(300), b: quarters(70), c: [0], d: [0], e: [0], f: [0],
             },
         ),
-        kernel(
-            "float/bits tiling/vec4 arena/tile_index norm/totals norm/squares optimiser/inactive optimiser/flat",
-            "main",
-            2,
-            buffers! {
-                bins: [0; 80], peaks: [0, 0], origin: [0, 5, 2], tile_index: [1, 17, 0],
-                any_inactive: [1], group_of: [INACTIVE, 0], gradients: quarters(17 * 1024),
-            },
-        ),
+        arena_squares,
         kernel(
             "float/bits norm/totals norm/measurement norm/measure norm/finish",
             "main",

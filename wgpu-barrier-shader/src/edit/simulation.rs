@@ -1,7 +1,7 @@
 //! Makes a shader's floats behave as badly as some back end's may. Only the project's tests use it.
 
 use naga::{
-    BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar, ScalarKind,
+    BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar,
 };
 
 use super::editor::{Editor, edit_functions};
@@ -30,7 +30,7 @@ impl Arithmetic {
 
 fn saturate(editor: &mut Editor<'_>) {
     for (handle, expression) in editor.expressions() {
-        if let Expression::As { expr, .. } = expression
+        if let Expression::As { expr, target } = expression
             && editor.type_of(handle).scalar() == Some(Scalar::F16)
             && is_f32(editor, expr)
         {
@@ -40,7 +40,7 @@ fn saturate(editor: &mut Editor<'_>) {
             let accept = editor.add(clamp);
             let condition = is_finite(editor, expr);
             let expr = editor.add(Expression::Select { condition, accept, reject: expr });
-            editor.replace(handle, Expression::As { expr, kind: ScalarKind::Float, convert: Some(2) });
+            editor.replace(handle, Expression::As { expr, target });
         }
     }
 }

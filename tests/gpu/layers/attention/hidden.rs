@@ -1,6 +1,5 @@
 //! A number that is not finite reaches just the positions that see it.
 
-use super::shape::Inputs;
 use super::*;
 
 for_both_types! {
@@ -56,7 +55,7 @@ fn check_output(shape: Shape, run: impl Fn(&Inputs) -> Result<Vec<f32>>) -> Test
 }
 
 pub(super) fn check_whole_sequences<T: Element>(gpu: &Context, shape: Shape) -> Test {
-    let run = |inputs: &Inputs| shape.run::<T>(gpu, inputs);
+    let run = |inputs: &Inputs| block_on(shape.run::<T>(gpu, inputs));
     check_output(shape, |inputs| run(inputs).map(|[y, ..]| y))?;
     let clean = run(&shape.inputs())?;
     assert_eq!(run(&with_masked_keys_spoilt(shape))?, clean);
@@ -90,5 +89,5 @@ fn whole_sequences<T: Element>() -> Test {
 
 fn cache<T: Element>() -> Test {
     let shape = Shape { queries: 19, keys: 19, head_width: 67, ..CAUSAL };
-    check_output(shape, |inputs| shape.run_cached::<T>(unsanitized(), inputs))
+    check_output(shape, |inputs| block_on(shape.run_cached::<T>(unsanitized(), inputs)))
 }

@@ -1,17 +1,16 @@
 //! Attention.
 
 mod hidden;
-mod shape;
 mod sizes;
 
+use checks::layers::attention::{CAUSAL, Inputs, Shape};
 use wgpu_barrier::Variable;
 use wgpu_barrier_kernels::Error;
 use wgpu_barrier_kernels::layers::{
-    Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
+    Attention, KeyValueCache, Qkv, attention, cached_attention,
 };
 
 use super::*;
-use shape::{CAUSAL, Shape};
 
 const SEQUENCES: usize = CAUSAL.sequences;
 
@@ -21,29 +20,7 @@ for_both_types! {
 }
 
 fn whole_sequences<T: Element>() -> Test {
-    let causal = CAUSAL;
-    let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 67, is_causal: false, ..causal };
-    let late = Shape { queries: 5, keys: 131, is_masked: false, ..causal };
-    let short = Shape { queries: 19, keys: 19, head_width: 17, ..causal };
-    for (case, shape) in [("causal", causal), ("short", short), ("wide", wide), ("late", late)] {
-        let mask = gpu().buffer_from(&shape.mask())?;
-        let layer = shape.layer(mask.read());
-        check::<T, 3>(
-            gpu(),
-            &format!("attention_{case}"),
-            shape.lens(),
-            |inputs| shape.reference(inputs),
-            |encoder, tokens| {
-                let Tokens { inputs: [q, k, v], mut y, dy, gradients: [dq, dk, dv] } = tokens;
-                let qkv = Qkv::Separate { q, k, v };
-                let mut log_sums = encoder.scratch(SEQUENCES * shape.queries * shape.heads)?;
-                attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
-                let saved = AttentionSaved::new(qkv, y.read(), log_sums.read());
-                attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
-            },
-        )?;
-    }
-    Ok(())
+    Ok(block_on(checks::layers::attention::whole_sequences::<T>(gpu()))?)
 }
 
 #[test]
@@ -55,8 +32,8 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 68, is_causal: false, ..causal };
     for shape in [causal, wide] {
         let inputs = shape.inputs();
-        let found = shape.run::<f16>(cores, &inputs)?;
-        let portable = shape.run::<f16>(gpu(), &inputs)?;
+        let found = block_on(shape.run::<f16>(cores, &inputs))?;
+        let portable = block_on(shape.run::<f16>(gpu(), &inputs))?;
         assert_close("y", &found[0], &shape.expected(&inputs)[0], f16::TOLERANCE);
         for (found, portable) in found.iter().zip(&portable) {
             assert_close("a result", found, portable, f16::TOLERANCE);

@@ -6,7 +6,7 @@ use super::*;
 
 pub(super) fn check<T: Element>(gpu: &Context, shape: Shape) -> Test {
     let inputs = shape.inputs();
-    let found = shape.run::<T>(gpu, &inputs)?;
+    let found = block_on(shape.run::<T>(gpu, &inputs))?;
     for (tensor, (found, expected)) in found.iter().zip(shape.expected(&inputs)).enumerate() {
         let what = format!("{} of {shape:?}", ["y", "dq", "dk", "dv"][tensor]);
         assert_close(&what, found, &expected, T::TOLERANCE.max(1e-4));
@@ -81,7 +81,7 @@ fn what_is_past_a_grid_or_a_binding_is_cut_into_pieces() -> Test {
     check::<f32>(tiny, long)?;
     let short = Shape { sequences: 5, queries: 5, keys: 5, ..long };
     let inputs = short.inputs();
-    let cached = short.run_cached::<f32>(tiny, &inputs)?;
+    let cached = block_on(short.run_cached::<f32>(tiny, &inputs))?;
     assert_close("cached", &cached, &short.expected(&inputs)[0], f32::TOLERANCE);
     check::<f32>(gpu(), Shape { sequences: 70_000, queries: 1, keys: 2, heads: 1, ..CAUSAL })
 }
@@ -90,7 +90,7 @@ fn what_is_past_a_grid_or_a_binding_is_cut_into_pieces() -> Test {
 fn a_head_that_a_software_adapter_cannot_finish_is_refused_there() -> Test {
     let shape = Shape { sequences: 1, queries: 1, keys: 2, heads: 1, head_width: 5000, ..CAUSAL };
     if gpu().encoder().is_on_cpu() {
-        let refused = shape.run::<f32>(gpu(), &shape.inputs());
+        let refused = block_on(shape.run::<f32>(gpu(), &shape.inputs()));
         assert_refused!(refused, Error::TooLarge { value: 5000, .. }, "`head_width` of attention");
         return Ok(());
     }

@@ -2,17 +2,15 @@
 //!
 //! `SHADERS=25000` runs a million calls, and `SHADERS=17..18` those of one shader.
 
-mod claims;
-mod values;
-
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::compare::{gpu, same_faults};
 use crate::device::Loaded;
-use crate::generator::{Generated, Mix, Options, generate};
-use crate::model::{Call, Model};
+use oracle::generator::{Mix, Options};
+use oracle::model::Call;
 use crate::seeds::{failing_seeds, seeds};
-pub(crate) use claims::{Claims, Prover};
+use oracle::case::Case;
+use oracle::claims::Claims;
 
 const DEFAULT_SHADERS: u64 = 400;
 const CALLS_A_SHADER: usize = 40;
@@ -34,12 +32,6 @@ const MIXES: &[Mix] = &[
     Mix::ALL,
 ];
 
-struct Case {
-    shader: Generated,
-    prover: Prover,
-    model: Model,
-}
-
 /// How many calls the model has run with each claim, and how many it gave up.
 #[derive(Debug, Default)]
 struct Tally {
@@ -50,56 +42,19 @@ struct Tally {
     unfinished: AtomicUsize,
 }
 
-impl Case {
-    fn new(seed: u64, options: Options) -> Self {
-        let shader = generate(seed, options);
-        Self { prover: Prover::new(&shader.program), model: Model::new(&shader.program), shader }
-    }
-
-    /// A call, and what is claimed of it. Every other one has buffers as short as the conditions
-    /// allow, since a wrong bound would show there. The rest leave room for guarded accesses to meet.
-    fn call(&mut self, number: usize) -> (Call, Claims) {
-        let mut call = self.shader.call(self.model.workgroup_size());
-        // No grid here covers a long output.
-        if number % 4 == 3 {
-            call.buffers.get_mut("o").unwrap().truncate(1 + number / 4);
-        }
-        let claims = self.prover.claims(&call);
-        if number.is_multiple_of(2) && claims != Claims::default() {
-            for name in ["a", "o", "counters"] {
-                self.shorten(&mut call, name, claims);
-            }
-        }
-        (call, claims)
-    }
-
-    /// Bisects for the shortest length of a buffer at which the claims stay the same.
-    fn shorten(&self, call: &mut Call, name: &str, claims: Claims) {
-        let mut too_short = 0;
-        while too_short + 1 < call.buffers[name].len() {
-            let words = call.buffers.get_mut(name).unwrap();
-            let len = too_short.midpoint(words.len());
-            let tail = words.split_off(len);
-            if self.prover.claims(call) != claims {
-                call.buffers.get_mut(name).unwrap().extend(tail);
-                too_short = len;
-            }
-        }
-    }
-
-    fn hold_to_model(mut self, tally: &Tally) {
-        let has_short_loops = self.shader.has_short_loops;
+    fn hold_to_model(mut case: Case, tally: &Tally) {
+        let has_short_loops = case.shader.has_short_loops;
         for number in 0..CALLS_A_SHADER {
-            let (call, claims) = self.call(number);
+            let (call, claims) = case.call(number);
             let claims = Claims { ends: claims.ends && has_short_loops, ..claims };
             if claims == Claims::default() {
                 continue;
             }
             let most_turns = if claims.ends { call.most_turns } else { FEW_TURNS };
             let call = Call { most_turns, ..call };
-            let run = self.model.run(&call);
+            let run = case.model.run(&call);
             if let Err(problem) = claims.hold_in(run.as_ref(), has_short_loops) {
-                self.shader.fail(&call, &problem);
+                case.shader.fail(&call, &problem);
             }
             tally.unfinished.fetch_add(run.is_err().into(), Relaxed);
             tally.no_race.fetch_add((claims.no_race && run.is_ok()).into(), Relaxed);
@@ -108,7 +63,6 @@ impl Case {
             tally.ends.fetch_add((claims.ends && run.is_ok()).into(), Relaxed);
         }
     }
-}
 
 #[test]
 #[ignore = "long; scripts/test-long runs it"]
@@ -117,7 +71,7 @@ fn what_is_proved_and_accepted_is_clean_in_the_model() {
     let options = Options { mixes: MIXES, is_for_device: false };
     let tally = Tally::default();
     let failures =
-        failing_seeds(seeds.clone(), |seed| Case::new(seed, options).hold_to_model(&tally));
+        failing_seeds(seeds.clone(), |seed| hold_to_model(Case::new(seed, options), &tally));
     assert!(failures.is_empty(), "the seeds {failures:?} fail");
 
     let calls = seeds.clone().count() * CALLS_A_SHADER;

@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 /// Every subgroup but the last is full.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Subgroups {
-    pub(crate) size: u32,
-    pub(crate) mapping: Mapping,
+pub struct Subgroups {
+    pub size: u32,
+    pub mapping: Mapping,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Mapping {
+pub enum Mapping {
     /// Each subgroup has the next run of `local_invocation_index`, as on most devices.
     Consecutive,
     /// Invocations are dealt to the subgroups in turn, from the last invocation to the first.

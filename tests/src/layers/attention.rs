@@ -1,5 +1,6 @@
-//! A case of attention, what it should give, and what it gives.
+//! Attention.
 
+use wgpu_barrier::Variable;
 use wgpu_barrier_kernels::layers::{
     Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
 };
@@ -7,17 +8,17 @@ use wgpu_barrier_kernels::layers::{
 use super::*;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shape {
-    pub(super) sequences: usize,
-    pub(super) queries: usize,
-    pub(super) keys: usize,
-    pub(super) heads: usize,
-    pub(super) head_width: usize,
-    pub(super) is_causal: bool,
-    pub(super) is_masked: bool,
+pub struct Shape {
+    pub sequences: usize,
+    pub queries: usize,
+    pub keys: usize,
+    pub heads: usize,
+    pub head_width: usize,
+    pub is_causal: bool,
+    pub is_masked: bool,
 }
 
-pub(super) const CAUSAL: Shape = Shape {
+pub const CAUSAL: Shape = Shape {
     sequences: 2,
     queries: 67,
     keys: 67,
@@ -28,30 +29,30 @@ pub(super) const CAUSAL: Shape = Shape {
 };
 
 /// `q`, `k`, `v` and `dy`.
-pub(super) type Inputs = [Vec<f64>; 4];
+pub type Inputs = [Vec<f64>; 4];
 
 impl Shape {
-    pub(super) fn width(self) -> usize {
+    pub fn width(self) -> usize {
         self.heads * self.head_width
     }
 
-    pub(super) fn lens(self) -> [usize; 3] {
+    pub fn lens(self) -> [usize; 3] {
         [self.queries, self.keys, self.keys]
             .map(|positions| self.sequences * positions * self.width())
     }
 
-    pub(super) fn inputs(self) -> Inputs {
+    pub fn inputs(self) -> Inputs {
         [0, 1, 2, 3].map(|tensor| numbers(tensor, self.lens()[tensor % 3]))
     }
 
     /// It hides the very first key, so that a causal query sees none.
-    pub(super) fn mask(self) -> Vec<u32> {
+    pub fn mask(self) -> Vec<u32> {
         (0..self.sequences * self.keys)
             .map(|key| (!self.is_masked || key % 7 != 0).into())
             .collect()
     }
 
-    pub(super) fn layer(self, mask: Read<'_, [u32]>) -> Attention<'_> {
+    pub fn layer(self, mask: Read<'_, [u32]>) -> Attention<'_> {
         let mut layer = Attention::new(self.sequences, self.queries, self.heads, self.head_width)
             .keys(self.keys);
         if self.is_causal {
@@ -63,7 +64,7 @@ impl Shape {
         layer
     }
 
-    pub(super) fn reference(self, [q, k, v]: &[Vec<f64>; 3]) -> Vec<f64> {
+    pub fn reference(self, [q, k, v]: &[Vec<f64>; 3]) -> Vec<f64> {
         let mut y = vec![0.0; q.len()];
         self.each_weight(q, k, |query, key, weight| {
             (0..self.head_width).for_each(|i| y[query + i] += weight * v[key + i]);
@@ -72,7 +73,7 @@ impl Shape {
     }
 
     /// `y`, and the gradients of `q`, `k` and `v`.
-    pub(super) fn expected(self, [q, k, v, dy]: &Inputs) -> [Vec<f64>; 4] {
+    pub fn expected(self, [q, k, v, dy]: &Inputs) -> [Vec<f64>; 4] {
         let y = self.reference(&[q, k, v].map(Vec::clone));
         let [mut dq, mut dk, mut dv] = self.lens().map(|len| vec![0.0; len]);
         let channels = 0..self.head_width;
@@ -112,7 +113,7 @@ impl Shape {
     }
 
     /// What the device gives for [`Self::expected`].
-    pub(super) fn run<T: Element>(self, gpu: &Context, inputs: &Inputs) -> Result<[Vec<f32>; 4]> {
+    pub async fn run<T: Element>(self, gpu: &Context, inputs: &Inputs) -> Result<[Vec<f32>; 4]> {
         let mask = gpu.buffer_from(&self.mask())?;
         let layer = self.layer(mask.read());
         let [q, k, v, dy] = inputs.each_ref().map(|input| upload::<T>(gpu, input));
@@ -126,11 +127,11 @@ impl Shape {
         let gradients = Qkv::Separate { q: dq.write(), k: dk.write(), v: dv.write() };
         attention_backward(&mut encoder, layer, saved, dy.read(), gradients)?;
         encoder.submit()?;
-        Ok([y, dq, dk, dv].map(|buffer| download(gpu, &buffer)))
+        Ok([download(gpu, &y).await, download(gpu, &dq).await, download(gpu, &dk).await, download(gpu, &dv).await])
     }
 
     /// `y`, from one call that fills a cache.
-    pub(super) fn run_cached<T: Element>(self, gpu: &Context, inputs: &Inputs) -> Result<Vec<f32>> {
+    pub async fn run_cached<T: Element>(self, gpu: &Context, inputs: &Inputs) -> Result<Vec<f32>> {
         let mask = gpu.buffer_from(&self.mask())?;
         let [q, k, v, mut y] = inputs.each_ref().map(|input| upload::<T>(gpu, input));
         let qkv = Qkv::Separate { q: q.read(), k: k.read(), v: v.read() };
@@ -139,6 +140,40 @@ impl Shape {
         let layer = self.layer(mask.read());
         cached_attention(&mut encoder, layer, qkv, &mut cache, &Variable::new(0), y.write())?;
         encoder.submit()?;
-        Ok(download(gpu, &y))
+        Ok(download(gpu, &y).await)
     }
+}
+
+pub async fn whole_sequences<T: Element>(gpu: &Context) -> Result<()> {
+    let causal = CAUSAL;
+    let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 67, is_causal: false, ..causal };
+    let late = Shape { queries: 5, keys: 131, is_masked: false, ..causal };
+    let short = Shape { queries: 19, keys: 19, head_width: 17, ..causal };
+    for (case, shape) in [("causal", causal), ("short", short), ("wide", wide), ("late", late)] {
+        let mask = gpu.buffer_from(&shape.mask())?;
+        let layer = shape.layer(mask.read());
+        check::<T, 3>(
+            gpu,
+            &format!("attention_{case}"),
+            shape.lens(),
+            |inputs| shape.reference(inputs),
+            |encoder, tokens| {
+                let Tokens { inputs: [q, k, v], mut y, dy, gradients: [dq, dk, dv] } = tokens;
+                let qkv = Qkv::Separate { q, k, v };
+                let mut log_sums = encoder.scratch(shape.sequences * shape.queries * shape.heads)?;
+                attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
+                let saved = AttentionSaved::new(qkv, y.read(), log_sums.read());
+                attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
+            },
+        ).await?;
+    }
+    Ok(())
+}
+
+/// One call that fills a cache.
+pub async fn cached<T: Element>(gpu: &Context) -> Result<()> {
+    let inputs = CAUSAL.inputs();
+    let [expected, ..] = CAUSAL.expected(&inputs);
+    assert_close("cached", &CAUSAL.run_cached::<T>(gpu, &inputs).await?, &expected, T::TOLERANCE);
+    Ok(())
 }

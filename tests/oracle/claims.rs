@@ -6,10 +6,10 @@ use wgpu_barrier_shader::model::{BindingKind, Doubt, Subject};
 use wgpu_barrier_shader::reflect::{Description, Shader};
 use wgpu_barrier_shader::source::Source;
 
-use crate::compare::Agreement;
+use crate::Agreement;
 use crate::model::{Call, Program, Stuck, Verdict};
 
-pub(crate) struct Prover {
+pub struct Prover {
     proof: Analysis,
     description: Description,
     overrides: Vec<(&'static str, f64)>,
@@ -17,16 +17,16 @@ pub(crate) struct Prover {
 
 /// What is proved, under conditions that the call meets.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Claims {
-    pub(crate) no_race: bool,
-    pub(crate) in_bounds: bool,
-    pub(crate) ends: bool,
+pub struct Claims {
+    pub no_race: bool,
+    pub in_bounds: bool,
+    pub ends: bool,
     /// That all of `o` is written.
-    pub(crate) fills: bool,
+    pub fills: bool,
 }
 
 impl Prover {
-    pub(crate) fn new(program: &Program) -> Self {
+    pub fn new(program: &Program) -> Self {
         let source = Source::new("shader.wgsl", &program.text);
         let shader = Shader::parse(&source)
             .unwrap_or_else(|error| panic!("{}\n{}", error.message, program.text));
@@ -43,7 +43,7 @@ impl Prover {
         Self { proof, description: entry.describe(), overrides: program.overrides.clone() }
     }
 
-    pub(crate) fn claims(&self, call: &Call) -> Claims {
+    pub fn claims(&self, call: &Call) -> Claims {
         let conditions = &self.proof.conditions;
         let values = conditions.evaluate(|position| {
             let parameter = &conditions.parameters[position];
@@ -96,7 +96,7 @@ impl Prover {
 
 impl Claims {
     /// A run that is given up for its length says nothing, unless every loop that ends `is_short`.
-    pub(crate) fn hold_in(self, run: Result<&Verdict, &Stuck>, is_short: bool) -> Agreement {
+    pub fn hold_in(self, run: Result<&Verdict, &Stuck>, is_short: bool) -> Agreement {
         match run {
             Ok(verdict) if self.no_race && !verdict.races.is_empty() => {
                 Err(format!("it is proved not to race, and does on {:?}", verdict.races))

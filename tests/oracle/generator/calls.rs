@@ -6,13 +6,13 @@ use super::{Family, Generated};
 use crate::model::{Buffers, Call, Mapping, Subgroups};
 
 /// The most invocations in a workgroup.
-pub(crate) const MOST_LANES: usize = 100;
+pub const MOST_LANES: usize = 100;
 const LONGEST: u32 = 96;
 const ROWS: &[[u32; 3]] = &[[1, 1, 1], [2, 1, 1], [2, 1, 1], [3, 1, 1], [7, 1, 1]];
 const GRIDS: &[[u32; 3]] = &[[1, 2, 1], [1, 4, 1], [2, 2, 1], [3, 2, 1], [1, 1, 2], [2, 1, 2]];
 
 impl Generated {
-    pub(crate) fn call(&mut self, workgroup_size: [u32; 3]) -> Call {
+    pub fn call(&mut self, workgroup_size: [u32; 3]) -> Call {
         let rng = &mut self.rng;
         // A shader that ignores the y axis races as soon as the grid has one, which shows little.
         let uses_y = ["g.y", "w.y"].iter().any(|id| self.program.text.contains(id));
@@ -42,7 +42,7 @@ impl Generated {
     }
 
     /// Gives a call other inputs in storage, and keeps its grid, its lengths and its uniforms.
-    pub(crate) fn change_data(&mut self, call: &mut Call, workgroup_size: [u32; 3]) {
+    pub fn change_data(&mut self, call: &mut Call, workgroup_size: [u32; 3]) {
         let mut other = self.call(workgroup_size).buffers;
         for name in ["a", "q", "total", "counters"] {
             call.buffers.insert(name.into(), other.remove(name).unwrap());

@@ -1,16 +1,14 @@
 //! A proof is worth only what the compiler makes of the shader. So random shaders run as a user's
 //! do, without the checks that their proofs make needless, and must compute what the model does.
-//!
-//! `VALUES=5000` runs the first 5,000, and `VALUES=17..18` runs one.
 
-use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Shader, WgslType, Write, wgpu};
+use std::ops::Range;
 
-use super::Case;
+use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Shader, WgslType, Write};
+
+use crate::case::Case;
 use crate::generator::{MOST_LANES, Mix, Options};
 use crate::model::{Buffers, Call};
-use crate::seeds::seeds;
 
-const DEFAULT_SHADERS: u64 = 120;
 const CALLS_A_SHADER: usize = 8;
 /// `Random` has no fields for the buffers of planned accesses.
 const OPTIONS: Options = Options {
@@ -74,12 +72,17 @@ fn run(gpu: &Context, shader: &Shader, case: &Case, call: &Call) -> Result<Buffe
     Ok(Buffers::from([("o".into(), o.wait()?), ("total".into(), vec![total.wait()?])]))
 }
 
-fn compare_on(backends: wgpu::Backends) {
-    let gpu = Context::builder().backends(backends).sanitize(false).blocking().unwrap();
-    let seeds = seeds("VALUES", DEFAULT_SHADERS);
-    let mut compared = 0;
-    let mut proved = 0;
-    for seed in seeds.clone() {
+/// How many calls have agreed with the model.
+#[derive(Default)]
+pub struct Tally {
+    pub compared: usize,
+    pub proved: usize,
+}
+
+/// Panics at the first call that does not.
+pub fn compare(gpu: &Context, seeds: Range<u64>) -> Tally {
+    let mut tally = Tally::default();
+    for seed in seeds {
         let mut case = Case::new(seed, OPTIONS);
         let shader = Shader::from_source(&case.shader.program.text).unwrap();
         for number in 0..CALLS_A_SHADER {
@@ -88,7 +91,7 @@ fn compare_on(backends: wgpu::Backends) {
             let Some(verdict) = case.model.run(&call).ok().filter(|run| run.is_clean()) else {
                 continue;
             };
-            let found = match run(&gpu, &shader, &case, &call) {
+            let found = match run(gpu, &shader, &case, &call) {
                 Ok(found) => found,
                 Err(wgpu_barrier::Error::BadGrid { .. }) => continue,
                 Err(error) => case.shader.fail(&call, &error.to_string()),
@@ -99,23 +102,9 @@ fn compare_on(backends: wgpu::Backends) {
                         .fail(&call, &format!("`{name}` is {:?}, not {expected:?}", found[name]));
                 }
             }
-            compared += 1;
-            proved += usize::from(claims.in_bounds && claims.ends);
+            tally.compared += 1;
+            tally.proved += usize::from(claims.in_bounds && claims.ends);
         }
     }
-    let adapter = gpu.adapter_info().name;
-    println!(
-        "shaders {seeds:?} on {adapter}: {compared} calls agree, of which {proved} are proved"
-    );
-    assert!(seeds.count() < 100 || proved > 200);
-}
-
-#[test]
-fn vulkan_computes_what_the_model_does() {
-    compare_on(wgpu::Backends::VULKAN);
-}
-
-#[test]
-fn opengl_computes_what_the_model_does() {
-    compare_on(wgpu::Backends::GL);
+    tally
 }

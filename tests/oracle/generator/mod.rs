@@ -10,6 +10,7 @@ mod declarations;
 mod plans;
 mod statements;
 mod template;
+#[cfg(test)]
 mod tests;
 
 use std::ops::Range;
@@ -18,10 +19,10 @@ use fastrand::Rng;
 
 use crate::model::{Call, Program};
 use arrays::{ARRAYS, Plan};
-pub(crate) use calls::MOST_LANES;
+pub use calls::MOST_LANES;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Family {
+pub enum Family {
     /// Accesses to data of many types, which plans and guards keep clean unless the writer slips.
     Planned,
     /// Variables, loops and arithmetic that may wrap or divide by zero. It cannot race or stray.
@@ -34,27 +35,27 @@ pub(crate) enum Family {
 
 /// A kind of shader: the families of its statements, how many it has, and how deep they nest.
 #[derive(Debug)]
-pub(crate) struct Mix {
-    pub(crate) families: &'static [Family],
-    pub(crate) statements: Range<u32>,
-    pub(crate) depth: u32,
+pub struct Mix {
+    pub families: &'static [Family],
+    pub statements: Range<u32>,
+    pub depth: u32,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Options {
+pub struct Options {
     /// Each shader is of one of these.
-    pub(crate) mixes: &'static [Mix],
+    pub mixes: &'static [Mix],
     /// Leaves out all that a device may do otherwise than the model: subgroups, atomics whose order
     /// matters, and any index or branch that a race or a stray load could change.
-    pub(crate) is_for_device: bool,
+    pub is_for_device: bool,
 }
 
-pub(crate) struct Generated {
+pub struct Generated {
     seed: u64,
-    pub(crate) program: Program,
-    pub(crate) families: &'static [Family],
+    pub program: Program,
+    pub families: &'static [Family],
     /// Whether each loop that ends at all ends within a few dozen turns.
-    pub(crate) has_short_loops: bool,
+    pub has_short_loops: bool,
     rng: Rng,
 }
 
@@ -96,21 +97,21 @@ struct Scope {
 impl Generated {
     /// Prints the shader, and fails the test.
     #[track_caller]
-    pub(crate) fn fail(&self, call: &Call, problem: &str) -> ! {
+    pub fn fail(&self, call: &Call, problem: &str) -> ! {
         let lines = (1..).zip(self.program.text.lines());
         let text = String::from_iter(lines.map(|(number, line)| format!("{number:3} {line}\n")));
-        panic!("{text}{:?}, {call:?}\nseed {}: {problem}", self.program.overrides, self.seed)
+        panic!("seed {}: {problem}\n{text}{:?}, {call:?}", self.seed, self.program.overrides)
     }
 }
 
 impl Mix {
-    pub(crate) const PLANNED: Self = Self::new(&[Family::Planned], 3..8, 2);
-    pub(crate) const ARITHMETIC: Self = Self::new(&[Family::Arithmetic], 1..5, 3);
-    pub(crate) const CARELESS: Self = Self::new(&[Family::Arithmetic, Family::Careless], 1..5, 3);
-    pub(crate) const IDIOM: Self = Self::new(&[Family::Idiom], 1..2, 0);
-    pub(crate) const IDIOMS: Self =
+    pub const PLANNED: Self = Self::new(&[Family::Planned], 3..8, 2);
+    pub const ARITHMETIC: Self = Self::new(&[Family::Arithmetic], 1..5, 3);
+    pub const CARELESS: Self = Self::new(&[Family::Arithmetic, Family::Careless], 1..5, 3);
+    pub const IDIOM: Self = Self::new(&[Family::Idiom], 1..2, 0);
+    pub const IDIOMS: Self =
         Self::new(&[Family::Idiom, Family::Idiom, Family::Careless], 2..3, 1);
-    pub(crate) const ALL: Self =
+    pub const ALL: Self =
         Self::new(&[Family::Planned, Family::Arithmetic, Family::Careless, Family::Idiom], 2..5, 1);
 
     const fn new(families: &'static [Family], statements: Range<u32>, depth: u32) -> Self {
@@ -118,7 +119,7 @@ impl Mix {
     }
 }
 
-pub(crate) fn generate(seed: u64, options: Options) -> Generated {
+pub fn generate(seed: u64, options: Options) -> Generated {
     let mut rng = Rng::with_seed(seed);
     let mix = rng.choice(options.mixes).unwrap();
     let mut writer = Writer::new(rng.fork(), mix.families, options.is_for_device);

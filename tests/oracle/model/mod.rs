@@ -15,6 +15,7 @@ mod invocation;
 mod memory;
 mod races;
 mod subgroups;
+#[cfg(test)]
 mod tests;
 mod value;
 
@@ -30,57 +31,57 @@ use wgpu_barrier_shader::naga::{
 
 use invocation::{Invocation, State};
 use memory::Variable;
-pub(crate) use subgroups::{Mapping, Subgroups};
+pub use subgroups::{Mapping, Subgroups};
 use value::Value;
 
 /// Well below the 65,535 turns after which lavapipe cuts a shader's loops short.
 const MOST_TURNS: u32 = 5000;
 
 /// The words of each binding, by its name in WGSL.
-pub(crate) type Buffers = BTreeMap<String, Vec<u32>>;
+pub type Buffers = BTreeMap<String, Vec<u32>>;
 
 /// An entry point.
 #[derive(Clone, Debug)]
-pub(crate) struct Program {
-    pub(crate) text: String,
-    pub(crate) entry: &'static str,
-    pub(crate) overrides: Vec<(&'static str, f64)>,
+pub struct Program {
+    pub text: String,
+    pub entry: &'static str,
+    pub overrides: Vec<(&'static str, f64)>,
 }
 
 /// What one dispatch is given.
 #[derive(Clone, Debug)]
-pub(crate) struct Call {
-    pub(crate) workgroups: [u32; 3],
-    pub(crate) buffers: Buffers,
-    pub(crate) subgroups: Subgroups,
+pub struct Call {
+    pub workgroups: [u32; 3],
+    pub buffers: Buffers,
+    pub subgroups: Subgroups,
     /// The turns of all its loops after which an invocation is given up.
-    pub(crate) most_turns: u32,
+    pub most_turns: u32,
 }
 
 /// What a dispatch did. Lines count from 1.
 #[derive(Debug, Default)]
-pub(crate) struct Verdict {
+pub struct Verdict {
     /// The lines of each two accesses that race, in both orders.
-    pub(crate) races: BTreeSet<[u32; 2]>,
+    pub races: BTreeSet<[u32; 2]>,
     /// Those of them that are not two stores of one constant.
-    pub(crate) harmful_races: BTreeSet<[u32; 2]>,
+    pub harmful_races: BTreeSet<[u32; 2]>,
     /// The lines of each two atomic accesses that lose an update, in both orders.
-    pub(crate) lost_updates: BTreeSet<[u32; 2]>,
+    pub lost_updates: BTreeSet<[u32; 2]>,
     /// The lines that access something out of bounds, or that make the pointer for such an access.
-    pub(crate) strays: BTreeSet<u32>,
+    pub strays: BTreeSet<u32>,
     /// Those of them that write, or whose value a statement has used.
-    pub(crate) used_strays: BTreeSet<u32>,
+    pub used_strays: BTreeSet<u32>,
     /// Those of them whose value a `select` has not chosen.
-    pub(crate) dropped_strays: BTreeSet<u32>,
+    pub dropped_strays: BTreeSet<u32>,
     /// The writable buffers in which something was never stored to.
-    pub(crate) unfilled: BTreeSet<String>,
+    pub unfilled: BTreeSet<String>,
     /// The storage buffers that the shader can write, as it left them.
-    pub(crate) outputs: Buffers,
+    pub outputs: Buffers,
 }
 
 /// Why a dispatch did not end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stuck {
+pub enum Stuck {
     /// An invocation went round its loops more often than the call allows.
     InLoop,
     /// The invocations of a workgroup did not all come to the same barrier.
@@ -88,7 +89,7 @@ pub(crate) enum Stuck {
 }
 
 /// An entry point that is ready to run.
-pub(crate) struct Model {
+pub struct Model {
     /// Has only that entry point and what it uses. Its sizes depend on no override.
     module: Module,
     overrides: Vec<(&'static str, f64)>,
@@ -109,26 +110,26 @@ struct Dispatch<'a> {
 }
 
 impl Program {
-    pub(crate) fn new(text: impl Into<String>) -> Self {
+    pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), entry: "main", overrides: Vec::new() }
     }
 }
 
 impl Call {
-    pub(crate) fn new(workgroups: [u32; 3], buffers: Buffers) -> Self {
+    pub fn new(workgroups: [u32; 3], buffers: Buffers) -> Self {
         Self { workgroups, buffers, subgroups: Subgroups::default(), most_turns: MOST_TURNS }
     }
 }
 
 impl Verdict {
     /// Whether it neither races nor strays, even harmlessly. It may still lose an update.
-    pub(crate) fn is_clean(&self) -> bool {
+    pub fn is_clean(&self) -> bool {
         self.races.is_empty() && self.strays.is_empty()
     }
 }
 
 impl Model {
-    pub(crate) fn new(program: &Program) -> Self {
+    pub fn new(program: &Program) -> Self {
         let text = &program.text;
         let mut module = naga::front::wgsl::parse_str(text)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(text)));
@@ -169,12 +170,12 @@ impl Model {
         module
     }
 
-    pub(crate) fn workgroup_size(&self) -> [u32; 3] {
+    pub fn workgroup_size(&self) -> [u32; 3] {
         self.module.entry_points[0].workgroup_size
     }
 
     /// Whether the line is in the entry point or in a function that it may call.
-    pub(crate) fn has_code_on(&self, line: u32) -> bool {
+    pub fn has_code_on(&self, line: u32) -> bool {
         let helpers = self.module.functions.iter().map(|(_, function)| function);
         helpers.chain([&self.module.entry_points[0].function]).any(|function| {
             let whole = Span::total_span(function.body.span_iter().map(|(_, &span)| span));
@@ -183,7 +184,7 @@ impl Model {
         })
     }
 
-    pub(crate) fn run(&self, call: &Call) -> Result<Verdict, Stuck> {
+    pub fn run(&self, call: &Call) -> Result<Verdict, Stuck> {
         let dispatch = Dispatch::new(self, call);
         let initial = |global: &GlobalVariable| {
             let words =
