@@ -51,7 +51,10 @@ fn main() -> ExitCode {
         println!("\nNo check failed.");
         return ExitCode::SUCCESS;
     }
-    println!("\n{failures} of {} checks failed. Please put all of this in a bug report.", checks.len());
+    println!(
+        "\n{failures} of {} checks failed. Please put all of this in a bug report.",
+        checks.len()
+    );
     ExitCode::FAILURE
 }
 
@@ -60,7 +63,8 @@ fn describe(gpu: &Context) {
 
     let info = gpu.adapter_info();
     let limits = gpu.limits();
-    let shown = Features::SHADER_F16 | Features::SUBGROUP | Features::EXPERIMENTAL_COOPERATIVE_MATRIX;
+    let shown =
+        Features::SHADER_F16 | Features::SUBGROUP | Features::EXPERIMENTAL_COOPERATIVE_MATRIX;
     let features = Vec::from_iter((gpu.features() & shown).iter_names().map(|(name, _)| name));
     println!("wgpu-barrier {} on {OS}, {ARCH}", env!("CARGO_PKG_VERSION"));
     println!("adapter   {} ({:?})", info.name, info.device_type);

@@ -50,6 +50,10 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row("training memory", "mixed", baseline, "GiB")
     yield row("a token", "replayed", "pytorch")
     yield row("a token", "replayed", "pytorch, graph")
+    for baseline in ["recorded", "graph"]:
+        yield row(gpt2, "chrome", baseline)
+    for baseline in ["replayed", "pytorch, graph"]:
+        yield row("a token", "chrome", baseline)
 
     for shader in shaders(m):
         if shader.startswith("sanitizer"):
@@ -90,8 +94,8 @@ def main() -> None:
     print(*{line for line in lines if line.startswith("#")}, sep="\n")
     fields = (line.split("\t") for line in lines if "\t" in line)
     measured = {name: float(value) for name, value, _ in fields}
-    if "training step/replayed" not in measured:
-        sys.exit("the Rust benchmarks did not finish")
+    if not {"training step/replayed", "a token/chrome"} <= measured.keys():
+        sys.exit("our benchmarks did not finish")
     # The sanitizer may change which operations a driver fuses, so its differences are only shown.
     exact = [shader for shader in shaders(measured) if not shader.startswith("sanitizer")]
     if wrong := [shader for shader in exact if measured[f"{shader}/different"]]:

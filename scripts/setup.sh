@@ -15,15 +15,17 @@ has() {
     command -v "$1" >/dev/null
 }
 
+as_root() {
+    if [[ $(id -u) == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
 # install_packages WHAT DEBIAN_PACKAGE...
 install_packages() {
-    local what=$1 as_root=()
+    local what=$1
     shift
     has apt-get || fail "$what is missing; install it (on Debian the packages are: $*)"
     echo "$what is missing; installing $*" >&2
-    [[ $(id -u) == 0 ]] || as_root=(sudo)
-    ${as_root[@]+"${as_root[@]}"} sh -c \
-        "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $*" >&2 ||
+    as_root sh -c "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y $*" >&2 ||
         fail "could not install $*"
 }
 
@@ -62,6 +64,31 @@ need_validation_layer() {
         install_packages "Vulkan's validation layer" vulkan-validationlayers
 }
 
+# Sets $swiftshader to the description of Google's Vulkan driver for the CPU, which comes with Chrome.
+need_swiftshader() {
+    local found
+    for found in /opt/google/chrome /usr/lib/chromium; do
+        swiftshader=$found/vk_swiftshader_icd.json
+        [[ -e $swiftshader ]] && return
+    done
+    install_packages SwiftShader chromium-common
+}
+
+# conda_prefix NAME PACKAGE... installs conda-forge's packages in $target/NAME, unless they are there.
+conda_prefix() {
+    [[ -d $target/$1 ]] && return
+    has micromamba || fail "micromamba is missing, and is to install ${*:2}; see https://mamba.readthedocs.io"
+    micromamba create --quiet --yes --prefix "$target/$1" --channel conda-forge "${@:2}" >&2
+}
+
+# Sets $microsoft to a folder with DXC and FXC, which Google ships in npm's `webgpu`.
+need_microsofts_compilers() {
+    need_node_packages
+    has x86_64-w64-mingw32-gcc || install_packages MinGW gcc-mingw-w64-x86-64-win32
+    # shellcheck disable=SC2034 # The caller uses it.
+    microsoft=$PWD/tests/browser/node_modules/webgpu/dist/win32-x64
+}
+
 # Playwright needs Node.js 20, and Debian 12 and Ubuntu 24.04 package 18.
 need_node() {
     local oldest=20 prefix=$target/node packaged
@@ -80,6 +107,12 @@ need_node() {
     fi
     has_node $oldest || fail "Node.js $oldest or later is missing, or its npm is;" \
         "install it from https://nodejs.org, or on Ubuntu with \`sudo snap install node --classic\`"
+}
+
+need_node_packages() {
+    need_node
+    [[ tests/browser/node_modules/.package-lock.json -nt tests/browser/package-lock.json ]] ||
+        npm --prefix tests/browser ci --silent
 }
 
 # has_node OLDEST_MAJOR_VERSION

@@ -21,8 +21,8 @@ pub(crate) fn checks(entry: &EntryPoint<'_>, analysis: &Analysis, allowed: &[Rul
     let unset = overrides.iter().filter(|constant| !constant.has_default);
     let options = Options {
         changes: Changes {
-        entry: entry.name(),
-        constants: &Vec::from_iter(unset.map(|constant| (constant.key.as_str(), ANY_VALUE))),
+            entry: entry.name(),
+            constants: &Vec::from_iter(unset.map(|constant| (constant.key.as_str(), ANY_VALUE))),
             compiler: Compiler::Browser,
             edits: Edits::default(),
             guarded_loops: &[],

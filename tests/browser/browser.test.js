@@ -1,4 +1,4 @@
-// Runs in headless Chromium on its software adapter. scripts/test-browser builds what it needs.
+// Runs in the headless browser that BROWSER names, on a software adapter. scripts/test-browser builds what it needs.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -6,7 +6,8 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname } from "node:path";
 import { after, before, test } from "node:test";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
+import { CHECKS } from "./checks.js";
 
 const ROOT = new URL("../../", import.meta.url);
 const TYPES = {
@@ -15,10 +16,39 @@ const TYPES = {
   ".css": "text/css",
   ".wasm": "application/wasm",
 };
-const CHECKS = "/tests/browser/pkg/browser.js";
+const MODULE = "/tests/browser/pkg/browser.js";
 const LEFT_OUT = "/tests/browser/pkg/left_out.js";
 const SITE = "/examples/web/site/index.html";
 const LIMIT_MS = 240_000;
+
+const LAUNCHERS = {
+  chromium: () =>
+    chromium.launch({
+      executablePath: process.env.CHROMIUM,
+      // Chromium's sandbox does not run as root.
+      chromiumSandbox: process.getuid?.() !== 0 && !process.env.CI,
+      args: [
+        "--enable-unsafe-webgpu",
+        "--use-webgpu-adapter=swiftshader",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
+    }),
+  firefox: () =>
+    firefox.launch({
+      // This drives an ordinary Firefox, and not Playwright's own build.
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX,
+      firefoxUserPrefs: {
+        "dom.webgpu.enabled": true,
+        "gfx.webgpu.ignore-blocklist": true,
+        "network.dns.disabled": true,
+      },
+    }),
+};
 
 const server = createServer(async (request, response) => {
   const { pathname } = new URL(request.url, "http://localhost");
@@ -36,20 +66,7 @@ let browser;
 
 before(async () => {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM,
-    // Chromium's sandbox does not run as root.
-    chromiumSandbox: process.getuid?.() !== 0 && !process.env.CI,
-    args: [
-      "--enable-unsafe-webgpu",
-      "--use-webgpu-adapter=swiftshader",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-      "--disable-quic",
-      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ],
-  });
+  browser = await LAUNCHERS[process.env.BROWSER]();
 });
 
 after(async () => {
@@ -82,29 +99,10 @@ function call(page, name, ...args) {
     await checks.default();
     return checks[name](...args);
   };
-  return page.evaluate(run, [CHECKS, name, args]);
+  return page.evaluate(run, [MODULE, name, args]);
 }
 
-for (const name of [
-  "columns",
-  "norm_and_clip",
-  "adamw_and_accumulation",
-  "skipped_step_and_checkpoint",
-  "pipelined_readback",
-  "other_shaders_and_views",
-  "odd_ranges_and_elements",
-  "long_lists_and_large_downloads",
-  "handed_over_commands",
-  "failed_submission",
-  "destroyed_device",
-  "rewritten_shaders",
-  "a_proved_kernel_refuses_a_bad_call",
-  "a_shader_is_loaded_at_run_time",
-  "the_deepest_shaders_are_checked",
-  "everyday_mistakes_are_errors",
-  "the_sanitizer_names_each_mistake",
-  "the_sanitizer_leaves_correct_kernels_alone",
-]) {
+for (const name of CHECKS) {
   onPage(name.replaceAll("_", " "), "/blank.html", (page) => call(page, name));
 }
 
@@ -161,7 +159,7 @@ onPage("kernels and the probe run in a worker", "/blank.html", async (page) => {
       worker.onmessage = worker.onerror = (event) => resolve(event.data ?? event.message);
     });
   };
-  assert.equal(await page.evaluate(inWorker, CHECKS), "Passed");
+  assert.equal(await page.evaluate(inWorker, MODULE), "Passed");
 });
 
 onPage("the shaders of the native-only examples compile", "/blank.html", async (page) => {
@@ -204,6 +202,29 @@ onPage("a visitor trains, stops and goes on", SITE, async (page) => {
   await untilStep(page, steps + 1);
   assert.ok(Number(await page.textContent("#loss")) < 4.5);
 });
+
+/** A GPU that takes no time, behind readbacks that are as slow as Firefox's. */
+function slowReadback() {
+  const { mapAsync } = GPUBuffer.prototype;
+  GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};
+  globalThis.awaited = 0;
+  GPUBuffer.prototype.mapAsync = async function (...args) {
+    globalThis.awaited++;
+    const delay = new Promise((resolve) => setTimeout(resolve, 100));
+    await Promise.all([mapAsync.apply(this, args), delay]).finally(() => globalThis.awaited--);
+  };
+}
+
+onPage(
+  "the page keeps more steps in flight where readback is slow",
+  SITE,
+  async (page) => {
+    await button(page, "Start").click();
+    // A step has two readbacks at the most.
+    await page.waitForFunction(() => globalThis.awaited > 2 * 4);
+  },
+  slowReadback,
+);
 
 onPage("a short text is explained, and a picked one is shown as text", SITE, async (page) => {
   await page.getByLabel("Text", { exact: true }).fill("too short");

@@ -1,4 +1,4 @@
-//! The checks that `browser.test.js` runs in Chromium. Each throws or panics if it fails.
+//! The checks that run in each browser, and on Chrome's WebGPU under Node. Each throws or panics if it fails.
 
 #![cfg(target_family = "wasm")]
 #![allow(missing_docs, reason = "each is named for what it holds")]
@@ -49,6 +49,7 @@ async fn rewritten_on(gpu: &Context) {
     rewrites::widened_pointers(gpu).await;
     rewrites::widened_loop_bound(gpu).await;
     rewrites::nested_alignment(gpu).await;
+    rewrites::awkward_for_a_back_end(gpu).await;
     if gpu.features().contains(wgpu::Features::SHADER_F16) {
         rewrites::padded_tail(gpu).await;
     }
@@ -59,7 +60,10 @@ async fn rewritten_on(gpu: &Context) {
 pub async fn everyday_mistakes_are_errors() -> Check {
     let owner = open().await?;
     everyday::all(&owner).await;
-    everyday::all(&Context::builder().wrap(owner.device(), owner.queue())?).await;
+    everyday::grids_from_the_gpu(&owner).await;
+    let wrapped = Context::builder().wrap(owner.device(), owner.queue())?;
+    everyday::all(&wrapped).await;
+    everyday::grids_from_the_gpu(&wrapped).await;
     Ok(())
 }
 
@@ -118,6 +122,16 @@ pub async fn adamw_and_accumulation() -> Check {
         kernels::adamw(&gpu, &[257, 4096, 0, 3, 20_000], amsgrad, 3, 1).await;
     }
     kernels::accumulation(&gpu, 5001).await;
+    Ok(())
+}
+
+#[wasm_bindgen]
+pub async fn layers() -> Check {
+    let gpu = open().await?;
+    checks::layers::all::<f32>(&gpu).await?;
+    if gpu.features().contains(wgpu::Features::SHADER_F16) {
+        checks::layers::all::<wgpu_barrier::f16>(&gpu).await?;
+    }
     Ok(())
 }
 

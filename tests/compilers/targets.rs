@@ -87,7 +87,8 @@ fn write_hlsl(module: &Module, info: &ModuleInfo, model: hlsl::ShaderModel) -> R
     };
     let mut text = String::new();
     let pipeline = hlsl::PipelineOptions::default();
-    let mut written = hlsl::Writer::new(&mut text, &options, &pipeline).write(module, info, None)?;
+    let mut written =
+        hlsl::Writer::new(&mut text, &options, &pipeline).write(module, info, None)?;
     Ok(format!("// {}\n{text}", written.entry_point_names.remove(0)?))
 }
 

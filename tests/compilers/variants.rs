@@ -1,6 +1,7 @@
 //! The forms that the library may give a kernel.
 
 use naga::{Module, ResourceBinding};
+use wgpu_barrier_shader::analyse::{self, analyse};
 use wgpu_barrier_shader::edit::{Changes, Compiler, Rewritten, rewrite, specialise};
 use wgpu_barrier_shader::model::{BindingKind, Prints, Rewrites, Subject};
 use wgpu_barrier_shader::reflect::{EntryPoint, Override, intern};
@@ -38,15 +39,17 @@ impl Variant {
         let outputs = storage_bindings(entry, true).into_iter();
         let outputs = outputs.map(|name| Subject::Output(name.into()));
         let everything = Vec::from_iter(outputs.chain([Subject::Everything, Subject::Assertions]));
+        let unproved = unproved(entry);
         vec![
             usual("usual"),
             plain("least", [false; 2], 1),
             plain("mixed", [true, false], 2),
             plain("large", [false, true], 768),
+            plain("huge", [true; 2], 50_257),
             Self { is_rebound: true, ..usual("rebound") },
-            Self { subjects: vec![Subject::Assertions], ..usual("asserting") },
-            Self { subjects: everything.clone(), ..usual("checked") },
-            Self { subjects: everything, is_thorough: true, ..usual("sanitized") },
+            Self { subjects: unproved.clone(), ..usual("default") },
+            Self { subjects: unproved, is_thorough: true, ..usual("sanitized") },
+            Self { subjects: everything, is_thorough: true, ..usual("distrusted") },
         ]
     }
 
@@ -74,7 +77,7 @@ impl Variant {
             guarded_loops: &[],
         };
         let text = entry.source.text();
-        if self.subjects.is_empty() {
+        if self.subjects.is_empty() && !self.is_thorough {
             return match rewrite(text, &changes)? {
                 Rewritten::Module(module) => Ok(Some(*module)),
                 Rewritten::Text(text) => {
@@ -92,7 +95,7 @@ impl Variant {
             binding: ResourceBinding { group: 3, binding: 0 },
             spare_workgroup_bytes: 0,
             has_one_subgroup_size: false,
-            is_folded: self.is_thorough,
+            is_folded: self.subjects.contains(&Subject::Everything),
         };
         Ok(sanitize(text, &options)?.module)
     }
@@ -108,6 +111,15 @@ impl Overrides {
         let unset = overrides.iter().filter(|given| !given.has_default);
         unset.map(|given| (given.key.as_str(), value(given))).collect()
     }
+}
+
+/// What the library checks in a call that meets the kernel's conditions.
+fn unproved(entry: &EntryPoint<'_>) -> Vec<Subject> {
+    let overrides = entry.describe().overrides;
+    let unset = overrides.iter().filter(|given| !given.has_default);
+    let set_overrides = &Vec::from_iter(unset.map(|given| given.name.as_str()));
+    let doubts = analyse(entry, analyse::Options { set_overrides, ..Default::default() }).doubts;
+    doubts.into_iter().filter(|doubt| doubt.unless.is_none()).map(|doubt| doubt.subject).collect()
 }
 
 fn storage_bindings(entry: &EntryPoint<'_>, writable: bool) -> Vec<&'static str> {

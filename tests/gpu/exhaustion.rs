@@ -184,7 +184,7 @@ impl Pair {
         }
         let submitted = match seed % 3 {
             0 => attempt.encoder.submit(),
-            1 => attempt.encoder.submit_profiled().map(drop),
+            1 if can_profile(gpu) => attempt.encoder.submit_profiled().map(drop),
             _ => attempt.encoder.finish().map(|commands| _ = gpu.queue().submit([commands])),
         };
         drop(ballast);

@@ -25,7 +25,7 @@ fn convert<In: WgslFloat, Out: WgslFloat>(factor: In, src: &Buffer<[In]>) -> Res
 }
 
 #[test]
-fn one_struct_runs_with_each_choice_of_its_types() -> Test {
+fn with_f16_one_struct_runs_with_each_choice_of_its_types() -> Test {
     let halves = |values: [f32; 3]| values.map(f16::from_f32);
     let wide = gpu().buffer_from(&[1.0f32, 2.0, 3.0])?;
     let narrow = gpu().buffer_from(&halves([1.0, 2.0, 3.0]))?;

@@ -8,8 +8,8 @@ use gpt::{
 use wgpu_barrier::{Context, Lowering, wgpu};
 
 use crate::pytorch::expected;
-use checks::value;
 use crate::support::*;
+use checks::value;
 
 const SMALL: Config = Config { vocabulary: 256, context: 16, width: 16, heads: 2, layers: 1 };
 
@@ -124,7 +124,7 @@ fn the_loss_falls_and_a_seed_gives_the_same_run_under_both_lowerings() -> Test {
 }
 
 #[test]
-fn a_run_in_mixed_precision_follows_the_f32_run() -> Test {
+fn with_f16_a_run_in_mixed_precision_follows_the_f32_run() -> Test {
     let gpu = gpu();
     let wide = train(gpu, 1, 12).progress;
     let corpus = Corpus::new(DEFAULT_TEXT.bytes(), 16)?;

@@ -19,7 +19,7 @@ struct FillWithLength<'p> {
 }
 
 #[test]
-fn a_shader_sees_the_true_length_of_an_odd_buffer_or_view() -> Test {
+fn with_f16_a_shader_sees_the_true_length_of_an_odd_buffer_or_view() -> Test {
     for (src_len, dst_len) in [(3, 3), (3, 4), (4, 1), (1, 127)] {
         let mut expected = [f16::ZERO; 256];
         expected[128..][..dst_len].fill(f16::from_f32(src_len as f32));

@@ -127,7 +127,7 @@ pub(crate) struct Widen<'p> {
 }
 
 #[test]
-fn a_shader_reads_an_odd_number_of_halves() -> Test {
+fn with_f16_a_shader_reads_an_odd_number_of_halves() -> Test {
     let halves = gpu().buffer_from(&[1.5, 2.0, -4.0].map(f16::from_f32))?;
     let mut out = gpu().buffer_with(&Vec4::default())?;
     run(gpu(), Widen { halves: halves.read(), out: out.write() }, Grid::threads(1))?;
@@ -141,6 +141,6 @@ fn a_struct_inside_another_stays_where_naga_puts_it() {
 }
 
 #[test]
-fn a_tail_of_halves_has_its_true_length() {
+fn with_f16_a_tail_of_halves_has_its_true_length() {
     pollster::block_on(checks::rewrites::padded_tail(gpu()));
 }

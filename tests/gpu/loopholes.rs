@@ -268,7 +268,7 @@ fn scratch_memory_cannot_be_reached_through_wgpu() -> Test {
 }
 
 #[test]
-fn each_type_of_a_generic_kernel_is_held_to_its_own_length_of_the_same_bytes() -> Test {
+fn with_f16_each_type_of_a_generic_kernel_is_held_to_its_own_length_of_the_same_bytes() -> Test {
     #[derive(Kernel)]
     #[kernel(one_workgroup, proved, types(T = [f32, f16]), source = "
         alias T = f32;

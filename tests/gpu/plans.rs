@@ -96,7 +96,7 @@ fn a_plan_cannot_hold_a_download() -> Test {
 }
 
 #[test]
-fn profiles_in_flight_together_each_get_their_own_times() -> Test {
+fn with_timestamps_profiles_in_flight_together_each_get_their_own_times() -> Test {
     let gpu = own_gpu();
     let mut profiles = Vec::new();
     let mut x = gpu.zeros(1)?;
@@ -113,7 +113,7 @@ fn profiles_in_flight_together_each_get_their_own_times() -> Test {
 }
 
 #[test]
-fn a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
+fn with_timestamps_a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
     let mut x = gpu().zeros(1 << 16)?;
     let mut y = gpu().zeros(1 << 16)?;
     let mut encoder = gpu().encoder();
@@ -141,7 +141,7 @@ fn a_profile_has_each_dispatch_in_a_table_and_in_a_trace() -> Test {
 }
 
 #[test]
-fn an_immediate_follows_its_variable() -> Test {
+fn with_immediates_an_immediate_follows_its_variable() -> Test {
     #[derive(Kernel)]
     #[kernel(
         one_workgroup,

@@ -431,7 +431,7 @@ fn an_indirect_grid_past_the_limit_is_skipped_even_where_wgpu_does_not_check_it(
 }
 
 #[test]
-fn a_proved_kernel_with_subgroups_runs_only_on_the_sizes_that_proofs_cover() -> Test {
+fn with_subgroups_a_proved_kernel_runs_only_on_the_sizes_that_proofs_cover() -> Test {
     #[derive(Kernel)]
     #[kernel(
         proved,
@@ -445,7 +445,7 @@ fn a_proved_kernel_with_subgroups_runs_only_on_the_sizes_that_proofs_cover() -> 
     struct Quads {}
 
     const NAME: &str =
-        "proofs::a_proved_kernel_with_subgroups_runs_only_on_the_sizes_that_proofs_cover";
+        "proofs::with_subgroups_a_proved_kernel_runs_only_on_the_sizes_that_proofs_cover";
     // This gives lavapipe subgroups of 2.
     if !is_alone(NAME, &[("LP_NATIVE_VECTOR_WIDTH", "64")]) {
         return Ok(());

@@ -164,7 +164,7 @@ struct SubgroupSum<'p> {
 }
 
 #[test]
-fn subgroups_run() -> Test {
+fn with_subgroups_a_sum_runs() -> Test {
     let mut total = gpu().buffer_with(&0u32)?;
     run(gpu(), SubgroupSum { total: total.atomic() }, Grid::workgroups(3))?;
     assert_eq!(fetch(gpu(), total.read()), 384);
@@ -218,7 +218,7 @@ fn a_feature_that_no_type_gives_away_is_named_too() -> Test {
 }
 
 #[test]
-fn each_dispatch_has_its_own_immediate() -> Test {
+fn with_immediates_each_dispatch_has_its_own() -> Test {
     #[derive(WgslType)]
     struct Line {
         slope: u32,

@@ -7,6 +7,7 @@ use checks::layers::attention::{CAUSAL, Shape};
 use checks::reference::Weight;
 use pollster::block_on;
 use wgpu_barrier::__private::{Arithmetic, Simulation};
+use wgpu_barrier::wgpu::Backend;
 use wgpu_barrier::{Buffer, Context, Encoder, Error, Grid, Kernel, Write, f16};
 use wgpu_barrier_kernels::layers::{CrossEntropy, Matmul, cross_entropy, matmul, softmax};
 use wgpu_barrier_kernels::{AdamW, Arena, LossScaling, Norm, Notes, Settings};
@@ -26,8 +27,22 @@ fn with(arithmetic: Arithmetic) -> Context {
     simulating(Simulation { arithmetic: Some(arithmetic), ..as_metal() })
 }
 
+#[test]
+fn the_rewrites_for_each_back_end_keep_a_shaders_meaning() -> Test {
+    for backend in [Backend::Dx12, Backend::Metal, Backend::Gl] {
+        let gpu = simulating(Simulation { backend: Some(backend), ..Simulation::default() });
+        block_on(checks::rewrites::awkward_for_a_back_end(&gpu));
+        crate::miscompiled::assert_means_what_wgsl_says(&gpu)?;
+    }
+    Ok(())
+}
+
 /// Adds 2 to each element, in five parts: a copy, a pass, a copy, a pass, and whatever follows.
-fn add_two(gpu: &Context, label: &'static str, x: &mut Buffer<[u32]>) -> wgpu_barrier::Result<Encoder> {
+fn add_two(
+    gpu: &Context,
+    label: &'static str,
+    x: &mut Buffer<[u32]>,
+) -> wgpu_barrier::Result<Encoder> {
     let mut encoder = gpu.encoder();
     let mut other = gpu.zeros(4)?;
     encoder.copy(x.read(), other.write())?;
@@ -82,12 +97,15 @@ fn so_it_is_in_commands_that_the_program_submits() -> Test {
 #[test]
 fn with_f16_a_layer_overflows_to_infinity_where_a_conversion_saturates() -> Test {
     #[derive(Kernel)]
-    #[kernel(one_workgroup, source = "
+    #[kernel(
+        one_workgroup,
+        source = "
         enable f16;
         @group(0) @binding(0) var<uniform> value: f32;
         @group(0) @binding(1) var<storage, read_write> halves: array<f16>;
         @compute @workgroup_size(1) fn main() { halves[0] = f16(value); }
-    ")]
+    "
+    )]
     struct Narrow<'p> {
         value: f32,
         halves: Write<'p, [f16]>,
@@ -103,7 +121,10 @@ fn with_f16_a_layer_overflows_to_infinity_where_a_conversion_saturates() -> Test
     let mut encoder = gpu.encoder();
     matmul(&mut encoder, Matmul::new(1, 1, 4), a.read(), b.read(), c.write())?;
     encoder.submit()?;
-    assert_eq!(fetch(&gpu, c.read()), [65504.0, f32::INFINITY, f32::NEG_INFINITY, 32.0].map(f16::from_f32));
+    assert_eq!(
+        fetch(&gpu, c.read()),
+        [65504.0, f32::INFINITY, f32::NEG_INFINITY, 32.0].map(f16::from_f32)
+    );
     Ok(())
 }
 
@@ -177,10 +198,13 @@ fn under_fast_math_a_step_is_skipped_or_taken_rightly() {
 #[test]
 fn a_device_with_more_workgroups_than_a_proof_covers_runs_proved_kernels() -> Test {
     #[derive(Kernel)]
-    #[kernel(proved, source = "
+    #[kernel(
+        proved,
+        source = "
         @group(0) @binding(0) var<storage, read_write> total: atomic<u32>;
         @compute @workgroup_size(1) fn main() { atomicAdd(&total, 1u); }
-    ")]
+    "
+    )]
     struct Count<'p> {
         total: Write<'p, u32>,
     }

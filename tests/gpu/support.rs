@@ -28,7 +28,7 @@ pub(crate) fn builder() -> ContextBuilder {
 }
 
 pub(crate) fn as_metal() -> Simulation {
-    Simulation { is_metal: true, ..Simulation::default() }
+    Simulation { backend: Some(wgpu::Backend::Metal), ..Simulation::default() }
 }
 
 /// The context that most tests share, with WebGPU's default limits.
@@ -74,6 +74,10 @@ pub(crate) fn unsanitized() -> &'static Context {
 /// A context for a test that counts or breaks something.
 pub(crate) fn own_gpu() -> Context {
     builder().blocking().unwrap()
+}
+
+pub(crate) fn can_profile(gpu: &Context) -> bool {
+    gpu.features().contains(wgpu::Features::TIMESTAMP_QUERY)
 }
 
 pub(crate) fn fetch<T: Contents + ?Sized>(gpu: &Context, from: Read<'_, T>) -> T::Owned {

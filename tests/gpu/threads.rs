@@ -56,7 +56,7 @@ fn work(gpu: &Context, total: &Shared<[u32]>, seed: u64) -> Result<u32, Error> {
                 assert_eq!(receive(&mut rng, result), Err(Error::Abandoned));
                 continue;
             }
-            1 => drop(encoder.submit_profiled()?),
+            1 if can_profile(gpu) => drop(encoder.submit_profiled()?),
             2 => {
                 let theirs = gpu.clone();
                 gpu.queue().on_submitted_work_done(move || drop(theirs.encoder().submit()));

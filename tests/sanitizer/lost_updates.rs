@@ -11,8 +11,8 @@ use wgpu_barrier::sanitizer::{Fault, Finding};
 
 use crate::compare::gpu;
 use crate::device::Loaded;
-use oracle::model::{Buffers, Call, Model, Program};
 use crate::seeds::{failing_seeds, seeds};
+use oracle::model::{Buffers, Call, Model, Program};
 
 const WORKGROUPS: u32 = 2;
 const INVOCATIONS: usize = 4;

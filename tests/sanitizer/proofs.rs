@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::compare::{gpu, same_faults};
 use crate::device::Loaded;
-use oracle::generator::{Mix, Options};
-use oracle::model::Call;
 use crate::seeds::{failing_seeds, seeds};
 use oracle::case::Case;
 use oracle::claims::Claims;
+use oracle::generator::{Mix, Options};
+use oracle::model::Call;
 
 const DEFAULT_SHADERS: u64 = 400;
 const CALLS_A_SHADER: usize = 40;
@@ -42,27 +42,27 @@ struct Tally {
     unfinished: AtomicUsize,
 }
 
-    fn hold_to_model(mut case: Case, tally: &Tally) {
-        let has_short_loops = case.shader.has_short_loops;
-        for number in 0..CALLS_A_SHADER {
-            let (call, claims) = case.call(number);
-            let claims = Claims { ends: claims.ends && has_short_loops, ..claims };
-            if claims == Claims::default() {
-                continue;
-            }
-            let most_turns = if claims.ends { call.most_turns } else { FEW_TURNS };
-            let call = Call { most_turns, ..call };
-            let run = case.model.run(&call);
-            if let Err(problem) = claims.hold_in(run.as_ref(), has_short_loops) {
-                case.shader.fail(&call, &problem);
-            }
-            tally.unfinished.fetch_add(run.is_err().into(), Relaxed);
-            tally.no_race.fetch_add((claims.no_race && run.is_ok()).into(), Relaxed);
-            tally.in_bounds.fetch_add((claims.in_bounds && run.is_ok()).into(), Relaxed);
-            tally.fills.fetch_add((claims.fills && run.is_ok()).into(), Relaxed);
-            tally.ends.fetch_add((claims.ends && run.is_ok()).into(), Relaxed);
+fn hold_to_model(mut case: Case, tally: &Tally) {
+    let has_short_loops = case.shader.has_short_loops;
+    for number in 0..CALLS_A_SHADER {
+        let (call, claims) = case.call(number);
+        let claims = Claims { ends: claims.ends && has_short_loops, ..claims };
+        if claims == Claims::default() {
+            continue;
         }
+        let most_turns = if claims.ends { call.most_turns } else { FEW_TURNS };
+        let call = Call { most_turns, ..call };
+        let run = case.model.run(&call);
+        if let Err(problem) = claims.hold_in(run.as_ref(), has_short_loops) {
+            case.shader.fail(&call, &problem);
+        }
+        tally.unfinished.fetch_add(run.is_err().into(), Relaxed);
+        tally.no_race.fetch_add((claims.no_race && run.is_ok()).into(), Relaxed);
+        tally.in_bounds.fetch_add((claims.in_bounds && run.is_ok()).into(), Relaxed);
+        tally.fills.fetch_add((claims.fills && run.is_ok()).into(), Relaxed);
+        tally.ends.fetch_add((claims.ends && run.is_ok()).into(), Relaxed);
     }
+}
 
 #[test]
 #[ignore = "long; scripts/test-long runs it"]

@@ -5,13 +5,13 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use oracle::Agreement;
 use crate::compare::{gpu, same_coverage, same_faults, same_outputs};
 use crate::device::Loaded;
+use crate::seeds::{failing_seeds, seeds};
+use oracle::Agreement;
+use oracle::claims::Prover;
 use oracle::generator::{Family, Generated, Mix, Options, generate};
 use oracle::model::{Call, Model, Verdict};
-use oracle::claims::Prover;
-use crate::seeds::{failing_seeds, seeds};
 
 const OPTIONS: Options = Options {
     mixes: &[

@@ -5,6 +5,13 @@ const SAMPLE = { step: 4, bytes: 200, ms: 4000 };
 /** Training gets this many times as long as the last sample took, before the next. */
 const TRAINING_PER_SAMPLE = 5;
 const FIRST_SAMPLE_MS = 3000;
+/**
+ * Firefox takes about 100 ms to hand over a result (Mozilla's bug 1870699), so the GPU is given `ms`
+ * of work in advance. More would only delay Stop and the samples.
+ */
+const AHEAD = { ms: 300, mostSteps: 256 };
+/** The rate forgets a step over about this long. */
+const RATE_MS = 1000;
 /** The plot's area in the SVG, and the loss at its top. */
 const PLOT = { left: 24, width: 576, bottom: 230, height: 220, top: 6 };
 
@@ -72,13 +79,15 @@ async function train(gpu) {
   showStatus(`Training on ${gpu.name()}.`);
   let nextSample = performance.now() + FIRST_SAMPLE_MS;
   let [steps, spent] = [0, 0];
+  let before = performance.now();
 
   while (!stop.disabled) {
-    const before = performance.now();
-    const point = await run.step();
+    const ahead = Math.min(Math.ceil((AHEAD.ms * steps) / spent) || 1, AHEAD.mostSteps);
+    const point = await run.step(ahead);
     const now = performance.now();
-    // Recent steps count most.
-    [steps, spent] = [0.9 * steps + 1, 0.9 * spent + now - before];
+    const kept = Math.exp((before - now) / RATE_MS);
+    [steps, spent] = [kept * steps + 1, kept * spent + now - before];
+    before = now;
     losses.push(point.loss);
     show("step", String(point.step));
     show("loss", point.loss.toFixed(2));
@@ -91,7 +100,8 @@ async function train(gpu) {
       for (let n = 0; n < SAMPLE.bytes && performance.now() < now + SAMPLE.ms; n += SAMPLE.step) {
         show("sample", await run.sample(SAMPLE.step));
       }
-      nextSample = performance.now() + TRAINING_PER_SAMPLE * (performance.now() - now);
+      before = performance.now();
+      nextSample = before + TRAINING_PER_SAMPLE * (before - now);
     }
   }
   showStatus("Stopped. Start goes on from here, or begins anew if the text has changed.");

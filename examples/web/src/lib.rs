@@ -2,9 +2,11 @@
 
 #![cfg(target_family = "wasm")]
 
+use std::collections::VecDeque;
+
 use gpt::{Config, Corpus, DEFAULT_TEXT, Gpt, Progress, Sampler, Trainer, Training, printable};
 use wasm_bindgen::prelude::*;
-use wgpu_barrier::{Context, DownloadStream, LocalStorage, Lowering};
+use wgpu_barrier::{Context, Download, LocalStorage, Lowering};
 
 const TRAINING: Training = Training::TINY;
 const PROMPT_BYTES: usize = 8;
@@ -58,7 +60,7 @@ pub struct Run {
     gpu: Context,
     corpus: Corpus,
     trainer: Trainer,
-    stream: DownloadStream<Progress>,
+    in_flight: VecDeque<Download<Progress>>,
     submitted: u64,
     sampler: Option<Sampler>,
 }
@@ -74,26 +76,26 @@ impl Run {
             gpu: gpu.context.clone(),
             corpus,
             trainer,
-            stream: DownloadStream::new(1),
+            in_flight: VecDeque::new(),
             submitted: 0,
             sampler: None,
         })
     }
 
-    /// The next step's result. The step after it is already on its way.
-    pub async fn step(&mut self) -> Result<Point, JsError> {
+    /// The next step's result. At least `ahead` steps after it are already on their way.
+    pub async fn step(&mut self, ahead: usize) -> Result<Point, JsError> {
         self.sampler = None;
-        loop {
+        while self.in_flight.len() <= ahead {
             self.submitted += 1;
             let batch = self.corpus.batch(TRAINING.sequences, 0, self.submitted);
             let mut encoder = self.gpu.encoder();
             let progress = self.trainer.step(&mut encoder, self.submitted, &batch)?;
             encoder.submit()?;
-            if let Some(oldest) = self.stream.push(progress) {
-                let Progress { step, loss, norm } = oldest.await?;
-                return Ok(Point { step: step as u32, loss, norm });
-            }
+            self.in_flight.push_back(progress);
         }
+        let oldest = self.in_flight.pop_front().expect("one was submitted if there was none");
+        let Progress { step, loss, norm } = oldest.await?;
+        Ok(Point { step: step as u32, loss, norm })
     }
 
     /// How the model goes on from the start of the text. Each call adds `bytes` to it, until the

@@ -3,8 +3,8 @@
 use wgpu_barrier::{Encoder, Grid, Kernel, Vec4, WgslType, Write};
 
 use super::shape::{Rows, Window};
-use crate::tiling::most_workgroups;
 use crate::error::Result;
+use crate::tiling::most_workgroups;
 
 #[derive(Clone, Copy, WgslType)]
 pub(super) struct Piece {

@@ -18,6 +18,12 @@ fn check_target(target_class: u32, classes: u32) {
     if target_class != PADDING { assert(target_class < classes); }
 }
 
+// A sum of 0, where every logit is masked, has no loss either.
+fn log_of(sum: f32) -> f32 {
+    const QUIET_NAN = 0x7fc00000u;
+    return select(log(sum), bitcast<f32>(bitcast<u32>(sum) | QUIET_NAN), is_nan(sum) || sum == 0.0);
+}
+
 fn store_loss(worker: Worker) -> Softmax {
     var largest = LEAST;
     for (var offset = 0u; offset < SPAN; offset += LANES) {
@@ -49,7 +55,7 @@ fn store_loss(worker: Worker) -> Softmax {
     if !is_known(1u) { return Softmax(); }
     if speaks_for_row(worker) {
         check_target(wanted, width);
-        losses[row] = select(0.0, log(sums.x) - sums.y, wanted < width);
+        losses[row] = select(0.0, log_of(sums.x) - sums.y, wanted < width);
     }
     return Softmax(largest, sums.x);
 }

@@ -18,6 +18,13 @@ fn larger_logit(largest: f32, logit: f32) -> f32 {
     return max(largest, select(logit, LEAST, is_masked(logit)));
 }
 
+fn is_nan(x: f32) -> bool {
+    return (bitcast<u32>(x) & 0x7fffffffu) > 0x7f800000u;
+}
+
 fn term_of(logit: f32, largest: f32) -> f32 {
-    return select(exp(logit - largest), 0.0, is_masked(logit));
+    let exponent = logit - largest;
+    // SwiftShader's `exp` and `log` make a number of a NaN.
+    let term = select(exp(exponent), exponent, is_nan(exponent));
+    return select(term, 0.0, is_masked(logit));
 }

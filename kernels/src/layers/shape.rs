@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use wgpu_barrier::{Encoder, Read, WgslType, Write};
 
-use crate::tiling::most_workgroups;
 use crate::error::{Error, Limit, Result, check_length};
+use crate::tiling::most_workgroups;
 
 /// A view can start at any multiple of this many elements, of two bytes or more, on every device.
 const VIEW_STEP: usize = 128;

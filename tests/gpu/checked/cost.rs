@@ -64,7 +64,7 @@ fn step(gpu: &Context, shader: &Shader, settings: Settings, first_id: u32) -> Re
 const SETTINGS: Settings = Settings { distance: 1, seed: 0 };
 
 #[test]
-fn a_proved_kernel_has_no_check_and_no_hidden_binding() -> Test {
+fn with_timestamps_a_proved_kernel_has_no_check_and_no_hidden_binding() -> Test {
     let gpu = plain();
     let mut dst = gpu.zeros(100)?;
     run(
@@ -79,7 +79,7 @@ fn a_proved_kernel_has_no_check_and_no_hidden_binding() -> Test {
 }
 
 #[test]
-fn the_profile_says_what_is_checked_where_and_why() -> Test {
+fn with_timestamps_the_profile_says_what_is_checked_where_and_why() -> Test {
     let gpu = plain();
     let shader = shader("other[i] = ids[i + settings.distance];\nkeys[ids[i]] = i;");
     let text = step(&gpu, &shader, SETTINGS, 0)?.to_string();
@@ -100,7 +100,7 @@ fn the_profile_says_what_is_checked_where_and_why() -> Test {
 }
 
 #[test]
-fn a_shape_is_checked_once_and_only_what_data_reaches_stays() -> Test {
+fn with_timestamps_a_shape_is_checked_once_and_only_what_data_reaches_stays() -> Test {
     let gpu = plain();
     let shader = shader(
         "let near = place(2u * i);
@@ -125,7 +125,7 @@ fn a_shape_is_checked_once_and_only_what_data_reaches_stays() -> Test {
 }
 
 #[test]
-fn a_clean_run_clears_nothing_that_other_data_could_break() {
+fn with_timestamps_a_clean_run_clears_nothing_that_other_data_could_break() {
     let gpu = plain();
     let settings = Settings { distance: 2, ..SETTINGS };
     for body in [

@@ -48,7 +48,7 @@ fn fill(gpu: &Context, body: &str, width: u32, threads: [usize; 2]) -> (Option<u
 }
 
 #[test]
-fn a_write_by_id_is_proved_whole_for_a_call_that_covers_it() {
+fn with_timestamps_a_write_by_id_is_proved_whole_for_a_call_that_covers_it() {
     let gpu = plain();
     for body in [
         "if i < width { dst[i] = ONE; }",
@@ -67,7 +67,7 @@ fn a_write_by_id_is_proved_whole_for_a_call_that_covers_it() {
 }
 
 #[test]
-fn any_other_way_to_write_it_is_counted() {
+fn with_timestamps_any_other_way_to_write_it_is_counted() {
     let gpu = plain();
     for (body, written) in [
         ("dst[data[i]] = ONE;", None),

@@ -110,7 +110,7 @@ fn so_is_one_that_all_reach_but_not_together() {
 }
 
 #[test]
-fn an_index_of_64_bits_is_checked_whole() -> Test {
+fn with_int64_an_index_of_64_bits_is_checked_whole() -> Test {
     let gpu = defaults().features(wgpu::Features::SHADER_INT64).blocking()?;
     let body = "dst[(u64(ids[i]) << 32u) + u64(i)] = i;";
     assert_eq!(outcome!(gpu, Strict, body, [0; 4]), Ok(vec![0, 1, 2, 3]));
@@ -192,7 +192,7 @@ fn stores_of_different_values_to_an_atomic_collide_only_for_the_sanitizer() -> T
 }
 
 #[test]
-fn a_write_past_an_odd_view_of_halves_does_not_reach_its_neighbour() -> Test {
+fn with_f16_a_write_past_an_odd_view_of_halves_does_not_reach_its_neighbour() -> Test {
     #[derive(Kernel)]
     #[kernel(source = "
         enable f16;
@@ -214,7 +214,7 @@ fn a_write_past_an_odd_view_of_halves_does_not_reach_its_neighbour() -> Test {
 }
 
 #[test]
-fn an_atomic_past_the_edge_of_a_texture_is_a_fault() -> Test {
+fn with_texture_atomics_one_past_the_edge_is_a_fault() -> Test {
     #[derive(Kernel)]
     #[kernel(source = "
         @group(0) @binding(0) var image: texture_storage_2d<r32uint, atomic>;

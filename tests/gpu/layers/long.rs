@@ -100,9 +100,13 @@ fn rows_of_millions_are_right() -> Test {
 }
 
 #[test]
+fn with_f16_rows_of_which_a_binding_holds_only_a_few_are_right() -> Test {
+    check_rows::<f16>(&tiny(), 9, 601, f16::TOLERANCE)
+}
+
+#[test]
 fn rows_of_which_a_binding_holds_only_a_few_are_right() -> Test {
     check_rows::<f32>(&tiny(), 9, 601, f32::TOLERANCE)?;
-    check_rows::<f16>(&tiny(), 9, 601, f16::TOLERANCE)?;
 
     const CLASSES: usize = 262_208;
     let logits = gpu().zeros::<f32>(128 * CLASSES)?;
@@ -160,7 +164,7 @@ fn there_and_back(len: usize) -> Vec<f64> {
 }
 
 #[test]
-fn a_long_product_of_f16_is_summed_in_f32_to_the_end() -> Test {
+fn with_f16_a_long_product_is_summed_in_f32_to_the_end() -> Test {
     const INNER: usize = 50_256;
     for (gpu, rows) in [(gpu(), 5), (&tiny(), 2)] {
         let a = upload::<f16>(gpu, &there_and_back(INNER).repeat(rows));
@@ -180,7 +184,7 @@ fn a_long_product_of_f16_is_summed_in_f32_to_the_end() -> Test {
 }
 
 #[test]
-fn so_are_the_gradients_of_a_bias_and_of_an_embedding() -> Test {
+fn with_f16_so_are_the_gradients_of_a_bias_and_of_an_embedding() -> Test {
     const ROWS: usize = 140_000;
     let dy = upload::<f16>(gpu(), &there_and_back(ROWS));
     let ids = gpu().buffer_from(&vec![1; ROWS])?;

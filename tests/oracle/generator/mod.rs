@@ -109,8 +109,7 @@ impl Mix {
     pub const ARITHMETIC: Self = Self::new(&[Family::Arithmetic], 1..5, 3);
     pub const CARELESS: Self = Self::new(&[Family::Arithmetic, Family::Careless], 1..5, 3);
     pub const IDIOM: Self = Self::new(&[Family::Idiom], 1..2, 0);
-    pub const IDIOMS: Self =
-        Self::new(&[Family::Idiom, Family::Idiom, Family::Careless], 2..3, 1);
+    pub const IDIOMS: Self = Self::new(&[Family::Idiom, Family::Idiom, Family::Careless], 2..3, 1);
     pub const ALL: Self =
         Self::new(&[Family::Planned, Family::Arithmetic, Family::Careless, Family::Idiom], 2..5, 1);
 

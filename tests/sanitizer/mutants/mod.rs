@@ -18,9 +18,9 @@ use std::collections::BTreeMap;
 
 use crate::compare::{gpu, same_faults, same_outputs};
 use crate::device::Loaded;
-use oracle::model::{Model, Program};
-use oracle::claims::Prover;
 use edits::Mistake::{self, HalvedIndex, NoBarrier, NoGuard, PlainAtomic};
+use oracle::claims::Prover;
+use oracle::model::{Model, Program};
 use subjects::Subject;
 
 /// What became of the mutants with one kind of mistake.

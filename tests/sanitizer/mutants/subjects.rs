@@ -64,14 +64,14 @@ pub(super) fn kernels() -> Vec<Subject> {
     };
 
     let mut arena_squares = kernel(
-            "float/bits tiling/vec4 arena/tile_index norm/totals norm/squares optimiser/inactive optimiser/flat",
-            "main",
-            2,
-            buffers! {
-                bins: [0; 80], peaks: [0, 0], origin: [0, 5, 2], tile_index: [1, 17, 0],
-                any_inactive: [1], group_of: [INACTIVE, 0], gradients: quarters(17 * 1024),
-            },
-        );
+        "float/bits tiling/vec4 arena/tile_index norm/totals norm/squares optimiser/inactive optimiser/flat",
+        "main",
+        2,
+        buffers! {
+            bins: [0; 80], peaks: [0, 0], origin: [0, 5, 2], tile_index: [1, 17, 0],
+            any_inactive: [1], group_of: [INACTIVE, 0], gradients: quarters(17 * 1024),
+        },
+    );
     arena_squares.program.overrides.push(("may_saturate", 1.0));
 
     let mut columns = kernel(

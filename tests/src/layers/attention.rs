@@ -127,7 +127,12 @@ impl Shape {
         let gradients = Qkv::Separate { q: dq.write(), k: dk.write(), v: dv.write() };
         attention_backward(&mut encoder, layer, saved, dy.read(), gradients)?;
         encoder.submit()?;
-        Ok([download(gpu, &y).await, download(gpu, &dq).await, download(gpu, &dk).await, download(gpu, &dv).await])
+        Ok([
+            download(gpu, &y).await,
+            download(gpu, &dq).await,
+            download(gpu, &dk).await,
+            download(gpu, &dv).await,
+        ])
     }
 
     /// `y`, from one call that fills a cache.
@@ -160,12 +165,14 @@ pub async fn whole_sequences<T: Element>(gpu: &Context) -> Result<()> {
             |encoder, tokens| {
                 let Tokens { inputs: [q, k, v], mut y, dy, gradients: [dq, dk, dv] } = tokens;
                 let qkv = Qkv::Separate { q, k, v };
-                let mut log_sums = encoder.scratch(shape.sequences * shape.queries * shape.heads)?;
+                let mut log_sums =
+                    encoder.scratch(shape.sequences * shape.queries * shape.heads)?;
                 attention(encoder, layer, qkv, y.reborrow(), Some(log_sums.write()))?;
                 let saved = AttentionSaved::new(qkv, y.read(), log_sums.read());
                 attention_backward(encoder, layer, saved, dy, Qkv::Separate { q: dq, k: dk, v: dv })
             },
-        ).await?;
+        )
+        .await?;
     }
     Ok(())
 }

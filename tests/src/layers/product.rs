@@ -71,7 +71,8 @@ pub async fn tilings<T: Element>(gpu: &Context) -> Result<()> {
                         MatmulGradients::new().a(da).b(db).bias(d_bias),
                     )
                 },
-            ).await?;
+            )
+            .await?;
         }
     }
     Ok(())
@@ -99,7 +100,12 @@ pub async fn tensor_cores(gpu: &Context) -> Result<()> {
         let mut encoder = gpu.encoder();
         matmul(&mut encoder, product, a.read(), b.read(), c.write())?;
         encoder.submit()?;
-        assert_close(transposed, &download(gpu, &c).await, &shape.reference(&inputs), f16::TOLERANCE);
+        assert_close(
+            transposed,
+            &download(gpu, &c).await,
+            &shape.reference(&inputs),
+            f16::TOLERANCE,
+        );
     }
     Ok(())
 }

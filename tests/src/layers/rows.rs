@@ -40,7 +40,8 @@ pub async fn activations<T: Element>(gpu: &Context) -> Result<()> {
                 encoder.copy(dy, dx.reborrow())?;
                 activate_backward(encoder, activation, x, dx)
             },
-        ).await?;
+        )
+        .await?;
 
         let far = upload::<T>(gpu, &[-60000.0, 60000.0]);
         let mut y = upload::<T>(gpu, &[1.0; 2]);
@@ -78,19 +79,21 @@ pub async fn norms<T: Element>(gpu: &Context) -> Result<()> {
             normalise(encoder, norm, x, y)?;
             let wanted = NormGradients::new(dx).weight(d_weight).bias(d_bias);
             normalise_backward(encoder, norm, x, dy, wanted)
-        }).await?;
+        })
+        .await?;
     }
     Ok(())
 }
 
 pub async fn softmaxes<T: Element>(gpu: &Context) -> Result<()> {
-        let reference = |[x]: &[Vec<f64>; 1]| x.chunks(WIDTH).flat_map(softmax_of).collect();
-        check::<T, 1>(gpu, "softmax", [ROWS * WIDTH], reference, |encoder, tokens| {
-            let Tokens { inputs: [x], mut y, dy, gradients: [mut dx] } = tokens;
-            softmax(encoder, WIDTH, x, y.reborrow())?;
-            encoder.copy(dy, dx.reborrow())?;
-            softmax_backward(encoder, WIDTH, y.read(), dx)
-        }).await?;
+    let reference = |[x]: &[Vec<f64>; 1]| x.chunks(WIDTH).flat_map(softmax_of).collect();
+    check::<T, 1>(gpu, "softmax", [ROWS * WIDTH], reference, |encoder, tokens| {
+        let Tokens { inputs: [x], mut y, dy, gradients: [mut dx] } = tokens;
+        softmax(encoder, WIDTH, x, y.reborrow())?;
+        encoder.copy(dy, dx.reborrow())?;
+        softmax_backward(encoder, WIDTH, y.read(), dx)
+    })
+    .await?;
     Ok(())
 }
 
@@ -119,38 +122,38 @@ pub async fn losses<T: Element>(gpu: &Context) -> Result<()> {
         };
         expected_gradient.extend((0..WIDTH).map(slope));
     }
-        let targets = gpu.buffer_from(&targets)?;
-        let mut logits = upload::<T>(gpu, &logits);
-        let loss_scale = gpu.buffer_with(&4.0)?;
-        let mut alone = gpu.zeros(ROWS)?;
-        let mut losses = gpu.zeros(ROWS)?;
-        let mut encoder = gpu.encoder();
-        let loss = CrossEntropy::new(WIDTH).gradient_factor(0.125).loss_scale(loss_scale.read());
-        cross_entropy(&mut encoder, loss, logits.read(), targets.read(), alone.write())?;
-        cross_entropy_backward(&mut encoder, loss, logits.write(), targets.read(), losses.write())?;
-        encoder.submit()?;
-        for losses in [download(gpu, &alone).await, download(gpu, &losses).await] {
-            assert_close("losses", &losses, &expected_losses, f32::TOLERANCE);
-            assert_matches_pytorch::<f32>("cross_entropy.y", &losses);
-        }
-        assert_close("gradient", &download(gpu, &logits).await, &expected_gradient, T::TOLERANCE);
-        assert_matches_pytorch::<T>("cross_entropy.0", &download(gpu, &logits).await);
+    let targets = gpu.buffer_from(&targets)?;
+    let mut logits = upload::<T>(gpu, &logits);
+    let loss_scale = gpu.buffer_with(&4.0)?;
+    let mut alone = gpu.zeros(ROWS)?;
+    let mut losses = gpu.zeros(ROWS)?;
+    let mut encoder = gpu.encoder();
+    let loss = CrossEntropy::new(WIDTH).gradient_factor(0.125).loss_scale(loss_scale.read());
+    cross_entropy(&mut encoder, loss, logits.read(), targets.read(), alone.write())?;
+    cross_entropy_backward(&mut encoder, loss, logits.write(), targets.read(), losses.write())?;
+    encoder.submit()?;
+    for losses in [download(gpu, &alone).await, download(gpu, &losses).await] {
+        assert_close("losses", &losses, &expected_losses, f32::TOLERANCE);
+        assert_matches_pytorch::<f32>("cross_entropy.y", &losses);
+    }
+    assert_close("gradient", &download(gpu, &logits).await, &expected_gradient, T::TOLERANCE);
+    assert_matches_pytorch::<T>("cross_entropy.0", &download(gpu, &logits).await);
     Ok(())
 }
 
 pub async fn embeddings<T: Element>(gpu: &Context) -> Result<()> {
     let ids = ids(300, ROWS);
-        let id_buffer = gpu.buffer_from(&ids)?;
-        let reference = |[table]: &[Vec<f64>; 1]| {
-            let row = |&id: &u32| table.chunks(WIDTH).nth(id as usize).unwrap_or(&[0.0; WIDTH]);
-            ids.iter().flat_map(row).copied().collect()
-        };
-        check::<T, 1>(gpu, "embedding", [ROWS * WIDTH], reference, |encoder, tokens| {
-            let Tokens { inputs: [table], y, dy, gradients: [mut d_table] } = tokens;
-            embedding(encoder, WIDTH, table, id_buffer.read(), y)?;
-            encoder.clear(d_table.reborrow())?;
-            embedding_backward(encoder, WIDTH, id_buffer.read(), dy, d_table)
-        }).await?;
+    let id_buffer = gpu.buffer_from(&ids)?;
+    let reference = |[table]: &[Vec<f64>; 1]| {
+        let row = |&id: &u32| table.chunks(WIDTH).nth(id as usize).unwrap_or(&[0.0; WIDTH]);
+        ids.iter().flat_map(row).copied().collect()
+    };
+    check::<T, 1>(gpu, "embedding", [ROWS * WIDTH], reference, |encoder, tokens| {
+        let Tokens { inputs: [table], y, dy, gradients: [mut d_table] } = tokens;
+        embedding(encoder, WIDTH, table, id_buffer.read(), y)?;
+        encoder.clear(d_table.reborrow())?;
+        embedding_backward(encoder, WIDTH, id_buffer.read(), dy, d_table)
+    })
+    .await?;
     Ok(())
 }
-

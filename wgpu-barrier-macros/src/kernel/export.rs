@@ -15,8 +15,10 @@ pub(super) fn export(kernel: &Kernel<'_>) -> Result<()> {
     let Some(folder) = std::env::var_os(FOLDER) else { return Ok(()) };
     for checked in kernel.instances.iter().filter_map(|instance| instance.checked.as_ref()) {
         let name = checked.kernel.name.replace(['<', ','], "_").replace([' ', '>'], "");
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&checked.kernel.source) as u32;
-        let path = Path::new(&folder).join(format!("{name}.{hash:08x}.{}.wgsl", checked.kernel.entry));
+        let hash =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one(&checked.kernel.source) as u32;
+        let path =
+            Path::new(&folder).join(format!("{name}.{hash:08x}.{}.wgsl", checked.kernel.entry));
         std::fs::write(&path, &*checked.kernel.source).map_err(|error| {
             let message = format!("`{}` cannot be written for {FOLDER}: {error}", path.display());
             Error::new(kernel.item.input.ident.span(), message)

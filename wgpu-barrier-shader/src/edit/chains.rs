@@ -47,7 +47,10 @@ fn cut_last(editor: &mut Editor<'_>, block: &mut Block) -> bool {
         let mut lowered = Block::from_vec(vec![no]);
         lowered.extend_block(accept);
         let condition = editor.add(Expression::Load { pointer });
-        block.push(Statement::If { condition, accept: lowered, reject: Block::new() }, Span::UNDEFINED);
+        block.push(
+            Statement::If { condition, accept: lowered, reject: Block::new() },
+            Span::UNDEFINED,
+        );
         is_cut = true;
     }
     is_cut

@@ -3,7 +3,9 @@
 //! FXC has no other way to, so it tries to unroll every loop around such a store. That takes minutes,
 //! or fails. Here the store is made once for each value that its indices can have, if they have it.
 
-use naga::{AddressSpace, BinaryOperator, Block, Expression, Handle, Literal, Statement, TypeInner};
+use naga::{
+    AddressSpace, BinaryOperator, Block, Expression, Handle, Literal, Statement, TypeInner,
+};
 
 use super::editor::Editor;
 use crate::walk::change_blocks;
@@ -63,7 +65,8 @@ fn stores(editor: &mut Editor<'_>, pointer: Value, value: Value) -> Vec<Statemen
 fn candidates(editor: &mut Editor<'_>, pointer: Value) -> Vec<Candidate> {
     let itself = || vec![Candidate { pointer, condition: None }];
     let expression = editor.function.expressions[pointer].clone();
-    let (Expression::Access { base, .. } | Expression::AccessIndex { base, .. }) = expression else {
+    let (Expression::Access { base, .. } | Expression::AccessIndex { base, .. }) = expression
+    else {
         return itself();
     };
     let size = match editor.pointee_of(base) {

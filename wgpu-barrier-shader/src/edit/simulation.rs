@@ -1,8 +1,6 @@
 //! Makes a shader's floats behave as badly as some back end's may. Only the project's tests use it.
 
-use naga::{
-    BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar,
-};
+use naga::{BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar};
 
 use super::editor::{Editor, edit_functions};
 
@@ -23,7 +21,9 @@ impl Arithmetic {
     pub fn simulate(self, module: &mut Module) {
         match self {
             Self::SaturatingHalves => edit_functions(module, saturate),
-            Self::FastMath => edit_functions(module, regroup) | edit_functions(module, assume_finite),
+            Self::FastMath => {
+                edit_functions(module, regroup) | edit_functions(module, assume_finite)
+            }
         };
     }
 }
@@ -34,9 +34,11 @@ fn saturate(editor: &mut Editor<'_>) {
             && editor.type_of(handle).scalar() == Some(Scalar::F16)
             && is_f32(editor, expr)
         {
-            let [least, most] = [-65504.0, 65504.0].map(|end| editor.literal(Literal::F32(end), expr));
+            let [least, most] =
+                [-65504.0, 65504.0].map(|end| editor.literal(Literal::F32(end), expr));
             let (arg1, arg2) = (Some(least), Some(most));
-            let clamp = Expression::Math { fun: MathFunction::Clamp, arg: expr, arg1, arg2, arg3: None };
+            let clamp =
+                Expression::Math { fun: MathFunction::Clamp, arg: expr, arg1, arg2, arg3: None };
             let accept = editor.add(clamp);
             let condition = is_finite(editor, expr);
             let expr = editor.add(Expression::Select { condition, accept, reject: expr });
@@ -87,7 +89,8 @@ fn is_f32(editor: &Editor<'_>, value: Value) -> bool {
 }
 
 fn is_finite(editor: &mut Editor<'_>, value: Value) -> Value {
-    let size = Expression::Math { fun: MathFunction::Abs, arg: value, arg1: None, arg2: None, arg3: None };
+    let size =
+        Expression::Math { fun: MathFunction::Abs, arg: value, arg1: None, arg2: None, arg3: None };
     let size = editor.add(size);
     let largest = editor.literal(Literal::F32(f32::MAX), value);
     editor.binary(BinaryOperator::LessEqual, size, largest)

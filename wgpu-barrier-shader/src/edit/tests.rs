@@ -116,7 +116,13 @@ fn a_loop_gets_its_guard_wherever_the_edits_have_moved_it() {
     let start = source.text().rfind("loop").unwrap();
     assert_eq!(edits.offset_before(edits.offset_after(start)), start);
 
-    let changes = Changes { entry: "main", constants: &[], compiler: Compiler::NagaToSpirv, edits, guarded_loops: &[start] };
+    let changes = Changes {
+        entry: "main",
+        constants: &[],
+        compiler: Compiler::NagaToSpirv,
+        edits,
+        guarded_loops: &[start],
+    };
     let Ok(Rewritten::Module(module)) = rewrite(source.text(), &changes) else { panic!() };
     let is_guarded = |statement: &Statement| match statement {
         Statement::Loop { body, .. } => {

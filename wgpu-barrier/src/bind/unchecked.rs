@@ -63,7 +63,8 @@ impl Shader {
     }
 
     pub(super) fn create(self, device: &wgpu::Device, label: &str) -> wgpu::ShaderModule {
-        let descriptor = wgpu::ShaderModuleDescriptor { label: Some(label), source: self.code.source };
+        let descriptor =
+            wgpu::ShaderModuleDescriptor { label: Some(label), source: self.code.source };
         // SAFETY: The impl of `Kernel` vouches for the proof. Without bounds checks, every index is
         // proved. Without the guard on loops, each is proved to end or has been given a guard of its
         // own. Both hold under conditions that every dispatch of this module has met. Neither rests on

@@ -202,7 +202,11 @@ impl Device {
 #[test]
 fn apples_gpus_have_subgroups_of_32_and_a_macs_others_what_wgpu_says() {
     let gpu = crate::Context::builder().probe(false).blocking().unwrap();
-    for (name, sizes) in [("Apple M3 Max", 32..=32), ("Apple A17 Pro GPU", 32..=32), ("AMD Radeon Pro 5500M", 4..=64)] {
+    for (name, sizes) in [
+        ("Apple M3 Max", 32..=32),
+        ("Apple A17 Pro GPU", 32..=32),
+        ("AMD Radeon Pro 5500M", 4..=64),
+    ] {
         let adapter = wgpu::AdapterInfo {
             name: name.into(),
             backend: wgpu::Backend::Metal,

@@ -10,9 +10,9 @@ use super::Device;
 #[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct Simulation {
-    /// Whether the library is to take its back end for Metal.
-    pub is_metal: bool,
-    /// What it is to make of floats. This takes effect only with `is_metal`.
+    /// What the library is to take for its back end.
+    pub backend: Option<wgpu::Backend>,
+    /// What it is to make of floats. This takes effect only if the back end is not Vulkan.
     pub arithmetic: Option<Arithmetic>,
     /// The parts that do not run, of each submission that has a pass labelled `doomed`. The passes are
     /// 1, 3, 5 and so on, and the transfers lie between them.
@@ -29,9 +29,7 @@ pub(crate) struct Aborted {
 
 impl Device {
     pub(crate) fn simulate(mut self, simulation: Simulation) -> Self {
-        if simulation.is_metal {
-            self.backend = wgpu::Backend::Metal;
-        }
+        self.backend = simulation.backend.unwrap_or(self.backend);
         if let Some(most) = simulation.most_workgroups {
             self.limits.max_compute_workgroups_per_dimension = most;
         }

@@ -56,7 +56,11 @@ impl Descriptor {
     }
 
     /// The source, or a text that differs from it only by edits.
-    pub(super) fn as_written(&self, source: wgpu::ShaderSource<'static>, overrides: &[f64]) -> Code {
+    pub(super) fn as_written(
+        &self,
+        source: wgpu::ShaderSource<'static>,
+        overrides: &[f64],
+    ) -> Code {
         Code { source, entry: Some(self.entry.to_string()), constants: self.constants(overrides) }
     }
 

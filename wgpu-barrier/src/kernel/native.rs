@@ -2,9 +2,9 @@
 
 use std::panic::resume_unwind;
 
-use wgpu_barrier_shader::edit::{Changes, Rewritten, rewrite};
 #[cfg(wgpu_30)]
 use wgpu_barrier_shader::edit::to_wgsl;
+use wgpu_barrier_shader::edit::{Changes, Rewritten, rewrite};
 use wgpu_barrier_shader::naga::Module;
 use wgpu_barrier_shader::stack;
 

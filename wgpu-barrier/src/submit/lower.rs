@@ -150,7 +150,12 @@ impl<'a> Lowerer<'a> {
                 encoder.copy_texture_to_buffer(copy.texture_side(), copy.buffer_side(), copy.size);
             }
             Command::Resolve { set, count, to } => {
-                self.parts.for_a_transfer().resolve_query_set(set, 0..*count, &to.buffer, to.offset);
+                self.parts.for_a_transfer().resolve_query_set(
+                    set,
+                    0..*count,
+                    &to.buffer,
+                    to.offset,
+                );
             }
             Command::Pass { .. } | Command::Dispatch { .. } | Command::Upload { .. } => {
                 unreachable!("these are lowered with their run's values")
@@ -159,12 +164,15 @@ impl<'a> Lowerer<'a> {
     }
 
     fn copy(&mut self, from: &wgpu::Buffer, offset: u64, to: &Place, size: u64) {
-        self.parts.for_a_transfer().copy_buffer_to_buffer(from, offset, &to.buffer, to.offset, size);
+        self.parts
+            .for_a_transfer()
+            .copy_buffer_to_buffer(from, offset, &to.buffer, to.offset, size);
     }
 
     fn begin_pass(&mut self, label: &'a str) {
         let timestamps = self.batch.timestamps.as_ref();
-        self.parts.begin_pass(label, timestamps.map(|timestamps| timestamps.writes(self.dispatches)));
+        self.parts
+            .begin_pass(label, timestamps.map(|timestamps| timestamps.writes(self.dispatches)));
     }
 
     /// `values` is where the dispatch's values start among the run's.

@@ -83,7 +83,8 @@ impl<'a> Parts<'a> {
     #[cfg_attr(not(feature = "simulation"), expect(unused_variables))]
     fn encoder_of(&mut self, part: usize) -> &mut wgpu::CommandEncoder {
         #[cfg(feature = "simulation")]
-        if let Some(aborted) = self.aborted.as_mut().filter(|aborted| aborted.parts.contains(&part)) {
+        if let Some(aborted) = self.aborted.as_mut().filter(|aborted| aborted.parts.contains(&part))
+        {
             return &mut aborted.encoder;
         }
         self.encoder

@@ -15,7 +15,7 @@ use crate::device::{Device, WORD};
 use crate::error::Result;
 
 /// Where `Tally::follows_a_pass` is.
-const FLAG_OFFSET: u64 = wgpu::MAP_ALIGNMENT;
+const FLAG_OFFSET: u64 = WORD;
 
 pub(super) struct Receipts {
     device: Arc<Device>,
@@ -70,9 +70,10 @@ impl Receipts {
             let descriptor = wgpu::BufferDescriptor { label, size, usage, mapped_at_creation };
             self.device.raw.create_buffer(&descriptor)
         };
-        let tally = buffer(FLAG_OFFSET + WORD, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST, true);
-        if let Ok(mut flag) = tally.get_mapped_range_mut(FLAG_OFFSET..) {
-            flag.copy_from_slice(&1u32.to_le_bytes());
+        let tally =
+            buffer(FLAG_OFFSET + WORD, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST, true);
+        if let Ok(mut bytes) = tally.get_mapped_range_mut(..) {
+            bytes.copy_from_slice(bytemuck::bytes_of(&[0u32, 1]));
         }
         tally.unmap();
         let group = self.device.raw.create_bind_group(&wgpu::BindGroupDescriptor {
@@ -81,7 +82,14 @@ impl Receipts {
             entries: &[wgpu::BindGroupEntry { binding: 0, resource: tally.as_entire_binding() }],
         });
         let readback = buffer(WORD, Usages::MAP_READ | Usages::COPY_DST, false);
-        Receipt { issuer: Arc::downgrade(self), pipeline: self.pipeline.clone(), tally, group, readback, parts: 0 }
+        Receipt {
+            issuer: Arc::downgrade(self),
+            pipeline: self.pipeline.clone(),
+            tally,
+            group,
+            readback,
+            parts: 0,
+        }
     }
 }
 

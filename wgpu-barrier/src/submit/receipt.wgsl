@@ -1,7 +1,7 @@
 // Ends a pass. `receipt.rs` has the method.
 
 struct Tally {
-    @size(8) parts: u32,
+    parts: u32,
     // The transfers before a pass end by clearing this.
     follows_a_pass: u32,
 }

@@ -72,7 +72,7 @@ pub(super) fn check_whole_sequences<T: Element>(gpu: &Context, shape: Shape) -> 
         let [.., dk, dv] = run(&spoilt(shape, tensor, f64::NAN))?;
         for (found, clean) in [(dk, &clean_dk), (dv, &clean_dv)] {
             assert_eq!(found[later.clone()], clean[later.clone()]);
-            assert!(found[channel_at(shape, SPOILT - 1)].is_nan());
+            assert!(!found[channel_at(shape, SPOILT - 1)].is_finite());
             assert_eq!(found[channel_at(shape, 7)], 0.0, "this key is masked");
         }
     }

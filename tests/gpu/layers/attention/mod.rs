@@ -6,9 +6,7 @@ mod sizes;
 use checks::layers::attention::{CAUSAL, Inputs, Shape};
 use wgpu_barrier::Variable;
 use wgpu_barrier_kernels::Error;
-use wgpu_barrier_kernels::layers::{
-    Attention, KeyValueCache, Qkv, attention, cached_attention,
-};
+use wgpu_barrier_kernels::layers::{Attention, KeyValueCache, Qkv, attention, cached_attention};
 
 use super::*;
 

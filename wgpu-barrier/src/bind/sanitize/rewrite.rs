@@ -86,8 +86,8 @@ fn rewrite(
     let prints = if device.is_sanitized { Prints::Kept } else { device.prints() };
     let options = Options {
         changes: Changes {
-        entry: &kernel.entry,
-        constants: &kernel.constants(&overrides),
+            entry: &kernel.entry,
+            constants: &kernel.constants(&overrides),
             guarded_loops: elided.loops_to_guard(kernel),
             compiler: compiler(device.backend),
             edits: kernel.edits(&specialisation.variant, prints),

@@ -75,7 +75,9 @@ impl Running {
                 drop(promise);
             });
         }
-        if let Some(receipt) = submission.as_ref().and_then(|submission| submission.batch.receipt_buffer()) {
+        if let Some(receipt) =
+            submission.as_ref().and_then(|submission| submission.batch.receipt_buffer())
+        {
             let promise = promise.clone();
             receipt.map_async(wgpu::MapMode::Read, .., move |_| drop(promise));
         }

@@ -1,0 +1,22 @@
+/** The functions of `lib.rs` that need nothing but WebGPU. */
+export const CHECKS = [
+  "columns",
+  "norm_and_clip",
+  "adamw_and_accumulation",
+  "layers",
+  "skipped_step_and_checkpoint",
+  "pipelined_readback",
+  "other_shaders_and_views",
+  "odd_ranges_and_elements",
+  "long_lists_and_large_downloads",
+  "handed_over_commands",
+  "failed_submission",
+  "destroyed_device",
+  "rewritten_shaders",
+  "a_proved_kernel_refuses_a_bad_call",
+  "a_shader_is_loaded_at_run_time",
+  "the_deepest_shaders_are_checked",
+  "everyday_mistakes_are_errors",
+  "the_sanitizer_names_each_mistake",
+  "the_sanitizer_leaves_correct_kernels_alone",
+];
