@@ -22,14 +22,14 @@ typedef struct DxcResult {
     HRESULT (*GetStatus)(struct DxcResult *, HRESULT *);
     void *GetResult;
     HRESULT (*GetErrorBuffer)(struct DxcResult *, ID3DBlob **);
-  } *methods;
+  } * methods;
 } DxcResult;
 
 typedef struct DxcCompiler {
   struct {
     void *unknown[3];
     HRESULT (*Compile)(struct DxcCompiler *, DxcBuffer *, LPCWSTR *, UINT32, void *, REFIID, DxcResult **);
-  } *methods;
+  } * methods;
 } DxcCompiler;
 
 HRESULT DxcCreateInstance(REFCLSID, REFIID, DxcCompiler **);
@@ -60,7 +60,8 @@ static HRESULT with_dxc(const char *text, const char *entry, ID3DBlob **errors) 
 
 static HRESULT with_fxc(const char *text, const char *entry, ID3DBlob **errors) {
   ID3DBlob *code;
-  return D3DCompile(text, strlen(text), "", NULL, NULL, entry, "cs_5_1", D3DCOMPILE_ENABLE_STRICTNESS, 0, &code, errors);
+  return D3DCompile(text, strlen(text), "", NULL, NULL, entry, "cs_5_1", D3DCOMPILE_ENABLE_STRICTNESS, 0, &code,
+                    errors);
 }
 
 static double processor_seconds(void) {

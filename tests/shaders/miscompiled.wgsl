@@ -1,4 +1,4 @@
-// Each word of `out` comes of code that naga, left to itself, compiles to something else.
+// Each word of `out` comes of code that naga or FXC, left to itself, compiles to something else.
 
 struct Pair { both: vec2u }
 alias Two = vec2<u32>;
@@ -9,7 +9,7 @@ const NONE: vec2u = Pair().both;
 override DERIVED = select(vec4u(NONE, WIDTH, HEIGHT), vec4(vec3(1u), 2u), WIDTH == 0u).z;
 
 @group(0) @binding(0) var<uniform> zero: u32;
-@group(0) @binding(1) var<storage, read_write> out: array<u32, 18>;
+@group(0) @binding(1) var<storage, read_write> out: array<u32, 21>;
 
 var<private> seeded = vec4u(Pair().both, 5u, 6u);
 
@@ -61,9 +61,19 @@ fn integers() {
     out[17] = (vec2(8u, 16u) >> vec2(zero + 34u)).y;
 }
 
+fn beside_an_infinity() {
+    let infinity = bitcast<f32>(0x7f800000u + zero);
+    var matrix = mat2x2f(infinity, 5.0, infinity, 6.0);
+    let value = matrix;
+    out[18] = u32(vec3(infinity, 4.0, infinity)[zero + 1u]);
+    out[19] = u32(matrix[zero][zero + 1u]);
+    out[20] = u32(value[zero + 1u][zero + 1u]);
+}
+
 @compute @workgroup_size(1)
 fn main() {
     vectors_of_zeros();
     values_from_a_loops_body();
     integers();
+    beside_an_infinity();
 }

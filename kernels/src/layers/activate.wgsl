@@ -56,9 +56,11 @@ fn gradient_of(x: f32, dy: f32) -> f32 {
         case RELU: { return select(dy, 0.0, is_at_most_zero(x)); }
         case GELU: { return dy * (normal_below(x) + 0.3989422804 * bell(x) * x); }
         case GELU_TANH: {
-            let near = clamp(x, -20.0, 20.0);
+            // A compiler may multiply in any order, so no factor is large, unless it is not finite.
+            let is_finite = extractBits(bitcast<u32>(x), 23u, 8u) != 0xffu;
+            let near = select(x, clamp(x, -20.0, 20.0), is_finite);
             let gate = sigmoid(gelu_tanh_argument(x));
-            return dy * (gate + gate * (1.0 - gate) * x * 1.5957691216 * (1.0 + 0.134145 * near * near));
+            return dy * (gate + gate * (1.0 - gate) * near * 1.5957691216 * (1.0 + 0.134145 * near * near));
         }
         case SILU: {
             let gate = sigmoid(x);

@@ -1,10 +1,12 @@
-//! Stores to a vector's component or a matrix's column only by constant indices.
+//! Reaches a vector's component or a matrix's column only by constant indices, as FXC needs.
 //!
-//! FXC has no other way to, so it tries to unroll every loop around such a store. That takes minutes,
-//! or fails. Here the store is made once for each value that its indices can have, if they have it.
+//! For a store by any other index, it tries to unroll every loop around it. That takes minutes, or
+//! fails. For a load, it multiplies the other components by 0, so an infinity among them gives NaN.
+//! Here each is made once for each value that its indices can have, and counts if they have it.
 
 use naga::{
-    AddressSpace, BinaryOperator, Block, Expression, Handle, Literal, Statement, TypeInner,
+    AddressSpace, BinaryOperator, Block, Expression, Handle, Literal, ScalarKind, Statement,
+    TypeInner,
 };
 
 use super::editor::Editor;
@@ -12,11 +14,31 @@ use crate::walk::change_blocks;
 
 type Value = Handle<Expression>;
 
-/// One of the places that a pointer may stand for.
+/// One of the parts that a pointer or a value may stand for.
 struct Candidate {
-    pointer: Value,
+    part: Value,
     /// Whether it is the one. There is none if it always is.
     condition: Option<Value>,
+}
+
+pub(super) fn load_by_constants(editor: &mut Editor<'_>) {
+    for (handle, expression) in editor.expressions() {
+        let is_float = editor.type_of(handle).scalar_kind() == Some(ScalarKind::Float);
+        let mut all = match expression {
+            Expression::Access { .. } if is_float => candidates(editor, handle),
+            Expression::Load { pointer } if is_float => candidates(editor, pointer),
+            _ => continue,
+        };
+        all.retain(|candidate| candidate.condition.is_some());
+        if let Expression::Load { .. } = expression {
+            for Candidate { part, .. } in &mut all {
+                *part = editor.add(Expression::Load { pointer: *part });
+            }
+        }
+        let Some((first, others)) = all.split_first() else { continue };
+        let chosen = others.iter().fold(first.part, |reject, other| other.or(editor, reject));
+        editor.replace(handle, editor.function.expressions[chosen].clone());
+    }
 }
 
 pub(super) fn store_by_constants(editor: &mut Editor<'_>) {
@@ -39,12 +61,8 @@ pub(super) fn store_by_constants(editor: &mut Editor<'_>) {
 
 fn stores(editor: &mut Editor<'_>, pointer: Value, value: Value) -> Vec<Statement> {
     let space = editor.type_of(pointer).pointer_space();
-    // A buffer is addressed by bytes.
-    if let Some(AddressSpace::Storage { .. }) = space {
-        return vec![Statement::Store { pointer, value }];
-    }
     let all = candidates(editor, pointer);
-    let store = |Candidate { pointer, condition }| match condition {
+    let store = |Candidate { part: pointer, condition }| match condition {
         None => Statement::Store { pointer, value },
         // The other components may be other invocations'.
         Some(condition) if space == Some(AddressSpace::WorkGroup) => Statement::If {
@@ -62,15 +80,19 @@ fn stores(editor: &mut Editor<'_>, pointer: Value, value: Value) -> Vec<Statemen
     all.into_iter().map(store).collect()
 }
 
-fn candidates(editor: &mut Editor<'_>, pointer: Value) -> Vec<Candidate> {
-    let itself = || vec![Candidate { pointer, condition: None }];
-    let expression = editor.function.expressions[pointer].clone();
+fn candidates(editor: &mut Editor<'_>, part: Value) -> Vec<Candidate> {
+    let itself = || vec![Candidate { part, condition: None }];
+    // A buffer is addressed by bytes.
+    if let Some(AddressSpace::Storage { .. }) = editor.type_of(part).pointer_space() {
+        return itself();
+    }
+    let expression = editor.function.expressions[part].clone();
     let (Expression::Access { base, .. } | Expression::AccessIndex { base, .. }) = expression
     else {
         return itself();
     };
-    let size = match editor.pointee_of(base) {
-        Some(TypeInner::Vector { size, .. } | TypeInner::Matrix { columns: size, .. }) => size,
+    let size = match editor.pointee_of(base).as_ref().unwrap_or(editor.type_of(base)) {
+        &TypeInner::Vector { size, .. } | &TypeInner::Matrix { columns: size, .. } => size,
         _ => return itself(),
     };
     let mut all = Vec::new();
@@ -90,7 +112,13 @@ fn candidates(editor: &mut Editor<'_>, pointer: Value) -> Vec<Candidate> {
 
 impl Candidate {
     fn component(&self, editor: &mut Editor<'_>, index: u32) -> Self {
-        Self { pointer: editor.add(Expression::AccessIndex { base: self.pointer, index }), ..*self }
+        Self { part: editor.add(Expression::AccessIndex { base: self.part, index }), ..*self }
+    }
+
+    /// Its value if it is the one, and otherwise `reject`.
+    fn or(&self, editor: &mut Editor<'_>, reject: Value) -> Value {
+        let select = |condition| Expression::Select { condition, accept: self.part, reject };
+        self.condition.map_or(self.part, |condition| editor.add(select(condition)))
     }
 
     /// Its component number `value`, which is meant if `index` has that value.

@@ -126,6 +126,7 @@ pub(crate) fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
 /// The rewrites that come last, when the module has no overrides left.
 pub(crate) fn finish(module: &mut Module, compiler: Compiler) {
     if compiler == Compiler::NagaToHlsl {
+        edit_functions(module, components::load_by_constants);
         edit_functions(module, components::store_by_constants);
     }
     if compiler.writes_source() {
