@@ -101,3 +101,11 @@ fn report(check: &Check, builder: ContextBuilder) -> bool {
     println!("{:<20}{:>6.1} s  {verdict}", check.name, start.elapsed().as_secs_f64());
     result.is_ok()
 }
+
+#[test]
+fn a_wrong_answer_or_an_error_fails_its_check() {
+    let passes = |run: fn(&Context) -> _| report(&Check::new("check", run), Context::builder());
+    assert!(passes(|_| Ok(Outcome::NotRun { reason: "the adapter has none" })));
+    assert!(!passes(|_| panic!("2 + 2 is {}", 5)));
+    assert!(!passes(|_| Err("the device is lost".into())));
+}

@@ -43,7 +43,7 @@ pub(crate) fn all(shaders: u64, has_tensor_cores: bool) -> Vec<Check> {
 }
 
 impl Check {
-    fn new(name: &'static str, run: impl Fn(&Context) -> Finding + 'static) -> Self {
+    pub(crate) fn new(name: &'static str, run: impl Fn(&Context) -> Finding + 'static) -> Self {
         Self { name, run: Box::new(run) }
     }
 }
