@@ -11,9 +11,11 @@ import { create, globals } from "webgpu";
 export async function openDawn(options = process.env.DAWN?.split(" ") ?? []) {
   const gpu = create(options);
   Object.assign(globalThis, globals, { Window: Object });
+  // wgpu calls this, which Node's binding lacks.
+  GPUSupportedFeatures.prototype.values = GPUSupportedFeatures.prototype[Symbol.iterator];
   Object.defineProperty(globalThis, "navigator", { value: { gpu, userAgent: "Dawn" } });
   const adapter = await gpu.requestAdapter({ powerPreference: "high-performance" });
-  if (!adapter) throw new Error("Dawn finds no adapter; install a GPU's driver, or SwiftShader");
+  if (!adapter) throw new Error("Dawn finds no GPU; name SwiftShader in VK_DRIVER_FILES");
   return adapter;
 }
 

@@ -16,6 +16,8 @@ pub fn to_wgsl(mut module: Module, enables_subgroups: bool) -> Result<String, St
     let info = validate(&module)?;
     let written =
         write_string(&module, &info, WriterFlags::empty()).map_err(|error| error.to_string())?;
+    // naga rounds the largest f32 up, and Chrome refuses that as too large.
+    let written = written.replace(&format!("{}f", f32::MAX), "0x1.fffffep127f");
     // naga writes neither directive. The browser has checked uniformity in the kernel as written.
     let directives = if enables_subgroups {
         "enable subgroups; diagnostic(off, subgroup_uniformity);\n"
