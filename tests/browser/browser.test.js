@@ -205,6 +205,8 @@ onPage("a visitor trains, stops and goes on", SITE, async (page) => {
 
 /** A GPU that takes no time, behind readbacks that are as slow as Firefox's. */
 function slowReadback() {
+  // Firefox also runs this on the blank page that it starts with.
+  if (!navigator.gpu) return;
   const { mapAsync } = GPUBuffer.prototype;
   GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};
   globalThis.awaited = 0;
@@ -227,6 +229,7 @@ onPage(
 );
 
 onPage("a short text is explained, and a picked one is shown as text", SITE, async (page) => {
+  await page.getByText("Ready, on").waitFor();
   await page.getByLabel("Text", { exact: true }).fill("too short");
   await button(page, "Start").click();
   await page.getByText("The text has 9 tokens").waitFor();
