@@ -28,7 +28,8 @@ fn names_and_aliases(zero: u32) {
     dx[2] = sum(either) + sum(Pair()) + words[zero] + u32();
 }
 
-var<workgroup> each_its_own: array<vec3u, 2>;
+override ROWS = 2;
+var<workgroup> each_its_own: array<vec3u, ROWS>;
 
 // No compiler can unroll these loops.
 fn components_by_index(zero: u32) {

@@ -114,6 +114,6 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 #[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(layers::layers());
-    let expected = [(NoBarrier, 24), (NoGuard, 81), (HalvedIndex, 61), (PlainAtomic, 0)];
+    let expected = [(NoBarrier, 26), (NoGuard, 87), (HalvedIndex, 61), (PlainAtomic, 0)];
     assert_eq!(caught, expected.into());
 }

@@ -1,8 +1,10 @@
 //! A rewritten shader as WGSL, for a compiler that cannot take our naga's IR.
 
+use std::num::NonZero;
+
 use naga::back::wgsl::{WriterFlags, write_string};
-use naga::proc::Layouter;
-use naga::{Expression, Function, Module, StructMember, TypeInner};
+use naga::proc::{IndexableLength, Layouter};
+use naga::{ArraySize, Expression, Function, Module, StructMember, Type, TypeInner};
 
 use super::chains::cut_chains;
 use super::editor::edit_functions;
@@ -13,6 +15,7 @@ use crate::walk::functions_mut;
 pub fn to_wgsl(mut module: Module, enables_subgroups: bool) -> Result<String, String> {
     functions_mut(&mut module).for_each(cut_long_expressions);
     edit_functions(&mut module, cut_chains);
+    resolve_lengths(&mut module);
     let info = validate(&module)?;
     let written =
         write_string(&module, &info, WriterFlags::empty()).map_err(|error| error.to_string())?;
@@ -39,6 +42,22 @@ fn cut_long_expressions(function: &mut Function) {
             depths[handle.index()] = depth;
         } else {
             function.named_expressions.entry(handle).or_insert_with(|| "part".into());
+        }
+    }
+}
+
+/// naga leaves out the type of an array's elements if an override gave its length.
+fn resolve_lengths(module: &mut Module) {
+    let types = Vec::from_iter(module.types.iter().map(|(handle, ty)| (handle, ty.inner.clone())));
+    for (handle, inner) in types {
+        if let TypeInner::Array { base, size: size @ ArraySize::Pending(_), stride } = inner
+            && let Ok(IndexableLength::Known(len)) = size.resolve(module.to_ctx())
+            && let Some(len) = NonZero::new(len)
+        {
+            // The name is not written. It keeps this type apart from any other of the same length.
+            let name = Some(format!("array_{}", handle.index()));
+            let inner = TypeInner::Array { base, size: ArraySize::Constant(len), stride };
+            module.types.replace(handle, Type { name, inner });
         }
     }
 }
