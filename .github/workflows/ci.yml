@@ -18,7 +18,7 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
       - run: rustup default 1.95
       - uses: mamba-org/setup-micromamba@v2
-      - run: echo "$(dirname "$MAMBA_EXE")" >>"$GITHUB_PATH"
+      - run: dirname "$MAMBA_EXE" >>"$GITHUB_PATH"
       - run: .ci/run
 
   # Neither of these has run yet.
