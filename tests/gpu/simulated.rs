@@ -182,7 +182,7 @@ fn under_fast_math_attention_leaves_out_what_is_hidden() -> Test {
 fn under_fast_math_a_step_is_skipped_or_taken_rightly() {
     let gpu = Box::leak(Box::new(with(Arithmetic::FastMath)));
     let scale = 2f64.powi(120);
-    let builder = AdamW::builder(Settings::new()).clip(Norm::Infinity, 1e-5);
+    let builder = AdamW::builder(Settings::new()).clip(Norm::Infinity, 1e-9);
     let scaling = LossScaling::new().init_scale(scale).backoff_factor(1.0);
     let mut run = Run::on(gpu, builder.loss_scaling(scaling));
     for bad in [f32::NAN, f32::INFINITY] {
@@ -191,7 +191,7 @@ fn under_fast_math_a_step_is_skipped_or_taken_rightly() {
     // The clip factor over the loss scale is too small for an f32.
     assert!(!run.step(|_, _| (100.0 * scale) as f32).skipped);
     let mut expected = Weight::new(1.0);
-    expected.step(1e-5, 1e-3, false);
+    expected.step(1e-9, 1e-3, false);
     assert_close("weight", &fetch_all(gpu, &run.weights)[0][..1], &[expected.value], 1e-6);
 }
 
