@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use wgpu_barrier::{Context, Grid, Kernel, Read, Result, Shader, WgslType, Write};
+use wgpu_barrier::{Context, Error, Grid, Kernel, Read, Result, Shader, WgslType, Write};
 
 use crate::case::Case;
 use crate::generator::{MOST_LANES, Mix, Options};
@@ -93,7 +93,13 @@ pub fn compare(gpu: &Context, seeds: Range<u64>) -> Tally {
             };
             let found = match run(gpu, &shader, &case, &call) {
                 Ok(found) => found,
-                Err(wgpu_barrier::Error::BadGrid { .. }) => continue,
+                Err(Error::BadGrid { .. }) => continue,
+                // A shader that strays in every ordinary call is refused, though this call is clean.
+                Err(error @ Error::BadShader { .. })
+                    if !claims.in_bounds && error.to_string().starts_with("out_of_bounds") =>
+                {
+                    continue;
+                }
                 Err(error) => case.shader.fail(&call, &error.to_string()),
             };
             for (name, expected) in &verdict.outputs {
