@@ -95,8 +95,8 @@ pub fn compare(gpu: &Context, seeds: Range<u64>) -> Tally {
                 Ok(found) => found,
                 Err(Error::BadGrid { .. }) => continue,
                 // A shader that strays in every ordinary call is refused, though this call is clean.
-                Err(error @ Error::BadShader { .. })
-                    if !claims.in_bounds && error.to_string().starts_with("out_of_bounds") =>
+                Err(Error::BadShader { problems, .. })
+                    if problems.iter().all(|problem| problem.rule == "out_of_bounds") =>
                 {
                     continue;
                 }

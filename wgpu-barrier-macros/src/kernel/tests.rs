@@ -164,9 +164,9 @@ fn each_import_and_each_variable_is_an_input_of_the_build() {
         .split(';')
         .filter(|item| item.contains("include_bytes") || item.contains("env !"));
     let inputs = Vec::from_iter(inputs);
-    for (input, expected) in inputs.iter().zip(["scale.wesl", "scaling.wesl", "CARGO_MANIFEST_DIR"])
-    {
+    let names = ["scale.wesl", "scaling.wesl", "CARGO_MANIFEST_DIR", "WGPU_BARRIER_EXPORT"];
+    for (input, expected) in inputs.iter().zip(names) {
         assert!(input.contains(expected), "{input}");
     }
-    assert_eq!(inputs.len(), 3);
+    assert_eq!(inputs.len(), names.len());
 }
