@@ -95,7 +95,7 @@ need_node() {
     has_node $oldest && return
     if [[ ! -d $prefix ]] && has micromamba; then
         echo "Node.js $oldest or later is missing; installing conda-forge's in $prefix" >&2
-        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "nodejs>=$oldest" >&2
+        conda_prefix node "nodejs>=$oldest"
     fi
     export PATH=$prefix/bin:$PATH
     has_node $oldest && return
@@ -130,7 +130,7 @@ wasm_cargo() {
     if [[ ! -d $prefix ]]; then
         has micromamba || fail "Rust's wasm target is missing; run \`rustup target add $wasm\`"
         echo "rustup cannot add the wasm target; installing conda-forge's Rust in $prefix" >&2
-        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge rust=1.96.0 rust-std-$wasm=1.96.0 >&2
+        conda_prefix wasm-toolchain rust=1.96.0 rust-std-$wasm=1.96.0
     fi
     CARGO_TARGET_DIR=$target/wasm PATH=$prefix/bin:$PATH cargo "$1" --target $wasm "${@:2}"
 }
