@@ -14,6 +14,9 @@ mod columns;
 
 mod elementwise;
 
+#[cfg(feature = "parallel")]
+pub mod parallel;
+
 #[cfg(feature = "layers")]
 pub mod layers;
 

@@ -62,8 +62,19 @@ impl Encoder {
 
     /// Lowers the passes recorded from now on this way, in place of the context's.
     pub fn with_lowering(mut self, lowering: Lowering) -> Self {
-        self.lowering = lowering;
+        self.set_lowering(lowering);
         self
+    }
+
+    /// The same for an encoder that is borrowed. Inside [`all_or_nothing`](Self::all_or_nothing),
+    /// it holds for that operation alone.
+    pub fn set_lowering(&mut self, lowering: Lowering) {
+        self.lowering = lowering;
+    }
+
+    /// The device's features, for code that picks a kernel by them.
+    pub fn features(&self) -> wgpu::Features {
+        self.runtime.device.features
     }
 
     /// The device's limits, for code that splits its work by them.

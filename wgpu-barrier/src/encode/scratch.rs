@@ -36,6 +36,19 @@ impl Encoder {
     /// If it is larger than the device allows, or if memory has run out.
     #[track_caller]
     pub fn scratch<T: WgslType>(&mut self, len: usize) -> Result<Buffer<[T]>> {
+        let mut buffer = self.uncleared_scratch(len)?;
+        if len > 0 {
+            self.recording.clear(buffer.write().region);
+        }
+        Ok(buffer)
+    }
+
+    /// A [`scratch`](Self::scratch) buffer for commands that read only what they have written. It
+    /// holds zeros, or whatever this encoder's scratch buffers last left in its memory.
+    ///
+    /// That saves a clear, which takes time and parts [merged](crate::Lowering::Merged) passes.
+    #[track_caller]
+    pub fn uncleared_scratch<T: WgslType>(&mut self, len: usize) -> Result<Buffer<[T]>> {
         let label = &label_by_caller("scratch buffer");
         let bytes = (len as u64).saturating_mul(T::LAYOUT.stride() as u64);
         let Self { runtime, recording, .. } = self;
@@ -56,9 +69,6 @@ impl Encoder {
                 recording.scratch().add(whole, bytes)
             }
         };
-        if bytes > 0 {
-            recording.clear(Region::whole(&memory));
-        }
         Ok(Buffer::new(memory))
     }
 }
