@@ -33,6 +33,7 @@ mod opengl;
 mod optimiser;
 mod optional;
 mod overflow;
+mod parallel;
 mod plans;
 mod probe;
 mod promise;

@@ -6,6 +6,7 @@ pub mod everyday;
 pub mod kernels;
 pub mod layers;
 pub mod mistakes;
+pub mod parallel;
 pub mod proved;
 pub mod reference;
 pub mod rewrites;

@@ -57,9 +57,19 @@ fn jobs(gpu: &Context, log: u32) -> Outcome {
         queue: gpu.queue().clone(),
     };
 
+    let mut sorter = Sorter::from_context(context);
+    measure(gpu, &row("sort keys"), "lampshade", |encoder| sorter.record_sort(encoder, x, y, len))?;
+    let mut sorter = KeyValueSorter::from_context(context);
+    measure(gpu, &row("sort pairs"), "lampshade, interleaved", |encoder| {
+        sorter.record_sort(encoder, pairs, sorted_pairs, len)
+    })?;
+
     let mut reducer = Reducer::from_context(context);
     measure(gpu, &row("reduce"), "lampshade", |encoder| {
         reducer.record_reduce(encoder, x, total, len, U32Reduction::Sum)
+    })?;
+    measure(gpu, &row("maximum"), "lampshade", |encoder| {
+        reducer.record_reduce(encoder, x, total, len, U32Reduction::Max)
     })?;
     let mut scanner = Scanner::from_context(context);
     measure(gpu, &row("scan"), "lampshade", |encoder| {
@@ -69,15 +79,10 @@ fn jobs(gpu: &Context, log: u32) -> Outcome {
     measure(gpu, &row("compact"), "lampshade", |encoder| {
         compactor.record_compact(encoder, x, keep, y, total, len)
     })?;
-    let mut sorter = Sorter::from_context(context);
-    measure(gpu, &row("sort keys"), "lampshade", |encoder| sorter.record_sort(encoder, x, y, len))?;
-    let mut sorter = KeyValueSorter::from_context(context);
-    measure(gpu, &row("sort pairs"), "lampshade, interleaved", |encoder| {
-        sorter.record_sort(encoder, pairs, sorted_pairs, len)
-    })?;
 
     // This one sorts in place, so each call first gets its keys back.
-    let refill = |encoder: &mut wgpu::CommandEncoder| encoder.copy_buffer_to_buffer(x, 0, y, 0, None);
+    let refill =
+        |encoder: &mut wgpu::CommandEncoder| encoder.copy_buffer_to_buffer(x, 0, y, 0, None);
     measure(gpu, &row("refill"), "lampshade", |encoder| {
         refill(encoder);
         Ok(())
@@ -91,5 +96,5 @@ fn jobs(gpu: &Context, log: u32) -> Outcome {
 
 fn main() -> Outcome {
     let gpu = &timing::open(Lowering::Merged)?;
-    [20, 25].into_iter().try_for_each(|log| jobs(gpu, log))
+    [25, 20].into_iter().try_for_each(|log| jobs(gpu, log))
 }

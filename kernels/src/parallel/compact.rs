@@ -137,7 +137,7 @@ impl<'p> Marks<'p> {
         let length = Length::new(encoder, flags, count)?;
         let Input { x, count } = length.of(flags)?;
         let stretches = Stretches::new(encoder, x.len(), MarkFlags::TILE, MOST_STRETCHES);
-        let mut bits = encoder.uncleared_scratch(stretches.tiles() * LANES)?;
+        let mut bits = encoder.uncleared_scratch(stretches.lanes_of_all_tiles())?;
         let mut sums = encoder.uncleared_scratch(stretches.len)?;
         let tiles_each = stretches.tiles_each;
         let kernel = MarkFlags { tiles_each, count, x, marks: bits.write(), sums: sums.write() };

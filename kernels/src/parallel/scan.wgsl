@@ -12,12 +12,12 @@ override is_inclusive: bool;
 var<workgroup> staged: array<u32, TILE>;
 
 // Scans `staged` in place from `carry`, and gives the sum that follows it.
-fn scan_staged(carry: u32, lane: u32) -> u32 {
+fn scan_staged(carry: u32, lane: u32, run: u32) -> u32 {
     var own = 0u;
     for (var item = 0u; item < ITEMS; item++) {
         own = add(own, staged[lane * ITEMS + item]);
     }
-    let lanes = sum_over_lanes(own, lane);
+    let lanes = sum_over_lanes(own, lane, run);
     var before = lanes.before;
     for (var item = 0u; item < ITEMS; item++) {
         let through = add(before, staged[lane * ITEMS + item]);
@@ -29,10 +29,10 @@ fn scan_staged(carry: u32, lane: u32) -> u32 {
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, ids: Ids) {
-    begin(ids);
+    let run = run_len(ids);
     let lane = ids.lane;
     let len = input_len();
-    var carry = sum_before_stretch(group.x, lane);
+    var carry = sum_before_stretch(group.x, lane, run);
     for (var tile = 0u; tile < tiles_each; tile++) {
         let start = tile_number(group.x, tile) * TILE;
         if start >= len { break; }
@@ -41,7 +41,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
             staged[item * LANES + lane] = items[item];
         }
         workgroupBarrier();
-        carry = scan_staged(carry, lane);
+        carry = scan_staged(carry, lane, run);
         workgroupBarrier();
         for (var item = 0u; item < ITEMS; item++) {
             let index = start + item * LANES + lane;

@@ -99,7 +99,8 @@ pub fn sort<T: Number>(
             return Ok(());
         }
         let mut spare_keys = encoder.uncleared_scratch(len)?;
-        let mut spare_values = values.as_ref().map(|_| encoder.uncleared_scratch(len)).transpose()?;
+        let mut spare_values =
+            values.as_ref().map(|_| encoder.uncleared_scratch(len)).transpose()?;
         let mut from = Pairs { keys: keys.cast()?, values };
         let mut to = Pairs {
             keys: spare_keys.write(),
@@ -170,7 +171,7 @@ impl Pairs<'_> {
         let tiles_each = stretches.tiles_each;
         let mut counts = encoder.uncleared_scratch(stretches.len * LANES)?;
         let mut starts = encoder.uncleared_scratch(counts.len())?;
-        let mut before_tile = encoder.uncleared_scratch(stretches.tiles() * LANES)?;
+        let mut before_tile = encoder.uncleared_scratch(stretches.lanes_of_all_tiles())?;
 
         let histogram = CountDigits {
             order,

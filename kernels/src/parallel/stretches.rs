@@ -8,7 +8,7 @@ use wgpu_barrier::{Buffer, Encoder, Grid, Read, WgslType};
 
 use super::count::check_count;
 use crate::error::Result;
-use crate::tiling::most_workgroups;
+use crate::tiling::{LANES, most_workgroups};
 
 /// What `stretches.wgsl` binds.
 #[derive(Clone, Copy)]
@@ -68,9 +68,9 @@ impl Stretches {
         Self { len: tiles.div_ceil(tiles_each), tiles_each: tiles_each as u32 }
     }
 
-    /// The last stretch counts as full.
-    pub(super) fn tiles(self) -> usize {
-        self.len * self.tiles_each as usize
+    /// Room for a word from each lane of each tile. The proofs ask for one tile more than there is.
+    pub(super) fn lanes_of_all_tiles(self) -> usize {
+        (self.len * self.tiles_each as usize + 1) * LANES
     }
 
     pub(super) fn grid(self) -> Grid<'static> {

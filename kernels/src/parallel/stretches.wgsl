@@ -12,8 +12,9 @@ override has_count: bool;
 alias Items = array<u32, ITEMS>;
 
 fn input_len() -> u32 {
-    if has_count { return min(count, arrayLength(&x)); }
-    return arrayLength(&x);
+    var len = arrayLength(&x);
+    if has_count { len = count; }
+    return min(len, arrayLength(&x));
 }
 
 // The number of a stretch's tile among all tiles.

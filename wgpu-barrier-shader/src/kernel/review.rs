@@ -29,6 +29,11 @@ impl Review {
         if allowed.contains(&Rule::SharedWrite) {
             analysis.flat_axes = [options.one_workgroup; 3];
         }
+        // No check is left for such a variable, so a build that has none can run the kernel.
+        let is_allowed = |rules: &Vec<Rule>| rules.iter().all(|rule| allowed.contains(rule));
+        analysis
+            .doubts
+            .retain(|doubt| !analysis.race_rules.get(&doubt.subject).is_some_and(is_allowed));
         if entry.asserts() {
             analysis.doubts.push(Doubt { subject: Subject::Assertions, unless: None });
         }

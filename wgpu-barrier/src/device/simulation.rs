@@ -19,6 +19,8 @@ pub struct Simulation {
     pub aborted_parts: Range<usize>,
     /// What to give for `max_compute_workgroups_per_dimension`.
     pub most_workgroups: Option<u32>,
+    /// Whether the sanitizer is to check what a kernel allows, if it checks everything else.
+    pub ignores_allow: bool,
 }
 
 /// Where the commands of aborted parts go.

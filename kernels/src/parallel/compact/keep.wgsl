@@ -18,17 +18,17 @@ var<workgroup> words: array<Word, LANES>;
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
-    begin(ids);
+    let run = run_len(ids);
     let lane = ids.lane;
     let bit = 1u << (lane % 32u);
     let room = min(kept_len, arrayLength(&kept));
-    var carry = sum_before_stretch(group.x, lane);
+    var carry = sum_before_stretch(group.x, lane, run);
     for (var tile = 0u; tile < tiles_each; tile++) {
         let number = tile_number(group.x, tile);
         let start = number * TILE;
         if start >= input_len() { break; }
         let own = marks[number * LANES + lane];
-        let lanes = sum_over_lanes(countOneBits(own), lane);
+        let lanes = sum_over_lanes(countOneBits(own), lane, run);
         words[lane] = Word(own, carry + lanes.before);
         carry += lanes.all;
         workgroupBarrier();

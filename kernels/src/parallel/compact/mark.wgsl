@@ -23,7 +23,7 @@ fn transpose_bits(own: u32, lane: u32) -> u32 {
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
-    begin(ids);
+    let run = run_len(ids);
     let lane = ids.lane;
     var sum = 0u;
     for (var tile = 0u; tile < tiles_each; tile++) {
@@ -37,6 +37,6 @@ fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
         sum += countOneBits(own);
         marks[number * LANES + lane] = transpose_bits(own, lane);
     }
-    let all = sum_over_lanes(sum, lane).all;
+    let all = sum_over_lanes(sum, lane, run).all;
     if lane == 0u { sums[group.x] = all; }
 }

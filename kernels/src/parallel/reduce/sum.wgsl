@@ -4,7 +4,7 @@ const ITEMS = 7u;
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, ids: Ids) {
-    begin(ids);
+    let run = run_len(ids);
     // The first stretches go last, so that a scan still finds them in the cache.
     let stretch = groups.x - 1u - group.x;
     var sum = 0u;
@@ -16,6 +16,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
             sum = add(sum, items[item]);
         }
     }
-    let all = sum_over_lanes(sum, ids.lane).all;
+    let all = sum_over_lanes(sum, ids.lane, run).all;
     if ids.lane == 0u { sums[stretch] = all; }
 }

@@ -15,14 +15,14 @@ const PADDING = 0xffffffffu;
 
 // Each lane turns the teams' counts of one digit into their first slots in the sorted tile, and
 // gives the first of those.
-fn counts_to_slots(lane: u32) -> u32 {
+fn counts_to_slots(lane: u32, run: u32) -> u32 {
     var counts: array<u32, TEAMS / 2u>;
     var both = 0u;
     for (var pair = 0u; pair < TEAMS / 2u; pair++) {
         counts[pair] = atomicLoad(&cells[pair * LANES + lane]);
         both += counts[pair];
     }
-    let first = sum_over_lanes((both & 0xffffu) + (both >> 16u), lane).before;
+    let first = sum_over_lanes((both & 0xffffu) + (both >> 16u), lane, run).before;
     var slot = first;
     for (var pair = 0u; pair < TEAMS / 2u; pair++) {
         let second = slot + (counts[pair] & 0xffffu);
@@ -49,7 +49,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     let first = number * TILE + lane / TEAM * TEAM * ITEMS + lane % TEAM;
     var items = load_items(first, TEAM);
     let digit_place = starts[lane * groups.y + group.y] + before_tile[number * LANES + lane];
-    let run = begin(ids);
+    let run = run_len(ids);
 
     var slots: Items;
     for (var item = 0u; item < ITEMS; item++) {
@@ -58,7 +58,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     }
     workgroupBarrier();
     // For each digit, this is how far its keys' places are from their slots.
-    by_lane[lane] = digit_place - counts_to_slots(lane);
+    by_lane[lane] = digit_place - counts_to_slots(lane, run);
     workgroupBarrier();
     for (var item = 0u; item < ITEMS; item++) {
         slots[item] += team_count(atomicLoad(&cells[count_cell(digit_of(items[item]), lane)]), lane);

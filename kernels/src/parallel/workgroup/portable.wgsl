@@ -4,12 +4,11 @@ struct Ids {
     @builtin(local_invocation_index) lane: u32,
 }
 
-// Gives how many consecutive lanes can work together with no barrier.
-fn begin(ids: Ids) -> u32 {
+fn run_len(ids: Ids) -> u32 {
     return 1u;
 }
 
-fn sum_over_lanes(value: u32, lane: u32) -> Sums {
+fn sum_over_lanes(value: u32, lane: u32, run: u32) -> Sums {
     var sum = value;
     by_lane[lane] = sum;
     workgroupBarrier();

@@ -11,31 +11,30 @@ struct Ids {
 }
 
 var<workgroup> run_lens: atomic<u32>;
-var<private> run_len: u32;
 
-// Gives how many consecutive lanes can work together with no barrier.
-fn begin(ids: Ids) -> u32 {
+fn run_len(ids: Ids) -> u32 {
     let is_in_place = ids.lane == subgroupBroadcastFirst(ids.lane) + ids.in_subgroup;
     let is_run = subgroupAdd(u32(is_in_place)) == ids.subgroup_size;
     if ids.in_subgroup == 0u || !is_run { atomicOr(&run_lens, select(1u, ids.subgroup_size, is_run)); }
     // Each length is a power of two, so the lowest bit is the least of them.
     let lens = workgroupUniformLoad(&run_lens);
-    let least = clamp(lens & (0u - lens), 1u, LANES);
-    run_len = least;
-    return least;
+    return clamp(lens & (0u - lens), 1u, LANES);
 }
 
-fn sum_before_in_subgroup(value: u32) -> u32 {
-    if is_float { return bitcast<u32>(subgroupExclusiveAdd(bitcast<f32>(value))); }
-    return subgroupExclusiveAdd(value);
-}
+fn sum_over_lanes(value: u32, lane: u32, run: u32) -> Sums {
+    // Unlike `subgroupExclusiveAdd`, shuffles fix the order of the additions, and the sanitizer sees each.
+    let position = lane & (run - 1u);
+    var through = value;
+    for (var reach = 1u; reach < run; reach *= 2u) {
+        let earlier = subgroupShuffleUp(through, reach);
+        if position >= reach { through = add(earlier, through); }
+    }
+    let in_run = select(0u, subgroupShuffleUp(through, 1u), position > 0u);
 
-fn sum_over_lanes(value: u32, lane: u32) -> Sums {
-    let in_run = select(0u, sum_before_in_subgroup(value), run_len > 1u);
-    by_lane[lane] = add(in_run, value);
+    by_lane[lane] = through;
     workgroupBarrier();
     var sums = Sums(0u, 0u);
-    for (var last = run_len - 1u; last < LANES; last += run_len) {
+    for (var last = run - 1u; last < LANES; last += run) {
         sums.all = add(sums.all, by_lane[last]);
         if last < lane { sums.before = sums.all; }
     }

@@ -1,5 +1,8 @@
-// What `portable.wgsl` and `subgroups.wgsl` share. Each of those has a struct `Ids` for an entry
-// point to take, `begin` to call first, and `sum_over_lanes`, which ends with a barrier.
+// What `portable.wgsl` and `subgroups.wgsl` share. Each of those has:
+//
+// - `Ids`, for an entry point to take.
+// - `run_len`, which is how many consecutive lanes can work together with no barrier.
+// - `sum_over_lanes`, which takes that as `run`, and leaves `by_lane` free for other uses.
 
 override is_float = false;
 

@@ -84,6 +84,9 @@ fn rewrite(
         subjects.iter().any(|subject| matches!(subject, Subject::Index(_) | Subject::Everything));
     let cannot_overflow = !may_stray && !kernel.proof.indices_may_wrap;
     let prints = if device.is_sanitized { Prints::Kept } else { device.prints() };
+    let allowed = &kernel.allowed[..];
+    #[cfg(feature = "simulation")]
+    let allowed = if device.simulation.ignores_allow { &[] } else { allowed };
     let options = Options {
         changes: Changes {
             entry: &kernel.entry,
@@ -93,8 +96,7 @@ fn rewrite(
             edits: kernel.edits(&specialisation.variant, prints),
         },
         subjects,
-        allowed: &[&kernel.allowed[..], cannot_overflow.then_some(Rule::IndexOverflow).as_slice()]
-            .concat(),
+        allowed: &[allowed, cannot_overflow.then_some(Rule::IndexOverflow).as_slice()].concat(),
         is_thorough: device.is_sanitized,
         padded: &kernel.binding_names(&specialisation.variant.padded),
         binding,
