@@ -165,3 +165,18 @@ fn another_encoder_writes_a_scratch_buffer_only_after_its_own_has_run() -> Test 
     assert_eq!(fetch(gpu(), x.read()), [5]);
     Ok(())
 }
+
+#[test]
+fn what_uncleared_scratch_shows_never_shows_in_other_scratch() -> Test {
+    let gpu = own_gpu();
+    drop(gpu.buffer_from(&[7u32; 1024])?);
+    gpu.sync().wait()?;
+    let mut encoder = gpu.encoder();
+    let uncleared = encoder.uncleared_scratch::<u32>(1024)?;
+    assert_eq!(fetch(&gpu, uncleared.read()), [7; 1024]);
+    drop(uncleared);
+    gpu.sync().wait()?;
+    // This reads it before the encoder's own clear has run.
+    assert_eq!(fetch(&gpu, encoder.scratch::<u32>(1024)?.read()), [0; 1024]);
+    Ok(())
+}

@@ -68,23 +68,23 @@ pub fn compact<'p, T: WgslType>(
     let keep = keep.into();
     let flags = keep.flags;
     check_length(|| format!("compact: `keep` ({})", flags.label()), x.len(), flags.len())?;
+    let room = kept.len().min(x.len());
+    let kept = kept.slice(..room)?;
     record(encoder, |encoder| {
         let marks = Marks::new(encoder, keep, kept.read(), count.reborrow())?;
-        let room = kept.len().min(x.len());
         if room == 0 {
             return Ok(());
         }
         let halves_each = x.cast::<[u16]>()?.len() / x.len();
         if halves_each == 2 {
-            return marks.keep(encoder, Some(x.cast()?), count.read(), kept.cast()?);
+            return marks.keep(encoder, Some(x.cast()?), kept.cast()?, count);
         }
         let mut indices = encoder.uncleared_scratch(room)?;
-        marks.keep(encoder, None, count.read(), indices.write())?;
+        marks.keep(encoder, None, indices.write(), count.reborrow())?;
 
         // Every type is whole halves, so it can be padded to words as 16-bit floats are.
         let x = Padded::to::<u32>(encoder, Floats::from_bits(Precision::F16, x))?;
-        let kept = FloatsMut::from_bits(Precision::F16, kept.slice(..room)?);
-        let mut padded = PaddedMut::new(encoder, kept)?;
+        let mut padded = PaddedMut::new(encoder, FloatsMut::from_bits(Precision::F16, kept))?;
         let kept = padded.write().cast()?;
         let stretches = Stretches::new(encoder, kept.len(), LANES as u32, usize::MAX);
         let gather = Gather {
@@ -113,7 +113,7 @@ pub fn compact_indices<'p>(
         if indices.is_empty() {
             return Ok(());
         }
-        marks.keep(encoder, None, count.read(), indices)
+        marks.keep(encoder, None, indices, count)
     })
 }
 
@@ -127,7 +127,8 @@ struct Marks<'p> {
 }
 
 impl<'p> Marks<'p> {
-    /// Also writes to `kept_len` how many are set, which must fit in `kept`.
+    /// Unless `kept` is sure to have room, this also counts and checks how many are set. A fault
+    /// then goes from `kept_len` to all that [`keep`](Self::keep) writes.
     fn new<T: WgslType>(
         encoder: &mut Encoder,
         Keep { flags, count }: Keep<'p>,
@@ -143,12 +144,9 @@ impl<'p> Marks<'p> {
         let kernel = MarkFlags { tiles_each, count, x, marks: bits.write(), sums: sums.write() };
         kernel.run(encoder, stretches.grid())?;
 
-        let each = Input::whole(sums.read());
-        if kept.len() >= flags.len() {
-            sum(encoder, each, false, kept_len.cast()?)?;
-        } else {
+        if kept.len() < flags.len() || kept.is_empty() {
             let mut total = encoder.uncleared_scratch(1)?;
-            sum(encoder, each, false, total.write())?;
+            sum(encoder, Input::whole(sums.read()), false, total.write())?;
             check_count(encoder, "what is kept", kept, total.read().element(0)?, kept_len)?;
         }
         Ok(Self { flags, length, stretches, bits, sums })
@@ -159,8 +157,8 @@ impl<'p> Marks<'p> {
         &self,
         encoder: &mut Encoder,
         x: Option<Read<'_, [u32]>>,
-        kept_len: Read<'_, u32>,
         kept: Write<'_, [u32]>,
+        kept_len: Write<'_, u32>,
     ) -> Result<()> {
         let input = self.length.of(x.unwrap_or(self.flags))?;
         let kernel = KeepMarked {
@@ -198,7 +196,7 @@ workgroup_kernel! {
         x: Read<'p, [u32]>,
         marks: Read<'p, [u32]>,
         stretch_sums: Option<Read<'p, [u32]>>,
-        kept_len: Read<'p, u32>,
+        kept_len: Write<'p, u32>,
         kept: Write<'p, [u32]>,
     }
 }

@@ -9,7 +9,7 @@ use super::workgroup::workgroup_kernel;
 use crate::error::Result;
 
 /// This many fill a large GPU, and one workgroup takes their results in one tile.
-const MOST_STRETCHES: usize = SumStretches::TILE as usize;
+const MOST_STRETCHES: usize = 1024;
 
 /// What [`reduce`] works out.
 ///

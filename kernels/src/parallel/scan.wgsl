@@ -29,18 +29,20 @@ fn scan_staged(carry: u32, lane: u32, run: u32) -> u32 {
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, ids: Ids) {
-    let run = run_len(ids);
     let lane = ids.lane;
     let len = input_len();
+    // Each tile is asked for early, and arrives while the workgroup is busy with barriers.
+    var items = load_items(tile_number(group.x, 0u) * TILE + lane, LANES, 0u);
+    let run = run_len(ids);
     var carry = sum_before_stretch(group.x, lane, run);
     for (var tile = 0u; tile < tiles_each; tile++) {
         let start = tile_number(group.x, tile) * TILE;
         if start >= len { break; }
-        var items = load_items(start + lane, LANES);
         for (var item = 0u; item < ITEMS; item++) {
             staged[item * LANES + lane] = items[item];
         }
         workgroupBarrier();
+        if tile + 1u < tiles_each { items = load_items(start + TILE + lane, LANES, 0u); }
         carry = scan_staged(carry, lane, run);
         workgroupBarrier();
         for (var item = 0u; item < ITEMS; item++) {

@@ -108,7 +108,7 @@ pub fn sort<T: Number>(
         };
         // The last pass must write the caller's buffers.
         if digits.len() % 2 == 1 {
-            from.copy(encoder, &mut to)?;
+            from.copy(encoder, &length, &mut to)?;
             std::mem::swap(&mut from, &mut to);
         }
         for digit in digits {
@@ -149,10 +149,15 @@ struct Pairs<'p> {
 }
 
 impl Pairs<'_> {
-    fn copy(&self, encoder: &mut Encoder, to: &mut Self) -> Result<()> {
-        encoder.copy(self.keys.read(), to.keys.reborrow())?;
-        if let (Some(from), Some(to)) = (&self.values, &mut to.values) {
-            encoder.copy(from.read(), to.reborrow())?;
+    /// A kernel stops at the count, and is several times as fast as wgpu's copy on some drivers.
+    fn copy(&self, encoder: &mut Encoder, length: &Length, to: &mut Self) -> Result<()> {
+        let stretches = Stretches::new(encoder, self.keys.len(), CopyWords::TILE, usize::MAX);
+        let tiles_each = stretches.tiles_each;
+        let values = self.values.as_ref().zip(to.values.as_mut());
+        for (from, to) in [(&self.keys, &mut to.keys)].into_iter().chain(values) {
+            let Input { x, count } = length.of(from.read())?;
+            encoder
+                .run(CopyWords { tiles_each, count, x, copy: to.reborrow() }, stretches.grid())?;
         }
         Ok(())
     }
@@ -202,6 +207,15 @@ impl Pairs<'_> {
 }
 
 #[derive(Kernel)]
+#[kernel(proved, constants(TILE), wgsl = ["src/parallel/stretches.wgsl", "src/parallel/sort/copy.wgsl"])]
+struct CopyWords<'p> {
+    tiles_each: u32,
+    count: Option<Read<'p, u32>>,
+    x: Read<'p, [u32]>,
+    copy: Write<'p, [u32]>,
+}
+
+#[derive(Kernel)]
 #[kernel(proved, constants(TILE, DIGIT_BITS), wgsl = [
     "src/parallel/stretches.wgsl",
     "src/parallel/order.wgsl",
@@ -219,11 +233,10 @@ struct CountDigits<'p> {
 }
 
 workgroup_kernel! {
-    portable = "src/parallel/sort/portable.wgsl", subgroups = "src/parallel/sort/subgroups.wgsl";
     #[kernel(wgsl = [
         "src/parallel/order.wgsl",
         "src/parallel/sort/digit.wgsl",
-        "src/parallel/sort/teams.wgsl",
+        "src/parallel/sort/rank.wgsl",
         "src/parallel/sort/scatter.wgsl",
     ])]
     #[kernel(allow(split_atomic, reason = "a slot counts the keys that go before it in its tile"))]

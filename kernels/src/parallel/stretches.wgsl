@@ -22,14 +22,14 @@ fn tile_number(stretch: u32, tile: u32) -> u32 {
     return stretch * tiles_each + tile;
 }
 
-// Elements that are `step` apart, with zeros past the end. All are asked for before any is used,
+// Elements that are `step` apart, with `filler` past the end. All are asked for before any is used,
 // which hides the latency of memory.
-fn load_items(first: u32, step: u32) -> Items {
+fn load_items(first: u32, step: u32, filler: u32) -> Items {
     let len = input_len();
     var items: Items;
     for (var item = 0u; item < ITEMS; item++) {
         let index = first + item * step;
-        items[item] = 0u;
+        items[item] = filler;
         if index < len { items[item] = x[index]; }
     }
     return items;

@@ -3,7 +3,7 @@
 use wgpu_barrier::Encoder;
 use wgpu_barrier::wgpu::Features;
 
-/// Whether the device has subgroups, and only of the sizes that a ballot and a proof cover.
+/// Whether the device has subgroups, and only of the sizes that a proof covers.
 pub(super) fn has_subgroups(encoder: &Encoder) -> bool {
     let (least, most) = encoder.subgroup_sizes().into_inner();
     encoder.features().contains(Features::SUBGROUP) && least >= 4 && most <= 128
@@ -14,11 +14,10 @@ pub(super) fn has_subgroups(encoder: &Encoder) -> bool {
 /// compiled without them, so an override would not do.
 macro_rules! workgroup_kernel {
     (
-        $(portable = $portable:literal, subgroups = $subgroups:literal;)?
         $(#[$attribute:meta])*
         struct $name:ident<'p> { $($field:ident: $ty:ty,)* }
     ) => {
-        workgroup_kernel!(@struct ["src/parallel/workgroup/portable.wgsl" $(, $portable)?]
+        workgroup_kernel!(@struct "src/parallel/workgroup/portable.wgsl"
             $(#[$attribute])* $name { $($field: $ty,)* });
 
         impl<'p> $name<'p> {
@@ -26,16 +25,15 @@ macro_rules! workgroup_kernel {
                 if !super::workgroup::has_subgroups(encoder) {
                     return Ok(encoder.run(self, grid)?);
                 }
-                workgroup_kernel!(@struct ["src/parallel/workgroup/subgroups.wgsl" $(, $subgroups)?]
+                workgroup_kernel!(@struct "src/parallel/workgroup/subgroups.wgsl"
                     $(#[$attribute])* $name { $($field: $ty,)* });
                 Ok(encoder.run($name { $($field: self.$field),* }, grid)?)
             }
         }
     };
-    (@struct $files:tt $(#[$attribute:meta])* $name:ident { $($field:ident: $ty:ty,)* }) => {
+    (@struct $file:literal $(#[$attribute:meta])* $name:ident { $($field:ident: $ty:ty,)* }) => {
         #[derive(Kernel)]
-        #[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl"])]
-        #[kernel(wgsl = $files)]
+        #[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl", $file])]
         $(#[$attribute])*
         struct $name<'p> {
             $($field: $ty,)*

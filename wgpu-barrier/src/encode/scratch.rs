@@ -1,9 +1,12 @@
 //! Buffers for what one list of commands needs only for a while.
 
+use std::sync::Arc;
+
 use super::Encoder;
-use crate::device::{Purpose, label_by_caller};
+use crate::device::{Memory, Purpose, label_by_caller};
 use crate::error::Result;
 use crate::layout::WgslType;
+use crate::record::OldBytes;
 use crate::resource::{Buffer, Region};
 
 impl Encoder {
@@ -36,39 +39,42 @@ impl Encoder {
     /// If it is larger than the device allows, or if memory has run out.
     #[track_caller]
     pub fn scratch<T: WgslType>(&mut self, len: usize) -> Result<Buffer<[T]>> {
-        let mut buffer = self.uncleared_scratch(len)?;
+        let memory = self.borrow_scratch::<T>(len, OldBytes::Hidden)?;
         if len > 0 {
-            self.recording.clear(buffer.write().region);
+            self.recording.clear(Region::whole(&memory));
         }
-        Ok(buffer)
+        Ok(Buffer::new(memory))
     }
 
     /// A [`scratch`](Self::scratch) buffer for commands that read only what they have written. It
-    /// holds zeros, or whatever this encoder's scratch buffers last left in its memory.
+    /// may hold the bytes of any earlier buffer of this context.
     ///
-    /// That saves a clear, which takes time and parts [merged](crate::Lowering::Merged) passes.
+    /// That saves a clear, which parts [merged](crate::Lowering::Merged) passes, and on some drivers
+    /// takes longer than a kernel that fills the buffer.
     #[track_caller]
     pub fn uncleared_scratch<T: WgslType>(&mut self, len: usize) -> Result<Buffer<[T]>> {
+        self.borrow_scratch::<T>(len, OldBytes::Shown).map(Buffer::new)
+    }
+
+    #[track_caller]
+    fn borrow_scratch<T: WgslType>(&mut self, len: usize, old: OldBytes) -> Result<Arc<Memory>> {
         let label = &label_by_caller("scratch buffer");
         let bytes = (len as u64).saturating_mul(T::LAYOUT.stride() as u64);
         let Self { runtime, recording, .. } = self;
         runtime.device.faults.check_alive()?;
         runtime.pool.check_buffer_size(bytes, label)?;
-        let memory = match recording.scratch().reuse(bytes, label) {
-            Some(memory) => memory,
-            None => {
-                let acquire = |bytes| runtime.allocator.acquire(Purpose::Storage, bytes, label);
-                let room = recording.scratch().room_for(bytes);
-                let whole = acquire(room).or_else(|_| acquire(bytes))?;
-                // This encoder may never run, and an earlier owner's bytes must not show even then.
-                if bytes > 0 && whole.is_recycled() {
-                    let mut first = runtime.recording();
-                    first.clear(Region::whole(&whole));
-                    runtime.queue.initialise(first.take(), whole.len)?;
-                }
-                recording.scratch().add(whole, bytes)
-            }
-        };
-        Ok(Buffer::new(memory))
+        if let Some(memory) = recording.scratch().reuse(bytes, label, old) {
+            return Ok(memory);
+        }
+        let acquire = |bytes| runtime.allocator.acquire(Purpose::Storage, bytes, label);
+        let room = recording.scratch().room_for(bytes);
+        let whole = acquire(room).or_else(|_| acquire(bytes))?;
+        // This encoder may never run, and an earlier owner's bytes must not show even then.
+        if old == OldBytes::Hidden && bytes > 0 && whole.is_recycled() {
+            let mut first = runtime.recording();
+            first.clear(Region::whole(&whole));
+            runtime.queue.initialise(first.take(), whole.len)?;
+        }
+        Ok(recording.scratch().add(whole, bytes, old))
     }
 }

@@ -16,5 +16,6 @@ pub(crate) use command::{Command, IndirectGrid, Place, Selected, TextureCopy, Wo
 pub(crate) use grids::DerivedGrid;
 pub(crate) use readback_buffer::{ReadbackBuffer, ReadbackSlice, ReadbackView};
 pub(crate) use recording::Recording;
+pub(crate) use scratch::OldBytes;
 use scratch::Scratch;
 pub(crate) use segment::{Load, Run, Segment, Values};

@@ -16,6 +16,14 @@ pub(crate) struct Scratch {
 struct Entry {
     whole: Arc<Memory>,
     loan: Weak<Memory>,
+    old_bytes: OldBytes,
+}
+
+/// Whether memory may show what an owner before this encoder left in it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum OldBytes {
+    Hidden,
+    Shown,
 }
 
 impl Scratch {
@@ -24,9 +32,11 @@ impl Scratch {
     }
 
     /// Lends the smallest free memory that has `len` bytes, unless most of it would be wasted.
-    pub(crate) fn reuse(&mut self, len: u64, label: &Label) -> Option<Arc<Memory>> {
+    pub(crate) fn reuse(&mut self, len: u64, label: &Label, old: OldBytes) -> Option<Arc<Memory>> {
         let fits = |entry: &&mut Entry| {
-            entry.is_free() && (len..=len.saturating_mul(4)).contains(&entry.whole.len)
+            entry.is_free()
+                && entry.old_bytes <= old
+                && (len..=len.saturating_mul(4)).contains(&entry.whole.len)
         };
         let entry = self.entries.iter_mut().filter(fits).min_by_key(|entry| entry.whole.len)?;
         let lent = entry.whole.lend(len, label.clone(), &self.lender);
@@ -42,9 +52,9 @@ impl Scratch {
     }
 
     /// Takes in new memory, and lends `len` bytes of it.
-    pub(crate) fn add(&mut self, whole: Arc<Memory>, len: u64) -> Arc<Memory> {
+    pub(crate) fn add(&mut self, whole: Arc<Memory>, len: u64, old_bytes: OldBytes) -> Arc<Memory> {
         let lent = whole.lend(len, whole.label.clone(), &self.lender);
-        self.entries.push(Entry { whole, loan: Arc::downgrade(&lent) });
+        self.entries.push(Entry { whole, loan: Arc::downgrade(&lent), old_bytes });
         lent
     }
 }

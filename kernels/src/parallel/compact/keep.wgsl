@@ -4,7 +4,7 @@
 const ITEMS = 32u;
 
 @group(0) @binding(5) var<storage> marks: array<u32>;
-@group(0) @binding(6) var<storage> kept_len: u32;
+@group(0) @binding(6) var<storage, read_write> kept_len: u32;
 @group(0) @binding(7) var<storage, read_write> kept: array<u32>;
 override keeps_indices: bool;
 
@@ -17,11 +17,11 @@ struct Word {
 var<workgroup> words: array<Word, LANES>;
 
 @compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, ids: Ids) {
     let run = run_len(ids);
     let lane = ids.lane;
     let bit = 1u << (lane % 32u);
-    let room = min(kept_len, arrayLength(&kept));
+    let room = arrayLength(&kept);
     var carry = sum_before_stretch(group.x, lane, run);
     for (var tile = 0u; tile < tiles_each; tile++) {
         let number = tile_number(group.x, tile);
@@ -34,7 +34,7 @@ fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
         workgroupBarrier();
 
         var items: Items;
-        if !keeps_indices { items = load_items(start + lane, LANES); }
+        if !keeps_indices { items = load_items(start + lane, LANES, 0u); }
         for (var item = 0u; item < ITEMS; item++) {
             let in_tile = item * LANES + lane;
             let word = words[in_tile / 32u];
@@ -44,4 +44,5 @@ fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
             }
         }
     }
+    if group.x == groups.x - 1u && lane == 0u { kept_len = min(carry, room); }
 }

@@ -29,7 +29,7 @@ fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
     for (var tile = 0u; tile < tiles_each; tile++) {
         let number = tile_number(group.x, tile);
         if number * TILE >= input_len() { break; }
-        var flags = load_items(number * TILE + lane, LANES);
+        var flags = load_items(number * TILE + lane, LANES, 0u);
         var own = 0u;
         for (var item = 0u; item < ITEMS; item++) {
             own |= u32(flags[item] != 0u) << item;

@@ -31,17 +31,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     for (var tile = 0u; tile < tiles_each; tile++) {
         let start = tile_number(group.x, tile) * TILE;
         if start >= len { break; }
-        var items = load_items(start + lane, LANES);
+        var keys = load_items(start + lane, LANES, identity);
+        var most = 0u;
         for (var item = 0u; item < ITEMS; item++) {
-            let index = start + item * LANES + lane;
-            let key = key_or_nan(items[item]);
-            if index < len && (key > best || place == NOWHERE) {
-                best = key;
-                place = index;
-                if has_origins { place = origins[index]; }
+            keys[item] = key_or_nan(keys[item]);
+            most = max(most, keys[item]);
+        }
+        // Few tiles hold a new best, so only those are searched.
+        if start + lane < len && (most > best || place == NOWHERE) {
+            best = most;
+            for (var item = ITEMS; item > 0u; item--) {
+                if keys[item - 1u] == most { place = start + (item - 1u) * LANES + lane; }
             }
         }
     }
+    if has_origins && place < arrayLength(&origins) { place = origins[place]; }
 
     atomicMax(&greatest, best);
     workgroupBarrier();

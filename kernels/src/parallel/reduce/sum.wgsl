@@ -11,7 +11,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     for (var tile = 0u; tile < tiles_each; tile++) {
         let start = tile_number(stretch, tile) * TILE;
         if start >= input_len() { break; }
-        var items = load_items(start + ids.lane, LANES);
+        var items = load_items(start + ids.lane, LANES, 0u);
         for (var item = 0u; item < ITEMS; item++) {
             sum = add(sum, items[item]);
         }

@@ -21,7 +21,7 @@ fn main(
         let number = tile_number(stretch, tile);
         let start = number * TILE;
         if start >= len { break; }
-        var items = load_items(start + lane, LANES);
+        var items = load_items(start + lane, LANES, 0u);
         before_tile[number * LANES + lane] = so_far;
         for (var item = 0u; item < ITEMS; item++) {
             if start + item * LANES + lane < len { atomicAdd(&bins[digit_of(to_key(items[item]))], 1u); }

@@ -47,21 +47,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     let number = tile_number(group.y, group.x);
     if number * TILE >= len { return; }
     let first = number * TILE + lane / TEAM * TEAM * ITEMS + lane % TEAM;
-    var items = load_items(first, TEAM);
+    var items = load_items(first, TEAM, from_key(PADDING));
     let digit_place = starts[lane * groups.y + group.y] + before_tile[number * LANES + lane];
     let run = run_len(ids);
 
     var slots: Items;
     for (var item = 0u; item < ITEMS; item++) {
-        items[item] = select(PADDING, to_key(items[item]), first + item * TEAM < len);
-        slots[item] = next_rank(digit_of(items[item]), ids, run);
+        items[item] = to_key(items[item]);
+        slots[item] = next_rank(digit_of(items[item]), lane);
     }
     workgroupBarrier();
     // For each digit, this is how far its keys' places are from their slots.
     by_lane[lane] = digit_place - counts_to_slots(lane, run);
     workgroupBarrier();
     for (var item = 0u; item < ITEMS; item++) {
-        slots[item] += team_count(atomicLoad(&cells[count_cell(digit_of(items[item]), lane)]), lane);
+        slots[item] += team_count(digit_of(items[item]), lane);
     }
 
     stage(&items, &slots);

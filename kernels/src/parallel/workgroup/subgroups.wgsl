@@ -22,6 +22,12 @@ fn run_len(ids: Ids) -> u32 {
 }
 
 fn sum_over_lanes(value: u32, lane: u32, run: u32) -> Sums {
+    // Most GPUs have runs of 32, and a constant lets the driver unroll the loops.
+    if run == 32u { return sum_by_runs(value, lane, 32u); }
+    return sum_by_runs(value, lane, run);
+}
+
+fn sum_by_runs(value: u32, lane: u32, run: u32) -> Sums {
     // Unlike `subgroupExclusiveAdd`, shuffles fix the order of the additions, and the sanitizer sees each.
     let position = lane & (run - 1u);
     var through = value;
