@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use checks::{everyday, kernels, layers, noise, rewrites};
+use checks::{everyday, kernels, layers, noise, parallel, rewrites};
 use pollster::block_on;
 use wgpu_barrier::wgpu::Features;
 use wgpu_barrier::{Context, f16};
@@ -29,6 +29,7 @@ pub(crate) fn all(shaders: u64, has_tensor_cores: bool) -> Vec<Check> {
     let mut checks = vec![
         Check::new("probe", probe),
         Check::new("copies", copies),
+        Check::new("scans and sorts", |gpu| passed(parallel::all(gpu, 100_000))),
         Check::new("gradient norm", norm),
         Check::new("AdamW", adamw),
         Check::new("layers in f32", |gpu| passed(layers::all::<f32>(gpu))),

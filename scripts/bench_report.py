@@ -15,6 +15,22 @@ def shaders(m: dict[str, float]) -> list[str]:
     return [name.removesuffix("/different") for name in m if name.endswith("/different")]
 
 
+def parallel(m: dict[str, float], size: str) -> Iterator[Row]:
+    """A sort in place is timed with a copy that refills its keys, which is taken off here."""
+    for job in ["reduce", "maximum", "scan", "compact", "sort keys", "sort pairs"]:
+        what = f"{job}, {size}"
+        peers = {peer: m[f"{what}/{peer}"] for peer in ["CUB", "lampshade"]}
+        if job == "compact":
+            peers["CUB, with no flags"] = m[f"{what}/CUB, with no flags"]
+        if job == "sort pairs":
+            in_place = m[f"{what}/lampshade, with refill"] - m[f"refill, {size}/lampshade"]
+            peers["lampshade"] = min(peers["lampshade"], in_place)
+        for ours in ["ours", "ours, replayed", "no subgroups"]:
+            refill = m[f"refill, {size}/{ours}"] if job.startswith("sort") else 0
+            for peer, theirs in peers.items():
+                yield f"{what}, {ours}", m[f"{what}/{ours}"] - refill, peer, theirs, "µs"
+
+
 def rows(m: dict[str, float]) -> Iterator[Row]:
     def row(what: str, ours: str, baseline: str, unit: str = "µs") -> Row:
         return f"{what}, {ours}", m[f"{what}/{ours}"], baseline, m[f"{what}/{baseline}"], unit
@@ -38,6 +54,8 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
     for what in ["norm", "norm, separate buffers", "slice, aligned", "slice, odd"]:
         yield row(what, "recorded", "pytorch")
         yield row(what, "one submission", "pytorch")
+    for size in ["2^20", "2^25"]:
+        yield from parallel(m, size)
     for what in [*map(bench_pytorch.product_name, bench_pytorch.PRODUCTS), *bench_pytorch.LAYERS]:
         yield row(what, "recorded", "pytorch")
         yield row(f"{what}, sustained", "recorded", "pytorch")

@@ -114,6 +114,8 @@ onPage("a build without the checks refuses what is not proved", "/blank.html", a
   };
   assert.deepEqual(await page.evaluate(double, [LEFT_OUT, 3]), [2, 4, 6]);
   await assert.rejects(page.evaluate(double, [LEFT_OUT, 4]), /lacks the feature `sanitize`/);
+  const sorted = async (url) => Array.from(await (await import(url)).sorted());
+  assert.deepEqual(await page.evaluate(sorted, LEFT_OUT), [1, 2, 3]);
 });
 
 onPage("dropped buffers are destroyed", "/blank.html", async (page) => {

@@ -4,6 +4,7 @@ export const CHECKS = [
   "norm_and_clip",
   "adamw_and_accumulation",
   "layers",
+  "reduce_scan_compact_and_sort",
   "skipped_step_and_checkpoint",
   "pipelined_readback",
   "other_shaders_and_views",

@@ -39,6 +39,11 @@ pub async fn a_proved_kernel_refuses_a_bad_call() -> Check {
 }
 
 #[wasm_bindgen]
+pub async fn reduce_scan_compact_and_sort() -> Check {
+    Ok(checks::parallel::all(&open().await?, 20_000).await?)
+}
+
+#[wasm_bindgen]
 pub async fn rewritten_shaders() -> Check {
     let gpu = open().await?;
     rewritten_on(&gpu).await;

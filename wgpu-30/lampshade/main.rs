@@ -60,7 +60,7 @@ fn jobs(gpu: &Context, log: u32) -> Outcome {
     let mut sorter = Sorter::from_context(context);
     measure(gpu, &row("sort keys"), "lampshade", |encoder| sorter.record_sort(encoder, x, y, len))?;
     let mut sorter = KeyValueSorter::from_context(context);
-    measure(gpu, &row("sort pairs"), "lampshade, interleaved", |encoder| {
+    measure(gpu, &row("sort pairs"), "lampshade", |encoder| {
         sorter.record_sort(encoder, pairs, sorted_pairs, len)
     })?;
 

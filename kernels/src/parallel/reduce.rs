@@ -84,16 +84,18 @@ pub fn reduce<T: Number>(
     result: Write<'_, T>,
 ) -> Result<()> {
     let Reduce { operation, place, count } = options;
+    let is_float = T::IS_FLOAT;
     record(encoder, |encoder| {
         let length = Length::new(encoder, x, count)?;
         let input = length.of(x)?;
         let result = result.cast()?;
-        let extreme = match operation {
-            Operation::Sum => return sum(encoder, input, T::IS_FLOAT, result),
-            Operation::Min => Extreme { order: Order::descending::<T>(), identity: T::GREATEST },
-            Operation::Max => Extreme { order: Order::ascending::<T>(), identity: T::LEAST },
+        let (order, identity) = match operation {
+            Operation::Sum => return sum(encoder, input, is_float, result),
+            Operation::Min => (Order::descending::<T>(), T::GREATEST),
+            Operation::Max => (Order::ascending::<T>(), T::LEAST),
         };
-        extreme.find(encoder, input, result, place.map(Write::cast).transpose()?)
+        let place = place.map(Write::cast).transpose()?;
+        Extreme { is_float, order, identity }.find(encoder, input, result, place)
     })
 }
 
@@ -145,6 +147,7 @@ pub(super) fn sum(
     "src/parallel/reduce/extreme.wgsl",
 ])]
 struct FindExtremes<'p> {
+    is_float: bool,
     order: Order,
     identity: u32,
     tiles_each: u32,
@@ -158,6 +161,7 @@ struct FindExtremes<'p> {
 /// The last element in some order.
 #[derive(Clone, Copy)]
 struct Extreme {
+    is_float: bool,
     order: Order,
     identity: u32,
 }
@@ -170,11 +174,12 @@ impl Extreme {
         result: Write<'_, [u32]>,
         place: Option<Write<'_, [u32]>>,
     ) -> Result<()> {
-        let Self { order, identity } = self;
+        let Self { is_float, order, identity } = self;
         let stretches = Stretches::new(encoder, x.len(), FindExtremes::TILE, MOST_STRETCHES);
         let mut extremes = encoder.uncleared_scratch(stretches.len)?;
         let mut origins = encoder.uncleared_scratch(stretches.len)?;
         let of_each = FindExtremes {
+            is_float,
             order,
             identity,
             tiles_each: stretches.tiles_each,
@@ -186,6 +191,7 @@ impl Extreme {
         };
         encoder.run(of_each, stretches.grid())?;
         let of_all = FindExtremes {
+            is_float,
             order,
             identity,
             tiles_each: 1,

@@ -4,6 +4,7 @@
 
 use wasm_bindgen::prelude::*;
 use wgpu_barrier::{Context, Grid, Kernel, Read, Write};
+use wgpu_barrier_kernels::parallel::{Sort, sort};
 
 #[derive(Kernel)]
 #[kernel(source = "
@@ -28,4 +29,15 @@ pub async fn double(threads: usize) -> Result<Vec<u32>, JsError> {
     encoder.run(Double { src: src.read(), dst: dst.write() }, Grid::threads(threads))?;
     encoder.submit()?;
     Ok(gpu.read(dst.read()).await?)
+}
+
+/// The sort's scatter is not proved, but all that is in doubt is allowed.
+#[wasm_bindgen]
+pub async fn sorted() -> Result<Vec<u32>, JsError> {
+    let gpu = Context::new().await?;
+    let mut keys = gpu.buffer_from(&[3, 1, 2])?;
+    let mut encoder = gpu.encoder();
+    sort(&mut encoder, Sort::new(), keys.write())?;
+    encoder.submit()?;
+    Ok(gpu.read(keys.read()).await?)
 }

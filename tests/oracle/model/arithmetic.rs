@@ -95,6 +95,11 @@ pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
             Composite(vec![math(Ldexp, &[F32(x), I32(-exponent)]), I32(exponent)])
         }
         (ExtractBits, &[U32(x), U32(offset), U32(count)]) => U32(x >> offset & ((1 << count) - 1)),
+        (InsertBits, &[U32(x), U32(new), U32(offset), U32(count)]) => {
+            let mask = ((1 << count) - 1) << offset;
+            U32((x & !mask) | ((new << offset) & mask))
+        }
+        (CountOneBits, &[U32(x)]) => U32(x.count_ones()),
         _ => unimplemented!("{function:?} of {operands:?}"),
     }
 }

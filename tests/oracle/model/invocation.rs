@@ -126,14 +126,19 @@ impl<'a> Invocation<'a> {
 
     pub(super) async fn run(&self) -> Result<(), Stuck> {
         let function = &self.module.entry_points[0].function;
-        let arguments = function.arguments.iter().map(|argument| self.built_in(&argument.binding));
+        let arguments =
+            function.arguments.iter().map(|argument| self.input(argument.ty, &argument.binding));
         self.call(function, arguments.collect()).await?;
         self.use_strays();
         self.state.set(State::Ended);
         Ok(())
     }
 
-    fn built_in(&self, binding: &Option<Binding>) -> Value {
+    fn input(&self, ty: Handle<Type>, binding: &Option<Binding>) -> Value {
+        if let TypeInner::Struct { members, .. } = &self.module.types[ty].inner {
+            let members = members.iter().map(|member| self.input(member.ty, &member.binding));
+            return Value::Composite(members.collect());
+        }
         let vector = |components: [u32; 3]| Value::Vector(components.map(Value::U32).into());
         let size = self.dispatch.model.workgroup_size();
         let [x, y, z] = self.local_id;

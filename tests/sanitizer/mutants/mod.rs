@@ -12,6 +12,7 @@
 
 mod edits;
 mod layers;
+mod parallel;
 mod subjects;
 
 use std::collections::BTreeMap;
@@ -94,7 +95,8 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
 #[ignore = "long; scripts/test-long runs it"]
 fn each_original_is_clean_and_gives_the_models_values() {
     let gpu = gpu(true);
-    for Subject { name, program, call } in subjects::kernels().into_iter().chain(layers::layers()) {
+    let all = [subjects::kernels(), layers::layers(), parallel::kernels()];
+    for Subject { name, program, call } in all.into_iter().flatten() {
         let verdict = Model::new(&program).run(&call).unwrap();
         assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);
         let run = Loaded::new(&program).run(&gpu, &call);
@@ -115,5 +117,13 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(layers::layers());
     let expected = [(NoBarrier, 26), (NoGuard, 87), (HalvedIndex, 61), (PlainAtomic, 0)];
+    assert_eq!(caught, expected.into());
+}
+
+#[test]
+#[ignore = "long; scripts/test-mutants runs it"]
+fn each_faulty_mutant_of_a_parallel_kernel_is_caught() {
+    let caught = check(parallel::kernels());
+    let expected = [(NoBarrier, 0), (NoGuard, 0), (HalvedIndex, 0), (PlainAtomic, 0)];
     assert_eq!(caught, expected.into());
 }

@@ -1,4 +1,4 @@
-//! Each of our kernels but the layers, with a small valid call.
+//! Each of our kernels but the layers and `parallel`, with a small valid call.
 //!
 //! Where a kernel allows it, the call has two workgroups or more, and sizes that do not fill the
 //! last. Without those, a guard would have nothing to do.

@@ -11,6 +11,7 @@ const NAN_KEY = 0xffffffffu;
 @group(0) @binding(5) var<storage> origins: array<u32>;
 @group(0) @binding(6) var<storage, read_write> extremes: array<u32>;
 @group(0) @binding(7) var<storage, read_write> places: array<u32>;
+override is_float: bool;
 override has_origins: bool;
 override has_places: bool;
 
@@ -19,7 +20,7 @@ var<workgroup> greatest: atomic<u32>;
 var<workgroup> earliest: atomic<u32>;
 
 fn key_or_nan(bits: u32) -> u32 {
-    let is_nan = order.flipped_if_negative != 0u && (bits & 0x7fffffffu) > 0x7f800000u;
+    let is_nan = is_float && (bits & 0x7fffffffu) > 0x7f800000u;
     return select(to_key(bits), NAN_KEY, is_nan);
 }
 

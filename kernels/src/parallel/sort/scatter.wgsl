@@ -67,8 +67,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     stage(&items, &slots);
     if has_values {
         for (var item = 0u; item < ITEMS; item++) {
-            let index = first + item * TEAM;
-            if index < len { items[item] = values[index]; }
+            // The padding's values are never written, and a clamp is faster here than a branch.
+            items[item] = values[min(first + item * TEAM, len - 1u)];
         }
     }
     workgroupBarrier();
