@@ -84,7 +84,7 @@ fn products(gpu: &Context) -> Outcome {
 }
 
 fn tensor_cores() -> Outcome {
-    // SAFETY: only the library's own kernels run, and those are proved.
+    // SAFETY: only the library's own kernels run, and those that use matrices are proved.
     let builder = unsafe { Context::builder().cooperative_matrices() };
     let gpu = &builder.probe(false).lowering(Lowering::Merged).blocking()?;
     let values = gpu.read(noise(gpu, 4096 * 4096)?.read()).wait()?;

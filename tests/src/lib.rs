@@ -74,11 +74,13 @@ mod manual {
         layers: "../../docs/layers.md",
         mixed_precision: "../../docs/mixed-precision.md",
         optimiser: "../../docs/optimiser.md",
+        parallel: "../../docs/parallel.md",
         performance: "../../docs/performance.md",
         proofs: "../../docs/proofs.md",
         races: "../../docs/races.md",
         readback: "../../docs/readback.md",
         shaders: "../../docs/shaders.md",
+        textures: "../../docs/textures.md",
         variants: "../../docs/variants.md",
     }
 }

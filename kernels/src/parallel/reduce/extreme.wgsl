@@ -39,7 +39,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             most = max(most, keys[item]);
         }
         // Few tiles hold a new best, so only those are searched.
-        if start + lane < len && (most > best || place == NOWHERE) {
+        let is_better = most > best || place == NOWHERE;
+        if is_better && start + lane < len {
             best = most;
             for (var item = ITEMS; item > 0u; item--) {
                 if keys[item - 1u] == most { place = start + (item - 1u) * LANES + lane; }
