@@ -58,8 +58,14 @@ fn square(x: u32) -> u32 {
     else if x == 18u { return 324u; } else { return x * x; }
 }
 
+struct BuiltIns {
+    @builtin(local_invocation_index) lane: u32,
+    @builtin(workgroup_id) group: vec3u,
+}
+
 @compute @workgroup_size(1)
-fn PixelShader() {
+fn PixelShader(@builtin(num_workgroups) groups: vec3u, ids: BuiltIns) {
+    if ids.lane + ids.group.x + groups.x != 1u { return; }
     names_and_aliases(M_PI_F);
     components_by_index(M_PI_F);
     for (var x = 20u; x > M_PI_F; x--) { dx[7] += square(x); }

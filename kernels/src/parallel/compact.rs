@@ -7,7 +7,7 @@ use super::count::check_count;
 use super::record;
 use super::reduce::sum;
 use super::scan::MOST_STRETCHES;
-use super::stretches::{Input, Length, Stretches};
+use super::stretches::{Input, Length, Stretches, check_fits};
 use super::workgroup::workgroup_kernel;
 use crate::error::{Result, check_length};
 use crate::float::{Floats, FloatsMut, Padded, PaddedMut, Precision};
@@ -68,6 +68,7 @@ pub fn compact<'p, T: WgslType>(
     let keep = keep.into();
     let flags = keep.flags;
     check_length(|| format!("compact: `keep` ({})", flags.label()), x.len(), flags.len())?;
+    check_fits(encoder, x)?;
     let room = kept.len().min(x.len());
     let kept = kept.slice(..room)?;
     record(encoder, |encoder| {
@@ -108,9 +109,11 @@ pub fn compact_indices<'p>(
     mut count: Write<'_, u32>,
 ) -> Result<()> {
     let keep = keep.into();
+    let room = indices.len().min(keep.flags.len());
+    let indices = indices.slice(..room)?;
     record(encoder, |encoder| {
         let marks = Marks::new(encoder, keep, indices.read(), count.reborrow())?;
-        if indices.is_empty() {
+        if room == 0 {
             return Ok(());
         }
         marks.keep(encoder, None, indices, count)
@@ -161,6 +164,7 @@ impl<'p> Marks<'p> {
         kept_len: Write<'_, u32>,
     ) -> Result<()> {
         let input = self.length.of(x.unwrap_or(self.flags))?;
+        const { assert!(KeepMarked::TILE == MarkFlags::TILE) };
         let kernel = KeepMarked {
             keeps_indices: x.is_none(),
             tiles_each: self.stretches.tiles_each,
@@ -187,7 +191,7 @@ workgroup_kernel! {
 }
 
 workgroup_kernel! {
-    #[kernel(wgsl = ["src/parallel/carry.wgsl", "src/parallel/compact/keep.wgsl"])]
+    #[kernel(constants(TILE), wgsl = ["src/parallel/carry.wgsl", "src/parallel/compact/keep.wgsl"])]
     #[kernel(allow(shared_write, reason = "a place counts the earlier marks, so no two are equal"))]
     struct KeepMarked<'p> {
         keeps_indices: bool,

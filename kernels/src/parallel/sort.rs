@@ -67,7 +67,7 @@ impl Default for Sort<'_> {
 
 /// Sorts `keys` in place. Equal keys keep their order, and floats go as in [`f32::total_cmp`].
 ///
-/// It takes scratch memory as large as the keys and the values, and a fourteenth of the keys more.
+/// It takes scratch memory as large as the keys and the values, and a little more for counts.
 ///
 /// ```
 /// # use wgpu_barrier_kernels::parallel::{Sort, sort};
@@ -239,7 +239,7 @@ workgroup_kernel! {
         "src/parallel/sort/rank.wgsl",
         "src/parallel/sort/scatter.wgsl",
     ])]
-    #[kernel(allow(split_atomic, reason = "a slot counts the keys that go before it in its tile"))]
+    #[kernel(allow(split_atomic, reason = "no two keys get one slot, and barriers part the uses of `cells`"))]
     #[kernel(allow(shared_write, reason = "a place counts all the keys that go before it"))]
     struct ScatterByDigit<'p> {
         order: Order,

@@ -7,7 +7,7 @@
 use wgpu_barrier::{Buffer, Encoder, Grid, Read, WgslType};
 
 use super::count::check_count;
-use crate::error::Result;
+use crate::error::{Limit, Result};
 use crate::tiling::{LANES, most_workgroups};
 
 /// What `stretches.wgsl` binds.
@@ -34,6 +34,7 @@ impl Length {
         x: Read<'_, [T]>,
         count: Option<Read<'_, u32>>,
     ) -> Result<Self> {
+        check_fits(encoder, x)?;
         let checked = match count {
             Some(count) => {
                 let mut checked = encoder.uncleared_scratch(1)?;
@@ -52,6 +53,16 @@ impl Length {
         let x = if x.is_empty() { checked.read() } else { x.cast()? };
         Ok(Input { x, count: Some(checked.read().element(0)?) })
     }
+}
+
+/// A kernel's own refusal would advise chunks, which do not make a scan or a sort.
+pub(super) fn check_fits<T: WgslType>(encoder: &Encoder, x: Read<'_, [T]>) -> Result<()> {
+    let binding = Limit {
+        name: "the device's `max_storage_buffer_binding_size`",
+        most: encoder.limits().max_storage_buffer_binding_size,
+    };
+    let bytes = 2 * x.cast::<[u16]>()?.len() as u64;
+    binding.check(bytes, || format!("the size in bytes of `{}`", x.label()))
 }
 
 #[derive(Clone, Copy)]

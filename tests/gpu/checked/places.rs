@@ -71,6 +71,8 @@ fn the_rule_that_an_error_gives_allows_just_that_fault() {
     assert_eq!(outcome!(gpu, Strict, visit, [0, 1, 2, 2]), Err("in_place_race"));
     assert_eq!(outcome!(gpu, LastWins, visit, [0, 1, 2, 2]), Err("in_place_race"));
     assert_eq!(outcome!(gpu, InPlace, visit, [0, 1, 2, 2]), Ok(vec![1, 1, 1, 0]));
+    let apart = "let at = ids[i]; let old = dst[at]; let more = count(0u); dst[at] = old + more;";
+    assert_eq!(outcome!(gpu, LastWins, apart, [0, 1, 2, 2]), Err("in_place_race"));
     assert_eq!(outcome!(gpu, InPlace, "dst[ids[i]] += 1u;", [0, 1, 2, 2]), Err("shared_write"));
 }
 

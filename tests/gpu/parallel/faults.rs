@@ -119,12 +119,19 @@ fn a_bad_call_is_refused_and_records_nothing() -> Test {
         sort(&mut encoder, Sort::new().bits(std::ops::Range { start: 9, end: 8 }), x.write());
     assert_refused!(refused, Error::BadSetting { .. }, "`bits` is 9", "at most their end");
 
-    // Its flags fit in a binding, so the count is recorded before the elements are found not to.
     let flags = gpu.buffer_from(&vec![1; 10_000])?;
     let wide = gpu.zeros::<[u32; 2]>(flags.len())?;
     let mut kept = gpu.zeros(flags.len())?;
     let refused = compact(&mut encoder, flags.read(), wide.read(), kept.write(), total.write());
-    assert_refused!(refused, Error::Gpu(_), "80000", "65536");
+    assert_refused!(refused, Error::TooLarge { .. }, "80000", "65536");
+    let mut long = gpu.labelled("long").zeros::<f32>(16_385)?;
+    let refused = sort(&mut encoder, Sort::new(), long.write());
+    assert_refused!(refused, Error::TooLarge { .. }, "`long` is 65540", "65536");
+
+    // This is found only after the flags have been counted.
+    let mut foreign = own_gpu().zeros(4)?;
+    let refused = compact(&mut encoder, x.read(), x.read(), foreign.write(), total.write());
+    assert_refused!(refused, Error::Gpu(wgpu_barrier::Error::WrongContext { .. }));
     encoder.submit()?;
     assert_eq!(fetch(gpu, total.read()), 0);
     Ok(())

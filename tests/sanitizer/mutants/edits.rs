@@ -95,7 +95,9 @@ fn with_a_plain_atomic(text: &str) -> Vec<String> {
         for (function, plain) in [
             ("Load", "PLACE"),
             ("Add", "PLACE += VALUE"),
+            ("Store", "PLACE = VALUE"),
             ("Or", "PLACE |= VALUE"),
+            ("Xor", "PLACE ^= VALUE"),
             ("Max", "PLACE = max(PLACE, VALUE)"),
         ] {
             while let Some(start) = text.find(&format!("atomic{function}(&{name}")) {

@@ -95,7 +95,8 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
 #[ignore = "long; scripts/test-long runs it"]
 fn each_original_is_clean_and_gives_the_models_values() {
     let gpu = gpu(true);
-    let all = [subjects::kernels(), layers::layers(), parallel::kernels()];
+    let all =
+        [subjects::kernels(), layers::layers(), parallel::kernels(), vec![parallel::scatter()]];
     for Subject { name, program, call } in all.into_iter().flatten() {
         let verdict = Model::new(&program).run(&call).unwrap();
         assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);

@@ -20,6 +20,11 @@ fn words(len: u32) -> Vec<u32> {
     (0..len).map(|index| index.wrapping_mul(0x9e37_79b9) >> 16).collect()
 }
 
+/// A sort's tile and 16 more. Their two lowest bits are the digit.
+fn keys() -> Vec<u32> {
+    (0..3600).collect()
+}
+
 pub(super) fn kernels() -> Vec<Subject> {
     let sum = kernel(
         &format!("{SUMS} reduce/sum"),
@@ -71,27 +76,13 @@ pub(super) fn kernels() -> Vec<Subject> {
     );
     gather.program.overrides.push(("halves_each", 3.0));
 
-    // A tile of 3,584 and 16 more keys, whose digits are their two lowest bits in turn.
-    let keys = Vec::from_iter(0..3600);
     let histogram = kernel(
         "stretches order sort/digit sort/histogram",
         [1, 1, 1],
         &["has_count"],
         buffers! {
-            tiles_each: [2], count: [3600], x: keys.clone(), order: [0, 0], digit: [0, 3],
+            tiles_each: [2], count: [3600], x: keys(), order: [0, 0], digit: [0, 3],
             counts: [0; 256], before_tile: [0; 512],
-        },
-    );
-    let for_digits = |four: [u32; 4]| [four.as_slice(), &[0; 252]].concat();
-    let scatter = kernel(
-        &format!("{SUMS} order sort/digit sort/rank sort/scatter"),
-        [2, 1, 1],
-        &["has_count", "has_values", "has_sorted_values"],
-        buffers! {
-            tiles_each: [2], count: [3600], x: keys.clone(), order: [0, 0], digit: [0, 3], values: keys,
-            starts: for_digits([0, 900, 1800, 2700]),
-            before_tile: [for_digits([0; 4]), for_digits([896; 4])].concat(),
-            sorted_keys: [0; 3600], sorted_values: [0; 3600],
         },
     );
     let copy = kernel(
@@ -100,5 +91,22 @@ pub(super) fn kernels() -> Vec<Subject> {
         &["has_count"],
         buffers! { tiles_each: [1], count: [2100], x: words(2100), copy: [0; 2100] },
     );
-    vec![sum, extreme, scan, mark, keep, gather, histogram, scatter, copy]
+    vec![sum, extreme, scan, mark, keep, gather, histogram, copy]
+}
+
+/// It is not mutated. Its places pass through atomics, so which fault a mistake leads to depends on
+/// the schedule, and a missing barrier between those is no race.
+pub(super) fn scatter() -> Subject {
+    let for_digits = |four: [u32; 4]| [four.as_slice(), &[0; 252]].concat();
+    kernel(
+        &format!("{SUMS} order sort/digit sort/rank sort/scatter"),
+        [2, 1, 1],
+        &["has_count", "has_values", "has_sorted_values"],
+        buffers! {
+            tiles_each: [2], count: [3600], x: keys(), order: [0, 0], digit: [0, 3], values: keys(),
+            starts: for_digits([0, 900, 1800, 2700]),
+            before_tile: [for_digits([0; 4]), for_digits([896; 4])].concat(),
+            sorted_keys: [0; 3600], sorted_values: [0; 3600],
+        },
+    )
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use naga::Span;
 
 use super::conflict::contested;
-use super::doubts::{doubts, race_rules};
+use super::doubts::doubts;
 use super::explain;
 use super::export::{Exporter, Need};
 use super::races::Outcome;
@@ -72,7 +72,6 @@ impl Evidence<'_> {
             bounds,
             loops,
             doubts,
-            race_rules: race_rules(self.entry, self.trace),
             flat_axes,
             indices_may_wrap: self.trace.may_wrap || self.obstacle.is_some(),
             loop_sites,

@@ -1,6 +1,5 @@
 //! Says place by place what is not proved for every dispatch, and so may have to be checked.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use naga::{GlobalVariable, Handle};
@@ -10,9 +9,9 @@ use super::explain;
 use super::export::{Exporter, Need};
 use super::races::Outcome;
 use super::solve::fact::Needs;
-use super::trace::{Check, Kind, Space, Trace};
+use super::trace::{Check, Trace};
 use super::witness::finding::{Fault, Finding};
-use crate::model::{Doubt, Rule, Subject};
+use crate::model::{Doubt, Subject};
 use crate::reflect::EntryPoint;
 use crate::walk::last_byte;
 
@@ -26,7 +25,9 @@ pub(super) fn doubts(
     findings: &[Finding],
     exporter: &mut Exporter<'_>,
 ) -> Vec<Doubt> {
-    let name = |global| name(entry, global);
+    let name = |global: Handle<GlobalVariable>| {
+        entry.module.global_variables[global].name.clone().unwrap_or_default().into()
+    };
     let need = |global, span, needs: &Needs| Need {
         needs: needs.clone(),
         span,
@@ -73,25 +74,6 @@ pub(super) fn doubts(
     doubts.retain(|doubt| !is_certain(doubt));
     doubts.extend(export(outputs.collect(), exporter));
     doubts
-}
-
-pub(super) fn race_rules(entry: &EntryPoint<'_>, trace: &Trace) -> BTreeMap<Subject, Vec<Rule>> {
-    let mut rules = BTreeMap::<_, Vec<_>>::new();
-    for access in &trace.accesses {
-        let rule = match (access.kind, access.space) {
-            (kind, _) if kind.is_atomic() => Rule::SplitAtomic,
-            (_, Space::Workgroup) => Rule::MissingBarrier,
-            (Kind::Read, _) => Rule::InPlaceRace,
-            _ => Rule::SharedWrite,
-        };
-        let known = rules.entry(Subject::Variable(name(entry, access.global))).or_default();
-        known.extend((!known.contains(&rule)).then_some(rule));
-    }
-    rules
-}
-
-fn name(entry: &EntryPoint<'_>, global: Handle<GlobalVariable>) -> Cow<'static, str> {
-    entry.module.global_variables[global].name.clone().unwrap_or_default().into()
 }
 
 /// One doubt for each subject. They share their conditions, so that a dispatch has few to check.

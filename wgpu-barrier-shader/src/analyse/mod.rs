@@ -83,7 +83,6 @@ pub fn analyse(entry: &EntryPoint<'_>, options: Options<'_>) -> Analysis {
                 bounds: unknown.clone(),
                 loops: unknown,
                 doubts: Proved::NONE.doubts.into_owned(),
-                race_rules: Default::default(),
                 flat_axes: [options.one_workgroup; 3],
                 indices_may_wrap: true,
                 loop_sites: Vec::new(),

@@ -1,11 +1,9 @@
 //! What the analysis is told, and what it answers.
 
-use std::collections::BTreeMap;
-
 use naga::Span;
 
+use crate::model::Doubt;
 use crate::model::condition::Conditions;
-use crate::model::{Doubt, Rule, Subject};
 use crate::report::Diagnostic;
 
 /// What the host promises about every dispatch of an entry point.
@@ -52,8 +50,6 @@ pub struct Analysis {
     /// The same place by place: each that is not proved for every dispatch, and each output that is
     /// proved for some. This takes it that a write whose index is in doubt is dropped if it strays.
     pub doubts: Vec<Doubt>,
-    /// For each variable that is written, the rules that a race on it could break.
-    pub race_rules: BTreeMap<Subject, Vec<Rule>>,
     /// The axes along which the grid must have one workgroup, because a second would write the
     /// places that the first does.
     pub flat_axes: [bool; 3],

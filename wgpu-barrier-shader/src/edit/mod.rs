@@ -24,6 +24,7 @@ mod components;
 mod editor;
 mod guard;
 pub(crate) mod handles;
+mod inputs;
 mod mend;
 mod names;
 #[cfg(feature = "simulation")]
@@ -128,6 +129,7 @@ pub(crate) fn finish(module: &mut Module, compiler: Compiler) {
     if compiler == Compiler::NagaToHlsl {
         edit_functions(module, components::load_by_constants);
         edit_functions(module, components::store_by_constants);
+        inputs::take_structs_apart(module);
     }
     if compiler.writes_source() {
         edit_functions(module, chains::cut_chains);

@@ -3,6 +3,7 @@
 //!
 //! Only the names of the fields are known here. Their types are compared by the library.
 
+mod allowed;
 mod check;
 mod constants;
 mod matching;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Problem;
+use super::allowed::allows_every_race;
 use crate::analyse::{Analysis, Options, analyse};
 use crate::lint::lint;
 use crate::model::{Doubt, Proved, Subject};
@@ -30,10 +31,10 @@ impl Review {
             analysis.flat_axes = [options.one_workgroup; 3];
         }
         // No check is left for such a variable, so a build that has none can run the kernel.
-        let is_allowed = |rules: &Vec<Rule>| rules.iter().all(|rule| allowed.contains(rule));
-        analysis
-            .doubts
-            .retain(|doubt| !analysis.race_rules.get(&doubt.subject).is_some_and(is_allowed));
+        analysis.doubts.retain(|doubt| match &doubt.subject {
+            Subject::Variable(name) => !allows_every_race(entry, name, allowed),
+            _ => true,
+        });
         if entry.asserts() {
             analysis.doubts.push(Doubt { subject: Subject::Assertions, unless: None });
         }

@@ -1,6 +1,5 @@
 // Writes each marked element, or its index, after all the marked ones before it.
 
-// A tile is that of `mark.wgsl`.
 const ITEMS = 32u;
 
 @group(0) @binding(5) var<storage> marks: array<u32>;
