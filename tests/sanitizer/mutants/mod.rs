@@ -125,6 +125,6 @@ fn each_faulty_mutant_of_a_layer_is_caught() {
 #[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_parallel_kernel_is_caught() {
     let caught = check(parallel::kernels());
-    let expected = [(NoBarrier, 0), (NoGuard, 0), (HalvedIndex, 0), (PlainAtomic, 0)];
+    let expected = [(NoBarrier, 18), (NoGuard, 32), (HalvedIndex, 24), (PlainAtomic, 2)];
     assert_eq!(caught, expected.into());
 }
