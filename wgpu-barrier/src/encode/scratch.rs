@@ -49,8 +49,7 @@ impl Encoder {
     /// A [`scratch`](Self::scratch) buffer for commands that read only what they have written. It
     /// may hold the bytes of any earlier buffer of this context.
     ///
-    /// That saves a clear, which parts [merged](crate::Lowering::Merged) passes, and on some drivers
-    /// takes longer than a kernel that fills the buffer.
+    /// That saves a clear, which also parts [merged](crate::Lowering::Merged) passes.
     #[track_caller]
     pub fn uncleared_scratch<T: WgslType>(&mut self, len: usize) -> Result<Buffer<[T]>> {
         self.borrow_scratch::<T>(len, OldBytes::Shown).map(Buffer::new)

@@ -26,14 +26,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         let number = tile_number(group.x, tile);
         let start = number * TILE;
         if start >= input_len() { break; }
+        var items: Items;
+        if !keeps_indices { items = load_items(start + lane, LANES, 0u); }
         let own = marks[number * LANES + lane];
         let lanes = sum_over_lanes(countOneBits(own), lane, run);
         words[lane] = Word(own, carry + lanes.before);
         carry += lanes.all;
         workgroupBarrier();
 
-        var items: Items;
-        if !keeps_indices { items = load_items(start + lane, LANES, 0u); }
         for (var item = 0u; item < ITEMS; item++) {
             let in_tile = item * LANES + lane;
             let word = words[in_tile / 32u];

@@ -32,7 +32,7 @@ fn main(@builtin(workgroup_id) group: vec3u, ids: Ids) {
         var flags = load_items(number * TILE + lane, LANES, 0u);
         var own = 0u;
         for (var item = 0u; item < ITEMS; item++) {
-            own |= u32(flags[item] != 0u) << item;
+            own |= min(flags[item], 1u) << item;
         }
         sum += countOneBits(own);
         marks[number * LANES + lane] = transpose_bits(own, lane);
