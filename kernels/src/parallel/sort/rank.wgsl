@@ -2,7 +2,7 @@
 // them by digit. A key's *rank* is how many earlier keys of its team have its digit.
 //
 // Lanes find their peers, which have the same digit, through workgroup memory. A ballot for each
-// bit of the digit would need subgroups, and was slower even on an H200.
+// bit of the digit would need subgroups, and gained little or nothing on an H200.
 
 const TEAM = 32u;
 const TEAMS = LANES / TEAM;
