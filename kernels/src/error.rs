@@ -45,6 +45,16 @@ pub enum Error {
         reason: String,
     },
 
+    /// A tensor cannot be stored in the format that was asked for.
+    #[error("`{tensor}`: {reason}")]
+    #[non_exhaustive]
+    BadWeights {
+        /// Its name.
+        tensor: String,
+        /// What stands in the way.
+        reason: String,
+    },
+
     /// A buffer or list is not as long as it must be.
     #[error("{what} has length {found}, but must have {expected}")]
     #[non_exhaustive]
@@ -189,6 +199,12 @@ pub(crate) fn check_length(
     Ok(())
 }
 
+/// Text from a file, as it can be quoted in an error without steering a terminal.
+#[cfg(any(feature = "layers", feature = "checkpoint"))]
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
 /// The most that a size or count may be.
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
@@ -218,6 +234,11 @@ impl Rule {
     pub(crate) const NOT_NEGATIVE: Self = Self {
         allows: |value| value >= 0.0 && (value as f32).is_finite(),
         in_words: "at least 0 and finite as an f32",
+    };
+    #[cfg(feature = "layers")]
+    pub(crate) const POSITIVE: Self = Self {
+        allows: |value| value > 0.0 && (value as f32).is_finite(),
+        in_words: "above 0 and finite as an f32",
     };
     /// For a bound on a step. Infinity turns it off, and under 0 nothing would be learnt.
     pub(crate) const BOUND: Self =

@@ -6,6 +6,9 @@ mod precision;
 
 mod error;
 
+#[cfg(any(feature = "layers", feature = "checkpoint"))]
+mod rounding;
+
 mod tiling;
 
 mod float;
@@ -13,6 +16,9 @@ mod float;
 mod columns;
 
 mod elementwise;
+
+#[cfg(any(feature = "layers", feature = "checkpoint"))]
+mod weights;
 
 #[cfg(feature = "parallel")]
 pub mod parallel;
@@ -34,10 +40,12 @@ mod checkpoint;
 pub use adamw::{AdamW, AdamWBuilder, Separate, Settings};
 pub use arena::{Arena, Tensor};
 #[cfg(feature = "checkpoint")]
-pub use checkpoint::{Notes, Skipped, WeightFile, read_notes};
+pub use checkpoint::{ByteSource, Notes, Skipped, WeightFile, read_notes};
 pub use columns::Columns;
 pub use elementwise::{accumulate, convert};
 pub use error::{Error, Result};
 pub use float::{Float, FullRangeFloat, HalfFloat, Precision};
 pub use norm::{GradNorm, Norm, NormReport};
 pub use optimiser::{Flat, LossScaling, StepReport};
+#[cfg(any(feature = "layers", feature = "checkpoint"))]
+pub use weights::{WeightFormat, Weights};

@@ -44,6 +44,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[kernel(subgroup_sizes(32, 64))]` | it is right only for these sizes, which `dispatch` checks |
 /// | `#[kernel(allow(finding, reason = "..."))]` | accepts one kind of finding |
 /// | `#[wgsl(name = "name")]` on a field | its name in WGSL |
+/// | `#[variant(Large, TILE = 128)]` on a field of an enum | what that value sets: the shader's `const`s, and more `wgsl`, `source` or `subgroup_sizes` |
 ///
 /// `wgsl` and `source` also take `concat!`, `env!` and `include_str!`. A struct with neither is for
 /// a `Shader` that is loaded at run time.
@@ -53,7 +54,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// `aliased_pointers`, `mixed_operators` and `nan_test`; and those of the sanitizer alone:
 /// `not_finite`, `index_overflow`, `division_by_zero`, `skipped_grid`, `clamped_count` and
 /// `loop_cut_short`.
-#[proc_macro_derive(Kernel, attributes(kernel, wgsl))]
+#[proc_macro_derive(Kernel, attributes(kernel, wgsl, variant))]
 pub fn derive_kernel(input: TokenStream) -> TokenStream {
     kernel::derive(&parse_macro_input!(input as DeriveInput)).into()
 }

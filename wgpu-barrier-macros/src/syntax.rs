@@ -17,6 +17,7 @@ pub(crate) struct Field<'a> {
     pub(crate) position: usize,
     pub(crate) ident: &'a Ident,
     pub(crate) ty: &'a Type,
+    pub(crate) attributes: &'a [Attribute],
     /// What to look for in the shader.
     pub(crate) wgsl_name: String,
     pub(crate) align: Option<usize>,
@@ -44,8 +45,9 @@ pub(crate) fn fields(input: &DeriveInput, options: FieldOptions) -> Result<Vec<F
     for (position, field) in declared.iter().enumerate() {
         let ident = field.ident.as_ref().ok_or_else(not_named)?;
         let wgsl_name = ident.unraw().to_string();
+        let (ty, attributes) = (&field.ty, &field.attrs[..]);
         let mut parsed =
-            Field { position, ident, ty: &field.ty, wgsl_name, align: None, size: None };
+            Field { position, ident, ty, attributes, wgsl_name, align: None, size: None };
         for attribute in &field.attrs {
             if attribute.path().is_ident("wgsl") {
                 attribute.parse_nested_meta(|option| parsed.parse_option(&option, options))?;

@@ -254,15 +254,16 @@ pub enum Error {
         reason: String,
     },
 
-    /// A kernel that is declared `proved` was given a call that its proof does not cover.
-    #[error("cannot dispatch `{kernel}`: {cause}\nnote: its proof needs `{condition}`, which is {left} against {right}{}", unknown_note(.unknown))]
+    /// A kernel that is declared `proved` was given a call that its proof does not cover, or a
+    /// variable has passed [its bound](crate::Encoder::require_below).
+    #[error("cannot dispatch `{kernel}`: {cause}{}", proof_note(.condition, *.left, *.right, .unknown))]
     #[non_exhaustive]
     ConditionFailed {
         /// The kernel's name.
         kernel: &'static str,
         /// Names the variable and the line, with what a buffer has and needs if it is too short.
         cause: String,
-        /// A comparison with `<=`, in the shader's own names.
+        /// A comparison with `<=`, in the shader's own names. It is empty for a variable's bound.
         condition: String,
         /// The value of its left side, or the most that this can be.
         left: i64,
@@ -376,10 +377,12 @@ pub struct ShaderProblem {
     pub message: String,
 }
 
-fn unknown_note(unknown: &[String]) -> String {
+fn proof_note(condition: &str, left: i64, right: i64, unknown: &[String]) -> String {
+    let note = format!("\nnote: its proof needs `{condition}`, which is {left} against {right}");
     match unknown {
-        [] => String::new(),
-        names => format!(" at worst, since the host cannot know `{}`", names.join("`, `")),
+        _ if condition.is_empty() => String::new(),
+        [] => note,
+        names => format!("{note} at worst, since the host cannot know `{}`", names.join("`, `")),
     }
 }
 

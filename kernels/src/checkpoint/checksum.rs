@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crc32fast::Hasher;
 
-use super::format::{Notes, damaged, printable};
-use crate::error::Result;
+use super::format::{Notes, damaged};
+use crate::error::{Result, printable};
 
 const PREFIX: &str = "wgpu_barrier.checksum.";
 

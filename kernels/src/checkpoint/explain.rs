@@ -20,7 +20,12 @@ pub(super) fn other_format(start: &[u8]) -> Option<String> {
         [b'P', b'K', 3, 4, ..] => format!("it is a zip archive, {FROM_PYTORCH}"),
         [0x80, 2, 0x8a, 0x0a, ..] => format!("it is a pickle, {FROM_PYTORCH}"),
         [0x1f, 0x8b, 8, ..] => "it is compressed with gzip; unpack it".into(),
-        _ if start.starts_with(b"GGUF") => convert("a GGUF file"),
+        _ if start.starts_with(b"GGUF") => {
+            "it is a GGUF file, which only `WeightFile` reads".into()
+        }
+        [b'l', b'm', b'g', b'g', ..] | [b'f' | b't', b'm' | b'j', b'g', b'g', ..] => {
+            "it is a GGML file, from before GGUF; convert it with llama.cpp".into()
+        }
         _ if start.starts_with(b"\x93NUMPY") => convert("a NumPy array"),
         _ if start.starts_with(b"\x89HDF") => convert("an HDF5 file, such as Keras writes"),
         _ => return other_text(start),
@@ -40,7 +45,7 @@ fn other_text(start: &[u8]) -> Option<String> {
             "it is a web page; download the file itself, and not the page about it".into()
         }
         [b'{', ..] => {
-            "it is JSON, such as an index of shards; open each shard that it names".into()
+            "it is JSON, such as an index of shards; give its path to `WeightFile::open`, or open the shards that it names".into()
         }
         _ if line.starts_with("version ") => "it is a Git LFS pointer; run `git lfs pull`".into(),
         _ => format!("it is text that starts with {line:?}"),

@@ -46,8 +46,3 @@ pub(super) fn io_error(action: impl Into<String>) -> impl FnOnce(std::io::Error)
 pub(super) fn damaged(reason: String) -> Error {
     Error::BadCheckpoint { reason }
 }
-
-/// Text from a file, as it can be quoted in an error without steering a terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
-}

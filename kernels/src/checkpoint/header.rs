@@ -7,26 +7,34 @@ use safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use super::checksum::Checksum;
 use super::explain;
-use super::format::{CHUNK, MOST_HEADER_BYTES, damaged, io_error, printable};
-use crate::error::{Limit, Result};
+use super::format::{CHUNK, MOST_HEADER_BYTES, damaged, io_error};
+use crate::error::{Limit, Result, printable};
 use crate::float::Precision;
 
 const READ: &str = "read the checkpoint";
 /// A file starts with the length of its header, in this many bytes.
-const PREFIX_BYTES: u64 = 8;
+pub(super) const PREFIX_BYTES: u64 = 8;
 /// This many tell what another kind of file is.
 const TELLING_BYTES: u64 = 64;
 
 #[derive(Debug)]
 pub(super) struct Header {
     pub(super) metadata: Metadata,
-    data_start: u64,
+    pub(super) data_start: u64,
     file_len: u64,
 }
 
 impl Header {
     pub(super) fn read(reader: &mut (impl io::Read + io::Seek)) -> Result<Self> {
         let file_len = reader.seek(SeekFrom::End(0)).map_err(io_error(READ))?;
+        Self::read_start(reader, file_len)
+    }
+
+    /// The same from a reader that may have only the start of the file.
+    pub(super) fn read_start(
+        reader: &mut (impl io::Read + io::Seek),
+        file_len: u64,
+    ) -> Result<Self> {
         check_within(file_len, "its header's length", PREFIX_BYTES)?;
         reader.rewind().map_err(io_error(READ))?;
         let mut start = Vec::new();
@@ -110,7 +118,7 @@ fn read_json(reader: &mut impl io::Read, header_len: u64, file_len: u64) -> Resu
     })
 }
 
-fn check_within(file_len: u64, part: &str, end: u64) -> Result<()> {
+pub(super) fn check_within(file_len: u64, part: &str, end: u64) -> Result<()> {
     if end > file_len {
         return Err(damaged(format!("it has {file_len} bytes, and {part} ends at {end}")));
     }

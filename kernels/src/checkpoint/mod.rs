@@ -1,4 +1,4 @@
-//! Safetensors files: a run's weights with its optimiser's state, or weights alone.
+//! A run's weights with its optimiser's state, as safetensors; or weights alone, also from GGUF.
 
 // Each module uses only those above it.
 mod format;
@@ -32,4 +32,4 @@ mod save_weights;
 
 pub use format::Notes;
 pub use source::read_notes;
-pub use weight_file::{Skipped, WeightFile};
+pub use weight_file::{ByteSource, Skipped, WeightFile};

@@ -9,9 +9,9 @@ use safetensors::tensor::{Dtype, TensorInfo};
 use super::checksum::Checksum;
 use super::encoding::{FLOATS, FLOATS_IN_WORDS};
 use super::explain;
-use super::format::{self, Notes, damaged, printable};
+use super::format::{self, Notes, damaged};
 use super::header::Header;
-use crate::error::{Error, Result, Rule};
+use crate::error::{Error, Result, Rule, printable};
 use crate::float::Precision;
 
 /// A checkpoint's notes alone, such as to learn which model to build before loading it.

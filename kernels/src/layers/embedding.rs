@@ -3,7 +3,7 @@
 use wgpu_barrier::{Buffer, Encoder, Grid, Kernel, Read, WgslFloat, WgslType, Write};
 
 use super::column_sums::add_bands;
-use super::shape::{Layer, Rows, grid_stretches};
+use super::shape::{Layer, Rows, grid_stretches, is_f16};
 use crate::error::Result;
 
 /// An id or a target that stands for none, at a position that only fills up a batch.
@@ -158,7 +158,7 @@ pub fn embedding_backward<T: WgslFloat>(
     let pieces = shapes.positions.pieces::<T>(encoder)?;
     let pieces = Vec::from_iter(pieces.iter().flat_map(|piece| piece.cut(MOST_LINKED)));
     // A narrow sum would be rounded after each piece, and could overflow on the way.
-    let carries = pieces.len() > 1 && size_of::<T>() < size_of::<f32>();
+    let carries = pieces.len() > 1 && is_f16::<T>();
     let table = match carries {
         true => shapes.table.pieces::<f32>(encoder)?,
         false => shapes.table.pieces::<T>(encoder)?,

@@ -23,11 +23,13 @@
 //! ```
 
 // Each module uses only those above it.
-mod same_fields;
-
 mod shape;
 
+mod lengths;
+
 mod by_row;
+
+mod by_sequence;
 
 mod cores;
 
@@ -45,7 +47,13 @@ mod cross_entropy;
 
 mod embedding;
 
+mod linear;
+
+mod rotary;
+
 mod attention;
+
+mod sample;
 
 pub use activation::{Activation, activate, activate_backward};
 pub use attention::{
@@ -53,6 +61,10 @@ pub use attention::{
 };
 pub use cross_entropy::{CrossEntropy, cross_entropy, cross_entropy_backward};
 pub use embedding::{PADDING, add_embedding, embedding, embedding_backward};
+pub use lengths::Lengths;
+pub use linear::{Linear, embed, linear};
 pub use matmul::{Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
 pub use norm::{NormGradients, RowNorm, normalise, normalise_backward};
+pub use rotary::{Llama3Scaling, Rotary, RotaryTable, Rotation, rotate, rotate_backward};
+pub use sample::{Sampling, sample};
 pub use softmax::{softmax, softmax_backward};

@@ -85,10 +85,20 @@ impl<'p, T: WgslFloat> RowNorm<'p, T> {
     }
 
     fn rows(&self, layer: Layer, x: Read<'_, [T]>) -> Result<Rows> {
-        Rule::NOT_NEGATIVE.check("`epsilon`", self.epsilon.into())?;
         let rows = layer.rows("x", x.len(), self.weight.len())?;
-        layer.check("bias", self.bias.map_or(rows.width, |bias| bias.len()), &[rows.width])?;
+        self.check(layer, rows.width)?;
         Ok(rows)
+    }
+
+    pub(super) fn check(&self, layer: Layer, width: usize) -> Result<()> {
+        Rule::NOT_NEGATIVE.check("`epsilon`", self.epsilon.into())?;
+        layer.check("weight", self.weight.len(), &[width])?;
+        layer.check("bias", self.bias.map_or(width, |bias| bias.len()), &[width])
+    }
+
+    /// Its weight and its epsilon, if it is an RMSNorm with no bias.
+    pub(super) fn as_plain_rms(&self) -> Option<(Read<'p, [T]>, f32)> {
+        (!self.centred && self.bias.is_none()).then_some((self.weight, self.epsilon))
     }
 }
 

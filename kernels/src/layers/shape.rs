@@ -1,8 +1,9 @@
 //! Checks a call's lengths, and cuts its rows into pieces that one dispatch can take.
 
+use std::any::TypeId;
 use std::ops::Range;
 
-use wgpu_barrier::{Encoder, Read, WgslType, Write};
+use wgpu_barrier::{Encoder, Read, WgslFloat, WgslType, Write, f16};
 
 use crate::error::{Error, Limit, Result, check_length};
 use crate::tiling::most_workgroups;
@@ -164,4 +165,8 @@ pub(super) fn grid_stretches(
 pub(super) fn most_elements<T>(encoder: &Encoder) -> usize {
     let bytes = encoder.limits().max_storage_buffer_binding_size.min(i32::MAX as u64);
     bytes as usize / size_of::<f32>() * size_of::<f32>() / size_of::<T>()
+}
+
+pub(super) fn is_f16<T: WgslFloat>() -> bool {
+    TypeId::of::<T>() == TypeId::of::<f16>()
 }

@@ -1,14 +1,14 @@
 //! Stream compaction. One dispatch packs the flags into bits and counts them, and a later one moves
 //! the elements. Those that are not one word are gathered by their indices.
 
-use wgpu_barrier::{Buffer, Encoder, Grid, Kernel, Read, WgslType, Write};
+use wgpu_barrier::{Buffer, Encoder, Kernel, Read, WgslType, Write};
 
 use super::count::check_count;
 use super::record;
 use super::reduce::sum;
 use super::scan::MOST_STRETCHES;
 use super::stretches::{Input, Length, Stretches, check_fits};
-use super::workgroup::workgroup_kernel;
+use super::workgroup::Summing;
 use crate::error::{Result, check_length};
 use crate::float::{Floats, FloatsMut, Padded, PaddedMut, Precision};
 use crate::tiling::LANES;
@@ -144,8 +144,15 @@ impl<'p> Marks<'p> {
         let mut bits = encoder.uncleared_scratch(stretches.lanes_of_all_tiles())?;
         let mut sums = encoder.uncleared_scratch(stretches.len)?;
         let tiles_each = stretches.tiles_each;
-        let kernel = MarkFlags { tiles_each, count, x, marks: bits.write(), sums: sums.write() };
-        kernel.run(encoder, stretches.grid())?;
+        let kernel = MarkFlags {
+            summing: Summing::best(encoder),
+            tiles_each,
+            count,
+            x,
+            marks: bits.write(),
+            sums: sums.write(),
+        };
+        encoder.run(kernel, stretches.grid())?;
 
         if kept.len() < flags.len() || kept.is_empty() {
             let mut total = encoder.uncleared_scratch(1)?;
@@ -166,6 +173,7 @@ impl<'p> Marks<'p> {
         let input = self.length.of(x.unwrap_or(self.flags))?;
         const { assert!(KeepMarked::TILE == MarkFlags::TILE) };
         let kernel = KeepMarked {
+            summing: Summing::best(encoder),
             keeps_indices: x.is_none(),
             tiles_each: self.stretches.tiles_each,
             count: input.count,
@@ -175,34 +183,40 @@ impl<'p> Marks<'p> {
             kept_len,
             kept,
         };
-        kernel.run(encoder, self.stretches.grid())
+        Ok(encoder.run(kernel, self.stretches.grid())?)
     }
 }
 
-workgroup_kernel! {
-    #[kernel(proved, constants(TILE), wgsl = "src/parallel/compact/mark.wgsl")]
-    struct MarkFlags<'p> {
-        tiles_each: u32,
-        count: Option<Read<'p, u32>>,
-        x: Read<'p, [u32]>,
-        marks: Write<'p, [u32]>,
-        sums: Write<'p, [u32]>,
-    }
+#[derive(Kernel)]
+#[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl"])]
+#[kernel(proved, constants(TILE), wgsl = "src/parallel/compact/mark.wgsl")]
+struct MarkFlags<'p> {
+    #[variant(Portable, wgsl = "src/parallel/workgroup/portable.wgsl")]
+    #[variant(Subgroups, wgsl = "src/parallel/workgroup/subgroups.wgsl")]
+    summing: Summing,
+    tiles_each: u32,
+    count: Option<Read<'p, u32>>,
+    x: Read<'p, [u32]>,
+    marks: Write<'p, [u32]>,
+    sums: Write<'p, [u32]>,
 }
 
-workgroup_kernel! {
-    #[kernel(constants(TILE), wgsl = ["src/parallel/carry.wgsl", "src/parallel/compact/keep.wgsl"])]
-    #[kernel(allow(shared_write, reason = "a place counts the earlier marks, so no two are equal"))]
-    struct KeepMarked<'p> {
-        keeps_indices: bool,
-        tiles_each: u32,
-        count: Option<Read<'p, u32>>,
-        x: Read<'p, [u32]>,
-        marks: Read<'p, [u32]>,
-        stretch_sums: Option<Read<'p, [u32]>>,
-        kept_len: Write<'p, u32>,
-        kept: Write<'p, [u32]>,
-    }
+#[derive(Kernel)]
+#[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl"])]
+#[kernel(constants(TILE), wgsl = ["src/parallel/carry.wgsl", "src/parallel/compact/keep.wgsl"])]
+#[kernel(allow(shared_write, reason = "a place counts the earlier marks, so no two are equal"))]
+struct KeepMarked<'p> {
+    #[variant(Portable, wgsl = "src/parallel/workgroup/portable.wgsl")]
+    #[variant(Subgroups, wgsl = "src/parallel/workgroup/subgroups.wgsl")]
+    summing: Summing,
+    keeps_indices: bool,
+    tiles_each: u32,
+    count: Option<Read<'p, u32>>,
+    x: Read<'p, [u32]>,
+    marks: Read<'p, [u32]>,
+    stretch_sums: Option<Read<'p, [u32]>>,
+    kept_len: Write<'p, u32>,
+    kept: Write<'p, [u32]>,
 }
 
 #[derive(Kernel)]

@@ -5,7 +5,7 @@ use wgpu_barrier::{Encoder, Grid, Kernel, Read, Write};
 use super::number::{Number, Order};
 use super::record;
 use super::stretches::{Input, Length, Stretches};
-use super::workgroup::workgroup_kernel;
+use super::workgroup::Summing;
 use crate::error::Result;
 
 /// This many fill a large GPU, and one workgroup takes their results in one tile.
@@ -99,15 +99,18 @@ pub fn reduce<T: Number>(
     })
 }
 
-workgroup_kernel! {
-    #[kernel(proved, constants(TILE), wgsl = "src/parallel/reduce/sum.wgsl")]
-    struct SumStretches<'p> {
-        is_float: bool,
-        tiles_each: u32,
-        count: Option<Read<'p, u32>>,
-        x: Read<'p, [u32]>,
-        sums: Write<'p, [u32]>,
-    }
+#[derive(Kernel)]
+#[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl"])]
+#[kernel(proved, constants(TILE), wgsl = "src/parallel/reduce/sum.wgsl")]
+struct SumStretches<'p> {
+    #[variant(Portable, wgsl = "src/parallel/workgroup/portable.wgsl")]
+    #[variant(Subgroups, wgsl = "src/parallel/workgroup/subgroups.wgsl")]
+    summing: Summing,
+    is_float: bool,
+    tiles_each: u32,
+    count: Option<Read<'p, u32>>,
+    x: Read<'p, [u32]>,
+    sums: Write<'p, [u32]>,
 }
 
 pub(super) const SUM_TILE: u32 = SumStretches::TILE;
@@ -121,7 +124,9 @@ pub(super) fn sum_stretches(
     sums: Write<'_, [u32]>,
 ) -> Result<()> {
     let tiles_each = stretches.tiles_each;
-    SumStretches { is_float, tiles_each, count, x, sums }.run(encoder, stretches.grid())
+    let kernel =
+        SumStretches { summing: Summing::best(encoder), is_float, tiles_each, count, x, sums };
+    Ok(encoder.run(kernel, stretches.grid())?)
 }
 
 /// Writes the sum of all of `input` to the one element of `result`.

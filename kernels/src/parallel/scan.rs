@@ -1,12 +1,12 @@
 //! Prefix sums: one dispatch sums each stretch, and the next scans it.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, Write};
+use wgpu_barrier::{Encoder, Kernel, Read, Write};
 
 use super::number::Number;
 use super::record;
 use super::reduce::{SUM_TILE, sum, sum_stretches};
 use super::stretches::{Length, Stretches};
-use super::workgroup::workgroup_kernel;
+use super::workgroup::Summing;
 use crate::error::{Result, check_length};
 
 /// Fewer leave a large GPU idle at the end. With more, adding up the earlier ones starts to show.
@@ -85,6 +85,7 @@ pub fn scan<T: Number>(
             sum_stretches(encoder, input, is_float, stretches, sums.write())?;
         }
         let kernel = ScanStretches {
+            summing: Summing::best(encoder),
             is_float,
             is_inclusive,
             tiles_each: stretches.tiles_each,
@@ -94,20 +95,23 @@ pub fn scan<T: Number>(
             sums: sums.cast()?,
             total: total.map(Write::cast).transpose()?,
         };
-        kernel.run(encoder, stretches.grid())
+        Ok(encoder.run(kernel, stretches.grid())?)
     })
 }
 
-workgroup_kernel! {
-    #[kernel(proved, constants(TILE), wgsl = ["src/parallel/carry.wgsl", "src/parallel/scan.wgsl"])]
-    struct ScanStretches<'p> {
-        is_float: bool,
-        is_inclusive: bool,
-        tiles_each: u32,
-        count: Option<Read<'p, u32>>,
-        x: Read<'p, [u32]>,
-        stretch_sums: Option<Read<'p, [u32]>>,
-        sums: Write<'p, [u32]>,
-        total: Option<Write<'p, u32>>,
-    }
+#[derive(Kernel)]
+#[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl"])]
+#[kernel(proved, constants(TILE), wgsl = ["src/parallel/carry.wgsl", "src/parallel/scan.wgsl"])]
+struct ScanStretches<'p> {
+    #[variant(Portable, wgsl = "src/parallel/workgroup/portable.wgsl")]
+    #[variant(Subgroups, wgsl = "src/parallel/workgroup/subgroups.wgsl")]
+    summing: Summing,
+    is_float: bool,
+    is_inclusive: bool,
+    tiles_each: u32,
+    count: Option<Read<'p, u32>>,
+    x: Read<'p, [u32]>,
+    stretch_sums: Option<Read<'p, [u32]>>,
+    sums: Write<'p, [u32]>,
+    total: Option<Write<'p, u32>>,
 }

@@ -11,7 +11,7 @@ use super::number::{Number, Order};
 use super::record;
 use super::scan::{Scan, scan};
 use super::stretches::{Input, Length, Stretches};
-use super::workgroup::workgroup_kernel;
+use super::workgroup::Summing;
 use crate::error::{Error, Result, check_length};
 use crate::tiling::LANES;
 
@@ -190,6 +190,7 @@ impl Pairs<'_> {
         encoder.run(histogram, stretches.grid())?;
         scan(encoder, Scan::exclusive(), counts.read(), starts.write())?;
         let scatter = ScatterByDigit {
+            summing: Summing::best(encoder),
             order,
             digit,
             tiles_each,
@@ -202,7 +203,7 @@ impl Pairs<'_> {
             sorted_values: to.values.as_mut().map(Write::reborrow),
         };
         // A workgroup takes one tile. Neighbouring tiles then run together, and the cache joins their short writes.
-        scatter.run(encoder, Grid::workgroups([tiles_each as usize, stretches.len]))
+        Ok(encoder.run(scatter, Grid::workgroups([tiles_each as usize, stretches.len]))?)
     }
 }
 
@@ -232,25 +233,31 @@ struct CountDigits<'p> {
     before_tile: Write<'p, [u32]>,
 }
 
-workgroup_kernel! {
-    #[kernel(wgsl = [
-        "src/parallel/order.wgsl",
-        "src/parallel/sort/digit.wgsl",
-        "src/parallel/sort/rank.wgsl",
-        "src/parallel/sort/scatter.wgsl",
-    ])]
-    #[kernel(allow(split_atomic, reason = "no two keys get one slot, and barriers part the uses of `cells`"))]
-    #[kernel(allow(shared_write, reason = "a place counts all the keys that go before it"))]
-    struct ScatterByDigit<'p> {
-        order: Order,
-        digit: Digit,
-        tiles_each: u32,
-        count: Option<Read<'p, u32>>,
-        x: Read<'p, [u32]>,
-        values: Option<Read<'p, [u32]>>,
-        starts: Read<'p, [u32]>,
-        before_tile: Read<'p, [u32]>,
-        sorted_keys: Write<'p, [u32]>,
-        sorted_values: Option<Write<'p, [u32]>>,
-    }
+#[derive(Kernel)]
+#[kernel(wgsl = ["src/parallel/stretches.wgsl", "src/parallel/workgroup/sums.wgsl"])]
+#[kernel(wgsl = [
+    "src/parallel/order.wgsl",
+    "src/parallel/sort/digit.wgsl",
+    "src/parallel/sort/rank.wgsl",
+    "src/parallel/sort/scatter.wgsl",
+])]
+#[kernel(allow(
+    split_atomic,
+    reason = "no two keys get one slot, and barriers part the uses of `cells`"
+))]
+#[kernel(allow(shared_write, reason = "a place counts all the keys that go before it"))]
+struct ScatterByDigit<'p> {
+    #[variant(Portable, wgsl = "src/parallel/workgroup/portable.wgsl")]
+    #[variant(Subgroups, wgsl = "src/parallel/workgroup/subgroups.wgsl")]
+    summing: Summing,
+    order: Order,
+    digit: Digit,
+    tiles_each: u32,
+    count: Option<Read<'p, u32>>,
+    x: Read<'p, [u32]>,
+    values: Option<Read<'p, [u32]>>,
+    starts: Read<'p, [u32]>,
+    before_tile: Read<'p, [u32]>,
+    sorted_keys: Write<'p, [u32]>,
+    sorted_values: Option<Write<'p, [u32]>>,
 }

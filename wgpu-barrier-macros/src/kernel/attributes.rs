@@ -31,16 +31,18 @@ const NAME_THE_SHADER: &str =
     "name the shader: `#[kernel(wgsl = \"path\")]` or `#[kernel(source = \"...\")]`";
 
 impl Attributes {
-    pub(super) fn parse(input: &DeriveInput) -> Result<Self> {
+    /// `has_own_shaders` says whether every variant names a shader.
+    pub(super) fn parse(input: &DeriveInput, has_own_shaders: bool) -> Result<Self> {
         let mut parsed = Self::default();
         for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("kernel"))
         {
             attribute.parse_nested_meta(|option| parsed.parse_option(&option))?;
         }
-        if parsed.origins.is_empty() && parsed.has_list {
+        let has_no_shader = parsed.origins.is_empty() && !has_own_shaders;
+        if has_no_shader && parsed.has_list {
             return Err(Error::new(input.ident.span(), NAME_THE_SHADER));
         }
-        if parsed.origins.is_empty()
+        if has_no_shader
             && let Some(constant) = parsed.constants.first().or(parsed.workgroup_size.as_ref())
         {
             return Err(Error::new(
@@ -51,7 +53,7 @@ impl Attributes {
         Ok(parsed)
     }
 
-    fn parse_option(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
+    pub(super) fn parse_option(&mut self, option: &ParseNestedMeta<'_>) -> Result<()> {
         match option.path.get_ident().map(ToString::to_string).as_deref() {
             Some("wgsl") => self.parse_files(option)?,
             Some("source") => self.origins.push(Origin::Inline(option.value()?.parse()?)),

@@ -14,7 +14,8 @@ pub(super) const FOLDER: &str = "WGPU_BARRIER_EXPORT";
 pub(super) fn export(kernel: &Kernel<'_>) -> Result<()> {
     let Some(folder) = std::env::var_os(FOLDER) else { return Ok(()) };
     for checked in kernel.instances.iter().filter_map(|instance| instance.checked.as_ref()) {
-        let name = checked.kernel.name.replace(['<', ','], "_").replace([' ', '>'], "");
+        let name =
+            checked.kernel.name.replace("::", "_").replace(['<', ','], "_").replace([' ', '>'], "");
         let hash =
             BuildHasherDefault::<DefaultHasher>::new().hash_one(&checked.kernel.source) as u32;
         let path =

@@ -10,6 +10,7 @@ mod origin;
 #[cfg(test)]
 mod tests;
 mod text;
+mod variants;
 
 use proc_macro2::TokenStream;
 use quote::quote;

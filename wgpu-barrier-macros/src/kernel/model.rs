@@ -11,12 +11,15 @@ use wgpu_barrier_shader::source::Source;
 use super::attributes::Attributes;
 use super::generics::{self, Argument};
 use super::origin::{self, Inputs};
+use super::variants::{Selector, Variant};
 use crate::syntax::{self, Field, FieldOptions};
 
 /// The struct that the derive is on.
 pub(super) struct Item<'a> {
     pub(super) input: &'a DeriveInput,
+    /// Those that stand for something in the shader.
     pub(super) fields: Vec<Field<'a>>,
+    pub(super) selector: Option<Selector<'a>>,
     pub(super) attributes: Attributes,
 }
 
@@ -25,11 +28,11 @@ pub(super) struct Item<'a> {
 pub(super) struct Kernel<'a> {
     pub(super) item: &'a Item<'a>,
     pub(super) inputs: Inputs,
-    /// A struct with no type parameters has one.
+    /// For each choice of types, one for each variant. A plain struct has one.
     pub(super) instances: Vec<Instance>,
 }
 
-/// A kernel with one choice of its types.
+/// A kernel with one choice of its types and its variant.
 pub(super) struct Instance {
     pub(super) declaration: Declaration,
     pub(super) arguments: Vec<Argument>,
@@ -43,13 +46,38 @@ pub(super) struct Instance {
 
 impl<'a> Item<'a> {
     pub(super) fn parse(input: &'a DeriveInput) -> Result<Self> {
-        let fields = syntax::fields(input, FieldOptions::Name)?;
-        Ok(Self { input, fields, attributes: Attributes::parse(input)? })
+        let mut fields = syntax::fields(input, FieldOptions::Name)?;
+        let selector = Selector::take(&mut fields)?;
+        let has_own_shaders = selector.as_ref().is_some_and(|selector| {
+            selector.variants.iter().all(|variant| !variant.attributes.origins.is_empty())
+        });
+        Ok(Self { input, fields, selector, attributes: Attributes::parse(input, has_own_shaders)? })
     }
 
-    fn instance(&self, arguments: Vec<Argument>, source: Option<&Source>) -> Result<Instance> {
+    /// A struct with no field of variants has one that is `None`.
+    pub(super) fn variants(&self) -> Vec<Option<&Variant>> {
+        match &self.selector {
+            Some(selector) => selector.variants.iter().map(Some).collect(),
+            None => vec![None],
+        }
+    }
+
+    /// There is none if the struct names no shader.
+    fn source(&self, variant: Option<&Variant>, inputs: &mut Inputs) -> Result<Option<Source>> {
+        let own = variant.iter().flat_map(|variant| &variant.attributes.origins);
+        let origins = Vec::from_iter(self.attributes.origins.iter().chain(own));
+        let source = origin::read(&origins, &self.attributes.wesl, inputs)?;
+        Ok((!origins.is_empty()).then_some(source))
+    }
+
+    fn instance(
+        &self,
+        arguments: Vec<Argument>,
+        variant: Option<&Variant>,
+        source: Option<&Source>,
+    ) -> Result<Instance> {
         let mut instance = Instance {
-            declaration: self.declaration(&arguments),
+            declaration: self.declaration(&arguments, variant),
             arguments,
             checked: None,
             constants: Vec::new(),
@@ -78,8 +106,16 @@ impl<'a> Item<'a> {
         Ok(Instance { checked: Some(checked), ..instance })
     }
 
-    fn declaration(&self, arguments: &[Argument]) -> Declaration {
+    fn declaration(&self, arguments: &[Argument], variant: Option<&Variant>) -> Declaration {
         let mut name = self.input.ident.unraw().to_string();
+        let mut shared = self.attributes.declaration.clone();
+        if let Some(Variant { name: own, attributes }) = variant {
+            name = format!("{name}::{}", own.unraw());
+            shared.settings = attributes.declaration.settings.clone();
+            if !attributes.declaration.subgroup_sizes.is_empty() {
+                shared.subgroup_sizes = attributes.declaration.subgroup_sizes.clone();
+            }
+        }
         if !arguments.is_empty() {
             let scalars = Vec::from_iter(arguments.iter().map(|argument| argument.scalar.name()));
             name = format!("{name}<{}>", scalars.join(", "));
@@ -99,7 +135,7 @@ impl<'a> Item<'a> {
             fields: fields.collect(),
             aliases: aliases.collect(),
             constants: constants.map(|name| intern(&name.unraw().to_string())).collect(),
-            ..self.attributes.declaration.clone()
+            ..shared
         }
     }
 
@@ -112,11 +148,22 @@ impl<'a> Item<'a> {
 
 impl<'a> Kernel<'a> {
     pub(super) fn validate(item: &'a Item<'a>) -> Result<Self> {
-        let Attributes { origins, wesl, types, .. } = &item.attributes;
-        let choices = generics::choices(&item.input.generics, types)?;
-        let (source, inputs) = origin::read(origins, wesl)?;
-        let source = (!origins.is_empty()).then_some(&source);
-        let instances = choices.into_iter().map(|arguments| item.instance(arguments, source));
-        Ok(Self { item, inputs, instances: instances.collect::<Result<_>>()? })
+        let choices = generics::choices(&item.input.generics, &item.attributes.types)?;
+        let variants = item.variants();
+        let mut inputs = Inputs::default();
+        let sources = variants.iter().map(|&variant| item.source(variant, &mut inputs));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let mut instances = Vec::new();
+        for arguments in choices {
+            for (&variant, source) in variants.iter().zip(&sources) {
+                instances.push(item.instance(arguments.clone(), variant, source.as_ref())?);
+            }
+        }
+        Ok(Self { item, inputs, instances })
+    }
+
+    /// For each choice of types, its instances.
+    pub(super) fn by_types(&self) -> impl Iterator<Item = &[Instance]> {
+        self.instances.chunks(self.item.variants().len())
     }
 }

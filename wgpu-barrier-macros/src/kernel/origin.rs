@@ -1,6 +1,6 @@
 //! Reads the pieces of a kernel's shader.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use syn::Error;
@@ -27,7 +27,7 @@ pub(super) struct WeslOptions {
 /// All that a shader was made from. A change to any of it must rebuild the kernel.
 #[derive(Default)]
 pub(super) struct Inputs {
-    pub(super) files: Vec<PathBuf>,
+    pub(super) files: BTreeSet<PathBuf>,
     pub(super) variables: Vec<String>,
 }
 
@@ -36,17 +36,22 @@ struct Reader<'a> {
     wesl: &'a WeslOptions,
     /// The files that are a piece already.
     joined: HashSet<PathBuf>,
-    inputs: Inputs,
+    inputs: &'a mut Inputs,
 }
 
-pub(super) fn read(origins: &[Origin], wesl: &WeslOptions) -> syn::Result<(Source, Inputs)> {
+/// Adds what it reads to `inputs`.
+pub(super) fn read(
+    origins: &[&Origin],
+    wesl: &WeslOptions,
+    inputs: &mut Inputs,
+) -> syn::Result<Source> {
     let crate_root = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into();
-    let mut reader = Reader { crate_root, wesl, joined: HashSet::new(), inputs: Inputs::default() };
+    let mut reader = Reader { crate_root, wesl, joined: HashSet::new(), inputs };
     let mut pieces = Vec::new();
     for origin in origins {
         pieces.extend(reader.read(origin)?);
     }
-    Ok((Source::join(pieces), reader.inputs))
+    Ok(Source::join(pieces))
 }
 
 impl Reader<'_> {
@@ -85,7 +90,7 @@ impl Reader<'_> {
         let path = self.crate_root.join(file);
         let text = std::fs::read_to_string(&path)
             .map_err(|error| format!("cannot read `{name}` from the crate's root: {error}"))?;
-        self.inputs.files.push(path);
+        self.inputs.files.insert(path);
         Ok(Piece::new(name, text))
     }
 

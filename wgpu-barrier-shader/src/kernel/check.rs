@@ -44,13 +44,15 @@ pub struct OverrideField {
 /// Checks a struct against a shader.
 pub fn check(declaration: &Declaration, source: &Source) -> Result<Checked, Vec<Problem>> {
     let retype = || {
-        let retyped = source.with_aliases(&declaration.aliases);
+        let retyped = source.specialised(&declaration.aliases, &declaration.settings);
         retyped.map_err(|text| vec![Problem::mismatch(None, text)])
     };
     let mut outcome = retype().and_then(|source| check_retyped(declaration, &source));
     if let Err(problems) = &mut outcome {
-        for alias in declaration.aliases.iter() {
-            let note = format!("\nnote: `{}` is `{}` here", alias.name, alias.scalar.name());
+        let aliases = declaration.aliases.iter().map(|alias| (alias.name, alias.scalar.name()));
+        let settings = declaration.settings.iter().map(|setting| (setting.name, setting.literal));
+        for (name, value) in aliases.chain(settings) {
+            let note = format!("\nnote: `{name}` is `{value}` here");
             problems.iter_mut().for_each(|problem| problem.text.push_str(&note));
         }
     }

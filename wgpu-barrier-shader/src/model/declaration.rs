@@ -4,15 +4,17 @@ use std::borrow::Cow;
 
 use super::{Rule, Scalar};
 
-/// A struct and its `#[kernel(..)]`. A generic struct has one for each choice of its types.
+/// A struct and its `#[kernel(..)]`. There is one for each choice of its types and its variant.
 #[derive(Clone, Debug, Default)]
 pub struct Declaration {
-    /// Such as `Scale` or `Scale<f16>`.
+    /// Such as `Scale`, `Scale<f16>` or `Scale::Large<f16>`.
     pub name: &'static str,
     /// In the struct's order.
     pub fields: Cow<'static, [Field]>,
     /// What each type parameter stands for.
     pub aliases: Cow<'static, [Alias]>,
+    /// The `const`s that its variant sets.
+    pub settings: Cow<'static, [Setting]>,
     /// The entry point, if the shader may have several.
     pub entry: Option<&'static str>,
     /// Whether every grid has one workgroup.
@@ -43,4 +45,12 @@ pub struct Field {
 pub struct Alias {
     pub name: &'static str,
     pub scalar: Scalar,
+}
+
+/// A `const` of the shader, and the literal that is to take the place of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting {
+    pub name: &'static str,
+    /// It has no suffix.
+    pub literal: &'static str,
 }

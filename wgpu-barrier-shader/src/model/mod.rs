@@ -19,7 +19,7 @@ mod workgroup;
 pub use binding::{
     Binding, BindingField, BindingKind, Operation, SampleKind, Shape, TextureAccess, Usage,
 };
-pub use declaration::{Alias, Declaration, Field};
+pub use declaration::{Alias, Declaration, Field, Setting};
 pub use edits::{Condition, Edit, Edits, Prints, Rewrites, Unwidenable};
 pub use fingerprint::Fingerprint;
 pub use kernel::{Kernel, Stretch};

@@ -2,7 +2,7 @@
 //!
 //! WGSL wants every directive before the first declaration. So each piece is cut after its last
 //! directive, and the text is the first parts of all pieces followed by their second parts. No
-//! part changes its length, but for a few [insertions](zeros), so a span can be traced back to its piece.
+//! part changes its length, but for a few [insertions](zeros) and [settings], so a span can be traced back to its piece.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,8 +10,9 @@ use std::ops::Range;
 use naga::Span;
 
 use super::directives::{blank_extension, directives};
-use super::{Location, Piece, Token, tokens, zeros};
-use crate::model::{Alias, Edits, Scalar, Stretch};
+use super::{Location, Piece, Token, settings, tokens, zeros};
+
+use crate::model::{Alias, Edit, Edits, Scalar, Setting, Stretch};
 
 /// What stands for a location where naga knows none.
 const NOWHERE: &str = "the shader";
@@ -44,6 +45,10 @@ impl Source {
 
     /// A shader of these pieces, in this order.
     pub fn join(pieces: impl IntoIterator<Item = Piece>) -> Self {
+        Self::unedited(pieces).edited(Vec::new())
+    }
+
+    fn unedited(pieces: impl IntoIterator<Item = Piece>) -> Self {
         let mut source = Self {
             text: String::new(),
             pieces: pieces.into_iter().collect(),
@@ -67,9 +72,15 @@ impl Source {
             // A piece may end in a word or a line comment, which must not run into the next.
             source.text.push('\n');
         }
-        source.insertions = zeros::arguments(&source.text);
-        source.text = source.insertions.apply(&source.text);
         source
+    }
+
+    fn edited(mut self, settings: Vec<Edit>) -> Self {
+        self.insertions = zeros::arguments(&self.text);
+        self.insertions.0.extend(settings);
+        self.insertions.0.sort_by_key(|edit| edit.range.start);
+        self.text = self.insertions.apply(&self.text);
+        self
     }
 
     fn append(&mut self, piece: usize, range_in_piece: Range<usize>) {
@@ -130,9 +141,9 @@ impl Source {
         stretches
     }
 
-    /// The same shader, with each of these aliases standing for another scalar type. The name of
-    /// every such type has three letters, so all else stays in its place.
-    pub fn with_aliases(&self, aliases: &[Alias]) -> Result<Self, String> {
+    /// The same shader with other values of some `const`s, and with each of these aliases standing
+    /// for another scalar type. The name of every such type has three letters, so it moves nothing.
+    pub fn specialised(&self, aliases: &[Alias], settings: &[Setting]) -> Result<Self, String> {
         let directives = aliases.iter().filter_map(|alias| match alias.scalar {
             Scalar::F16 => Some("enable f16;"),
             Scalar::F64 => Some("enable wgpu_f64;"),
@@ -140,7 +151,10 @@ impl Source {
             _ => None,
         });
         let directives = directives.map(|directive| Piece::new("types", directive));
-        let mut source = Self::join(directives.chain(self.pieces.iter().cloned()));
+        let source = Self::unedited(directives.chain(self.pieces.iter().cloned()));
+        let edits = settings.iter().map(|setting| settings::edit(&source.text, setting));
+        let edits = edits.collect::<Result<_, _>>()?;
+        let mut source = source.edited(edits);
         for Alias { name, scalar } in aliases {
             let all: Vec<_> = tokens(&source.text, 0).collect();
             let declared = all.array_windows().find_map(|[keyword, alias, equals, ty, end]| {

@@ -3,6 +3,7 @@
 mod directives;
 mod join;
 mod lexer;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod zeros;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Encoder;
 use crate::device::{End, Pool};
 use crate::error::{Error, Result};
-use crate::record::{Run, Segment};
+use crate::record::{Run, Segment, UpperBound};
+use crate::resource::Variable;
 
 /// Recorded commands that can be replayed, with no checks to repeat and no bind group to look up.
 ///
@@ -57,11 +58,44 @@ impl Encoder {
         Ok(Plan { segments, pool: self.runtime.pool.clone() })
     }
 
+    /// Refuses a variable that has reached `end`, now and in each replay of a plan of these commands.
+    /// `explain` words the refusal, where a kernel's own condition would mean little to its user.
+    ///
+    /// ```
+    /// # let gpu = wgpu_barrier::Context::blocking()?;
+    /// let len = wgpu_barrier::Variable::new(0);
+    /// let mut recorder = gpu.encoder();
+    /// recorder.require_below("push", &len, 8, |len| format!("the list is full: {len} of 8"))?;
+    /// let plan = recorder.into_plan()?;
+    ///
+    /// len.set(8);
+    /// let refused = gpu.encoder().replay(&plan).unwrap_err();
+    /// assert_eq!(refused.to_string(), "cannot dispatch `push`: the list is full: 8 of 8");
+    /// # Ok::<(), wgpu_barrier::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ConditionFailed`], with `operation` as its kernel.
+    pub fn require_below(
+        &mut self,
+        operation: &'static str,
+        variable: &Variable<u32>,
+        end: u32,
+        explain: impl Fn(u32) -> String + Send + Sync + 'static,
+    ) -> Result<()> {
+        let bound =
+            UpperBound { operation, variable: variable.clone(), end, explain: Box::new(explain) };
+        bound.check()?;
+        self.recording.require(bound);
+        Ok(())
+    }
+
     /// Records the plan's commands, with the values that its variables have now.
     ///
     /// # Errors
     ///
-    /// If the plan is another context's, or a variable grid is too large.
+    /// If the plan is another context's, a variable grid is too large, or a variable fails a condition.
     pub fn replay(&mut self, plan: &Plan) -> Result<()> {
         if !Arc::ptr_eq(&plan.pool, &self.runtime.pool) {
             return Err(Error::WrongContext { label: "plan".into() });

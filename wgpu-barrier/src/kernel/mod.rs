@@ -61,8 +61,13 @@ pub unsafe trait Kernel<'p> {
     note = "add `#[derive(Kernel)]`"
 )]
 pub unsafe trait Arguments<'p> {
+    /// One for each variant.
     #[doc(hidden)]
-    fn signature() -> &'static Signature;
+    fn signatures() -> &'static [&'static Signature];
+
+    /// The position of its own among those.
+    #[doc(hidden)]
+    fn variant(&self) -> usize;
 
     /// Gives `call` the fields, in the struct's order.
     #[doc(hidden)]

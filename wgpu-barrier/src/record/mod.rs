@@ -11,6 +11,7 @@ mod readback_buffer;
 mod recording;
 mod scratch;
 mod segment;
+mod upper_bound;
 
 pub(crate) use command::{Command, IndirectGrid, Place, Selected, TextureCopy, Workgroups};
 pub(crate) use grids::DerivedGrid;
@@ -19,3 +20,4 @@ pub(crate) use recording::Recording;
 pub(crate) use scratch::OldBytes;
 use scratch::Scratch;
 pub(crate) use segment::{Load, Run, Segment, Values};
+pub(crate) use upper_bound::UpperBound;

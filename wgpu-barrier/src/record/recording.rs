@@ -6,7 +6,8 @@ use super::grids::DerivedGrids;
 use super::open_segment::OpenSegment;
 use super::segment::{Recheck, VariableSlot};
 use super::{
-    Command, IndirectGrid, Load, ReadbackSlice, Run, Scratch, Selected, TextureCopy, Workgroups,
+    Command, IndirectGrid, Load, ReadbackSlice, Run, Scratch, Selected, TextureCopy, UpperBound,
+    Workgroups,
 };
 use crate::bind::{Bound, Call, Dispatch, Launch};
 use crate::device::{EarlyWrites, Label, Memory, Use, WORD};
@@ -66,6 +67,10 @@ impl Recording {
         self.close_segment();
         self.grids.forget_any_of(runs.iter().flat_map(|run| &run.segment.held));
         self.closed.extend(runs);
+    }
+
+    pub(crate) fn require(&mut self, bound: UpperBound) {
+        self.open.segment.upper_bounds.push(bound);
     }
 
     pub(crate) fn begin_pass(&mut self, label: Label, may_merge: bool) {
@@ -268,7 +273,8 @@ impl Recording {
     }
 
     fn close_segment(&mut self) {
-        if !self.open.segment.commands.is_empty() {
+        let segment = &self.open.segment;
+        if !segment.commands.is_empty() || !segment.upper_bounds.is_empty() {
             let closed =
                 std::mem::replace(&mut self.open, OpenSegment::new(self.scratch.lender.id));
             self.closed.push(Run::recorded(closed.segment));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Command, ReadbackBuffer, Workgroups};
+use super::{Command, ReadbackBuffer, UpperBound, Workgroups};
 use crate::bind::{GridSize, RING_BYTES, Selection, VariableGrid};
 use crate::device::Memory;
 use crate::error::Result;
@@ -29,6 +29,7 @@ pub(crate) struct Segment {
     pub(super) variable_grids: Vec<VariableGrid>,
     /// There is one for each of the values' selections.
     pub(super) rechecks: Vec<Recheck>,
+    pub(super) upper_bounds: Vec<UpperBound>,
 }
 
 /// A dispatch whose conditions depend on a variable.
@@ -132,6 +133,7 @@ impl Run {
 
     /// Another run of the segment, with the values that its variables have now.
     pub(crate) fn replayed(segment: &Arc<Segment>) -> Result<Self> {
+        segment.upper_bounds.iter().try_for_each(UpperBound::check)?;
         let mut run = Self { segment: segment.clone(), replayed: None };
         if !segment.variables.is_empty() || !segment.variable_grids.is_empty() {
             let values = run.replayed.insert(segment.values.clone());

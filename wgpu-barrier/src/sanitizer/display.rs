@@ -131,8 +131,9 @@ impl Display for Fault {
                     "`{variable}` is an `Out`, and only {written} of its {len} values were written"
                 )
             }
-            Self::Assertion { comparison: None } => write!(f, "an assertion failed"),
-            Self::Assertion { comparison: Some(comparison) } => {
+            Self::Assertion { message: Some(message), .. } => f.write_str(message),
+            Self::Assertion { comparison: None, .. } => write!(f, "an assertion failed"),
+            Self::Assertion { comparison: Some(comparison), .. } => {
                 write!(f, "an assertion failed: `{comparison}` is false")
             }
             Self::DivergentBarrier => write!(f, "only a part of a workgroup reached a barrier"),

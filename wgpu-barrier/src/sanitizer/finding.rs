@@ -115,6 +115,8 @@ pub enum Fault {
     Assertion {
         /// If it asserted a comparison of two numbers, that with their values, such as `9 < 8`.
         comparison: Option<String>,
+        /// The quoted comment that ends its line, with those values for each `{}`.
+        message: Option<String>,
     },
     /// Only a part of a workgroup reached a barrier.
     DivergentBarrier,

@@ -21,7 +21,7 @@ impl Fit {
     pub(super) fn new(signature: &Signature, source: &Source) -> Result<Self> {
         let mut declaration = signature.declaration.clone();
         // A text that was made for one type needs no alias.
-        declaration.aliases.to_mut().retain(|&alias| source.with_aliases(&[alias]).is_ok());
+        declaration.aliases.to_mut().retain(|&alias| source.specialised(&[alias], &[]).is_ok());
         let refuse = |problems| Error::BadShader {
             kernel: Some(declaration.name),
             problems: reword(problems, &declaration),

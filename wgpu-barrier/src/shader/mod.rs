@@ -112,14 +112,22 @@ impl Shader {
     /// [`Error::BadShader`], with the text of each compile error that the derive would have given.
     /// Also if the struct has `constants` that have other values in this shader.
     pub fn with<'p, K: Arguments<'p>>(&self, arguments: K) -> Result<ShaderKernel<K>> {
-        Ok(ShaderKernel { fit: self.fit(K::signature())?, arguments })
+        Ok(ShaderKernel { fit: self.fit(K::signatures()[arguments.variant()])?, arguments })
     }
 
-    /// Checks the shader against a type of struct, with no value of it. Fails as [`with`](Self::with).
+    /// Checks the shader against a type of struct, with no value of it, and in each of its
+    /// variants. Fails as [`with`](Self::with).
     pub fn check<'p, K: Arguments<'p>>(&self) -> Result<ShaderInfo> {
-        let fit = self.fit(K::signature())?;
-        let workgroup_size = fit.descriptor.workgroup.fixed_size();
-        Ok(ShaderInfo { workgroup_size, warnings: fit.warnings.clone() })
+        let mut sizes = Vec::new();
+        let mut warnings = Vec::new();
+        for signature in K::signatures() {
+            let fit = self.fit(signature)?;
+            sizes.push(fit.descriptor.workgroup.fixed_size());
+            let new = fit.warnings.iter().filter(|warning| !warnings.contains(*warning));
+            warnings.extend(Vec::from_iter(new.cloned()));
+        }
+        let workgroup_size = sizes[0].filter(|_| sizes.iter().all(|size| *size == sizes[0]));
+        Ok(ShaderInfo { workgroup_size, warnings })
     }
 
     fn fit(&self, signature: &'static Signature) -> Result<Arc<Fit>> {

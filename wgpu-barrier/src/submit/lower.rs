@@ -106,6 +106,13 @@ impl<'a> Lowerer<'a> {
                 }
                 Command::Dispatch { bound, values, workgroups, selected } => {
                     let checked = self.take_checked((position, at));
+                    if let Workgroups::Variable(grid) = workgroups
+                        && placed.run.values().grids[*grid].contains(&0)
+                        && checked.is_none()
+                        && !is_timed
+                    {
+                        continue;
+                    }
                     // Timestamps are written at the ends of a real pass.
                     if is_timed || self.parts.pass.is_none() {
                         self.begin_pass(pass_label);

@@ -1,5 +1,6 @@
 // One of the three gradients. Each works the weights out again from the scores and each row's log
-// sum, and gathers its own rows' sums, so that it needs no atomics.
+// sum, and gathers its own rows' sums, so that it needs no atomics. Each query head makes its own share of
+// the keys' and the values' gradients.
 
 // Q, K or V.
 override wanted: u32;
@@ -11,6 +12,10 @@ override wanted: u32;
 fn load(tensor: u32, row: u32, column: u32) -> Stored {
     if tensor == DY { return dy[stored_at(sizes.dy_start + row * sizes.heads * head_width + column)]; }
     return load_qkv(tensor, row, column);
+}
+
+fn keys_of(sequence: u32) -> u32 {
+    return sizes.keys;
 }
 
 // The gradient of a score or, for the values, its weight.
@@ -63,7 +68,8 @@ fn for_keys(worker: Worker, block: mat4x4f, first_key: u32, first_channel: u32) 
     return add_left_out(worker, sums, first_key, DY, first_channel);
 }
 
-fn attend(worker: Worker, tile: u32, tiles: u32) {
+fn attend(worker: Worker, group: vec3u, tiles: u32) {
+    let tile = group.z;
     for (var first_channel = first_of_channels(); first_channel < end_of_channels(); first_channel += TILE) {
         var progress = progress_so_far(worker);
         // The tiles with the most work start first.

@@ -1,170 +1,223 @@
 //! Attention against the keys and values of earlier calls.
 
-use wgpu_barrier::{
-    Buffer, Context, Encoder, Kernel, Read, Variable, Vec3, WgslFloat, WgslType, Write,
-};
+use std::ops::Range;
 
-use super::qkv::{Placed, Qkv};
+use wgpu_barrier::{Buffer, Encoder, Kernel, Read, Variable, Vec2, WgslFloat, WgslType, Write};
+
+use super::cache::{Cached, KeyValueCache};
+use super::decode::{Decoding, NewKeys};
+use super::qkv::{Placed, Qkv, Tensor};
 use super::shape::Attention;
-use super::stretch::{Division, Run, Stretch};
+use super::tiled::attend_in_tiles;
 use crate::error::Result;
-use crate::layers::shape::{Layer, Window};
-
-/// One layer's keys and values so far, with room for `capacity` positions of each sequence.
-#[derive(Debug)]
-pub struct KeyValueCache<T> {
-    capacity: usize,
-    keys: Buffer<[T]>,
-    values: Buffer<[T]>,
-}
-
-#[derive(Clone, Copy, WgslType)]
-struct Sizes {
-    queries: u32,
-    capacity: u32,
-    width: u32,
-    scale: f32,
-    starts: Vec3<u32>,
-    stride: u32,
-    cache_start: u32,
-    mask_start: u32,
-    out_start: u32,
-}
+use crate::layers::by_sequence::{Extent, Place};
+use crate::layers::lengths::{LengthBindings, Lengths};
+use crate::layers::rotary::{RotaryTable, Rotation, Turning, rotate_rows};
+use crate::layers::shape::{Layer, stretches};
 
 #[derive(WgslType)]
-struct Progress {
-    largest: f32,
-    total: f32,
-    sum: f32,
+struct Places {
+    #[wgsl(align = 16)]
+    k: Place,
+    #[wgsl(align = 16)]
+    v: Place,
+    #[wgsl(align = 16)]
+    cache_start: u32,
+    capacity: u32,
 }
 
 #[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), entry = "append")]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/exponentials.wgsl"])]
-#[kernel(wgsl = ["src/layers/attention/stretch.wgsl", "src/layers/attention/cached.wgsl"])]
+#[kernel(proved, types(T = [f32, f16]))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/ids.wgsl", "src/layers/lengths.wgsl"])]
+#[kernel(wgsl = ["src/layers/by_sequence.wgsl", "src/layers/rotary/turns.wgsl", "src/layers/attention/append.wgsl"])]
 struct AppendToCache<'p, T> {
     head_width: u32,
-    sizes: Sizes,
-    stretch: Stretch,
-    filled: &'p Variable<u32>,
+    is_interleaved: bool,
+    extent: Extent,
+    places: Places,
+    length_or_start: &'p Variable<u32>,
+    lengths: Option<Read<'p, [u32]>>,
+    turns: Option<Read<'p, [Vec2]>>,
     k: Read<'p, [T]>,
     v: Read<'p, [T]>,
     keys: Write<'p, [T]>,
     values: Write<'p, [T]>,
+    key_counts: Write<'p, [u32]>,
 }
 
-#[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), entry = "attend", constants(LANES, CHANNELS))]
-#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/row_reduce.wgsl", "src/layers/exponentials.wgsl"])]
-#[kernel(wgsl = ["src/layers/attention/stretch.wgsl", "src/layers/attention/cached.wgsl"])]
-struct AttendToCache<'p, T> {
-    head_width: u32,
-    sizes: Sizes,
-    stretch: Stretch,
-    filled: &'p Variable<u32>,
-    q: Read<'p, [T]>,
-    k: Read<'p, [T]>,
-    v: Read<'p, [T]>,
-    mask: Option<Read<'p, [u32]>>,
-    out: Write<'p, [T]>,
-    carried: Option<Write<'p, [Progress]>>,
-}
-
-impl<T: WgslFloat> KeyValueCache<T> {
-    /// An empty cache. `width` is that of all the heads together.
-    ///
-    /// # Errors
-    ///
-    /// If it is larger than a buffer may be, or memory has run out.
-    pub fn new(gpu: &Context, sequences: usize, capacity: usize, width: usize) -> Result<Self> {
-        let len = sequences.saturating_mul(capacity).saturating_mul(width);
-        let keys = gpu.labelled("cached keys").zeros(len)?;
-        Ok(Self { capacity, keys, values: gpu.labelled("cached values").zeros(len)? })
-    }
-}
-
-/// Puts the keys and values of some new positions into the cache, after the `filled` that it has,
-/// and gives each new query's causal attention to the cache.
+/// Puts the keys and values of some new positions into the cache, after the `filled` that each
+/// sequence has there, and gives each new query's causal attention to the cache.
 ///
 /// `shape` counts only the new positions, and a mask covers the cache's whole capacity. `filled` is
-/// yours to advance. It is a variable so that one plan serves every position; set it to 0 to start over.
+/// yours to advance, or to set back. With a variable or a buffer, one plan serves every position.
 ///
 /// # Errors
 ///
 /// If a length does not suit the shape, or the shape is not causal. If the cache has no room, this
-/// call or the replay fails with [`ConditionFailed`](wgpu_barrier::Error::ConditionFailed).
-pub fn cached_attention<T: WgslFloat>(
+/// call or the replay fails with [`ConditionFailed`](wgpu_barrier::Error::ConditionFailed), or with a
+/// [fault](wgpu_barrier::sanitizer) if the lengths lie on the GPU.
+pub fn cached_attention<'p, T: WgslFloat>(
     encoder: &mut Encoder,
     shape: Attention<'_>,
     qkv: Qkv<Read<'_, [T]>>,
     cache: &mut KeyValueCache<T>,
-    filled: &Variable<u32>,
+    filled: impl Into<Lengths<'p>>,
     mut y: Write<'_, [T]>,
 ) -> Result<()> {
     let layer = Layer("cached_attention");
-    let whole = shape.keys(cache.capacity);
+    let filled = filled.into();
+    let Attention { queries, head_width, .. } = shape;
+    let capacity = cache.capacity;
+    let whole = shape.keys(capacity);
     whole.check(layer)?;
     if !shape.causal {
         return Err(
             layer.refuse("the shape must be `causal`, since no earlier output can see a new key")
         );
     }
-    let new = shape.keys(shape.queries);
+    let new = shape.keys(queries);
     qkv.check(layer, &new, Read::len)?;
-    layer.check("cache", cache.keys.len(), &whole.key_shape())?;
+    layer.check("cache", cache.len(), &whole.key_shape())?;
     layer.check("y", y.len(), &shape.query_shape())?;
+    filled.check(layer, shape.sequences)?;
+    if let Some(RotaryTable { head_width: turned, .. }) = cache.rotary
+        && turned != head_width
+    {
+        return Err(layer
+            .refuse(format!("`head_width` is {head_width}, but the rotary table's is {turned}")));
+    }
 
-    let cache_len = cache.capacity * shape.width();
+    let cache_len = capacity * shape.key_width();
     let most =
         whole.sequences_a_dispatch::<T>(encoder, layer, cache_len.max(qkv.sequence_len(&new)))?;
-    let lanes = AttendToCache::<T>::LANES as usize;
-    let division = Division {
-        workgroups: shape.queries,
-        lanes,
-        others: cache.capacity,
-        others_a_step: lanes,
-        channels_a_step: AttendToCache::<T>::CHANNELS as usize,
-    };
-    let head_width = shape.head_width as u32;
     encoder.all_or_nothing(|encoder| {
-        whole.in_stretches(encoder, most, division, |encoder, run| {
-            let Run { sequences, stretch, carried, grid } = run;
-            let Placed { tokens: [q, k, v], places } = qkv.of(&new, &sequences)?;
-            let (mask, mask_start) = whole.mask_of(&sequences)?;
-            let cached = Window::of_items(&sequences, cache_len);
-            let out = shape.output_of(&sequences).window;
-            let sizes = Sizes {
-                queries: shape.queries as u32,
-                capacity: cache.capacity as u32,
-                width: shape.width() as u32,
-                scale: shape.scale,
-                starts: places.map(|place| place.start).into(),
-                stride: places[0].stride,
-                cache_start: cached.start,
-                mask_start,
-                out_start: out.start,
+        filled.require_room(encoder, layer, [queries, capacity], move |filled| match queries {
+            1 => format!("the cache is full: {filled} of {capacity}"),
+            _ => format!(
+                "the cache is full: {filled} of {capacity}, with no room for {queries} more"
+            ),
+        })?;
+        let turned = turn_queries(encoder, layer, &whole, qkv, cache, &filled)?;
+        for sequences in stretches(0..shape.sequences, most) {
+            let call = Call {
+                shape: whole,
+                placed: qkv.of(&new, &sequences)?,
+                filled: &filled,
+                sequences,
             };
-            // The queries come in their order, so the earlier ones' keys are in the cache by now.
-            if stretch.is_first() {
-                let keys = cache.keys.write().slice(cached.elements.clone())?;
-                let values = cache.values.write().slice(cached.elements.clone())?;
-                let append =
-                    AppendToCache { head_width, sizes, stretch, filled, k, v, keys, values };
-                encoder.run(append, grid.clone())?;
+            let cached = cache.of(&call.sequences, cache_len)?;
+            match Decoding::new(encoder, &whole, call.sequences.len()) {
+                Some(decoding) => {
+                    call.decode(encoder, &decoding, matches!(qkv, Qkv::Fused(_)), cached, &mut y)?
+                }
+                None => call.tile(encoder, turned.as_ref(), cached, &mut y)?,
             }
-            let attend = AttendToCache {
-                head_width,
-                sizes,
-                stretch,
-                filled,
-                q,
-                k: cached.of(cache.keys.read())?,
-                v: cached.of(cache.values.read())?,
-                mask,
-                out: out.of_mut(&mut y)?,
-                carried,
-            };
-            Ok(encoder.run(attend, grid)?)
-        })
+        }
+        Ok(())
     })
+}
+
+/// A copy of the queries that has been turned, if they are to be and the kernel will not see to it.
+fn turn_queries<T: WgslFloat>(
+    encoder: &mut Encoder,
+    layer: Layer,
+    shape: &Attention<'_>,
+    qkv: Qkv<Read<'_, [T]>>,
+    cache: &KeyValueCache<T>,
+    filled: &Lengths<'_>,
+) -> Result<Option<Buffer<[T]>>> {
+    let Some(table) = cache.rotary.as_ref().filter(|_| Decoding::new(encoder, shape, 1).is_none())
+    else {
+        return Ok(None);
+    };
+    let rotation =
+        Rotation::new(table, shape.sequences, shape.queries, shape.heads).after(filled.clone());
+    let mut turned = encoder.uncleared_scratch(shape.query_shape().iter().product())?;
+    let queries = (qkv.queries(), qkv.stride(Tensor::Q, shape));
+    rotate_rows(encoder, layer, &rotation, Turning::BeforeAppending, queries, turned.write())?;
+    Ok(Some(turned))
+}
+
+/// The part of a call that one dispatch can bind.
+struct Call<'p, T> {
+    /// Its keys are the cache's capacity.
+    shape: Attention<'p>,
+    sequences: Range<usize>,
+    /// The new positions.
+    placed: Placed<'p, T>,
+    filled: &'p Lengths<'p>,
+}
+
+impl<T: WgslFloat> Call<'_, T> {
+    /// Gives how many keys each sequence then has.
+    fn append(&self, encoder: &mut Encoder, cached: &mut Cached<'_, T>) -> Result<Buffer<[u32]>> {
+        let Placed { tokens: [_, k, v], places: [_, k_place, v_place] } = self.placed;
+        let LengthBindings { length_or_start, lengths } = self.filled.of(&self.sequences)?;
+        let extent = Extent::new(self.shape.queries, self.shape.key_width());
+        let grid = extent.grid(encoder, self.sequences.len());
+        let mut key_counts = encoder.uncleared_scratch(self.sequences.len())?;
+        let kernel = AppendToCache {
+            head_width: self.shape.head_width as u32,
+            is_interleaved: cached.rotary.is_some_and(|table| table.is_interleaved),
+            extent,
+            places: Places {
+                k: k_place,
+                v: v_place,
+                cache_start: cached.start,
+                capacity: self.shape.keys as u32,
+            },
+            length_or_start: &length_or_start,
+            lengths,
+            turns: cached.rotary.map(RotaryTable::read),
+            k,
+            v,
+            keys: cached.keys.reborrow(),
+            values: cached.values.reborrow(),
+            key_counts: key_counts.write(),
+        };
+        encoder.run(kernel, grid)?;
+        Ok(key_counts)
+    }
+
+    fn decode(
+        &self,
+        encoder: &mut Encoder,
+        decoding: &Decoding,
+        is_fused: bool,
+        mut cached: Cached<'_, T>,
+        y: &mut Write<'_, [T]>,
+    ) -> Result<()> {
+        let Self { shape, sequences, placed, filled } = self;
+        let key_counts;
+        let new_keys = match filled.common() {
+            Some(filled) if is_fused && shape.queries == 1 => NewKeys::ToAppend { filled },
+            filled => {
+                key_counts = self.append(encoder, &mut cached)?;
+                NewKeys::Appended { filled, key_counts: key_counts.read() }
+            }
+        };
+        decoding.run(encoder, sequences, placed, new_keys, cached, y)
+    }
+
+    fn tile(
+        &self,
+        encoder: &mut Encoder,
+        turned: Option<&Buffer<[T]>>,
+        mut cached: Cached<'_, T>,
+        y: &mut Write<'_, [T]>,
+    ) -> Result<()> {
+        let Self { shape, sequences, placed, .. } = self;
+        let key_counts = self.append(encoder, &mut cached)?;
+        let own = shape.output_of(sequences);
+        let (q, q_place) = match turned {
+            Some(turned) => (own.window.of(turned.read())?, own.place),
+            None => (placed.tokens[0], placed.places[0]),
+        };
+        let in_cache = Place { start: cached.start, stride: shape.key_width() as u32 };
+        let placed = Placed {
+            tokens: [q, cached.keys.read(), cached.values.read()],
+            places: [q_place, in_cache, in_cache],
+        };
+        attend_in_tiles(encoder, shape, sequences, placed, Some(key_counts.read()), y, None)
+    }
 }

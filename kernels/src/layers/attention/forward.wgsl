@@ -2,13 +2,22 @@
 // it has summed whenever that grows (Dao and others, "FlashAttention", 2022).
 
 override has_log_sums: bool;
+override has_key_counts: bool;
 
 @group(0) @binding(6) var<storage, read_write> log_sums: array<f32>;
+// How many keys each sequence has, if `k` and `v` are a cache.
+@group(0) @binding(7) var<storage> key_counts: array<u32>;
 
 var<workgroup> shares: array<array<vec4f, SIDE + 1u>, SIDE>;
 
 fn load(tensor: u32, row: u32, column: u32) -> Stored {
     return load_qkv(tensor, row, column);
+}
+
+fn keys_of(sequence: u32) -> u32 {
+    var keys = sizes.keys;
+    if has_key_counts { keys = key_counts[sequence]; }
+    return min(keys, sizes.keys);
 }
 
 // Combines a value for each of four rows among the invocations that share them.
@@ -24,13 +33,15 @@ fn across_row(worker: Worker, own: vec4f, takes_max: bool) -> vec4f {
     return all;
 }
 
-fn attend(worker: Worker, tile: u32, tiles: u32) {
+fn attend(worker: Worker, group: vec3u, tiles: u32) {
+    // A browser cannot tell that the worker's own count is the same for the whole workgroup.
+    let keys = keys_of(group.y);
     // The last queries see the most keys, so they start first.
-    let first_query = (stretch.first_own + tiles - 1u - tile) * TILE;
+    let first_query = (stretch.first_own + tiles - 1u - group.z) * TILE;
     for (var first_channel = first_of_channels(); first_channel < end_of_channels(); first_channel += TILE) {
         var progress = progress_so_far(worker);
-        for (var first_key = first_of_others(); first_key < end_of_others(sizes.keys); first_key += TILE) {
-            if causal && first_key + sizes.queries >= first_query + TILE + sizes.keys { break; }
+        for (var first_key = first_of_others(); first_key < end_of_others(keys); first_key += TILE) {
+            if causal && first_key + sizes.queries >= first_query + TILE + keys { break; }
             progress = with_keys(worker, progress, first_query, first_key, first_channel);
         }
         progress.sums = add_left_out(worker, progress.sums, first_query, V, first_channel);

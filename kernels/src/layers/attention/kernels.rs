@@ -4,14 +4,13 @@ use wgpu_barrier::{
     Encoder, Grid, Kernel, Mat4, Read, Vec2, Vec4, WgslFloat, WgslType, Write, f16,
 };
 
-use super::qkv::Place;
 use super::shape::Attention;
 use super::stretch::{Division, Stretch};
 use crate::error::Result;
-use crate::layers::cores::{Cores, QUAD, cores_kernels};
-use crate::layers::same_fields::same_fields;
+use crate::layers::by_sequence::Place;
+use crate::layers::cores::{Cores, QUAD};
 
-#[derive(WgslType)]
+#[derive(Clone, Copy, WgslType)]
 pub(super) struct Sizes {
     pub(super) queries: u32,
     pub(super) keys: u32,
@@ -20,6 +19,7 @@ pub(super) struct Sizes {
     pub(super) mask_start: u32,
     pub(super) first_row: u32,
     pub(super) dy_start: u32,
+    pub(super) group_size: u32,
     #[wgsl(align = 16)]
     pub(super) q: Place,
     #[wgsl(align = 16)]
@@ -37,145 +37,141 @@ pub(super) struct Progress {
     total: Vec4,
 }
 
-same_fields! {
-    Forward {
-        head_width: u32,
-        causal: bool,
-        sizes: Sizes,
-        stretch: Stretch,
-        q: Read<'p, [T]>,
-        k: Read<'p, [T]>,
-        v: Read<'p, [T]>,
-        mask: Option<Read<'p, [u32]>>,
-        out: Write<'p, [T]>,
-        carried: Option<Write<'p, [Progress]>>,
-        log_sums: Option<Write<'p, [f32]>>,
-    }
-    #[kernel(wgsl = [
-        "src/layers/exponentials.wgsl",
-        "src/layers/attention/stretch.wgsl",
-        "src/layers/attention/tiles.wgsl",
-        "src/layers/attention/not_finite.wgsl",
-        "src/layers/attention/forward.wgsl",
-        "src/layers/attention/portable.wgsl",
-    ])]
-    Attend(source = "const SIDE = 16u;", constants(TILE)),
-    AttendShort(source = "const SIDE = 4u;", constants(TILE)),
+#[derive(Clone, Copy, Default)]
+pub(super) enum Tile {
+    #[default]
+    Large,
+    /// For sequences that would leave a large one mostly empty.
+    Small,
 }
 
-same_fields! {
-    Backward {
-        wanted: u32,
-        head_width: u32,
-        causal: bool,
-        sizes: Sizes,
-        stretch: Stretch,
-        q: Read<'p, [T]>,
-        k: Read<'p, [T]>,
-        v: Read<'p, [T]>,
-        mask: Option<Read<'p, [u32]>>,
-        out: Write<'p, [T]>,
-        carried: Option<Write<'p, [Progress]>>,
-        dy: Read<'p, [T]>,
-        summaries: Read<'p, [Vec2]>,
-    }
-    #[kernel(wgsl = [
-        "src/layers/exponentials.wgsl",
-        "src/layers/attention/stretch.wgsl",
-        "src/layers/attention/tiles.wgsl",
-        "src/layers/attention/not_finite.wgsl",
-        "src/layers/attention/backward.wgsl",
-        "src/layers/attention/portable.wgsl",
-    ])]
-    AttendBackward(source = "const SIDE = 16u;"),
-    AttendShortBackward(source = "const SIDE = 4u;"),
+/// That of a cooperative matrix.
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Side16,
+    Side8,
 }
 
-cores_kernels! {
-    AttendCores16(16, 32),
-    AttendCores8(8, 8)
-    #[kernel(wgsl = [
-        "src/layers/exponentials.wgsl",
-        "src/layers/attention/stretch.wgsl",
-        "src/layers/attention/tiles.wgsl",
-        "src/layers/attention/not_finite.wgsl",
-        "src/layers/attention/forward.wgsl",
-        "src/layers/attention/tensor_cores.wgsl",
-    ])]
-    from Forward {
-        head_width: u32 = head_width,
-        causal: bool = causal,
-        sizes: Sizes = sizes,
-        stretch: Stretch = stretch,
-        q: Read<'p, [Vec4<f16>]> = q.cast()?,
-        k: Read<'p, [Vec4<f16>]> = k.cast()?,
-        v: Read<'p, [Vec4<f16>]> = v.cast()?,
-        mask: Option<Read<'p, [u32]>> = mask,
-        out: Write<'p, [T]> = out.cast()?,
-        carried: Option<Write<'p, [Progress]>> = carried,
-        log_sums: Option<Write<'p, [f32]>> = log_sums,
-    }
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]), constants(TILE))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/not_finite.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/forward.wgsl", "src/layers/attention/portable.wgsl"])]
+pub(super) struct Attend<'p, T> {
+    #[variant(Large)]
+    #[variant(Small, SIDE = 4)]
+    pub(super) tile: Tile,
+    pub(super) head_width: u32,
+    pub(super) causal: bool,
+    pub(super) sizes: Sizes,
+    pub(super) stretch: Stretch,
+    pub(super) q: Read<'p, [T]>,
+    pub(super) k: Read<'p, [T]>,
+    pub(super) v: Read<'p, [T]>,
+    pub(super) mask: Option<Read<'p, [u32]>>,
+    pub(super) out: Write<'p, [T]>,
+    pub(super) carried: Option<Write<'p, [Progress]>>,
+    pub(super) key_counts: Option<Read<'p, [u32]>>,
+    pub(super) log_sums: Option<Write<'p, [f32]>>,
 }
 
-cores_kernels! {
-    AttendCores16Backward(16, 32),
-    AttendCores8Backward(8, 8)
-    #[kernel(wgsl = [
-        "src/layers/exponentials.wgsl",
-        "src/layers/attention/stretch.wgsl",
-        "src/layers/attention/tiles.wgsl",
-        "src/layers/attention/not_finite.wgsl",
-        "src/layers/attention/backward.wgsl",
-        "src/layers/attention/tensor_cores.wgsl",
-    ])]
-    from Backward {
-        wanted: u32 = wanted,
-        head_width: u32 = head_width,
-        causal: bool = causal,
-        sizes: Sizes = sizes,
-        stretch: Stretch = stretch,
-        q: Read<'p, [Vec4<f16>]> = q.cast()?,
-        k: Read<'p, [Vec4<f16>]> = k.cast()?,
-        v: Read<'p, [Vec4<f16>]> = v.cast()?,
-        mask: Option<Read<'p, [u32]>> = mask,
-        out: Write<'p, [T]> = out.cast()?,
-        carried: Option<Write<'p, [Progress]>> = carried,
-        dy: Read<'p, [Vec4<f16>]> = dy.cast()?,
-        summaries: Read<'p, [Vec2]> = summaries,
-    }
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f16]), constants(TILE))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/not_finite.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/forward.wgsl", "src/layers/attention/tensor_cores.wgsl"])]
+struct AttendOnCores<'p, T> {
+    #[variant(Side16, wgsl = "src/layers/cores/side_16.wgsl", subgroup_sizes(32))]
+    #[variant(Side8, wgsl = "src/layers/cores/side_8.wgsl", subgroup_sizes(8), SUBGROUP = 8)]
+    side: Side,
+    head_width: u32,
+    causal: bool,
+    sizes: Sizes,
+    stretch: Stretch,
+    q: Read<'p, [Vec4<f16>]>,
+    k: Read<'p, [Vec4<f16>]>,
+    v: Read<'p, [Vec4<f16>]>,
+    mask: Option<Read<'p, [u32]>>,
+    out: Write<'p, [T]>,
+    carried: Option<Write<'p, [Progress]>>,
+    key_counts: Option<Read<'p, [u32]>>,
+    log_sums: Option<Write<'p, [f32]>>,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/not_finite.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/backward.wgsl", "src/layers/attention/portable.wgsl"])]
+pub(super) struct AttendBackward<'p, T> {
+    #[variant(Large)]
+    #[variant(Small, SIDE = 4)]
+    pub(super) tile: Tile,
+    pub(super) wanted: u32,
+    pub(super) head_width: u32,
+    pub(super) causal: bool,
+    pub(super) sizes: Sizes,
+    pub(super) stretch: Stretch,
+    pub(super) q: Read<'p, [T]>,
+    pub(super) k: Read<'p, [T]>,
+    pub(super) v: Read<'p, [T]>,
+    pub(super) mask: Option<Read<'p, [u32]>>,
+    pub(super) out: Write<'p, [T]>,
+    pub(super) carried: Option<Write<'p, [Progress]>>,
+    pub(super) dy: Read<'p, [T]>,
+    pub(super) summaries: Read<'p, [Vec2]>,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f16]))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/exponentials.wgsl", "src/layers/attention/stretch.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/tiles.wgsl", "src/layers/attention/not_finite.wgsl"])]
+#[kernel(wgsl = ["src/layers/attention/backward.wgsl", "src/layers/attention/tensor_cores.wgsl"])]
+struct AttendBackwardOnCores<'p, T> {
+    #[variant(Side16, wgsl = "src/layers/cores/side_16.wgsl", subgroup_sizes(32))]
+    #[variant(Side8, wgsl = "src/layers/cores/side_8.wgsl", subgroup_sizes(8), SUBGROUP = 8)]
+    side: Side,
+    wanted: u32,
+    head_width: u32,
+    causal: bool,
+    sizes: Sizes,
+    stretch: Stretch,
+    q: Read<'p, [Vec4<f16>]>,
+    k: Read<'p, [Vec4<f16>]>,
+    v: Read<'p, [Vec4<f16>]>,
+    mask: Option<Read<'p, [u32]>>,
+    out: Write<'p, [T]>,
+    carried: Option<Write<'p, [Progress]>>,
+    dy: Read<'p, [Vec4<f16>]>,
+    summaries: Read<'p, [Vec2]>,
 }
 
 /// A way to attend, which has a kernel for each pass.
 #[derive(Clone, Copy)]
 pub(super) enum Method {
-    Portable,
-    /// For sequences that would leave a large tile mostly empty.
-    Short,
-    Cores16,
-    Cores8,
+    Portable(Tile),
+    OnCores(Side),
 }
 
 impl Method {
-    pub(super) fn best<T>(encoder: &Encoder, shape: &Attention<'_>) -> Self {
-        if shape.queries.max(shape.keys) <= 2 * Self::Short.tile() {
-            return Self::Short;
+    pub(super) fn best<T: WgslFloat>(encoder: &Encoder, shape: &Attention<'_>) -> Self {
+        let small = Self::Portable(Tile::Small);
+        if shape.queries.max(shape.keys) <= 2 * small.tile() {
+            return small;
         }
         match Cores::of::<T>(encoder).filter(|_| shape.head_width.is_multiple_of(QUAD)) {
-            Some(Cores::Side16) => Self::Cores16,
-            Some(Cores::Side8) => Self::Cores8,
+            Some(Cores::Side16) => Self::OnCores(Side::Side16),
+            Some(Cores::Side8) => Self::OnCores(Side::Side8),
             // The shader needs eight subgroups in a workgroup of as many as a matrix has elements.
-            Some(Cores::Apple) | None => Self::Portable,
+            Some(Cores::Apple) | None => Self::Portable(Tile::Large),
         }
     }
 
     fn tile(self) -> usize {
-        let tile = match self {
-            Self::Portable => Attend::<f32>::TILE,
-            Self::Short => AttendShort::<f32>::TILE,
-            Self::Cores16 => AttendCores16::<f16>::TILE,
-            Self::Cores8 => AttendCores8::<f16>::TILE,
-        };
-        tile as usize
+        match self {
+            Self::Portable(tile) => Attend::<f32>::tile(tile) as usize,
+            Self::OnCores(side) => AttendOnCores::<f16>::tile(side) as usize,
+        }
     }
 
     /// For a pass whose workgroups share out `own` positions, and each go through `others`.
@@ -191,33 +187,61 @@ impl Method {
         }
     }
 
+    /// This sets the call's tile.
     pub(super) fn forward<'p, T: WgslFloat>(
         self,
         encoder: &mut Encoder,
-        call: Forward<'p, T>,
+        call: Attend<'p, T>,
         grid: Grid<'p>,
     ) -> Result<()> {
-        match self {
-            Self::Portable => encoder.run(Attend::from(call), grid)?,
-            Self::Short => encoder.run(AttendShort::from(call), grid)?,
-            Self::Cores16 => encoder.run(AttendCores16::new(call)?, grid)?,
-            Self::Cores8 => encoder.run(AttendCores8::new(call)?, grid)?,
-        }
-        Ok(())
+        let side = match self {
+            Self::Portable(tile) => return Ok(encoder.run(Attend { tile, ..call }, grid)?),
+            Self::OnCores(side) => side,
+        };
+        let kernel = AttendOnCores::<f16> {
+            side,
+            head_width: call.head_width,
+            causal: call.causal,
+            sizes: call.sizes,
+            stretch: call.stretch,
+            q: call.q.cast()?,
+            k: call.k.cast()?,
+            v: call.v.cast()?,
+            mask: call.mask,
+            out: call.out.cast()?,
+            carried: call.carried,
+            key_counts: call.key_counts,
+            log_sums: call.log_sums,
+        };
+        Ok(encoder.run(kernel, grid)?)
     }
 
     pub(super) fn backward<'p, T: WgslFloat>(
         self,
         encoder: &mut Encoder,
-        call: Backward<'p, T>,
+        call: AttendBackward<'p, T>,
         grid: Grid<'p>,
     ) -> Result<()> {
-        match self {
-            Self::Portable => encoder.run(AttendBackward::from(call), grid)?,
-            Self::Short => encoder.run(AttendShortBackward::from(call), grid)?,
-            Self::Cores16 => encoder.run(AttendCores16Backward::new(call)?, grid)?,
-            Self::Cores8 => encoder.run(AttendCores8Backward::new(call)?, grid)?,
-        }
-        Ok(())
+        let side = match self {
+            Self::Portable(tile) => return Ok(encoder.run(AttendBackward { tile, ..call }, grid)?),
+            Self::OnCores(side) => side,
+        };
+        let kernel = AttendBackwardOnCores::<f16> {
+            side,
+            wanted: call.wanted,
+            head_width: call.head_width,
+            causal: call.causal,
+            sizes: call.sizes,
+            stretch: call.stretch,
+            q: call.q.cast()?,
+            k: call.k.cast()?,
+            v: call.v.cast()?,
+            mask: call.mask,
+            out: call.out.cast()?,
+            carried: call.carried,
+            dy: call.dy.cast()?,
+            summaries: call.summaries,
+        };
+        Ok(encoder.run(kernel, grid)?)
     }
 }

@@ -11,11 +11,18 @@ mod kernels;
 
 mod summaries;
 
+mod groups;
+
 mod tiled;
+
+mod cache;
+
+mod decode;
 
 mod cached;
 
-pub use cached::{KeyValueCache, cached_attention};
+pub use cache::KeyValueCache;
+pub use cached::cached_attention;
 pub use qkv::Qkv;
 pub use shape::Attention;
 pub use tiled::{AttentionSaved, attention, attention_backward};

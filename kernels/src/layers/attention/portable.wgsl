@@ -1,5 +1,7 @@
 // The two products of `tiles.wgsl` in plain WGSL.
 
+const SIDE = 16u;
+
 alias Stored = T;
 
 fn stored_at(element: u32) -> u32 {
@@ -64,5 +66,5 @@ fn add_weighted(worker: Worker, block: mat4x4f, weights: mat4x4f, other: u32, fi
 
 @compute @workgroup_size(SIDE, SIDE)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_id) local: vec3u) {
-    attend(worker_of(group, groups, local.x, local.y), group.z, groups.z);
+    attend(worker_of(group, groups, local.x, local.y), group, groups.z);
 }

@@ -6,7 +6,8 @@ use wgpu_barrier::{Read, WgslType, Write};
 
 use super::shape::Attention;
 use crate::error::Result;
-use crate::layers::shape::{Layer, Window};
+use crate::layers::by_sequence::{Place, Placement};
+use crate::layers::shape::Layer;
 
 /// Tokens for the queries, keys and values, or for their gradients.
 #[derive(Clone, Copy, Debug)]
@@ -37,36 +38,18 @@ impl Tensor {
     pub(super) const ALL: [Self; 3] = [Self::Q, Self::K, Self::V];
 }
 
-#[derive(Clone, Copy, WgslType)]
-pub(super) struct Place {
-    pub(super) start: u32,
-    pub(super) stride: u32,
-}
-
-/// Where a tensor's rows lie, for some of the sequences.
-pub(super) struct Placement {
-    pub(super) window: Window,
-    pub(super) place: Place,
-}
-
-impl Placement {
-    /// Each sequence has so many `positions`, and the tensor is `offset` into each row of `stride`.
-    pub(super) fn new(
-        sequences: &Range<usize>,
-        positions: usize,
-        stride: usize,
-        offset: usize,
-    ) -> Self {
-        let window = Window::of_items(sequences, positions * stride);
-        Self { place: Place { start: window.start + offset as u32, stride: stride as u32 }, window }
-    }
-}
-
 impl Attention<'_> {
     pub(super) fn positions(&self, tensor: Tensor) -> usize {
         match tensor {
             Tensor::Q => self.queries,
             Tensor::K | Tensor::V => self.keys,
+        }
+    }
+
+    fn width_of(&self, tensor: Tensor) -> usize {
+        match tensor {
+            Tensor::Q => self.width(),
+            Tensor::K | Tensor::V => self.key_width(),
         }
     }
 
@@ -77,16 +60,17 @@ impl Attention<'_> {
 }
 
 impl<Token> Qkv<Token> {
-    fn stride(&self, attention: &Attention<'_>) -> usize {
+    pub(super) fn stride(&self, tensor: Tensor, attention: &Attention<'_>) -> usize {
         match self {
-            Self::Fused(_) => 3 * attention.width(),
-            Self::Separate { .. } => attention.width(),
+            Self::Fused(_) => attention.width() + 2 * attention.key_width(),
+            Self::Separate { .. } => attention.width_of(tensor),
         }
     }
 
     /// The most elements that a sequence has in one buffer.
     pub(super) fn sequence_len(&self, attention: &Attention<'_>) -> usize {
-        attention.queries.max(attention.keys) * self.stride(attention)
+        let len = |tensor| attention.positions(tensor) * self.stride(tensor, attention);
+        len(Tensor::Q).max(len(Tensor::K))
     }
 
     pub(super) fn placement(
@@ -95,11 +79,17 @@ impl<Token> Qkv<Token> {
         attention: &Attention<'_>,
         sequences: &Range<usize>,
     ) -> Placement {
-        let offset = match self {
-            Self::Fused(_) => tensor as usize * attention.width(),
-            Self::Separate { .. } => 0,
+        let offset = match (self, tensor) {
+            (Self::Fused(_), Tensor::K) => attention.width(),
+            (Self::Fused(_), Tensor::V) => attention.width() + attention.key_width(),
+            _ => 0,
         };
-        Placement::new(sequences, attention.positions(tensor), self.stride(attention), offset)
+        Placement::new(
+            sequences,
+            attention.positions(tensor),
+            self.stride(tensor, attention),
+            offset,
+        )
     }
 
     pub(super) fn check(
@@ -113,9 +103,11 @@ impl<Token> Qkv<Token> {
             Self::Fused(_) if queries != keys => {
                 Err(layer.refuse(format!("{queries} queries and {keys} keys cannot be fused")))
             }
-            Self::Fused(fused) => {
-                layer.check("qkv", len(fused), &[sequences, queries, 3, attention.width()])
-            }
+            Self::Fused(fused) => layer.check(
+                "qkv",
+                len(fused),
+                &[sequences, queries, self.stride(Tensor::Q, attention)],
+            ),
             Self::Separate { q, k, v } => {
                 layer.check("q", len(q), &attention.query_shape())?;
                 layer.check("k", len(k), &attention.key_shape())?;
@@ -132,6 +124,11 @@ pub(super) struct Placed<'p, T> {
 }
 
 impl<'p, T: WgslType> Qkv<Read<'p, [T]>> {
+    pub(super) fn queries(self) -> Read<'p, [T]> {
+        let (Self::Fused(q) | Self::Separate { q, .. }) = self;
+        q
+    }
+
     pub(super) fn of(
         self,
         attention: &Attention<'_>,

@@ -17,6 +17,7 @@ pub struct Attention<'p> {
     pub(super) queries: usize,
     pub(super) keys: usize,
     pub(super) heads: usize,
+    pub(super) key_value_heads: usize,
     pub(super) head_width: usize,
     pub(super) scale: f32,
     pub(super) causal: bool,
@@ -33,6 +34,7 @@ impl<'p> Attention<'p> {
             queries: positions,
             keys: positions,
             heads,
+            key_value_heads: heads,
             head_width,
             scale,
             causal: false,
@@ -43,6 +45,12 @@ impl<'p> Attention<'p> {
     /// Each sequence has this many keys and values, whatever its queries.
     pub fn keys(self, keys: usize) -> Self {
         Self { keys, ..self }
+    }
+
+    /// Grouped-query attention: the keys and values have only this many heads, and each serves a run
+    /// of neighbouring query heads.
+    pub fn key_value_heads(self, key_value_heads: usize) -> Self {
+        Self { key_value_heads, ..self }
     }
 
     /// No query sees a later key. The last query and the last key have the same position.
@@ -66,6 +74,15 @@ impl<'p> Attention<'p> {
         self.heads.saturating_mul(self.head_width)
     }
 
+    pub(super) fn key_width(&self) -> usize {
+        self.key_value_heads.saturating_mul(self.head_width)
+    }
+
+    /// The query heads that share a head of the keys.
+    pub(super) fn group_size(&self) -> usize {
+        self.heads / self.key_value_heads
+    }
+
     /// The mask of some sequences, if there is one, and where the first starts in that.
     pub(super) fn mask_of(
         &self,
@@ -80,7 +97,7 @@ impl<'p> Attention<'p> {
     }
 
     pub(super) fn key_shape(&self) -> [usize; 3] {
-        [self.sequences, self.keys, self.width()]
+        [self.sequences, self.keys, self.key_width()]
     }
 
     pub(super) fn check(&self, layer: Layer) -> Result<()> {
@@ -88,6 +105,12 @@ impl<'p> Attention<'p> {
         layer.side("positions", self.queries)?;
         layer.side("keys", self.keys)?;
         layer.side("heads", self.heads)?;
+        if !self.heads.is_multiple_of(self.key_value_heads) {
+            let Self { heads, key_value_heads, .. } = self;
+            return Err(layer.refuse(format!(
+                "`key_value_heads` is {key_value_heads}, but must divide the {heads} heads"
+            )));
+        }
         layer.side("head_width", self.head_width)?;
         layer.side("three times the width", self.width().saturating_mul(3))?;
         Rule::FINITE.check("`scale`", self.scale.into())?;

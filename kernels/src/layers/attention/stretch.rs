@@ -13,6 +13,8 @@ use crate::tiling::most_workgroups;
 const MOST_ITERATIONS_ON_CPU: usize = 60_000;
 /// One step of a wider head could take more iterations than that.
 const WIDEST_ON_CPU: Limit = Limit { name: "the most on a software adapter", most: 4096 };
+/// What a workgroup can leave for its next dispatch.
+const MOST_CARRIED_BYTES: usize = 24 << 10;
 
 #[derive(Clone, Copy, WgslType)]
 pub(super) struct Stretch {
@@ -23,13 +25,6 @@ pub(super) struct Stretch {
     first_channel: u32,
     goes_on: u32,
     head_width: u32,
-}
-
-impl Stretch {
-    /// Whether it is the first dispatch for its heads and positions.
-    pub(super) fn is_first(self) -> bool {
-        self.first_other == 0 && self.first_channel == 0
-    }
 }
 
 /// How a kernel divides one head of one sequence.
@@ -46,7 +41,6 @@ pub(super) struct Division {
 
 /// One dispatch. Each invocation has an `S` in `carried`, if there is that.
 pub(super) struct Run<'a, S> {
-    pub(super) sequences: Range<usize>,
     pub(super) stretch: Stretch,
     pub(super) carried: Option<Write<'a, [S]>>,
     pub(super) grid: Grid<'static>,
@@ -70,21 +64,23 @@ impl Attention<'_> {
         let by_mask = layer.items_a_binding::<u32>(encoder, item, sequences, keys)?;
         let by_heads =
             layer.items_a_binding::<[f32; 2]>(encoder, item, sequences, queries * heads)?;
-        Ok(by_rows.min(by_mask).min(by_heads).min(most_workgroups(encoder)))
+        let most = by_rows.min(by_mask).min(by_heads).min(most_workgroups(encoder));
+        let by_carried = (most_elements::<u8>(encoder) / MOST_CARRIED_BYTES).max(1);
+        Ok(if encoder.is_on_cpu() { most.min(by_carried) } else { most })
     }
 
-    /// Has `record` make each dispatch, of at most `most_sequences`.
+    /// Has `record` make each dispatch for so many sequences.
     pub(super) fn in_stretches<S: WgslType>(
         &self,
         encoder: &mut Encoder,
-        most_sequences: usize,
+        sequences: usize,
         division: Division,
         mut record: impl FnMut(&mut Encoder, Run<'_, S>) -> Result<()>,
     ) -> Result<()> {
         let sums = self.parts_of_sums(encoder, division);
         let carries = sums.len() > 1;
         let mut room = match carries {
-            true => most_elements::<S>(encoder) / division.lanes,
+            true => most_elements::<S>(encoder) / division.lanes / sequences,
             false => usize::MAX,
         };
         let mut cut = |count: usize, most: usize| {
@@ -94,22 +90,22 @@ impl Attention<'_> {
         };
         let all_own = cut(division.workgroups, most_workgroups(encoder));
         let all_heads = cut(self.heads, most_workgroups(encoder));
-        for sequences in cut(self.sequences, most_sequences) {
-            for heads in &all_heads {
-                for own in &all_own {
-                    let workgroups = [heads.len(), sequences.len(), own.len()];
-                    let invocations = workgroups.iter().product::<usize>() * division.lanes;
-                    let mut carried = carries.then(|| encoder.scratch(invocations)).transpose()?;
-                    for &part in &sums {
-                        let first_head = heads.start as u32;
-                        let run = Run {
-                            sequences: sequences.clone(),
-                            stretch: Stretch { first_head, first_own: own.start as u32, ..part },
-                            carried: carried.as_mut().map(Buffer::write),
-                            grid: Grid::workgroups(workgroups),
-                        };
-                        record(encoder, run)?;
-                    }
+        for heads in &all_heads {
+            for own in &all_own {
+                let workgroups = [heads.len(), sequences, own.len()];
+                let invocations = workgroups.iter().product::<usize>() * division.lanes;
+                let mut carried = carries.then(|| encoder.scratch(invocations)).transpose()?;
+                for &part in &sums {
+                    let run = Run {
+                        stretch: Stretch {
+                            first_head: heads.start as u32,
+                            first_own: own.start as u32,
+                            ..part
+                        },
+                        carried: carried.as_mut().map(Buffer::write),
+                        grid: Grid::workgroups(workgroups),
+                    };
+                    record(encoder, run)?;
                 }
             }
         }

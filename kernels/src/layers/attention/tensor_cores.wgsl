@@ -116,5 +116,5 @@ fn main(
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if parts > PARTS { return; }
     part = subgroup;
-    attend(worker_of(group, groups, lane % SIDE, lane / SIDE), group.z, groups.z);
+    attend(worker_of(group, groups, lane % SIDE, lane / SIDE), group, groups.z);
 }

@@ -2,7 +2,7 @@
 // and takes the other side's positions TILE at a time, so only one tile of scores ever exists.
 //
 // An invocation holds a *block* of 4 x 4 of a tile, as a matrix: `block[c][r]` is in the tile's row
-// `high + SIDE r` and column `low + SIDE c`. Rust declares SIDE. The pass's file has `load` and `attend`.
+// `high + SIDE r` and column `low + SIDE c`. The pass's file has `load`, `keys_of` and `attend`.
 // Another has the products `dot_products` and `add_weighted`, and says what it reads at a time: a `Stored`.
 
 // Where the rows of the queries, keys or values lie. Each has all the heads side by side.
@@ -20,6 +20,8 @@ struct Sizes {
     mask_start: u32,
     first_row: u32,
     dy_start: u32,
+    // The query heads that share a head of the keys.
+    group_size: u32,
     @align(16) q: Place,
     @align(16) k: Place,
     @align(16) v: Place,
@@ -58,11 +60,15 @@ struct Worker {
     high: u32,
     // Its place in `carried`.
     slot: u32,
+    key_head: u32,
+    // How many of the sequence's rows of keys count. A cache has more.
+    keys: u32,
 }
 
 fn worker_of(group: vec3u, groups: vec3u, low: u32, high: u32) -> Worker {
     let slot = (number_of(group, groups) * SIDE + high) * SIDE + low;
-    return Worker(group.y, stretch.first_head + group.x, low, high, slot);
+    let head = stretch.first_head + group.x;
+    return Worker(group.y, head, low, high, slot, head / sizes.group_size, keys_of(group.y));
 }
 
 fn progress_so_far(worker: Worker) -> Progress {
@@ -94,23 +100,22 @@ fn load_qkv(tensor: u32, row: u32, column: u32) -> Stored {
 
 // An element of this worker's head, or 0 past an edge.
 fn element(worker: Worker, tensor: u32, position: u32, channel: u32) -> Stored {
-    let column = worker.head * head_width + channel;
     if channel >= head_width { return Stored(); }
     if tensor == K || tensor == V {
-        if position >= sizes.keys { return Stored(); }
-        return load(tensor, worker.sequence * sizes.keys + position, column);
+        if position >= worker.keys { return Stored(); }
+        return load(tensor, worker.sequence * sizes.keys + position, worker.key_head * head_width + channel);
     }
     if position >= sizes.queries { return Stored(); }
-    return load(tensor, worker.sequence * sizes.queries + position, column);
+    return load(tensor, worker.sequence * sizes.queries + position, worker.head * head_width + channel);
 }
 
 // The queries are the last positions, if there are fewer of them than keys.
 fn is_seen(worker: Worker, query: u32, key: u32) -> bool {
-    if query >= sizes.queries || key >= sizes.keys { return false; }
+    if query >= sizes.queries || key >= worker.keys { return false; }
     if has_mask {
         if mask[sizes.mask_start + worker.sequence * sizes.keys + key] == 0u { return false; }
     }
-    return !causal || key + sizes.queries <= query + sizes.keys;
+    return !causal || key + sizes.queries <= query + worker.keys;
 }
 
 fn store_block(worker: Worker, block: mat4x4f, first_own: u32, positions: u32, first_channel: u32) {

@@ -2,7 +2,7 @@
 
 use wgpu_barrier::{Buffer, Encoder, Read, WgslFloat, Write, f16};
 
-use super::kernels::Call;
+use super::kernels::Multiply;
 use super::piece::{Axis, Piece};
 use super::product::{Matmul, Tiling};
 use super::{split, tensor_cores};
@@ -10,7 +10,7 @@ use crate::columns::Columns;
 use crate::error::Result;
 use crate::layers::column_sums::add_bands;
 use crate::layers::cores::QUAD;
-use crate::layers::shape::{Layer, Window};
+use crate::layers::shape::{Layer, Window, is_f16};
 
 /// `c = a b`, with whatever `product` fuses into it. A matrix may be larger than one binding.
 ///
@@ -66,9 +66,9 @@ fn run_pieces<T: WgslFloat>(
     let whole = Piece::whole(product);
     let pieces = whole.clone().cut::<T>(encoder, |piece| tiling.workgroups(encoder, piece));
     let cuts_sums = pieces.iter().any(|piece| piece.range(Axis::Inner).start > 0);
-    if !cuts_sums || size_of::<T>() == size_of::<f32>() {
+    if !cuts_sums || !is_f16::<T>() {
         return pieces.iter().try_for_each(|piece| {
-            tiling.run(encoder, piece, Call::new(product, piece, operands, c.reborrow(), None)?)
+            tiling.run(encoder, piece, Multiply::new(product, piece, operands, c.reborrow(), None)?)
         });
     }
     // A narrow `c` would round a sum after each piece, and could overflow on the way.
@@ -78,7 +78,7 @@ fn run_pieces<T: WgslFloat>(
         for piece in block.cut::<T>(encoder, |piece| tiling.workgroups(encoder, piece)) {
             let own = piece.window(piece.c).elements;
             let carried = sums.write().slice(own.start - all.start..own.end - all.start)?;
-            let call = Call::new(product, &piece, operands, c.reborrow(), Some(carried))?;
+            let call = Multiply::new(product, &piece, operands, c.reborrow(), Some(carried))?;
             tiling.run(encoder, &piece, call)?;
         }
     }

@@ -6,7 +6,6 @@ use super::piece::{Axis, Piece, Storage};
 use super::product::Matmul;
 use crate::error::Result;
 use crate::layers::Activation;
-use crate::layers::same_fields::same_fields;
 use crate::layers::shape::Window;
 
 #[derive(WgslType)]
@@ -32,29 +31,42 @@ pub(super) struct Product {
     c: Place,
 }
 
-same_fields! {
-    Call {
-        a_is_transposed: bool,
-        b_is_transposed: bool,
-        accumulates: bool,
-        activation: u32,
-        product: Product,
-        a: Read<'p, [T]>,
-        b: Read<'p, [T]>,
-        bias: Option<Read<'p, [T]>>,
-        residual: Option<Read<'p, [T]>>,
-        c: Write<'p, [T]>,
-        carried: Option<Write<'p, [f32]>>,
-    }
-    #[kernel(wgsl = ["src/layers/activate.wgsl", "src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"])]
-    MatmulLarge(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 16u; const ACROSS = 2u;", constants(TILE)),
-    MatmulMedium(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 8u; const ACROSS = 2u;", constants(TILE)),
-    MatmulSmall(wgsl = "src/layers/matmul/tiled.wgsl", source = "const HEIGHT = 8u; const ACROSS = 1u;", constants(TILE)),
-    MatmulRow(wgsl = "src/layers/matmul/row.wgsl", constants(TILE)),
-    MatmulDirect(wgsl = "src/layers/matmul/direct.wgsl", constants(TILE)),
+/// The ways to multiply that need no tensor cores.
+#[derive(Clone, Copy)]
+pub(super) enum Portable {
+    Large,
+    Medium,
+    Small,
+    Row,
+    Direct,
 }
 
-impl<'p, T: WgslType> Call<'p, T> {
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f32, f16]), constants(TILE))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/activate.wgsl"])]
+#[kernel(wgsl = ["src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"])]
+pub(super) struct Multiply<'p, T> {
+    #[variant(Large, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 16, ACROSS = 2)]
+    #[variant(Medium, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 8, ACROSS = 2)]
+    #[variant(Small, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 8, ACROSS = 1)]
+    #[variant(Row, wgsl = "src/layers/matmul/row.wgsl")]
+    #[variant(Direct, wgsl = "src/layers/matmul/direct.wgsl")]
+    pub(super) tiling: Portable,
+    pub(super) a_is_transposed: bool,
+    pub(super) b_is_transposed: bool,
+    pub(super) accumulates: bool,
+    pub(super) activation: u32,
+    pub(super) product: Product,
+    pub(super) a: Read<'p, [T]>,
+    pub(super) b: Read<'p, [T]>,
+    pub(super) bias: Option<Read<'p, [T]>>,
+    pub(super) residual: Option<Read<'p, [T]>>,
+    pub(super) c: Write<'p, [T]>,
+    pub(super) carried: Option<Write<'p, [f32]>>,
+}
+
+impl<'p, T: WgslType> Multiply<'p, T> {
+    /// Its tiling is yet to be set.
     pub(super) fn new(
         whole: &Matmul<'p, T>,
         piece: &Piece,
@@ -76,6 +88,7 @@ impl<'p, T: WgslType> Call<'p, T> {
         let bias = whole.bias.filter(|_| is_last);
         let residual = whole.residual.filter(|_| is_last);
         Ok(Self {
+            tiling: Portable::Direct,
             a_is_transposed: whole.a_is_transposed,
             b_is_transposed: whole.b_is_transposed,
             accumulates: whole.accumulates || (steps.start > 0 && carried.is_none()),

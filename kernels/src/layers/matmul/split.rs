@@ -2,26 +2,26 @@
 //! Both of its operands are stored step by step, so stretches of that sum make a batch of products
 //! as they lie. Their results are then added up.
 
-use wgpu_barrier::Encoder;
+use wgpu_barrier::{Encoder, WgslFloat};
 
 use super::piece::Piece;
 use super::product::{Matmul, Tiling};
 use super::tiling::ENOUGH_TILES;
 use crate::layers::Activation;
-use crate::layers::shape::most_elements;
+use crate::layers::shape::{is_f16, most_elements};
 
 /// A shorter stretch would spend too much of its time on storing its sums.
 const LEAST_STEPS: usize = 256;
 
 /// How many stretches to make of a product's sum, if it is worth it.
-pub(super) fn parts<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<usize> {
+pub(super) fn parts<T: WgslFloat>(encoder: &Encoder, product: &Matmul<'_, T>) -> Option<usize> {
     let is_plain = product.bias.is_none()
         && product.residual.is_none()
         && !product.accumulates
         && product.activation == Activation::Identity;
     let is_gradient = product.batch == 1 && product.a_is_transposed && !product.b_is_transposed;
     // The stretches' sums are stored as `T`, which must not round them.
-    let is_wide = size_of::<T>() == size_of::<f32>();
+    let is_wide = !is_f16::<T>();
     if !(is_plain && is_gradient && is_wide) || product.tiling.is_some() || encoder.is_on_cpu() {
         return None;
     }

@@ -1,46 +1,47 @@
 //! The `f16` product on cooperative matrices.
 
-use wgpu_barrier::{Encoder, Grid, Read, Vec4, WgslFloat, Write, f16};
+use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslFloat, Write, f16};
 
-use super::kernels::{Call, Product};
+use super::kernels::{Multiply, Product};
 use super::piece::Piece;
 use crate::error::Result;
-use crate::layers::cores::{Cores, cores_kernels};
+use crate::layers::cores::Cores;
+use crate::layers::shape::is_f16;
 
 /// Large tiles load less for each sum, and pay once there are enough to fill most of a large GPU.
 const ENOUGH_LARGE_TILES: usize = 90;
 
-cores_kernels! {
-    MatmulCores16Large(16, 32, wgsl = "src/layers/matmul/quads.wgsl", source = "const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
-    MatmulCores16Small(16, 32, wgsl = "src/layers/matmul/quads.wgsl", source = "const PARTS_A_SIDE = 2u; const DOWN = 2u;"),
-    MatmulCores8Large(8, 8, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
-    MatmulCores8Small(8, 8, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 2u; const DOWN = 2u;"),
-    MatmulAppleLarge(8, 32, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 4u; const DOWN = 4u;"),
-    MatmulAppleSmall(8, 32, wgsl = "src/layers/matmul/scalars.wgsl", source = "const PARTS_A_SIDE = 2u; const DOWN = 2u;")
-    #[kernel(wgsl = ["src/layers/activate.wgsl", "src/layers/matmul/product.wgsl", "src/layers/matmul/tensor_cores.wgsl"])]
-    from Call {
-        a_is_transposed: bool = a_is_transposed,
-        b_is_transposed: bool = b_is_transposed,
-        accumulates: bool = accumulates,
-        activation: u32 = activation,
-        product: Product = product,
-        a: Read<'p, [Vec4<f16>]> = a.cast()?,
-        b: Read<'p, [Vec4<f16>]> = b.cast()?,
-        bias: Option<Read<'p, [f16]>> = bias.map(Read::cast).transpose()?,
-        residual: Option<Read<'p, [f16]>> = residual.map(Read::cast).transpose()?,
-        c: Write<'p, [T]> = c.cast()?,
-        carried: Option<Write<'p, [f32]>> = carried,
-    }
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f16]), constants(TILE), subgroup_sizes(32))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/activate.wgsl"])]
+#[kernel(wgsl = ["src/layers/matmul/product.wgsl", "src/layers/matmul/tensor_cores.wgsl"])]
+struct MultiplyOnCores<'p, T> {
+    #[variant(Large16, wgsl = ["src/layers/cores/side_16.wgsl", "src/layers/cores/quads.wgsl"], PARTS_A_SIDE = 4, DOWN = 4)]
+    #[variant(Small16, wgsl = ["src/layers/cores/side_16.wgsl", "src/layers/cores/quads.wgsl"])]
+    #[variant(Large8, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"], PARTS_A_SIDE = 4, DOWN = 4, SUBGROUP = 8, subgroup_sizes(8))]
+    #[variant(Small8, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"], SUBGROUP = 8, subgroup_sizes(8))]
+    #[variant(LargeApple, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"], PARTS_A_SIDE = 4, DOWN = 4)]
+    #[variant(SmallApple, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"])]
+    tiling: CoresKernel,
+    a_is_transposed: bool,
+    b_is_transposed: bool,
+    accumulates: bool,
+    activation: u32,
+    product: Product,
+    a: Read<'p, [Vec4<f16>]>,
+    b: Read<'p, [Vec4<f16>]>,
+    bias: Option<Read<'p, [T]>>,
+    residual: Option<Read<'p, [T]>>,
+    c: Write<'p, [T]>,
+    carried: Option<Write<'p, [f32]>>,
 }
 
 /// Why tensor cores cannot make a product of `T`, if they cannot.
-pub(super) fn obstacle<T>(encoder: &Encoder) -> Option<&'static str> {
+pub(super) fn obstacle<T: WgslFloat>(encoder: &Encoder) -> Option<&'static str> {
     match Cores::of::<T>(encoder) {
         Some(_) => None,
-        None if size_of::<T>() != size_of::<f16>() => {
-            Some("tensor cores take `f16`, and not `f32`")
-        }
-        None => Some("this context has no cooperative matrices that the product can use"),
+        None if !is_f16::<T>() => Some("tensor cores take `f16`, and not `f32`"),
+        None => Some(Cores::MISSING),
     }
 }
 
@@ -66,29 +67,29 @@ impl CoresKernel {
     }
 
     pub(super) fn tile(self) -> [u32; 2] {
-        match self {
-            Self::Large16 => MatmulCores16Large::<f16>::TILE,
-            Self::Small16 => MatmulCores16Small::<f16>::TILE,
-            Self::Large8 => MatmulCores8Large::<f16>::TILE,
-            Self::Small8 => MatmulCores8Small::<f16>::TILE,
-            Self::LargeApple => MatmulAppleLarge::<f16>::TILE,
-            Self::SmallApple => MatmulAppleSmall::<f16>::TILE,
-        }
+        MultiplyOnCores::<f16>::tile(self)
     }
 
     pub(super) fn run<'p, T: WgslFloat>(
         self,
         encoder: &mut Encoder,
-        call: Call<'p, T>,
+        call: Multiply<'p, T>,
         grid: Grid<'p>,
     ) -> Result<()> {
-        match self {
-            Self::Large16 => Ok(encoder.run(MatmulCores16Large::new(call)?, grid)?),
-            Self::Small16 => Ok(encoder.run(MatmulCores16Small::new(call)?, grid)?),
-            Self::Large8 => Ok(encoder.run(MatmulCores8Large::new(call)?, grid)?),
-            Self::Small8 => Ok(encoder.run(MatmulCores8Small::new(call)?, grid)?),
-            Self::LargeApple => Ok(encoder.run(MatmulAppleLarge::new(call)?, grid)?),
-            Self::SmallApple => Ok(encoder.run(MatmulAppleSmall::new(call)?, grid)?),
-        }
+        let kernel = MultiplyOnCores::<f16> {
+            tiling: self,
+            a_is_transposed: call.a_is_transposed,
+            b_is_transposed: call.b_is_transposed,
+            accumulates: call.accumulates,
+            activation: call.activation,
+            product: call.product,
+            a: call.a.cast()?,
+            b: call.b.cast()?,
+            bias: call.bias.map(Read::cast).transpose()?,
+            residual: call.residual.map(Read::cast).transpose()?,
+            c: call.c.cast()?,
+            carried: call.carried,
+        };
+        Ok(encoder.run(kernel, grid)?)
     }
 }

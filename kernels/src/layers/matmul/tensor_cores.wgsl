@@ -4,7 +4,9 @@
 // The operands are read four elements at a time, so Rust sees that their rows are whole quads.
 
 // A tile is DOWN x 2 blocks, and a block has a cooperative matrix from each of PARTS_A_SIDE^2
-// subgroups. Rust declares both numbers, as 2 or 4.
+// subgroups. Both numbers are 2 or 4.
+const PARTS_A_SIDE = 2u;
+const DOWN = 2u;
 const DEPTH = 32u;
 const PARTS = PARTS_A_SIDE * PARTS_A_SIDE;
 const LANES = PARTS * SUBGROUP;

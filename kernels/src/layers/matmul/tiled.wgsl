@@ -1,8 +1,10 @@
 // A workgroup makes one tile of c. It stages some steps of the inner dimension in workgroup memory
 // at a time, and each invocation keeps 2 x ACROSS blocks of 4 x 4 sums in registers.
 //
-// The invocations stand in HEIGHT rows of WIDTH. Rust declares HEIGHT and ACROSS.
+// The invocations stand in HEIGHT rows of WIDTH.
 
+const HEIGHT = 8u;
+const ACROSS = 1u;
 const WIDTH = 16u;
 const DOWN = 2u;
 const DEPTH = 8u;

@@ -2,7 +2,7 @@
 
 use wgpu_barrier::{Encoder, Grid, WgslFloat};
 
-use super::kernels::{Call, MatmulDirect, MatmulLarge, MatmulMedium, MatmulRow, MatmulSmall};
+use super::kernels::{Multiply, Portable};
 use super::piece::Piece;
 use super::product::{Matmul, Tiling};
 use super::tensor_cores::{self, CoresKernel};
@@ -14,7 +14,7 @@ const FEW_ROWS: usize = 4;
 pub(super) const ENOUGH_TILES: usize = 256;
 
 impl Tiling {
-    pub(super) fn best<T>(encoder: &Encoder, product: &Matmul<'_, T>) -> Self {
+    pub(super) fn best<T: WgslFloat>(encoder: &Encoder, product: &Matmul<'_, T>) -> Self {
         let tiles = |tiling: Self| {
             tiling.workgroups(encoder, &Piece::whole(product)).iter().product::<usize>()
         };
@@ -33,14 +33,21 @@ impl Tiling {
         }
     }
 
+    fn portable(self) -> Option<Portable> {
+        match self {
+            Self::Large => Some(Portable::Large),
+            Self::Medium => Some(Portable::Medium),
+            Self::Small => Some(Portable::Small),
+            Self::Row => Some(Portable::Row),
+            Self::Direct => Some(Portable::Direct),
+            Self::TensorCores => None,
+        }
+    }
+
     pub(super) fn workgroups(self, encoder: &Encoder, piece: &Piece) -> [usize; 3] {
-        piece.tiles(match self {
-            Self::Large => MatmulLarge::<f32>::TILE,
-            Self::Medium => MatmulMedium::<f32>::TILE,
-            Self::Small => MatmulSmall::<f32>::TILE,
-            Self::Row => MatmulRow::<f32>::TILE,
-            Self::Direct => MatmulDirect::<f32>::TILE,
-            Self::TensorCores => CoresKernel::best(encoder, piece).tile(),
+        piece.tiles(match self.portable() {
+            Some(tiling) => Multiply::<f32>::tile(tiling),
+            None => CoresKernel::best(encoder, piece).tile(),
         })
     }
 
@@ -48,17 +55,12 @@ impl Tiling {
         self,
         encoder: &mut Encoder,
         piece: &Piece,
-        call: Call<'_, T>,
+        call: Multiply<'_, T>,
     ) -> Result<()> {
         let grid = Grid::workgroups(self.workgroups(encoder, piece));
-        match self {
-            Self::Large => encoder.run(MatmulLarge::from(call), grid)?,
-            Self::Medium => encoder.run(MatmulMedium::from(call), grid)?,
-            Self::Small => encoder.run(MatmulSmall::from(call), grid)?,
-            Self::Row => encoder.run(MatmulRow::from(call), grid)?,
-            Self::Direct => encoder.run(MatmulDirect::from(call), grid)?,
-            Self::TensorCores => CoresKernel::best(encoder, piece).run(encoder, call, grid)?,
+        match self.portable() {
+            Some(tiling) => Ok(encoder.run(Multiply { tiling, ..call }, grid)?),
+            None => CoresKernel::best(encoder, piece).run(encoder, call, grid),
         }
-        Ok(())
     }
 }

@@ -1,19 +1,20 @@
-//! The shader's constants that were asked for, as associated constants of the struct.
+//! The shader's constants that were asked for, as associated constants of the struct. One that
+//! differs between variants is a function of the variant.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::GenericParam;
+use syn::ext::IdentExt;
 use wgpu_barrier_shader::kernel::Value;
 use wgpu_barrier_shader::naga::Literal;
 
-use super::types;
+use super::{pick_variant, types};
 use crate::kernel::model::{Instance, Kernel};
 
 pub(super) fn constants(library: &TokenStream, kernel: &Kernel<'_>) -> TokenStream {
     let input = kernel.item.input;
     let name = &input.ident;
-    let lists =
-        Vec::from_iter(kernel.instances.iter().map(|instance| items(library, kernel, instance)));
+    let lists = Vec::from_iter(kernel.by_types().map(|variants| items(library, kernel, variants)));
     let mut impls = TokenStream::new();
     for (position, first) in lists[0].iter().enumerate() {
         // Generic code can use one that is the same for every type.
@@ -22,8 +23,8 @@ pub(super) fn constants(library: &TokenStream, kernel: &Kernel<'_>) -> TokenStre
             impls.extend(quote!(impl #parameters #name #arguments #bounds { #first }));
             continue;
         }
-        for (instance, items) in kernel.instances.iter().zip(&lists) {
-            let mut scalars = instance
+        for (variants, items) in kernel.by_types().zip(&lists) {
+            let mut scalars = variants[0]
                 .arguments
                 .iter()
                 .map(|argument| types::scalar(library, argument.scalar.name()));
@@ -38,31 +39,52 @@ pub(super) fn constants(library: &TokenStream, kernel: &Kernel<'_>) -> TokenStre
     impls
 }
 
-fn items(library: &TokenStream, kernel: &Kernel<'_>, instance: &Instance) -> Vec<TokenStream> {
+fn items(library: &TokenStream, kernel: &Kernel<'_>, variants: &[Instance]) -> Vec<TokenStream> {
     let attributes = &kernel.item.attributes;
-    let visibility = &kernel.item.input.vis;
-    let item = |name: &Ident, doc: String, Typed { ty, value }: Typed| {
-        quote! {
-            #[doc = #doc]
-            #[allow(non_upper_case_globals, clippy::approx_constant)]
-            #visibility const #name: #ty = #value;
-        }
-    };
     let mut items = Vec::new();
-    for (name, constant) in attributes.constants.iter().zip(&instance.constants) {
-        let doc = format!("The shader's `const {}`.", constant.name);
-        items.push(item(name, doc, Typed::of(library, &constant.value)));
-    }
-    if let (Some(asked), Some(size)) = (&attributes.workgroup_size, instance.workgroup_size) {
-        let size = Value::List(size.map(|side| Value::Scalar(Literal::U32(side))).into());
-        let doc = "The invocations along each axis of the shader's workgroup.".into();
+    for (position, name) in attributes.constants.iter().enumerate() {
+        let doc = format!("The shader's `const {}`.", variants[0].constants[position].name);
+        let values = variants.iter().map(|variant| &variant.constants[position].value);
         items.push(item(
-            &Ident::new("WORKGROUP_SIZE", asked.span()),
-            doc,
-            Typed::of(library, &size),
+            kernel,
+            name,
+            &doc,
+            values.map(|value| Typed::of(library, value)).collect(),
         ));
     }
+    if let Some(asked) = &attributes.workgroup_size {
+        let sizes = variants.iter().filter_map(|variant| variant.workgroup_size).map(|size| {
+            Typed::of(
+                library,
+                &Value::List(size.map(|side| Value::Scalar(Literal::U32(side))).into()),
+            )
+        });
+        let doc = "The invocations along each axis of the shader's workgroup.";
+        items.push(item(kernel, &Ident::new("WORKGROUP_SIZE", asked.span()), doc, sizes.collect()));
+    }
     items
+}
+
+/// There is a value for each variant.
+fn item(kernel: &Kernel<'_>, name: &Ident, doc: &str, values: Vec<Typed>) -> TokenStream {
+    let visibility = &kernel.item.input.vis;
+    let Typed { ty, value } = &values[0];
+    let differs = values.iter().any(|other| other.value.to_string() != value.to_string());
+    let item = match &kernel.item.selector {
+        Some(selector) if differs => {
+            let name = Ident::new_raw(&name.unraw().to_string().to_lowercase(), name.span());
+            let variant = selector.field.ty;
+            let values = Vec::from_iter(values.iter().map(|typed| &typed.value));
+            let value = pick_variant(kernel, &quote!(variant), &values);
+            quote!(const fn #name(variant: #variant) -> #ty { #value })
+        }
+        _ => quote!(const #name: #ty = #value;),
+    };
+    quote! {
+        #[doc = #doc]
+        #[allow(non_upper_case_globals, clippy::approx_constant)]
+        #visibility #item
+    }
 }
 
 /// An expression and its type.

@@ -10,7 +10,7 @@ use syn::{DeriveInput, GenericParam, parse_quote};
 use wgpu_barrier_shader::kernel::Checked;
 use wgpu_barrier_shader::model::Scalar;
 
-use super::{descriptor_name, respan, signature_name, types, variant};
+use super::{descriptor_name, pick_variant, respan, signature_name, types, variant};
 use crate::kernel::model::Kernel;
 use crate::syntax::{self, Field};
 
@@ -32,7 +32,7 @@ pub(in crate::kernel) fn stand_in(input: &DeriveInput) -> TokenStream {
     let (_, arguments, bounds) = input.generics.split_for_impl();
     let never = quote!(::core::unreachable!());
     let with_arguments = with_arguments(&private, &never);
-    let arguments_items = arguments_items(&private, &never, &never);
+    let arguments_items = arguments_items(&private, &never, &never, &never);
     quote! {
         #[automatically_derived]
         unsafe impl #parameters #library::Kernel<'__pass> for #name #arguments #bounds { #with_arguments }
@@ -52,7 +52,9 @@ impl Writer<'_> {
         let instances = self.kernel.instances.iter().enumerate();
         let calls = instances
             .map(|(position, instance)| Some(self.call(position, instance.checked.as_ref()?)));
-        let call = self.pick_instance(calls.collect::<Option<_>>()?);
+        let calls: Vec<_> = calls.collect::<Option<_>>()?;
+        let call =
+            self.pick_types(&calls, |calls| pick_variant(self.kernel, &quote!(__variant), calls));
         let moves = self.moves();
         let items = with_arguments(&self.private, &quote!(#moves #call));
         Some(self.implement("Kernel", &[], &items))
@@ -76,12 +78,20 @@ impl Writer<'_> {
     fn arguments_impl(&self) -> TokenStream {
         let private = &self.private;
         let fields = &self.kernel.item.fields;
-        let signatures = (0..self.kernel.instances.len()).map(signature_name);
-        let signature = self.pick_instance(signatures.map(|name| quote!(&#name)).collect());
+        let signatures = Vec::from_iter((0..self.kernel.instances.len()).map(signature_name));
+        let signatures = self.pick_types(&signatures, |names| {
+            quote!({
+                static ALL: &[&#private::Signature] = &[#(&#names),*];
+                ALL
+            })
+        });
+        let selector = self.kernel.item.selector.iter().map(|selector| selector.field.ident);
+        let positions = Vec::from_iter(0..self.kernel.item.variants().len());
+        let variant = pick_variant(self.kernel, &quote!(#(self.#selector)*), &positions);
         let moves = self.moves();
         let arguments = fields.iter().map(|field| self.argument(field));
-        let items =
-            arguments_items(private, &signature, &quote!(#moves __call(&[#(#arguments),*])));
+        let with_fields = quote!(#moves __call(&[#(#arguments),*]));
+        let items = arguments_items(private, &signatures, &variant, &with_fields);
         // A field that the struct's own shader does not use may have any lifetime.
         let is_unused = |field: &&Field<'_>| {
             let shaders =
@@ -129,16 +139,18 @@ impl Writer<'_> {
         }
     }
 
-    /// An expression that is the one of `choices` for the struct's types.
-    fn pick_instance(&self, choices: Vec<TokenStream>) -> TokenStream {
+    /// An expression that is the one for the struct's types. There is an item for each instance, and
+    /// `express` gets those of one choice of types.
+    fn pick_types<T>(&self, items: &[T], express: impl Fn(&[T]) -> TokenStream) -> TokenStream {
         let private = &self.private;
+        let choices = Vec::from_iter(items.chunks(self.kernel.item.variants().len()).map(express));
         if let [only] = &choices[..] {
             return only.clone();
         }
-        let instances = &self.kernel.instances;
-        let parameters = instances[0].arguments.iter().map(|argument| &argument.parameter);
-        let patterns = instances.iter().map(|instance| {
-            let scalars = instance.arguments.iter().map(|argument| variant(argument.scalar));
+        let parameters =
+            self.kernel.instances[0].arguments.iter().map(|argument| &argument.parameter);
+        let patterns = self.kernel.by_types().map(|instances| {
+            let scalars = instances[0].arguments.iter().map(|argument| variant(argument.scalar));
             quote!([#(#private::model::Scalar::#scalars),*])
         });
         quote! {
@@ -156,7 +168,8 @@ impl Writer<'_> {
             let local = local(field, Span::call_site());
             quote!(#ident: #local)
         });
-        quote!(let Self { #(#moves),* } = self;)
+        let selector = self.kernel.item.selector.iter().map(|selector| selector.field.ident);
+        quote!(let Self { #(#moves,)* #(#selector: __variant)* } = self;)
     }
 
     fn argument(&self, field: &Field<'_>) -> TokenStream {
@@ -190,12 +203,16 @@ fn with_arguments(private: &TokenStream, body: &TokenStream) -> TokenStream {
 
 fn arguments_items(
     private: &TokenStream,
-    signature: &TokenStream,
+    signatures: &TokenStream,
+    variant: &TokenStream,
     with_fields: &TokenStream,
 ) -> TokenStream {
     quote! {
         #[inline]
-        fn signature() -> &'static #private::Signature { #signature }
+        fn signatures() -> &'static [&'static #private::Signature] { #signatures }
+
+        #[inline]
+        fn variant(&self) -> ::core::primitive::usize { #variant }
 
         #[inline]
         fn with_fields<__R>(self, __call: impl ::core::ops::FnOnce(&[#private::Argument<'_>]) -> __R) -> __R {

@@ -1,4 +1,4 @@
-//! The code that the derive emits. For each choice of the struct's types there is a static
+//! The code that the derive emits. For each choice of the struct's types and variant there is a static
 //! `Signature`, and if it names a shader a static `Descriptor` and a constant check of each
 //! field's type. The impls pick among those.
 //!
@@ -15,7 +15,7 @@ mod types;
 use std::fmt::Debug;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 pub(super) use impls::stand_in;
 
@@ -69,6 +69,21 @@ fn signature_name(instance: usize) -> Ident {
 
 fn descriptor_name(instance: usize) -> Ident {
     format_ident!("__DESCRIPTOR_{instance}")
+}
+
+/// An expression that is the one of `choices` for the variant that `value` has. The compiler sees
+/// to it that the enum has no other.
+fn pick_variant(
+    kernel: &Kernel<'_>,
+    value: &TokenStream,
+    choices: &[impl ToTokens],
+) -> TokenStream {
+    let Some(selector) = &kernel.item.selector else { return choices[0].to_token_stream() };
+    let ty = selector.field.ty;
+    let names = selector.variants.iter().map(|variant| &variant.name);
+    let span = selector.field.ident.span();
+    let value = respan(value, Span::call_site().located_at(span));
+    quote!(match #value { #(<#ty>::#names => #choices,)* })
 }
 
 /// A macro has no way to raise a warning on stable Rust, so each is the use of an item that is

@@ -98,7 +98,7 @@ structs! {
     Binding { field, name, group, number, kind }
     BindingField { field, binding, origin, is_used, usage, may_be_absent }
     Declaration {
-        name, fields, aliases, entry, one_workgroup, proved, allowed, subgroup_sizes, constants
+        name, fields, aliases, settings, entry, one_workgroup, proved, allowed, subgroup_sizes, constants
     }
     Doubt { subject, unless }
     Edit { condition, range, text }
@@ -111,6 +111,7 @@ structs! {
     Member { name, alias, layout, offset, align, size }
     Proved { conditions, overrides, demanded, doubts, indices_may_wrap, loops, other_loops }
     Rewrites { edits, unwidenable }
+    Setting { name, literal }
     Stretch { start, file, line, written }
     Unwidenable { binding, quote }
     condition::Comparison { left, right, text }

@@ -12,6 +12,9 @@ use crate::analyse::solve::poly::{Atom, Poly};
 use crate::analyse::solve::solver::Requirement;
 use crate::model::condition::Range;
 
+/// A loop with more integers than this that may go either way is holding data for its next iteration.
+const MOST_UNDIRECTED: usize = 16;
+
 /// How one scalar goes from one iteration to the next.
 #[derive(Clone)]
 pub(super) struct Carried {
@@ -38,6 +41,14 @@ enum Change {
 impl Carried {
     pub(super) fn is_irregular(&self) -> bool {
         matches!(self.change, Change::Irregular)
+    }
+}
+
+/// Guesses about data all fail, and so many would use up the solver's steps.
+fn spare_hopeless_guesses(carried: &mut [Carried]) {
+    let undirected = Vec::from_iter(carried.iter_mut().filter(|how| how.directions.len() > 1));
+    if undirected.len() > MOST_UNDIRECTED {
+        undirected.into_iter().for_each(|how| how.directions.clear());
     }
 }
 
@@ -85,9 +96,10 @@ impl<'a> Walk<'a> {
         }));
         // Each is taken to stay as widely shared as it starts, until a trial shows that it does not.
         loop {
-            let (carried, control) =
+            let (mut carried, control) =
                 self.trial(|walk| walk.try_iteration(looped, changed, &first, &levels));
             if carried.iter().map(|carried| &carried.level).eq(&levels) {
+                spare_hopeless_guesses(&mut carried);
                 return (carried, control);
             }
             levels = carried.iter().map(|carried| carried.level).collect();

@@ -190,7 +190,7 @@ impl Log<'_> {
             return None;
         }
         let (number, dispatch, invocation) = self.invocation(&slot[SLOT_INVOCATION..])?;
-        let (fault, rule) = self.fault(dispatch, invocation, &site.kind, slot)?;
+        let (fault, rule) = self.fault(dispatch, invocation, site, slot)?;
         let finding = Finding {
             invocation: Some(invocation),
             count: u64::from(slot[SLOT_COUNT + 1]) << 32 | u64::from(slot[SLOT_COUNT]),
@@ -204,7 +204,7 @@ impl Log<'_> {
         &self,
         dispatch: &Checked,
         invocation: Invocation,
-        kind: &SiteKind,
+        site: &Site,
         slot: &[u32],
     ) -> Option<(Fault, Option<Rule>)> {
         let details = &slot[SLOT_DETAILS..];
@@ -212,7 +212,7 @@ impl Log<'_> {
             true => i64::from(details[0].cast_signed()),
             false => i64::from(details[0]),
         };
-        let (fault, rule) = match *kind {
+        let (fault, rule) = match site.kind {
             SiteKind::Index { ref variable, axis, is_write, is_signed } => {
                 let variable = variable.clone();
                 let access = access(is_write);
@@ -270,14 +270,18 @@ impl Log<'_> {
             SiteKind::DivisionByZero => (Fault::DivisionByZero, Rule::DivisionByZero),
             SiteKind::DivergentBarrier => (Fault::DivergentBarrier, Rule::DivergentBarrier),
             SiteKind::Assertion { comparison } => {
-                let comparison = comparison.map(|(operator, scalar)| {
-                    format!(
-                        "{} {operator} {}",
-                        number(scalar, details[0]),
-                        number(scalar, details[1])
-                    )
-                });
-                return Some((Fault::Assertion { comparison }, None));
+                let sides = comparison
+                    .map(|(_, scalar)| [details[0], details[1]].map(|side| number(scalar, side)));
+                let line = dispatch.bound.pipeline.kernel.line(site.offset);
+                let message =
+                    line.as_ref().and_then(|line| quoted_comment(&line.text)).map(|text| {
+                        let fill = |text: String, side: &String| text.replacen("{}", side, 1);
+                        sides.iter().flatten().fold(text.into(), fill)
+                    });
+                let comparison = comparison
+                    .zip(sides)
+                    .map(|((operator, _), [left, right])| format!("{left} {operator} {right}"));
+                return Some((Fault::Assertion { comparison, message }, None));
             }
             SiteKind::LoopCutShort => (Fault::LoopCutShort, Rule::LoopCutShort),
             SiteKind::NestedTooDeeply => return Some((Fault::NestedTooDeeply, None)),
@@ -385,4 +389,9 @@ fn locate(dispatch: &Checked, workgroup: [u32; 3], lane: u32) -> Invocation {
     let along = |axis: usize| workgroup[axis].wrapping_mul(size[axis]).wrapping_add(local[axis]);
     let global = [0, 1, 2].map(along);
     Invocation { global, workgroup, local }
+}
+
+/// What is in the quotes of a line that ends in `// "..."`.
+fn quoted_comment(line: &str) -> Option<&str> {
+    line.split_once("//")?.1.trim().strip_prefix('"')?.strip_suffix('"')
 }

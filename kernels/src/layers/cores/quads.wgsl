@@ -1,4 +1,4 @@
-// Has `tensor_cores.wgsl` stage whole quads, which is fastest. Only Vulkan loads a matrix from those.
+// Has a shader stage whole quads, which is fastest. Only Vulkan loads a matrix from those.
 
 alias Staged = vec4h;
 const STAGED_A_QUAD = 1u;

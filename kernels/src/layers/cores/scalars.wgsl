@@ -1,4 +1,4 @@
-// Has `tensor_cores.wgsl` stage single elements, since Metal loads a matrix only from those.
+// Has a shader stage single elements, since Metal loads a matrix only from those.
 
 alias Staged = f16;
 const STAGED_A_QUAD = 4u;
