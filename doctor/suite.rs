@@ -34,6 +34,7 @@ pub(crate) fn all(shaders: u64, has_tensor_cores: bool) -> Vec<Check> {
         Check::new("AdamW", adamw),
         Check::new("layers in f32", |gpu| passed(layers::all::<f32>(gpu))),
         Check::new("layers in f16", halves),
+        Check::new("quantised layers and sampling", |gpu| passed(layers::quantised(gpu))),
         Check::new("rewritten shaders", rewritten),
         Check::new("checks at run time", faults),
         Check::new("grids from the GPU", grids),

@@ -1,9 +1,9 @@
-//! The example's whole step, and its generation, at the size of GPT-2 small.
+//! The example's whole step, at the size of GPT-2 small.
 
 #[path = "../../wgpu-barrier/benches/runtime/timing.rs"]
 mod timing;
 
-use gpt::{Config, Corpus, Generator, Gpt, Number, Picking, Trainer, Training};
+use gpt::{Config, Corpus, Gpt, Number, Trainer, Training};
 use timing::{Outcome, race, report, time};
 use wgpu_barrier::{Context, Lowering};
 
@@ -12,7 +12,6 @@ const TRAINING: Training = Training { sequences: 4, length: 1024, lr: 1e-4 };
 fn main() -> Outcome {
     let gpu = timing::open(Lowering::Merged)?;
     measure(&gpu, "replayed", Trainer::new)?;
-    generate(&gpu)?;
     gpu.trim();
     mixed()?;
     let sanitizing = Context::builder().lowering(Lowering::Merged).sanitize(true);
@@ -24,20 +23,6 @@ fn mixed() -> Outcome {
     // SAFETY: only the crate's own proved kernels run on this device.
     let gpu = unsafe { builder.cooperative_matrices() }.blocking()?;
     measure(&gpu, "mixed", |model, training| Trainer::mixed(model, training, 0))
-}
-
-fn generate(gpu: &Context) -> Outcome {
-    const TOKENS: usize = 256;
-    let model = Gpt::random(gpu, Config::GPT2, 0)?;
-    let mut sequence = || {
-        let mut generator = Generator::new(&model, &[0], Picking { temperature: 0.0, seed: 0 })?;
-        gpu.sync().wait()?;
-        time(|| {
-            let tokens: Result<Vec<_>, _> = (0..TOKENS).map(|_| generator.next_token()).collect();
-            Ok(tokens?.into_iter().try_for_each(|token| token.wait().map(drop))?)
-        })
-    };
-    race("a token", 5, TOKENS, &mut [("replayed", &mut sequence)])
 }
 
 fn measure<T: Number>(

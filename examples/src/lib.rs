@@ -1,4 +1,5 @@
-//! GPT-2's architecture, forward and backward, on `wgpu-barrier`.
+//! GPT-2's architecture, forward and backward, on `wgpu-barrier`; and [`language`], which runs
+//! pretrained models.
 //!
 //! The layers are those of `wgpu-barrier-kernels`. None adds floats in an order that can vary, so a
 //! seed gives the same run every time.
@@ -12,7 +13,12 @@ mod data;
 
 mod model;
 
-#[cfg(feature = "model-folder")]
+#[cfg(all(feature = "model-folder", not(target_family = "wasm")))]
+mod hub;
+
+pub mod language;
+
+#[cfg(all(feature = "model-folder", not(target_family = "wasm")))]
 mod pretrained;
 
 mod sample;
@@ -21,8 +27,8 @@ mod trainer;
 
 pub use data::{Batch, Corpus, DEFAULT_TEXT, printable};
 pub use error::{Error, Result};
-pub use model::{Config, Generator, Gpt, Number, Picking};
-#[cfg(feature = "model-folder")]
+pub use model::{Config, Gpt, Number};
+#[cfg(all(feature = "model-folder", not(target_family = "wasm")))]
 pub use pretrained::Pretrained;
 pub use sample::Sampler;
 pub use trainer::{Progress, Trainer, Training};

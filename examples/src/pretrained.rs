@@ -1,4 +1,4 @@
-//! A GPT-2 from the Hugging Face hub or from a folder.
+//! A GPT-2 to fine-tune, from the Hugging Face hub or from a folder.
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use tokenizers::Tokenizer;
 use wgpu_barrier::Context;
 use wgpu_barrier_kernels::WeightFile;
 
+use crate::hub::fetch;
 use crate::model::{Config, Gpt};
 
 /// A model's files, with its size and tokenizer read from them.
@@ -23,7 +24,7 @@ pub struct Pretrained {
 impl Pretrained {
     /// `name` is a folder, or `OWNER/MODEL` on the hub.
     pub fn open(name: &str) -> Result<Self> {
-        let get = |file| fetch(name, file).with_context(|| format!("cannot get {file} of {name}"));
+        let get = |file| anyhow::Ok(fetch(name, file)?.canonicalize()?);
         let config_file = get("config.json")?;
         let config = read_config(&config_file).with_context(|| format!("config.json of {name}"))?;
         let tokenizer_file = get("tokenizer.json")?;
@@ -45,16 +46,6 @@ impl Pretrained {
         Ok(model)
     }
 
-    /// The model's size.
-    pub fn config(&self) -> Config {
-        self.config
-    }
-
-    /// What turns text into tokens, and back.
-    pub fn tokenizer(&self) -> &Tokenizer {
-        &self.tokenizer
-    }
-
     /// The tokens of a text.
     pub fn encode(&self, text: &[u8]) -> Result<Vec<u32>> {
         let text = str::from_utf8(text).context("a tokenizer needs UTF-8")?;
@@ -73,26 +64,6 @@ fn read_tokenizer(path: &Path) -> tokenizers::Result<Tokenizer> {
     // The file may ask to cut or pad each input to one sequence. Here the input is the whole text.
     tokenizer.with_truncation(None)?.with_padding(None);
     Ok(tokenizer)
-}
-
-fn fetch(name: &str, file: &str) -> Result<PathBuf> {
-    let path = Path::new(name);
-    // What is written as a path is never sent to the hub.
-    if path.exists() || path.is_absolute() || name.starts_with('.') {
-        return Ok(path.join(file).canonicalize()?);
-    }
-    let (owner, model) = name.split_once('/').context("it is neither a folder nor OWNER/MODEL")?;
-    download(owner, model, file)
-}
-
-#[cfg(feature = "pretrained")]
-fn download(owner: &str, model: &str, file: &str) -> Result<PathBuf> {
-    Ok(hf_hub::HFClientSync::new()?.model(owner, model).download_file().filename(file).send()?)
-}
-
-#[cfg(not(feature = "pretrained"))]
-fn download(_owner: &str, _model: &str, _file: &str) -> Result<PathBuf> {
-    anyhow::bail!("the hub needs a build with `--features pretrained`")
 }
 
 fn read_config(path: &Path) -> Result<Config> {

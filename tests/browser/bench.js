@@ -1,5 +1,7 @@
-// Times the optimiser's step and a token on Chrome's WebGPU. Each result is a line: name, value, unit.
+// Times the optimiser's step on Chrome's WebGPU, and a token of the models in the folder BENCH_MODELS.
+// Each result is a line: name, value, unit.
 
+import { openAsBlob } from "node:fs";
 import { load, openDawn } from "./dawn.js";
 
 const WARM_UP_ROUNDS = 2;
@@ -8,12 +10,10 @@ const WARM_UP_ROUNDS = 2;
  * Reports the median time for one of `units`.
  * @param {{ row: string, rounds: number, units: number }} what
  * @param {(units: number) => Promise<void>} work
- * @param {() => Promise<void>} prepare
  */
-async function measure({ row, rounds, units }, work, prepare = async () => {}) {
+async function measure({ row, rounds, units }, work) {
   const times = [];
   for (let round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
-    await prepare();
     const start = performance.now();
     await work(units);
     times.push(performance.now() - start);
@@ -27,9 +27,9 @@ console.log(`# Chrome's WebGPU on ${info.device} (${info.description})`);
 const { Bench } = await load("browser_bench");
 const bench = await Bench.open();
 await measure({ row: "step, GPT-2 small", rounds: 31, units: 10 }, (count) => bench.steps(count));
-await measure(
-  { row: "a token", rounds: 5, units: 256 },
-  (count) => bench.tokens(count),
-  () => bench.restart(),
-);
+for (const model of ["GPT-2 F32", "135M F16", "1B Q4_0"]) {
+  await bench.load(await openAsBlob(`${process.env.BENCH_MODELS}/${model}.gguf`));
+  const units = model.startsWith("GPT-2") ? 256 : 128;
+  await measure({ row: model, rounds: 5, units }, (count) => bench.tokens(count));
+}
 process.exit();

@@ -134,6 +134,7 @@ pub async fn adamw_and_accumulation() -> Check {
 pub async fn layers() -> Check {
     let gpu = open().await?;
     checks::layers::all::<f32>(&gpu).await?;
+    checks::layers::quantised(&gpu).await?;
     if gpu.features().contains(wgpu::Features::SHADER_F16) {
         checks::layers::all::<wgpu_barrier::f16>(&gpu).await?;
     }

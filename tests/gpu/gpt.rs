@@ -1,11 +1,14 @@
 //! The example model.
 
+use std::io::Cursor;
+
 use checks::assert_close;
-use gpt::{
-    Batch, Config, Corpus, DEFAULT_TEXT, Error, Generator, Gpt, Number, Picking, Progress, Trainer,
-    Training,
-};
+use gpt::language::{Architecture, Generator, LanguageModel};
+use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Gpt, Number, Progress, Trainer, Training};
+use pollster::block_on;
 use wgpu_barrier::{Context, Lowering, wgpu};
+use wgpu_barrier_kernels::layers::Sampling;
+use wgpu_barrier_kernels::{Precision, WeightFile};
 
 use crate::pytorch::expected;
 use crate::support::*;
@@ -180,24 +183,26 @@ fn bad_sizes_are_refused() {
 }
 
 #[test]
-fn the_cached_plan_gives_the_tokens_that_the_whole_model_does() -> Test {
+fn a_trained_model_generates_the_tokens_that_it_predicts() -> Test {
     let model = train(gpu(), 1, 30).trainer.model;
+    let mut saved = Vec::new();
+    block_on(model.weights.save_to(&mut saved, Precision::F32))?;
+    let config =
+        r#"{"model_type": "gpt2", "n_positions": 16, "n_embd": 16, "n_head": 2, "n_layer": 1}"#;
+    let file = WeightFile::from_reader(Cursor::new(saved))?;
+    let loaded =
+        block_on(LanguageModel::load(gpu(), Architecture::from_config(config)?, file, None))?;
+    let mut generator = Generator::new(loaded, SMALL.context, Sampling::greedy())?;
+
     let mut tokens = Vec::from_iter("The ".bytes().map(u32::from));
-    let mut generator = Generator::new(&model, &tokens, Picking { temperature: 0.0, seed: 0 })?;
+    let mut next = generator.prompt(&tokens);
     while tokens.len() <= SMALL.context {
         let logits = model.predict(&tokens)?.wait()?;
-        let token = generator.next_token()?.wait()?;
+        let token = next?.wait()?;
         assert!(logits.iter().all(|&logit| logit <= logits[token as usize] + 1e-5), "{tokens:?}");
         tokens.push(token);
+        next = generator.next_token();
     }
-    assert_refused!(generator.next_token(), Error::BadSize { .. }, "17");
-
-    let draw = |seed| -> Vec<u32> {
-        let mut generator =
-            Generator::new(&model, &[32], Picking { temperature: 1.0, seed }).unwrap();
-        (0..12).map(|_| generator.next_token().unwrap().wait().unwrap()).collect()
-    };
-    assert_eq!(draw(1), draw(1));
-    assert_ne!(draw(1), draw(2));
+    assert!(next.unwrap_err().to_string().ends_with("the cache is full: 16 of 16"));
     Ok(())
 }

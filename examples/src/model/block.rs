@@ -8,7 +8,6 @@
 //! The backward pass takes the same layers in reverse. `d` is the gradient of the loss with respect
 //! to the output of the layer that comes next in it.
 
-use wgpu_barrier::{Encoder, Read, Write};
 use wgpu_barrier_kernels::Arena;
 use wgpu_barrier_kernels::layers::{
     Activation, Attention, AttentionSaved, Qkv, activate, activate_backward, attention,
@@ -39,22 +38,18 @@ fn names(block: usize) -> impl Fn(&str) -> String {
 }
 
 impl<T: Number> Recorder<'_, T> {
-    /// The forward pass alone, with whichever attention `attend` records.
+    /// The forward pass alone.
     pub(super) fn infer_block(
         &mut self,
         block: usize,
+        shape: Attention<'_>,
         x: &Floats<T>,
-        attend: impl FnOnce(
-            &mut Encoder,
-            Qkv<Read<'_, [T]>>,
-            Write<'_, [T]>,
-        ) -> wgpu_barrier_kernels::Result<()>,
     ) -> Result<Floats<T>> {
         let name = names(block);
         let normed = self.norm(&name("ln_1"), x)?;
         let qkv = self.linear(&name("attn.c_attn"), &normed, |product| product)?;
         let mut attended = self.output(x.len())?;
-        attend(&mut self.encoder, Qkv::Fused(qkv.read()), attended.write())?;
+        attention(&mut self.encoder, shape, Qkv::Fused(qkv.read()), attended.write(), None)?;
         let middle =
             self.linear(&name("attn.c_proj"), &attended, |product| product.residual(x.read()))?;
         let normed = self.norm(&name("ln_2"), &middle)?;

@@ -2,8 +2,8 @@
 
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Read, WgslFloat};
 use wgpu_barrier_kernels::layers::{
-    Attention, CrossEntropy, MatmulGradients, attention, cross_entropy_backward,
-    embedding_backward, matmul_backward,
+    Attention, CrossEntropy, MatmulGradients, cross_entropy_backward, embedding_backward,
+    matmul_backward,
 };
 use wgpu_barrier_kernels::{Arena, Float, Tensor, convert};
 
@@ -95,9 +95,7 @@ impl<T: Number> Gpt<T> {
         let mut recorder = Recorder::new(self, tokens.len());
         let mut x = recorder.embed(self.gpu.buffer_from(tokens)?.read(), positions.read())?;
         for block in 0..self.config.layers {
-            x = recorder.infer_block(block, &x, |encoder, qkv, y| {
-                attention(encoder, shape, qkv, y, None)
-            })?;
+            x = recorder.infer_block(block, shape, &x)?;
         }
 
         recorder.rows = 1;

@@ -22,13 +22,13 @@ pub(super) struct Recorder<'a, T> {
     /// The positions of all the sequences together.
     pub(super) rows: usize,
     /// Whether each output gets memory of its own. Scratch memory is shared, but is cleared in each
-    /// replay. That gains nothing for one row, or for what a backward pass will need.
+    /// replay. That gains nothing for what a backward pass will need.
     pub(super) keeps_outputs: bool,
 }
 
 impl<'a, T: Number> Recorder<'a, T> {
     pub(super) fn new(model: &'a Gpt<T>, rows: usize) -> Self {
-        Self { model, encoder: model.gpu.encoder(), rows, keeps_outputs: rows == 1 }
+        Self { model, encoder: model.gpu.encoder(), rows, keeps_outputs: false }
     }
 
     #[track_caller]

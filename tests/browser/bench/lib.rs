@@ -1,13 +1,20 @@
-//! The optimiser's step and a token of GPT-2 small, as the native benchmarks have them.
+//! The optimiser's step and the language models' tokens, as the native benchmarks have them.
 
 #![cfg(target_family = "wasm")]
 
-use gpt::{Config, Generator, Gpt, Picking};
+use std::collections::VecDeque;
+
+use gpt::language::{Architecture, BlobSource, Generator, LanguageModel};
+use gpt::{Config, Gpt};
 use wasm_bindgen::prelude::*;
 use wgpu_barrier::{Context, Lowering};
-use wgpu_barrier_kernels::{AdamW, Arena, Norm, Settings};
+use wgpu_barrier_kernels::layers::Sampling;
+use wgpu_barrier_kernels::{AdamW, Arena, Norm, Settings, WeightFile};
 
-/// A model, and an optimiser for a copy of its weights.
+const CAPACITY: usize = 1024;
+const TOKENS_IN_FLIGHT: usize = 4;
+
+/// GPT-2 small with an optimiser, and the language model that was loaded last.
 #[wasm_bindgen]
 #[derive(Debug)]
 pub struct Bench {
@@ -40,20 +47,34 @@ impl Bench {
         Ok(self.gpu.sync().await?)
     }
 
-    /// Starts a new sequence.
-    pub async fn restart(&mut self) -> Result<(), JsError> {
-        let greedy = Picking { temperature: 0.0, seed: 0 };
-        self.generator = Some(Generator::new(&self.model, &[0], greedy)?);
-        Ok(self.gpu.sync().await?)
+    /// Loads a GGUF file.
+    pub async fn load(&mut self, blob: web_sys::Blob) -> Result<(), JsError> {
+        self.generator = None;
+        let source = BlobSource { blob, on_read: js_sys::Function::default() };
+        let file = WeightFile::from_sources([source]).await?;
+        let architecture = Architecture::new(None, file.metadata()).map_err(shown)?;
+        let model =
+            LanguageModel::load(&self.gpu, architecture, file, None).await.map_err(shown)?;
+        self.generator = Some(Generator::new(model, CAPACITY, Sampling::greedy()).map_err(shown)?);
+        Ok(())
     }
 
-    /// Submits them all, and then reads each.
+    /// Starts a new sequence, and reads each of its tokens.
     pub async fn tokens(&mut self, count: usize) -> Result<(), JsError> {
-        let generator = self.generator.as_mut().ok_or_else(|| JsError::new("`restart` first"))?;
-        let tokens: Result<Vec<_>, _> = (0..count).map(|_| generator.next_token()).collect();
-        for token in tokens? {
-            token.await?;
+        let generator = self.generator.as_mut().ok_or_else(|| JsError::new("`load` first"))?;
+        generator.cut_back(0);
+        let mut in_flight = VecDeque::new();
+        for asked in 1..=count {
+            in_flight.push_back(generator.next_token().map_err(shown)?);
+            let kept = if asked < count { TOKENS_IN_FLIGHT - 1 } else { 0 };
+            for token in in_flight.drain(..in_flight.len().saturating_sub(kept)) {
+                token.await?;
+            }
         }
         Ok(())
     }
+}
+
+fn shown(error: impl std::fmt::Display) -> JsError {
+    JsError::new(&format!("{error:#}"))
 }

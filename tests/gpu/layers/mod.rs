@@ -2,9 +2,12 @@
 
 mod attention;
 mod extremes;
+mod linear;
 mod long;
 mod product;
+mod rotary;
 mod rows;
+mod sampling;
 
 use checks::assert_close;
 use checks::layers::{Element, numbers, pytorchs, samples, upload};

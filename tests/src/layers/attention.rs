@@ -13,6 +13,8 @@ pub struct Shape {
     pub queries: usize,
     pub keys: usize,
     pub heads: usize,
+    /// The query heads that share a head of the keys.
+    pub group_size: usize,
     pub head_width: usize,
     pub is_causal: bool,
     pub is_masked: bool,
@@ -23,6 +25,7 @@ pub const CAUSAL: Shape = Shape {
     queries: 67,
     keys: 67,
     heads: 2,
+    group_size: 1,
     head_width: 5,
     is_causal: true,
     is_masked: true,
@@ -36,9 +39,13 @@ impl Shape {
         self.heads * self.head_width
     }
 
+    pub fn key_width(self) -> usize {
+        self.width() / self.group_size
+    }
+
     pub fn lens(self) -> [usize; 3] {
-        [self.queries, self.keys, self.keys]
-            .map(|positions| self.sequences * positions * self.width())
+        let of_keys = self.sequences * self.keys * self.key_width();
+        [self.sequences * self.queries * self.width(), of_keys, of_keys]
     }
 
     pub fn inputs(self) -> Inputs {
@@ -54,6 +61,7 @@ impl Shape {
 
     pub fn layer(self, mask: Read<'_, [u32]>) -> Attention<'_> {
         let mut layer = Attention::new(self.sequences, self.queries, self.heads, self.head_width)
+            .key_value_heads(self.heads / self.group_size)
             .keys(self.keys);
         if self.is_causal {
             layer = layer.causal();
@@ -96,7 +104,9 @@ impl Shape {
         for (index, query) in q.chunks(head_width).enumerate() {
             let row = index / heads;
             let first_key = row / queries * keys;
-            let start = |key: usize| ((first_key + key) * heads + index % heads) * head_width;
+            let start = |key: usize| {
+                ((first_key + key) * heads + index % heads) / self.group_size * head_width
+            };
             let score = |key: usize| {
                 let is_later = self.is_causal && key + queries > row % queries + keys;
                 if is_later || mask[first_key + key] == 0 {
@@ -140,7 +150,7 @@ impl Shape {
         let mask = gpu.buffer_from(&self.mask())?;
         let [q, k, v, mut y] = inputs.each_ref().map(|input| upload::<T>(gpu, input));
         let qkv = Qkv::Separate { q: q.read(), k: k.read(), v: v.read() };
-        let mut cache = KeyValueCache::new(gpu, self.sequences, self.keys, self.width())?;
+        let mut cache = KeyValueCache::new(gpu, self.sequences, self.keys, self.key_width())?;
         let mut encoder = gpu.encoder();
         let layer = self.layer(mask.read());
         cached_attention(&mut encoder, layer, qkv, &mut cache, &Variable::new(0), y.write())?;

@@ -6,8 +6,11 @@
 #![allow(missing_docs, reason = "each check is named for its layer")]
 
 pub mod attention;
+pub mod decoding;
 pub mod product;
 pub mod rows;
+pub mod sampling;
+pub mod weights;
 
 use wgpu_barrier::{Buffer, Context, Encoder, Read, WgslFloat, Write, f16};
 use wgpu_barrier_kernels::Result;
@@ -139,5 +142,12 @@ pub async fn all<T: Element>(gpu: &Context) -> Result<()> {
     rows::losses::<T>(gpu).await?;
     rows::embeddings::<T>(gpu).await?;
     attention::whole_sequences::<T>(gpu).await?;
-    attention::cached::<T>(gpu).await
+    attention::cached::<T>(gpu).await?;
+    decoding::GROUPED.check::<T>(gpu).await
+}
+
+/// The checks of what takes only `f32`.
+pub async fn quantised(gpu: &Context) -> Result<()> {
+    weights::formats(gpu).await?;
+    sampling::filters(gpu).await
 }

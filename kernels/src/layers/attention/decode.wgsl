@@ -52,9 +52,14 @@ fn stored(worker: Worker) -> u32 {
     return worker.position + u32(!APPENDS);
 }
 
+// Whether the cache has any of a tile's keys. The first test tells the proof that an empty one is not read.
+fn is_stored(worker: Worker, first_key: u32) -> bool {
+    return (stored(worker) > 0u) & (first_key < stored(worker));
+}
+
 // A place past an edge gives some other quad, which then counts for nothing.
 fn fetch_keys(worker: Worker, first_key: u32) {
-    if first_key >= stored(worker) { return; }
+    if !is_stored(worker, first_key) { return; }
     let key = min(first_key + worker.lane / PARTS, stored(worker) - 1u);
     for (var i = 0u; i < 4u; i++) {
         next_keys[i] = vec4f(keys[in_cache(worker, key, min(i * PARTS + worker.lane % PARTS, quads - 1u))]);
@@ -62,7 +67,7 @@ fn fetch_keys(worker: Worker, first_key: u32) {
 }
 
 fn fetch_values(worker: Worker, first_key: u32) {
-    if first_key >= stored(worker) { return; }
+    if !is_stored(worker, first_key) { return; }
     let quad = min(worker.lane % COLUMNS, quads - 1u);
     for (var i = 0u; i < 4u; i++) {
         next_values[i] = vec4f(values[in_cache(worker, min(first_key + i * SHARES + worker.lane / COLUMNS, stored(worker) - 1u), quad)]);

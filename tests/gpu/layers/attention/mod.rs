@@ -1,5 +1,6 @@
 //! Attention.
 
+mod cache;
 mod hidden;
 mod sizes;
 
@@ -17,6 +18,11 @@ for_both_types! {
     a_cache_gives_what_a_whole_sequence_does_until_it_is_full: cached,
 }
 
+#[test]
+fn grouped_queries_share_their_keys_and_add_up_their_gradients() -> Test {
+    sizes::check::<f32>(gpu(), Shape { heads: 6, group_size: 3, ..CAUSAL })
+}
+
 fn whole_sequences<T: Element>() -> Test {
     Ok(block_on(checks::layers::attention::whole_sequences::<T>(gpu()))?)
 }
@@ -28,7 +34,7 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
     let cores = &unsafe { builder().cooperative_matrices() }.blocking()?;
     let causal = Shape { head_width: 12, ..CAUSAL };
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 68, is_causal: false, ..causal };
-    for shape in [causal, wide] {
+    for shape in [causal, wide, Shape { heads: 4, group_size: 2, ..causal }] {
         let inputs = shape.inputs();
         let found = block_on(shape.run::<f16>(cores, &inputs))?;
         let portable = block_on(shape.run::<f16>(gpu(), &inputs))?;
@@ -74,7 +80,11 @@ fn cached<T: Element>() -> Test {
     };
     assert_eq!(add(0..256)?[..width], vec![0.0; width], "the first position sees no key");
     let found = add(256..CAPACITY)?;
-    assert_refused!(add(0..1), Error::Gpu(wgpu_barrier::Error::ConditionFailed { .. }), "filled");
+    assert_refused!(
+        add(0..1),
+        Error::Gpu(wgpu_barrier::Error::ConditionFailed { .. }),
+        "the cache is full: 259 of 259"
+    );
     let expected = shape.reference(&[positions(&q, 256..CAPACITY), k.clone(), v.clone()]);
     assert_close("cached", &found, &expected, T::TOLERANCE);
     Ok(())
@@ -92,6 +102,11 @@ fn attention_of_the_wrong_shape_is_refused() -> Test {
     assert_refused!(attend(Attention::new(1, 3, 2, 2)), Error::WrongLength { .. }, "`qkv`");
     assert_refused!(attend(right.keys(3)), Error::BadLayer { .. }, "cannot be fused");
     assert_refused!(attend(right.mask(mask.read())), Error::WrongLength { .. }, "`mask`");
+    assert_refused!(
+        attend(right.key_value_heads(3)),
+        Error::BadLayer { .. },
+        "must divide the 2 heads"
+    );
     assert_refused!(attend(Attention::new(1, 2, 0, 2)), Error::BadLayer { .. }, "`heads` is 0");
     Ok(())
 }

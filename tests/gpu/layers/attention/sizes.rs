@@ -77,7 +77,7 @@ fn what_is_past_a_grid_or_a_binding_is_cut_into_pieces() -> Test {
         ..Default::default()
     };
     let tiny = &builder().limits(limits).blocking()?;
-    let long = Shape { sequences: 3, queries: 197, keys: 197, heads: 3, ..CAUSAL };
+    let long = Shape { sequences: 3, queries: 197, keys: 197, heads: 3, group_size: 3, ..CAUSAL };
     check::<f32>(tiny, long)?;
     let short = Shape { sequences: 5, queries: 5, keys: 5, ..long };
     let inputs = short.inputs();
