@@ -25,7 +25,7 @@ pub struct Decoding {
 
 /// It starts from nothing, takes a prompt, and goes on to where the context is split.
 pub const GROUPED: Decoding = Decoding {
-    shape: Shape { keys: 270, heads: 6, group_size: 3, head_width: 8, ..CAUSAL },
+    shape: Shape { sequences: 1, keys: 270, heads: 6, group_size: 3, head_width: 8, ..CAUSAL },
     rotary: Some(false),
     calls: &[1, 1, 252, 1, 1, 1, 3],
     stagger: 0,

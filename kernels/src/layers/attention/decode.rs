@@ -30,6 +30,7 @@ struct Sizes {
     key_value_heads: u32,
     capacity: u32,
     scale: f32,
+    queries: u32,
     remaining: u32,
     q_start: u32,
     k_start: u32,
@@ -38,7 +39,6 @@ struct Sizes {
     cache_start: u32,
     mask_start: u32,
     out_start: u32,
-    out_stride: u32,
 }
 
 #[derive(WgslType)]
@@ -217,6 +217,7 @@ impl<'p> Decoding<'p> {
                 key_value_heads: shape.key_value_heads as u32,
                 capacity: capacity as u32,
                 scale: shape.scale,
+                queries: queries as u32,
                 remaining: queries as u32 - query,
                 q_start: q.start + query * q.stride,
                 k_start: k.start,
@@ -225,7 +226,6 @@ impl<'p> Decoding<'p> {
                 cache_start: cached.start / QUAD as u32,
                 mask_start,
                 out_start: out.place.start + query * out.place.stride,
-                out_stride: queries as u32 * out.place.stride,
             };
             let attend = AttendToCache {
                 form: width.form(key_counts.is_none()),

@@ -7,8 +7,8 @@
 // Of each tile, an invocation has four quads of one key, and one quad of four values.
 const PARTS = COLUMNS / 4u;
 const TILE = 4u * SHARES;
-// Whether the new key and value have yet to be put into the cache, after the `filled` that each
-// sequence has. Otherwise `key_counts` says how many it has with them.
+// Whether the new key and value have yet to be put into the cache, after the `filled` of the one
+// sequence. Otherwise `key_counts` says how many each sequence has with them.
 const APPENDS = true;
 
 override head_width: u32;
@@ -43,34 +43,31 @@ var<workgroup> scores: array<f32, 4u * TILE>;
 var<private> next_keys: mat4x4f;
 var<private> next_values: mat4x4f;
 
+fn row_in_cache(worker: Worker, key: u32) -> u32 {
+    return sizes.cache_start + (worker.sequence * sizes.capacity + key) * sizes.key_value_heads * quads;
+}
+
 fn in_cache(worker: Worker, key: u32, quad: u32) -> u32 {
-    return sizes.cache_start + ((worker.sequence * sizes.capacity + key) * sizes.key_value_heads + worker.key_head) * quads + quad;
+    return row_in_cache(worker, key) + worker.key_head * quads + quad;
 }
 
-// How many keys are in the cache as the dispatch starts.
-fn stored(worker: Worker) -> u32 {
-    return worker.position + u32(!APPENDS);
+// The end of what the sequence has in the cache as the dispatch starts. What is not loaded, and
+// what is loaded from past the head's last quad, then counts for nothing.
+fn end_of_stored(worker: Worker) -> u32 {
+    return min(row_in_cache(worker, worker.position + u32(!APPENDS)), min(arrayLength(&keys), arrayLength(&values)));
 }
 
-// Whether the cache has any of a tile's keys. The first test tells the proof that an empty one is not read.
-fn is_stored(worker: Worker, first_key: u32) -> bool {
-    return (stored(worker) > 0u) & (first_key < stored(worker));
-}
-
-// A place past an edge gives some other quad, which then counts for nothing.
 fn fetch_keys(worker: Worker, first_key: u32) {
-    if !is_stored(worker, first_key) { return; }
-    let key = min(first_key + worker.lane / PARTS, stored(worker) - 1u);
     for (var i = 0u; i < 4u; i++) {
-        next_keys[i] = vec4f(keys[in_cache(worker, key, min(i * PARTS + worker.lane % PARTS, quads - 1u))]);
+        let index = in_cache(worker, first_key + worker.lane / PARTS, i * PARTS + worker.lane % PARTS);
+        if index < end_of_stored(worker) { next_keys[i] = vec4f(keys[index]); }
     }
 }
 
 fn fetch_values(worker: Worker, first_key: u32) {
-    if !is_stored(worker, first_key) { return; }
-    let quad = min(worker.lane % COLUMNS, quads - 1u);
     for (var i = 0u; i < 4u; i++) {
-        next_values[i] = vec4f(values[in_cache(worker, min(first_key + i * SHARES + worker.lane / COLUMNS, stored(worker) - 1u), quad)]);
+        let index = in_cache(worker, first_key + i * SHARES + worker.lane / COLUMNS, worker.lane % COLUMNS);
+        if index < end_of_stored(worker) { next_values[i] = vec4f(values[index]); }
     }
 }
 
@@ -165,6 +162,7 @@ fn hand_over(group: vec3u, groups: vec3u, lane: u32, first: u32, part: Partial) 
     let quad = lane % COLUMNS;
     if lane >= 2u * COLUMNS || among_own >= heads_at_once || quad >= quads { return; }
     let head = group.x * heads_at_once + among_own;
+    if head >= sizes.heads { return; }
     if groups.z == 1u {
         finish(group.y, head, quad, part);
     } else if has_new_parts {
@@ -179,13 +177,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     if !APPENDS && has_key_counts { position = key_counts[group.y] - sizes.remaining; }
     let key_head = group.x / teams;
     if position >= sizes.capacity || key_head >= sizes.key_value_heads { return; }
-    let worker = Worker(group.y, key_head, lane, position);
+    let worker = Worker(select(group.y, 0u, APPENDS), key_head, lane, position);
 
     fetch_keys(worker, group.z * TILE);
     fetch_values(worker, group.z * TILE);
     stage_inputs(worker, group.x * heads_at_once);
     workgroupBarrier();
-    if APPENDS && group.x % teams == 0u && group.z == 0u && lane < min(quads, COLUMNS) {
+    if APPENDS && group.x % teams == 0u && group.y == 0u && group.z == 0u && lane < min(quads, COLUMNS) {
         keys[in_cache(worker, position, lane)] = vec4<T>(new_key_at(lane));
         values[in_cache(worker, position, lane)] = vec4<T>(new_value_at(lane));
     }

@@ -12,18 +12,18 @@ struct Sizes {
     key_value_heads: u32,
     capacity: u32,
     scale: f32,
-    // How many new positions there are from this one on.
+    // How many new positions there are, and how many from this one on.
+    queries: u32,
     remaining: u32,
     // Where the first sequence's query, key and value start, and how far on the next one's do.
     q_start: u32,
     k_start: u32,
     v_start: u32,
     stride: u32,
-    // The same for the cache, the mask and `out`.
+    // Where it starts in the cache, the mask and `out`.
     cache_start: u32,
     mask_start: u32,
     out_start: u32,
-    out_stride: u32,
 }
 
 override quads: u32;
@@ -82,7 +82,7 @@ fn joined(lane: u32, first: u32, sums: mat2x4f, largest: vec2f) -> Partial {
 }
 
 fn finish(sequence: u32, head: u32, quad: u32, whole: Partial) {
-    let start = sizes.out_start + sequence * sizes.out_stride + (head * quads + quad) * 4u;
+    let start = sizes.out_start + ((sequence * sizes.queries * sizes.heads + head) * quads + quad) * 4u;
     let result = whole.sums / divisor(whole.total);
     for (var i = 0u; i < 4u; i++) { out[start + i] = to_element(result[i]); }
 }

@@ -23,7 +23,6 @@ override high_start: u32;
 override scales_start: u32;
 override factors_start: u32;
 override stride: u32;
-override patches_a_high_word = select(4u, 2u, format == Q6_K);
 
 // A patch as it is stored.
 struct Packed {
@@ -49,7 +48,7 @@ fn load_patch(matrix: u32, strip: u32, number: u32) -> Packed {
             load_words(matrix, first + min(6u, last) * patches),
             load_words(matrix, first + last * patches),
         ),
-        load_words(matrix, start + high_start + number / patches_a_high_word),
+        load_words(matrix, start + min(high_start + select(number / 4u, number / 2u, format == Q6_K), stride - 1u)),
         load_words(matrix, start + scales_start + number / 8u),
         load_words(matrix, start + factors_start + number / 32u),
     );

@@ -108,8 +108,9 @@ fn store_inputs(sums: RowOfSums, first_input: u32, tile: vec3u, own_part: u32, l
     coopStoreT(sums[2], &finished[2][own_part][0], SIDE);
     coopStoreT(sums[3], &finished[3][own_part][0], SIDE);
     workgroupBarrier();
-    for (var input = lane / PAIRS; input < 2u * SIDE; input += LANES / PAIRS) {
-        let pair = lane % PAIRS;
+    for (var number = lane; number < 2u * SIDE * PAIRS; number += LANES) {
+        let input = number / PAIRS;
+        let pair = number % PAIRS;
         let strips = mat2x4f(finished_strip(input, 2u * pair), finished_strip(input, 2u * pair + 1u));
         store_pair(first_input + input, tile.y * PAIRS + pair, strips);
     }

@@ -16,7 +16,7 @@ fn grouped<T: Element>() -> Test {
 
 #[test]
 fn each_sequence_can_have_a_length_of_its_own_on_the_gpu() -> Test {
-    let staggered = Decoding { stagger: 130, calls: &[1, 2, 125, 1, 1], ..GROUPED };
+    let staggered = Decoding { shape: Shape { sequences: 2, ..GROUPED.shape }, stagger: 130, calls: &[1, 2, 125, 1, 1], ..GROUPED };
     Ok(block_on(staggered.check::<f32>(gpu()))?)
 }
 
@@ -30,7 +30,7 @@ fn every_width_of_head_and_size_of_group_is_decoded() -> Test {
         (2, 1, 6, Some(true), false),
     ] {
         let shape = Shape {
-            sequences: 1,
+            sequences: 1 + usize::from(!is_fused),
             keys: 143,
             heads,
             group_size,
@@ -46,7 +46,7 @@ fn every_width_of_head_and_size_of_group_is_decoded() -> Test {
 #[test]
 fn sequences_that_are_past_a_grid_or_a_binding_are_decoded_in_pieces() -> Test {
     let limits = wgpu::Limits {
-        max_storage_buffer_binding_size: 64 << 10,
+        max_storage_buffer_binding_size: 96 << 10,
         max_compute_workgroups_per_dimension: 6,
         ..Default::default()
     };
