@@ -31,6 +31,22 @@ def parallel(m: dict[str, float], size: str) -> Iterator[Row]:
                 yield f"{what}, {ours}", m[f"{what}/{ours}"] - refill, peer, theirs, "µs"
 
 
+def language(m: dict[str, float]) -> Iterator[Row]:
+    """Each time is that of one token."""
+    models = [name.removesuffix("/llama.cpp") for name in m if name.endswith("/llama.cpp")]
+    for model in models:
+        for how in ["streamed", "a wait each", "chrome", "tensor cores", "portable"]:
+            if ours := m.get(f"{model}/{how}"):
+                yield f"{model}, {how}", ours, "llama.cpp", m[f"{model}/llama.cpp"], "µs"
+        if ours := m.get(f"{model}, memory/ours"):
+            least = "the file and the cache"
+            yield f"{model}, memory", ours, least, m[f"{model}, memory/{least}"], "MiB"
+    for what in ["1B Q4_0, deep", "1B Q4_0, sampled"]:
+        yield what, m[f"{what}/streamed"], "greedy, at the start", m["1B Q4_0/streamed"], "µs"
+    for peer in ["pytorch", "pytorch, graph"]:
+        yield "GPT-2 F32, streamed", m["GPT-2 F32/streamed"], peer, m[f"a token/{peer}"], "µs"
+
+
 def rows(m: dict[str, float]) -> Iterator[Row]:
     def row(what: str, ours: str, baseline: str, unit: str = "µs") -> Row:
         return f"{what}, {ours}", m[f"{what}/{ours}"], baseline, m[f"{what}/{baseline}"], unit
@@ -66,12 +82,9 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
         yield row("training step", "mixed", baseline)
         yield row("training step", "mixed", f"{baseline}, graph")
         yield row("training memory", "mixed", baseline, "GiB")
-    yield row("a token", "replayed", "pytorch")
-    yield row("a token", "replayed", "pytorch, graph")
+    yield from language(m)
     for baseline in ["recorded", "graph"]:
         yield row(gpt2, "chrome", baseline)
-    for baseline in ["replayed", "pytorch, graph"]:
-        yield row("a token", "chrome", baseline)
 
     for shader in shaders(m):
         if shader.startswith("sanitizer"):
@@ -112,7 +125,7 @@ def main() -> None:
     print(*{line for line in lines if line.startswith("#")}, sep="\n")
     fields = (line.split("\t") for line in lines if "\t" in line)
     measured = {name: float(value) for name, value, _ in fields}
-    if not {"training step/replayed", "a token/chrome"} <= measured.keys():
+    if not {"training step/replayed", "1B Q4_0/chrome"} <= measured.keys():
         sys.exit("our benchmarks did not finish")
     # The sanitizer may change which operations a driver fuses, so its differences are only shown.
     exact = [shader for shader in shaders(measured) if not shader.startswith("sanitizer")]

@@ -20,6 +20,8 @@ const PROMPT: usize = 512;
 const DEEP: usize = 4096;
 const TOKENS_IN_FLIGHT: usize = 4;
 const ROUNDS: usize = 7;
+/// A prompt is soon over, and a GPU takes a while to raise its clock.
+const PROMPT_ROUNDS: usize = 61;
 
 fn main() -> Outcome {
     let folder = std::env::var("BENCH_MODELS").map_err(|_| "BENCH_MODELS must name a folder")?;
@@ -35,7 +37,7 @@ fn main() -> Outcome {
         if model == "1B F16" {
             race(
                 "1B F16, prompt",
-                ROUNDS,
+                PROMPT_ROUNDS,
                 PROMPT,
                 &mut [("portable", &mut || prompt(&mut generator, PROMPT))],
             )?;
@@ -55,10 +57,13 @@ fn main() -> Outcome {
     let mut generator = open(&on_cores, &file("1B F16"), PROMPT, Sampling::greedy())?;
     race(
         "1B F16, prompt",
-        ROUNDS,
+        PROMPT_ROUNDS,
         PROMPT,
         &mut [("tensor cores", &mut || prompt(&mut generator, PROMPT))],
     )?;
+
+    generator.cut_back(0);
+    profile(&mut generator, PROMPT)?;
 
     for model in ["135M F16", "1B Q4_0", "8B Q4_0"] {
         // A context of its own has a peak of its own.
@@ -106,6 +111,14 @@ fn tokens(row: &str, generator: &mut Generator, position: usize, count: usize) -
             })
         };
         race(row, ROUNDS, count, &mut [(how, &mut run)])?;
+    }
+    generator.cut_back(position + count / 2);
+    profile(generator, 1)
+}
+
+fn profile(generator: &mut Generator, len: usize) -> Outcome {
+    if std::env::args().any(|argument| argument == "--profile") {
+        eprintln!("{}", generator.profile(len)?.wait()?);
     }
     Ok(())
 }

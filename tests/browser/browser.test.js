@@ -19,6 +19,8 @@ const TYPES = {
 const MODULE = "/tests/browser/pkg/browser.js";
 const LEFT_OUT = "/tests/browser/pkg/left_out.js";
 const SITE = "/examples/web/site/index.html";
+const CHAT = "/examples/web/site/chat.html";
+const TINY = "/tests/fixtures/tiny.gguf";
 const LIMIT_MS = 240_000;
 
 const LAUNCHERS = {
@@ -258,4 +260,65 @@ onPage(
     assert.ok(await button(page, "Start").isDisabled());
   },
   () => delete Navigator.prototype.gpu,
+);
+
+const { question, reply } = JSON.parse(
+  await readFile(new URL("tests/fixtures/language.json", ROOT)),
+).gguf;
+
+/** Sends a message, and gives the reply. */
+async function ask(page, message) {
+  await page.getByLabel("Your message").fill(message);
+  await button(page, "Send").click();
+  await page.getByText("The reply had").waitFor();
+  return page.locator("#log .assistant").last().textContent();
+}
+
+onPage(
+  "a visitor loads a model by its address, and gets PyTorch's reply bit by bit",
+  CHAT,
+  async (page) => {
+    await page.getByLabel("A name on the hub").fill(TINY);
+    await page.getByLabel("Temperature").fill("0");
+    await page.evaluate(() => {
+      globalThis.shares = new Set();
+      const bar = document.getElementById("progress");
+      new MutationObserver(() => globalThis.shares.add(bar.value)).observe(bar, {
+        attributes: true,
+      });
+    });
+    await button(page, "Load").click();
+    await page.getByText("The model is ready.").waitFor();
+    assert.ok(await page.evaluate(() => globalThis.shares.size > 3 && globalThis.shares.has(1)));
+
+    assert.equal(await ask(page, question), reply);
+    assert.ok(
+      await page.evaluate(() => document.querySelector("#log .assistant").childNodes.length > 10),
+    );
+    // The same question gets the same reply from a cache that has been cut back.
+    await button(page, "Clear").click();
+    assert.equal(await ask(page, question), reply);
+
+    await page.getByLabel("Your message").fill("x".repeat(1024));
+    await button(page, "Send").click();
+    await page.getByText("and there is room for 1024").waitFor();
+  },
+);
+
+onPage(
+  "a picked model that is cut short is explained, and a whole one then loads",
+  CHAT,
+  async (page) => {
+    const whole = await readFile(new URL(`.${TINY}`, ROOT));
+    const pick = (name, buffer) =>
+      page.setInputFiles("#files", { name, mimeType: "application/octet-stream", buffer });
+    await page.getByText("Choose a model.").waitFor();
+    await pick("tiny.gguf", whole.subarray(0, 100_000));
+    await page.getByText("it has 100000 bytes").waitFor();
+    assert.ok(await button(page, "Send").isDisabled());
+    await pick("notes.txt", whole);
+    await page.getByText("None of those is a .gguf").waitFor();
+    await pick("tiny.gguf", whole);
+    await page.getByText("The model is ready.").waitFor();
+  },
 );

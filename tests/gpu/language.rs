@@ -50,7 +50,9 @@ fn matches_pytorch(case: &Value) -> Test {
     let mut found = Vec::new();
     let (single, rest) = (start..start + 4, start + 4..tokens.len() - 1);
     for part in single.map(|at| at..at + 1).chain([rest]) {
-        found.extend(generator.losses(&tokens[part.clone()], &tokens[part.start + 1..=part.end])?.wait()?);
+        found.extend(
+            generator.losses(&tokens[part.clone()], &tokens[part.start + 1..=part.end])?.wait()?,
+        );
     }
     assert_close("losses", &found, &losses, 2e-5);
     Ok(())

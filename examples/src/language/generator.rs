@@ -2,7 +2,7 @@
 //! host only counts the positions, and need not wait for one token before it asks for the next.
 
 use anyhow::{Result, ensure};
-use wgpu_barrier::{Buffer, Download, Encoder, Lowering, Plan, Variable};
+use wgpu_barrier::{Buffer, Download, Encoder, Lowering, Plan, Profile, Variable};
 use wgpu_barrier_kernels::layers::{CrossEntropy, KeyValueCache, Sampling, cross_entropy, sample};
 
 use super::LanguageModel;
@@ -93,6 +93,16 @@ impl Generator {
         let losses = encoder.download(losses.read())?;
         encoder.submit()?;
         Ok(losses)
+    }
+
+    /// The time of each kernel for a prompt of this length, or for the next token if that is 1.
+    pub fn profile(&mut self, len: usize) -> Result<Download<Profile>> {
+        let mut encoder = encoder_for(&self.model);
+        match len {
+            1 => encoder.replay(&self.plan)?,
+            _ => drop(self.forward(&mut encoder, &vec![0; len])?),
+        }
+        Ok(encoder.submit_profiled()?)
     }
 
     fn forward(&mut self, encoder: &mut Encoder, tokens: &[u32]) -> Result<Buffer<[f32]>> {

@@ -1,3 +1,4 @@
+import { element, show, showError, showStatus } from "./page.js";
 import init, { defaultText, Gpu, Run } from "./pkg/page.js";
 
 /** A sample grows by `step` bytes until it has `bytes` or has taken `ms`. */
@@ -15,18 +16,6 @@ const RATE_MS = 1000;
 /** The plot's area in the SVG, and the loss at its top. */
 const PLOT = { left: 24, width: 576, bottom: 230, height: 220, top: 6 };
 
-/**
- * @template {Element} T
- * @param {string} id
- * @param {new () => T} type
- * @returns {T}
- */
-function element(id, type) {
-  const found = document.getElementById(id);
-  if (!(found instanceof type)) throw new Error(`the page has no #${id}`);
-  return found;
-}
-
 const text = element("text", HTMLTextAreaElement);
 const file = element("file", HTMLInputElement);
 const start = element("start", HTMLButtonElement);
@@ -34,23 +23,6 @@ const stop = element("stop", HTMLButtonElement);
 
 /** @type {{ text: string, run: Run, losses: number[] } | undefined} */
 let current;
-
-/** @type {(id: string, value: string) => void} */
-const show = (id, value) => {
-  element(id, HTMLElement).textContent = value;
-};
-
-/** @type {(message: string, isError?: boolean) => void} */
-const showStatus = (message, isError = false) => {
-  show("status", message);
-  element("status", HTMLElement).classList.toggle("error", isError);
-};
-
-/** @type {(error: unknown) => void} */
-const showError = (error) => {
-  const message = error instanceof Error ? error.message : String(error);
-  showStatus(`${message.charAt(0).toUpperCase()}${message.slice(1)}.`, true);
-};
 
 /** @param {number[]} losses */
 function plot(losses) {

@@ -6,7 +6,7 @@ use checks::layers::weights::{
     TINY_GGUF, check_embedding, check_product, each_format, formats, product, run,
 };
 use wgpu_barrier::wgpu;
-use wgpu_barrier_kernels::layers::{Activation, Linear, RowNorm, Tiling, embed};
+use wgpu_barrier_kernels::layers::{Activation, Linear, RowNorm, Tiling, embed, linear};
 use wgpu_barrier_kernels::{Error, WeightFile, WeightFormat, Weights};
 
 use super::*;
@@ -99,6 +99,27 @@ fn all_that_can_be_fused_is_right_by_rows_and_in_tiles() -> Test {
     check_fused(gpu(), ODD, Tiling::Large)
 }
 
+/// Recording checks a proof's conditions, which must hold for every shape.
+fn check_accepted(gpu: &Context, tiling: Tiling) -> Test {
+    for outputs in [1, 2, 3, 4, 5, 9, 61, 64, 127, 130, 3001] {
+        let (weights, _) = matrix(gpu, 1, [outputs, 8], WeightFormat::F16);
+        for (rows, gate) in
+            [1, 4, 68, 512].into_iter().flat_map(|rows| [(rows, None), (rows, Some(&weights))])
+        {
+            let mut y = gpu.zeros(rows * outputs)?;
+            let layer = Linear::new(&weights).gate(gate).tiling(tiling);
+            linear(&mut gpu.encoder(), layer, gpu.zeros(rows * 8)?.read(), y.write())?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn no_shape_fails_a_condition_of_a_proof() -> Test {
+    check_accepted(gpu(), Tiling::Row)?;
+    check_accepted(gpu(), Tiling::Large)
+}
+
 #[test]
 #[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
 fn tensor_cores_take_each_format() -> Test {
@@ -111,7 +132,7 @@ fn tensor_cores_take_each_format() -> Test {
     for case in [Case { rows: 133, ..GATED }, ODD, Case { rows: 260, shape: [2000, 40], ..GATED }] {
         check_fused(cores, case, Tiling::TensorCores)?;
     }
-    Ok(())
+    check_accepted(cores, Tiling::TensorCores)
 }
 
 #[test]

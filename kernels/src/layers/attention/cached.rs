@@ -190,7 +190,9 @@ impl<T: WgslFloat> Call<'_, T> {
         let Self { shape, sequences, placed, filled } = self;
         let key_counts;
         let new_keys = match filled.common() {
-            Some(filled) if is_fused && shape.queries * sequences.len() == 1 => NewKeys::ToAppend { filled },
+            Some(filled) if is_fused && shape.queries * sequences.len() == 1 => {
+                NewKeys::ToAppend { filled }
+            }
             filled => {
                 key_counts = self.append(encoder, &mut cached)?;
                 NewKeys::Appended { filled, key_counts: key_counts.read() }

@@ -54,7 +54,7 @@ pub(super) struct Project<'p> {
         "src/layers/cores/side_16.wgsl", "src/layers/cores/quads.wgsl",
         "src/layers/linear/tile.wgsl", "src/layers/linear/tensor_cores.wgsl",
     ])]
-    #[variant(SmallCores16, subgroup_sizes(32), DOWN = 2, DEPTH = 8, wgsl = [
+    #[variant(SmallCores16, subgroup_sizes(32), HEIGHT = 2, wgsl = [
         "src/layers/cores/side_16.wgsl", "src/layers/cores/quads.wgsl",
         "src/layers/linear/tile.wgsl", "src/layers/linear/tensor_cores.wgsl",
     ])]

@@ -1,12 +1,12 @@
 // For many rows of `x`, on cooperative matrices. Both operands are staged as `f16`, a line for each row.
-// Four subgroups stand in a square, and each keeps DOWN x 4 matrices of sums.
+// The subgroups stand in HEIGHT rows of two, and each keeps 2 x 4 matrices of sums.
 
-const DOWN = 4u;
-const PARTS = 4u;
+const HEIGHT = 4u;
+const PARTS = 2u * HEIGHT;
 const LANES = PARTS * SUBGROUP;
-const TILE = 2u * SIDE * vec2(DOWN, 4u);
-// The patches of a strip in an iteration.
-const DEPTH = 4u;
+const TILE = 2u * SIDE * vec2(HEIGHT, 4u);
+// The patches of a strip in an iteration, which are four matrices deep.
+const DEPTH = SIDE / 2u;
 // The quads of a staged line. Two are spare, which spreads the lines over the banks.
 const PITCH = 2u * DEPTH + 2u;
 const X_RUN = TILE.x * 2u * DEPTH / LANES;
@@ -14,7 +14,7 @@ const WEIGHTS_RUN = (TILE.y / 4u * DEPTH + LANES - 1u) / LANES;
 
 var<workgroup> x_tile: array<Staged, STAGED_A_QUAD * TILE.x * PITCH>;
 var<workgroup> weights_tile: array<Staged, STAGED_A_QUAD * TILE.y * PITCH>;
-var<workgroup> finished: array<array<array<f32, SIDE * SIDE>, PARTS>, 4>;
+var<workgroup> finished: array<array<f32, SIDE * SIDE>, PARTS>;
 
 var<private> next_x: array<vec4f, X_RUN>;
 var<private> next_weights: array<Packed, WEIGHTS_RUN>;
@@ -34,7 +34,8 @@ fn stage(lane: u32, first_patch: u32) {
     for (var i = 0u; i < X_RUN; i++) {
         let number = i * LANES + lane;
         let quad = number + number / (2u * DEPTH) * 2u;
-        for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { x_tile[STAGED_A_QUAD * quad + piece] = piece_of(vec4h(next_x[i]), piece); }
+        let values = vec4h(or_zeros(next_x[i], 2u * first_patch + number % (2u * DEPTH)));
+        for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { x_tile[STAGED_A_QUAD * quad + piece] = piece_of(values, piece); }
     }
     for (var i = 0u; i < WEIGHTS_RUN; i++) {
         let number = i * LANES + lane;
@@ -58,9 +59,9 @@ fn staged_weights(row: u32, quad: u32) -> OfB {
     return coopLoad<OfB>(&weights_tile[STAGED_A_QUAD * (row * PITCH + quad)], STAGED_A_QUAD * PITCH);
 }
 
-// NVIDIA's driver does not unroll a loop over cooperative matrices, so they are written out. Rows past DOWN are unused.
+// NVIDIA's driver does not unroll a loop over cooperative matrices, so they are written out.
 alias RowOfSums = array<Sums, 4>;
-alias AllSums = array<RowOfSums, 4>;
+alias AllSums = array<RowOfSums, 2>;
 
 fn multiply_add(of_x: OfA, of_weights: array<OfB, 4>, sums: RowOfSums) -> RowOfSums {
     return RowOfSums(
@@ -74,45 +75,39 @@ fn multiply_add(of_x: OfA, of_weights: array<OfB, 4>, sums: RowOfSums) -> RowOfS
 fn add_steps(sums: AllSums, own: vec2u, quad: u32) -> AllSums {
     let of_weights = array(
         staged_weights(own.y, quad),
-        staged_weights(own.y + SIDE, quad),
         staged_weights(own.y + 2u * SIDE, quad),
-        staged_weights(own.y + 3u * SIDE, quad),
+        staged_weights(own.y + 4u * SIDE, quad),
+        staged_weights(own.y + 6u * SIDE, quad),
     );
     let first = multiply_add(staged_x(own.x, quad), of_weights, sums[0]);
-    if DOWN == 1u { return AllSums(first, sums[1], sums[2], sums[3]); }
-    let second = multiply_add(staged_x(own.x + 2u * SIDE, quad), of_weights, sums[1]);
-    if DOWN == 2u { return AllSums(first, second, sums[2], sums[3]); }
-    let third = multiply_add(staged_x(own.x + 4u * SIDE, quad), of_weights, sums[2]);
-    let fourth = multiply_add(staged_x(own.x + 6u * SIDE, quad), of_weights, sums[3]);
-    return AllSums(first, second, third, fourth);
+    return AllSums(first, multiply_add(staged_x(own.x + HEIGHT * SIDE, quad), of_weights, sums[1]));
 }
 
-fn row_at(sums: AllSums, down: u32) -> RowOfSums {
-    if down == 0u || DOWN == 1u { return sums[0]; }
-    if down == 1u || DOWN == 2u { return sums[1]; }
-    if down == 2u { return sums[2]; }
-    return sums[3];
+fn matrix_at(sums: AllSums, down: u32, across: u32) -> Sums {
+    var row = sums[0];
+    if down == 1u { row = sums[1]; }
+    if across == 0u { return row[0]; }
+    if across == 1u { return row[1]; }
+    if across == 2u { return row[2]; }
+    return row[3];
 }
 
-fn finished_strip(input: u32, strip: u32) -> vec4f {
-    const A_MATRIX = SIDE / 4u;
-    let sums = &finished[strip / A_MATRIX % 4u][input / SIDE % 2u * 2u + strip / (4u * A_MATRIX) % 2u];
-    let first = input % SIDE * SIDE + strip % A_MATRIX * 4u;
-    return vec4((*sums)[first], (*sums)[first + 1u], (*sums)[first + 2u], (*sums)[first + 3u]);
+fn finished_strip(subgroup: u32, first: u32) -> vec4f {
+    return vec4(finished[subgroup][first], finished[subgroup][first + 1u], finished[subgroup][first + 2u], finished[subgroup][first + 3u]);
 }
 
-// The sums pass through workgroup memory, where any invocation can reach them.
-fn store_inputs(sums: RowOfSums, first_input: u32, tile: vec3u, own_part: u32, lane: u32) {
-    coopStoreT(sums[0], &finished[0][own_part][0], SIDE);
-    coopStoreT(sums[1], &finished[1][own_part][0], SIDE);
-    coopStoreT(sums[2], &finished[2][own_part][0], SIDE);
-    coopStoreT(sums[3], &finished[3][own_part][0], SIDE);
+// A matrix of each subgroup passes through workgroup memory, where any invocation can reach it.
+fn store_matrices(sums: Sums, first_input: u32, first_pair: u32, own_part: u32, lane: u32) {
+    const A_ROW = SIDE / 8u;
+    coopStoreT(sums, &finished[own_part][0], SIDE);
     workgroupBarrier();
-    for (var number = lane; number < 2u * SIDE * PAIRS; number += LANES) {
-        let input = number / PAIRS;
-        let pair = number % PAIRS;
-        let strips = mat2x4f(finished_strip(input, 2u * pair), finished_strip(input, 2u * pair + 1u));
-        store_pair(first_input + input, tile.y * PAIRS + pair, strips);
+    let input = lane / (2u * A_ROW);
+    let side = lane / A_ROW % 2u;
+    if input < HEIGHT * SIDE {
+        let subgroup = input / SIDE * 2u + side;
+        let first = input % SIDE * SIDE + lane % A_ROW * 8u;
+        let strips = mat2x4f(finished_strip(subgroup, first), finished_strip(subgroup, first + 4u));
+        store_pair(first_input + input, first_pair + lane % (2u * A_ROW), strips);
     }
     workgroupBarrier();
 }
@@ -124,7 +119,7 @@ fn main(
     @builtin(subgroup_id) own_part: u32,
     @builtin(num_subgroups) parts: u32,
 ) {
-    let own = vec2(own_part / 2u % 2u * SIDE, own_part % 2u * 4u * SIDE);
+    let own = vec2(own_part / 2u % HEIGHT * SIDE, own_part % 2u * SIDE);
     var sums: AllSums;
     fetch(tile, lane, 0u);
     for (var first_patch = 0u; first_patch < part.patches; first_patch += DEPTH) {
@@ -133,13 +128,16 @@ fn main(
         // The next iteration's loads are in flight while this one multiplies.
         fetch(tile, lane, first_patch + DEPTH);
         sums = add_steps(add_steps(sums, own, 0u), own, SIDE / 4u);
-        if 8u * DEPTH == 4u * SIDE { sums = add_steps(add_steps(sums, own, SIDE / 2u), own, 3u * SIDE / 4u); }
+        sums = add_steps(add_steps(sums, own, SIDE / 2u), own, 3u * SIDE / 4u);
         workgroupBarrier();
     }
 
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if parts > PARTS { return; }
-    for (var down = 0u; down < DOWN; down++) {
-        store_inputs(row_at(sums, down), tile.x * TILE.x + down * 2u * SIDE, tile, own_part, lane);
+    for (var down = 0u; down < 2u; down++) {
+        for (var across = 0u; across < 4u; across++) {
+            let first_input = tile.x * TILE.x + down * HEIGHT * SIDE;
+            store_matrices(matrix_at(sums, down, across), first_input, tile.y * PAIRS + across * (SIDE / 4u), own_part, lane);
+        }
     }
 }

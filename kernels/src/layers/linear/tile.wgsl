@@ -8,9 +8,13 @@ fn load_tile_patch(tile: vec3u, strip: u32, number: u32) -> Packed {
     return load_patch(matrix, clamped_strip(select(in_whole, in_whole / 2u, has_gate)), min(number, patches - 1u));
 }
 
-// Zeros past the end of the row.
+// So does this. To zero it here would make the invocation wait for the load.
 fn load_tile_x(tile: vec3u, input: u32, quad: u32) -> vec4f {
-    return select(vec4f(), load_x(tile.x * TILE.x + input, min(quad, 2u * patches - 1u)), quad < 2u * patches);
+    return load_x(tile.x * TILE.x + input, min(quad, 2u * patches - 1u));
+}
+
+fn or_zeros(loaded: vec4f, quad: u32) -> vec4f {
+    return select(vec4f(), loaded, quad < 2u * patches);
 }
 
 const PAIRS = TILE.y / 8u;

@@ -29,7 +29,7 @@ fn stage(lane: u32, first_patch: u32) {
         }
     } else {
         let steps = transpose(next_x);
-        for (var step = 0u; step < 4u; step++) { x_tile[lane % 4u * 4u + step][(lane - HALF) / 4u] = steps[step]; }
+        for (var step = 0u; step < 4u; step++) { x_tile[lane % 4u * 4u + step][(lane - HALF) / 4u] = or_zeros(steps[step], 2u * first_patch + lane % 4u); }
     }
 }
 

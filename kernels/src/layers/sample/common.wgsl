@@ -1,9 +1,18 @@
 // Picks a token for each row of logits. The largest logit after Gumbel noise is a draw from their softmax.
+//
+// Top-k and top-p need no sort. A token's *level* is its distance from the likeliest, in steps of 2^-17
+// nats, and a filter is the last level to keep. Two histograms find that, a digit each. Their sums
+// are of integers, so the order of the additions does not matter.
 
 const LANES = 256u;
 // The loads that an invocation has in flight, and the logits that a workgroup so takes at a time.
 const RUN = 8u;
 const SPAN = RUN * LANES;
+
+const DIGIT_BITS = 11u;
+const BINS = 1u << DIGIT_BITS;
+const LAST_LEVEL = BINS * BINS - 1u;
+const LEVELS_A_NAT = 131072.0;
 
 struct Settings {
     vocabulary: u32,
@@ -15,6 +24,8 @@ struct Settings {
     top_k: u32,
     top_p: f32,
     seed: u32,
+    // The summaries of a row. There are at most LANES.
+    spans: u32,
 }
 
 // What is known of a span of logits.
@@ -31,12 +42,32 @@ struct Candidate {
     token: u32,
 }
 
+// The search for a row's last level.
+struct Search {
+    largest: f32,
+    total: f32,
+    // The levels that may still be it.
+    first_level: u32,
+    last_level: u32,
+    // How many tokens, or how much of the probability, those levels have yet to bring.
+    wanted: u32,
+}
+
 override is_greedy: bool;
-// Whether only the likeliest tokens may be drawn.
-override is_filtered: bool;
+// Whether a summary is to have `largest` and `total`, in place of `best`.
+override measures: bool;
+// Whether the search is for top-p, and whether it is at the low digit.
+override weighs: bool;
+override is_low_digit: bool;
+override has_searches: bool;
+override has_histograms: bool;
 
 @group(0) @binding(0) var<uniform> settings: Settings;
 @group(0) @binding(1) var<storage> logits: array<f32>;
+@group(0) @binding(2) var<storage, read_write> summaries: array<Summary>;
+@group(0) @binding(3) var<storage, read_write> searches: array<Search>;
+@group(0) @binding(4) var<storage, read_write> histograms: array<array<atomic<u32>, BINS>>;
+@group(0) @binding(5) var<storage, read_write> tokens: array<u32>;
 
 // A token past the last, or one whose logit is minus infinity, has the logit LEAST.
 fn logit_of(row: u32, token: u32) -> f32 {
@@ -79,10 +110,13 @@ fn distance_of(logit: f32, largest: f32) -> f32 {
     return select(min((largest - logit) / settings.temperature, FAR), FAR, logit == LEAST);
 }
 
-// It has only what is needed: `best` if nothing is filtered, and otherwise `largest` and `total`.
+fn level_of(distance: f32) -> u32 {
+    return min(u32(distance * LEVELS_A_NAT), LAST_LEVEL);
+}
+
 fn summary_of_all(lane: u32, own: Summary) -> Summary {
     var all = own;
-    if is_filtered {
+    if measures {
         all.largest = reduce(lane, vec2(own.largest), true).x;
         all.total *= exp(-distance_of(own.largest, all.largest));
     } else {
@@ -90,4 +124,10 @@ fn summary_of_all(lane: u32, own: Summary) -> Summary {
     }
     let sums = reduce(lane, vec2(all.total, own.not_numbers), false);
     return Summary(all.best, all.largest, sums.x, sums.y);
+}
+
+fn summary_of_row(row: u32, lane: u32) -> Summary {
+    var own = Summary(Candidate(LEAST, 0u), LEAST, 0.0, 0.0);
+    if lane < settings.spans { own = summaries[row * settings.spans + lane]; }
+    return summary_of_all(lane, own);
 }

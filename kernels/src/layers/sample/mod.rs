@@ -1,14 +1,17 @@
 //! Picks the next token from its logits.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, Variable, WgslType, Write};
+mod kernel;
 
+use wgpu_barrier::{Buffer, Encoder, Grid, Read, Write};
+
+use self::kernel::{Histogram, Sample, Settings, Stage, Step, Summary, steps};
 use super::lengths::{LengthBindings, Lengths};
 use super::shape::{Layer, most_elements};
 use crate::error::{Limit, Result, Rule};
 use crate::tiling::most_workgroups;
 
-/// A software adapter would end the loops over more.
-const MOST_TOKENS: Limit = Limit { name: "the most that a sampler takes", most: 1 << 20 };
+/// The shader compares tokens as floats, which hold this many exactly.
+const MOST_TOKENS: Limit = Limit { name: "the most that a sampler takes", most: 1 << 24 };
 const SHARE: Rule =
     Rule { allows: |value| value > 0.0 && value <= 1.0, in_words: "above 0 and at most 1" };
 
@@ -21,61 +24,6 @@ pub struct Sampling {
     top_k: usize,
     top_p: f32,
     seed: u32,
-}
-
-#[derive(Clone, Copy, WgslType)]
-struct Settings {
-    vocabulary: u32,
-    first_row: u32,
-    logits_start: u32,
-    tokens_start: u32,
-    temperature: f32,
-    top_k: u32,
-    top_p: f32,
-    seed: u32,
-}
-
-#[derive(WgslType)]
-struct Candidate {
-    score: f32,
-    token: u32,
-}
-
-#[derive(WgslType)]
-struct Summary {
-    best: Candidate,
-    largest: f32,
-    total: f32,
-    not_numbers: f32,
-}
-
-#[derive(Kernel)]
-#[kernel(proved, constants(LANES, SPAN), wgsl = ["src/float/scramble.wgsl", "src/layers/lengths.wgsl"])]
-#[kernel(wgsl = ["src/layers/exponentials.wgsl", "src/layers/row_reduce.wgsl"])]
-#[kernel(wgsl = ["src/layers/sample/common.wgsl", "src/layers/sample/summarise.wgsl"])]
-struct SummariseLogits<'p> {
-    is_greedy: bool,
-    is_filtered: bool,
-    settings: Settings,
-    length_or_start: &'p Variable<u32>,
-    lengths: Option<Read<'p, [u32]>>,
-    logits: Read<'p, [f32]>,
-    summaries: Write<'p, [Summary]>,
-}
-
-#[derive(Kernel)]
-#[kernel(proved, wgsl = ["src/float/scramble.wgsl", "src/layers/lengths.wgsl", "src/layers/ids.wgsl"])]
-#[kernel(wgsl = ["src/layers/exponentials.wgsl", "src/layers/row_reduce.wgsl"])]
-#[kernel(wgsl = ["src/layers/sample/common.wgsl", "src/layers/sample/pick.wgsl"])]
-struct PickToken<'p> {
-    is_filtered: bool,
-    settings: Settings,
-    spans: u32,
-    length_or_start: &'p Variable<u32>,
-    lengths: Option<Read<'p, [u32]>>,
-    logits: Read<'p, [f32]>,
-    summaries: Read<'p, [Summary]>,
-    tokens: Write<'p, [u32]>,
 }
 
 impl Sampling {
@@ -112,7 +60,7 @@ impl Sampling {
 ///
 /// # Errors
 ///
-/// Unless `logits` has a row of at most 2²⁰ for each token, or if a setting is out of range. A logit
+/// Unless `logits` has a row of at most 2²⁴ for each token, or if a setting is out of range. A logit
 /// that is NaN or plus infinity is a [fault](wgpu_barrier::sanitizer), and so is a row with nothing to pick.
 pub fn sample<'p>(
     encoder: &mut Encoder,
@@ -133,12 +81,14 @@ pub fn sample<'p>(
     MOST_TOKENS.check(vocabulary as u64, || "the vocabulary".into())?;
 
     let is_greedy = temperature < f32::MIN_POSITIVE;
-    let is_filtered = !is_greedy && (top_k < vocabulary || top_p < 1.0);
-    let spans = vocabulary.div_ceil(SummariseLogits::SPAN as usize);
-    let spans = spans.min(SummariseLogits::LANES as usize).min(most_workgroups(encoder));
+    let filters = [(top_k < vocabulary).then_some(false), (top_p < 1.0).then_some(true)];
+    let filters = Vec::from_iter(filters.into_iter().flatten().filter(|_| !is_greedy));
+    let spans = vocabulary.div_ceil(Sample::SPAN as usize);
+    let spans = spans.min(Sample::LANES as usize).min(most_workgroups(encoder));
     let rows = layer.rows("logits", logits.len(), vocabulary)?;
-    let by_summaries = most_elements::<Summary>(encoder) / spans;
-    let most = rows.most_a_binding::<f32>(encoder)?.min(by_summaries).min(most_workgroups(encoder));
+    let by_scratch =
+        most_elements::<Histogram>(encoder).min(most_elements::<Summary>(encoder) / spans).max(1);
+    let most = rows.most_a_binding::<f32>(encoder)?.min(by_scratch).min(most_workgroups(encoder));
     encoder.all_or_nothing(|encoder| {
         for piece in rows.cut(most) {
             let settings = Settings {
@@ -150,32 +100,37 @@ pub fn sample<'p>(
                 top_k: top_k.min(vocabulary) as u32,
                 top_p,
                 seed,
+                spans: spans as u32,
             };
             let LengthBindings { length_or_start, lengths } = step.of(&piece.range)?;
-            let length_or_start = &length_or_start;
-            let logits = piece.matrix().of(logits)?;
-            let mut summaries = encoder.uncleared_scratch(piece.count() * spans)?;
-            let summarise = SummariseLogits {
-                is_greedy,
-                is_filtered,
-                settings,
-                length_or_start,
-                lengths,
-                logits,
-                summaries: summaries.write(),
-            };
-            encoder.run(summarise, Grid::workgroups([spans, piece.count()]))?;
-            let pick = PickToken {
-                is_filtered,
-                settings,
-                spans: spans as u32,
-                length_or_start,
-                lengths,
-                logits,
-                summaries: summaries.read(),
-                tokens: piece.column().of_mut(&mut tokens)?,
-            };
-            encoder.run(pick, Grid::workgroups(piece.count()))?;
+            let count = piece.count();
+            let is_filtered = !filters.is_empty();
+            let mut summaries = encoder.uncleared_scratch(count * spans)?;
+            let mut searches = is_filtered.then(|| encoder.uncleared_scratch(count)).transpose()?;
+            let mut histograms =
+                is_filtered.then(|| encoder.uncleared_scratch(count)).transpose()?;
+            for Step { stage, measures, weighs, is_low_digit } in steps(&filters) {
+                let kernel = Sample {
+                    stage,
+                    is_greedy,
+                    measures,
+                    weighs,
+                    is_low_digit,
+                    settings,
+                    length_or_start: &length_or_start,
+                    lengths,
+                    logits: piece.matrix().of(logits)?,
+                    summaries: summaries.write(),
+                    searches: searches.as_mut().map(Buffer::write),
+                    histograms: histograms.as_mut().map(Buffer::write),
+                    tokens: piece.column().of_mut(&mut tokens)?,
+                };
+                let reads_logits = matches!(stage, Stage::Summarise | Stage::Tally);
+                encoder.run(
+                    kernel,
+                    Grid::workgroups(if reads_logits { [spans, count] } else { [count, 1] }),
+                )?;
+            }
         }
         Ok(())
     })

@@ -16,7 +16,12 @@ fn grouped<T: Element>() -> Test {
 
 #[test]
 fn each_sequence_can_have_a_length_of_its_own_on_the_gpu() -> Test {
-    let staggered = Decoding { shape: Shape { sequences: 2, ..GROUPED.shape }, stagger: 130, calls: &[1, 2, 125, 1, 1], ..GROUPED };
+    let staggered = Decoding {
+        shape: Shape { sequences: 2, ..GROUPED.shape },
+        stagger: 130,
+        calls: &[1, 2, 125, 1, 1],
+        ..GROUPED
+    };
     Ok(block_on(staggered.check::<f32>(gpu()))?)
 }
 
@@ -53,6 +58,34 @@ fn sequences_that_are_past_a_grid_or_a_binding_are_decoded_in_pieces() -> Test {
     let tiny = &builder().limits(limits).blocking()?;
     let shape = Shape { sequences: 7, keys: 271, ..GROUPED.shape };
     Ok(block_on(Decoding { shape, stagger: 1, ..GROUPED }.check::<f32>(tiny))?)
+}
+
+#[test]
+fn no_length_or_capacity_fails_a_condition_of_a_proof() -> Test {
+    for (sequences, positions, capacity) in
+        [(1, 1, 1), (1, 1, 65), (1, 1, 5000), (3, 1, 2), (3, 2, 300), (2, 5, 70)]
+    {
+        for (heads, key_value_heads) in [(1, 1), (5, 5), (4, 1), (8, 2)] {
+            let shape = Attention::new(sequences, positions, heads, 8)
+                .key_value_heads(key_value_heads)
+                .causal();
+            let mut cache =
+                KeyValueCache::<f32>::new(gpu(), sequences, capacity, 8 * key_value_heads)?;
+            let qkv = gpu().zeros(sequences * positions * 8 * (heads + 2 * key_value_heads))?;
+            let mut y = gpu().zeros(sequences * positions * 8 * heads)?;
+            for filled in [0, (capacity - positions) as u32] {
+                cached_attention(
+                    &mut gpu().encoder(),
+                    shape,
+                    Qkv::Fused(qkv.read()),
+                    &mut cache,
+                    filled,
+                    y.write(),
+                )?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// One head of four channels, whose queries and keys are zeros. So it gives the mean of its values.
