@@ -1,4 +1,5 @@
-//! Kernels that are generic over their element types, and constants that Rust gets from the shader.
+//! Kernels that vary in their element types or their constants, and constants that Rust gets from
+//! the shader.
 
 use wgpu_barrier::{Buffer, Grid, Kernel, Read, Result, Shader, WgslFloat, Write, f16};
 
@@ -87,4 +88,52 @@ fn constants_have_the_shaders_values_and_types() {
     assert_eq!(Convert::<f32, f32>::WORKGROUP_SIZE, [2, 1, 1]);
     assert_eq!(Convert::<f32, f16>::LARGEST, f16::from_f32(1000.0));
     assert_eq!(Convert::<f16, f32>::LARGEST, 1000f32);
+}
+
+#[derive(Clone, Copy)]
+enum Pace {
+    Plain,
+    Fast,
+    Backward,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, wgsl = "gpu/pieces/count.wgsl", constants(START, STEP, workgroup_size))]
+struct Count<'p> {
+    #[variant(Plain)]
+    #[variant(Fast, STEP = 3, LANES = 4)]
+    #[variant(Backward, STEP = -0.5, IS_FROM_START = false)]
+    pace: Pace,
+    x: Write<'p, [f32]>,
+}
+
+#[test]
+fn each_variant_runs_with_its_own_constants_in_a_loaded_shader_too() -> Test {
+    let doubled = include_str!("pieces/count.wgsl").replace("= origin +", "= 2 * origin +");
+    let shader = Shader::from_source(&doubled)?;
+    assert_eq!(shader.check::<Count>()?.workgroup_size, None);
+    for (pace, expected, expected_loaded) in [
+        (Pace::Plain, [10.0, 11.0, 0.0, 0.0], [20.0, 21.0, 0.0, 0.0]),
+        (Pace::Fast, [10.0, 13.0, 16.0, 19.0], [20.0, 23.0, 26.0, 29.0]),
+        (Pace::Backward, [0.0, -0.5, 0.0, 0.0], [0.0, -0.5, 0.0, 0.0]),
+    ] {
+        let mut x = gpu().zeros(4)?;
+        run(gpu(), Count { pace, x: x.write() }, Grid::workgroups(1))?;
+        assert_eq!(fetch(gpu(), x.read()), expected);
+        run(gpu(), shader.with(Count { pace, x: x.write() })?, Grid::workgroups(1))?;
+        assert_eq!(fetch(gpu(), x.read()), expected_loaded);
+    }
+
+    let mut too_short = gpu().zeros(2)?;
+    let kernel = Count { pace: Pace::Fast, x: too_short.write() };
+    let error = run(gpu(), kernel, Grid::workgroups(1)).unwrap_err().to_string();
+    assert!(error.starts_with("cannot dispatch `Count::Fast`"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_constant_that_differs_between_variants_is_a_function() {
+    assert_eq!(Count::START, 10.0);
+    assert_eq!([Pace::Plain, Pace::Fast, Pace::Backward].map(Count::step), [1.0, 3.0, -0.5]);
+    assert_eq!(const { Count::workgroup_size(Pace::Fast) }, [4, 1, 1]);
 }

@@ -71,6 +71,7 @@ mod manual {
         first_kernel: "../../docs/first-kernel.md",
         from_wgpu: "../../docs/from-wgpu.md",
         inference: "../../docs/inference.md",
+        language_models: "../../docs/language-models.md",
         layers: "../../docs/layers.md",
         mixed_precision: "../../docs/mixed-precision.md",
         optimiser: "../../docs/optimiser.md",

@@ -1,6 +1,7 @@
 //! The layers of a transformer, forward and backward, as plain functions on tokens.
 //!
-//! Each takes `f32` or [`f16`](struct@wgpu_barrier::f16), and sums in `f32`. A matrix is a buffer of its rows,
+//! Each takes `f32` or [`f16`](struct@wgpu_barrier::f16), and sums in `f32`. [`linear`] and [`embed`] take `f32`
+//! with [`Weights`](crate::Weights) that may be quantised, and [`sample`] takes `f32`. A matrix is a buffer of its rows,
 //! one after the other. A function checks every length, and records all of its work or none. No sum
 //! is made in an order that can vary, so a call always gives the same bits on one device. Every
 //! kernel is `proved`.

@@ -1,5 +1,6 @@
-//! WGSL's operators and built-in functions, on scalars.
+//! WGSL's operators and built-in functions.
 
+use wgpu_barrier::f16;
 use wgpu_barrier_shader::naga::{
     AtomicFunction, BinaryOperator, MathFunction, Scalar, SubgroupOperation, UnaryOperator,
 };
@@ -22,6 +23,47 @@ pub(super) fn componentwise(operands: &[Value], operation: impl Fn(&[Value]) -> 
     Vector((0..vector.parts().len()).map(component).collect())
 }
 
+/// An operator on scalars, vectors or matrices.
+pub(super) fn operate(operator: BinaryOperator, left: Value, right: Value) -> Value {
+    let on_column =
+        |column: &Value, other: &Value| operate(operator, column.clone(), other.clone());
+    match (&left, &right) {
+        (Composite(columns), Vector(factors)) => {
+            sum(columns.iter().zip(factors).map(|(column, factor)| on_column(column, factor)))
+        }
+        (Composite(columns), F32(_)) => {
+            Composite(columns.iter().map(|column| on_column(column, &right)).collect())
+        }
+        (Composite(first), Composite(second)) if operator == BinaryOperator::Add => Composite(
+            first.iter().zip(second).map(|(first, second)| on_column(first, second)).collect(),
+        ),
+        _ => componentwise(&[left, right], |x| binary(operator, &x[0], &x[1])),
+    }
+}
+
+/// A built-in function on scalars, vectors or matrices.
+pub(super) fn apply(function: MathFunction, operands: &[Value]) -> Value {
+    match (function, operands) {
+        (MathFunction::Dot, [x, y]) => {
+            sum(operate(BinaryOperator::Multiply, x.clone(), y.clone()).scalars())
+        }
+        (MathFunction::Transpose, [Composite(columns)]) => {
+            let row = |row: usize| {
+                Vector(columns.iter().map(|column| column.parts()[row].clone()).collect())
+            };
+            Composite((0..columns[0].parts().len()).map(row).collect())
+        }
+        (MathFunction::Unpack2x16float, &[U32(word)]) => {
+            Vector([word, word >> 16].map(|bits| F32(f16::from_bits(bits as u16).into())).into())
+        }
+        _ => componentwise(operands, |x| math(function, x)),
+    }
+}
+
+fn sum(terms: impl IntoIterator<Item = Value>) -> Value {
+    terms.into_iter().reduce(|sum, term| operate(BinaryOperator::Add, sum, term)).unwrap()
+}
+
 pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Value {
     match (operator, operand) {
         (UnaryOperator::Negate, &F32(x)) => F32(-x),
@@ -32,7 +74,7 @@ pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Value {
     }
 }
 
-pub(super) fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
+fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     use BinaryOperator::*;
 
     macro_rules! integer {
@@ -73,7 +115,7 @@ pub(super) fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> V
     }
 }
 
-pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
+fn math(function: MathFunction, operands: &[Value]) -> Value {
     use MathFunction::*;
 
     match (function, operands) {
@@ -83,6 +125,8 @@ pub(super) fn math(function: MathFunction, operands: &[Value]) -> Value {
         (Abs, &[F32(x)]) => F32(x.abs()),
         (Abs, &[I32(x)]) => I32(x.wrapping_abs()),
         (Floor, &[F32(x)]) => F32(x.floor()),
+        (Ceil, &[F32(x)]) => F32(x.ceil()),
+        (Fma, &[F32(x), F32(y), F32(z)]) => F32(x.mul_add(y, z)),
         (Round, &[F32(x)]) => F32(x.round_ties_even()),
         (Exp, &[F32(x)]) => F32(x.exp()),
         (Log, &[F32(x)]) => F32(x.ln()),

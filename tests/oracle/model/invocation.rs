@@ -11,7 +11,7 @@ use wgpu_barrier_shader::naga::{
     Scalar, Span, Statement, StorageAccess, SwitchCase, SwitchValue, Type, TypeInner,
 };
 
-use super::arithmetic::{atomic, binary, componentwise, convert, math, reduce, unary};
+use super::arithmetic::{apply, atomic, componentwise, convert, operate, reduce, unary};
 use super::memory::{Pointer, Variable};
 use super::races::{Access, Operation};
 use super::subgroups::Seat;
@@ -437,9 +437,7 @@ impl<'a> Invocation<'a> {
                 Value::Vector(chosen.map(|&axis| vector.parts()[axis as usize].clone()).collect())
             }
             Expression::Unary { op, expr } => componentwise(&[get(expr)], |x| unary(op, &x[0])),
-            Expression::Binary { op, left, right } => {
-                componentwise(&[get(left), get(right)], |x| binary(op, &x[0], &x[1]))
-            }
+            Expression::Binary { op, left, right } => operate(op, get(left), get(right)),
             Expression::Select { condition, accept, reject } => {
                 let operands = [get(condition), get(accept), get(reject)];
                 let strays = |operand: Handle<Expression>| &frame.strays[operand.index()][..];
@@ -454,7 +452,7 @@ impl<'a> Invocation<'a> {
             }
             Expression::Math { fun, arg, arg1, arg2, arg3 } => {
                 let operands = [Some(arg), arg1, arg2, arg3].into_iter().flatten().map(get);
-                componentwise(&operands.collect::<Vec<_>>(), |x| math(fun, x))
+                apply(fun, &Vec::from_iter(operands))
             }
             Expression::As { expr, target } => {
                 componentwise(&[get(expr)], |x| convert(&x[0], target))

@@ -1,13 +1,13 @@
-//! Each kernel of the layers, with a small valid call. The model has no cooperative matrices.
+//! Each kernel of the layers that train, with a small valid call. The model has no cooperative matrices.
 
 use super::subjects::{Subject, bits, buffers, floats};
 
-const ONE: u32 = 1f32.to_bits();
+pub(super) const ONE: u32 = 1f32.to_bits();
 
 type Buffers = Vec<(&'static str, Vec<u32>)>;
 
 /// `files` come after `element.wgsl`.
-fn layer(
+pub(super) fn layer(
     files: &str,
     entry: &'static str,
     workgroups: [u32; 3],
@@ -109,9 +109,7 @@ fn products() -> Vec<Subject> {
         let files = format!("activate matmul/product matmul/loads matmul/{file}");
         layer(&files, "main", [1, rows, 1], &overrides, buffers)
     };
-    let mut tiled = product("tiled", 1);
-    tiled.program.text += "const HEIGHT = 8u; const ACROSS = 1u;";
-    vec![tiled, product("row", 6), product("direct", 1)]
+    vec![product("tiled", 1), product("row", 6), product("direct", 1)]
 }
 
 /// One sequence of 9 positions, with one head of 3 channels.
@@ -120,12 +118,13 @@ fn attention() -> Vec<Subject> {
         buffers! {
             stretch: [0, 0, 0, 9, 0, 0, 3], q: floats(27), k: floats(27), v: floats(27), mask: [1; 9],
             out: floats(27), dy: floats(27), y: floats(27), log_sums: floats(9), carried: [0; 24],
+            key_counts: [9],
         }
     };
     let flags = [("head_width", 3), ("has_mask", 1), ("has_carried", 0)];
     let tiled = |pass: &str, overrides: &[_]| {
         let sizes =
-            [[9, 9, 1, ONE], [0; 4], [0, 3, 0, 0], [0, 3, 0, 0], [0, 3, 0, 0], [0, 3, 0, 0]];
+            [[9, 9, 1, ONE], [0, 0, 0, 1], [0, 3, 0, 0], [0, 3, 0, 0], [0, 3, 0, 0], [0, 3, 0, 0]];
         let own = buffers! { sizes: sizes.concat(), summaries: bits(&[2.0; 18]) };
         let files = format!(
             "exponentials attention/stretch attention/tiles attention/not_finite \
@@ -134,23 +133,13 @@ fn attention() -> Vec<Subject> {
         let overrides = [&flags, &[("causal", 1)][..], overrides].concat();
         let mut subject = layer(&files, "main", [1, 1, 2], &overrides, [shared(), own].concat());
         // The least that has several tiles, and several invocations on each side of one.
-        subject.program.text += "const SIDE = 2u;";
+        subject.program.text = subject.program.text.replace("SIDE = 16u", "SIDE = 2u");
         subject
-    };
-    // Two new positions come after seven.
-    let cached = |entry, overrides: &[_]| {
-        let own = buffers! {
-            sizes: [2, 9, 3, ONE, 0, 0, 0, 3, 0, 0, 0, 0], filled: [7], keys: floats(27), values: floats(27),
-        };
-        let files = "row_reduce exponentials attention/stretch attention/cached";
-        layer(files, entry, [1, 1, 2], overrides, [shared(), own].concat())
     };
     let summaries = [shared(), buffers! { starts: [0, 0], summaries: floats(18) }].concat();
     vec![
-        tiled("forward", &[("has_log_sums", 1)]),
+        tiled("forward", &[("has_log_sums", 1), ("has_key_counts", 0)]),
         tiled("backward", &[("wanted", 1)]),
         layer("attention/summaries", "main", [1; 3], &flags[..1], summaries),
-        cached("append", &flags[..1]),
-        cached("attend", &flags),
     ]
 }

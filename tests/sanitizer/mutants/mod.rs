@@ -11,6 +11,7 @@
 //! kernel gains or loses a barrier, a guard or a store.
 
 mod edits;
+mod language;
 mod layers;
 mod parallel;
 mod subjects;
@@ -95,8 +96,13 @@ fn check(subjects: Vec<Subject>) -> BTreeMap<Mistake, usize> {
 #[ignore = "long; scripts/test-long runs it"]
 fn each_original_is_clean_and_gives_the_models_values() {
     let gpu = gpu(true);
-    let all =
-        [subjects::kernels(), layers::layers(), parallel::kernels(), vec![parallel::scatter()]];
+    let all = [
+        subjects::kernels(),
+        layers::layers(),
+        language::kernels(),
+        parallel::kernels(),
+        vec![parallel::scatter()],
+    ];
     for Subject { name, program, call } in all.into_iter().flatten() {
         let verdict = Model::new(&program).run(&call).unwrap();
         assert!(verdict.is_clean(), "{name}: {:?} {:?}", verdict.races, verdict.strays);
@@ -118,6 +124,14 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(layers::layers());
     let expected = [(NoBarrier, 26), (NoGuard, 87), (HalvedIndex, 61), (PlainAtomic, 0)];
+    assert_eq!(caught, expected.into());
+}
+
+#[test]
+#[ignore = "long; scripts/test-mutants runs it"]
+fn each_faulty_mutant_of_a_language_models_kernel_is_caught() {
+    let caught = check(language::kernels());
+    let expected = [(NoBarrier, 0), (NoGuard, 0), (HalvedIndex, 0), (PlainAtomic, 0)];
     assert_eq!(caught, expected.into());
 }
 

@@ -86,7 +86,7 @@ impl<'a> Item<'a> {
         let Some(source) = source else { return Ok(instance) };
 
         let checked = kernel::check(&instance.declaration, source).map_err(|problems| {
-            let errors = problems.into_iter().map(|problem| self.error(problem));
+            let errors = problems.into_iter().map(|problem| self.error(problem, variant));
             syntax::combine(errors).expect_err("a refusal has a reason")
         })?;
         for (name, found) in self.attributes.constants.iter().zip(&checked.constants) {
@@ -139,9 +139,10 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// A fault of the shader's own has no place in the Rust source but the struct's name.
-    fn error(&self, problem: Problem) -> Error {
-        let ident = problem.field.map_or(&self.input.ident, |field| self.fields[field].ident);
+    /// A fault of the shader's own has no place in the Rust source but the variant's or the struct's name.
+    fn error(&self, problem: Problem, variant: Option<&Variant>) -> Error {
+        let whole = variant.map_or(&self.input.ident, |variant| &variant.name);
+        let ident = problem.field.map_or(whole, |field| self.fields[field].ident);
         Error::new(ident.span(), problem.text)
     }
 }

@@ -85,6 +85,33 @@ fn a_malformed_attribute_says_what_is_expected() {
 }
 
 #[test]
+fn a_malformed_variant_says_what_is_expected() {
+    let constants = "const N = 4u; const TWICE = 2u * N;";
+    for (attribute, expected) in [
+        (quote!(#[variant()]), "name a variant of the field's enum first"),
+        (quote!(#[variant(N = 2)]), "name a variant of the field's enum first"),
+        (quote!(#[variant(A)] #[variant(A)]), "`A` is listed already"),
+        (quote!(#[variant(A, N = 1, N = 2)]), "`N` is set already"),
+        (quote!(#[variant(A, N = "2")]), "expected a number, `true` or `false`"),
+        (quote!(#[variant(A, MISSING = 2)]), "must declare `const MISSING` as one literal"),
+        (quote!(#[variant(A, TWICE = 2)]), "must declare `const TWICE` as one literal"),
+        (quote!(#[variant(A, SIZE = 2)]), "must declare `const SIZE` as one literal"),
+        (quote!(#[variant(A, wgsl = "missing.wgsl")]), "cannot read `missing.wgsl`"),
+        (
+            quote!(#[variant(A)] other: E, #[variant(A)]),
+            "one field of variants, and that is `other`",
+        ),
+    ] {
+        let input = syn::parse_quote! {
+            #[kernel(source = #SHADER, source = #constants)]
+            struct K<'p> { #attribute form: E, params: Params, data: Write<'p, [f32]> }
+        };
+        let error = try_derive(&input).expect_err(expected).to_string();
+        assert!(error.contains(expected), "{expected:?} is not in {error:?}");
+    }
+}
+
+#[test]
 fn an_error_names_its_own_piece_and_line() {
     let attribute = quote! {
         #[kernel(source = "const A = 1;\nconst B = 2;", source = "enable f16;\r\rconst C = D;\r")]
@@ -164,7 +191,7 @@ fn each_import_and_each_variable_is_an_input_of_the_build() {
         .split(';')
         .filter(|item| item.contains("include_bytes") || item.contains("env !"));
     let inputs = Vec::from_iter(inputs);
-    let names = ["scale.wesl", "scaling.wesl", "CARGO_MANIFEST_DIR", "WGPU_BARRIER_EXPORT"];
+    let names = ["scaling.wesl", "scale.wesl", "CARGO_MANIFEST_DIR", "WGPU_BARRIER_EXPORT"];
     for (input, expected) in inputs.iter().zip(names) {
         assert!(input.contains(expected), "{input}");
     }

@@ -7,7 +7,6 @@ use crate::source::{Piece, Source};
 struct Case {
     /// The files that it needs beside the mutated one.
     others: &'static [&'static str],
-    constants: &'static str,
     mutated: &'static str,
     entry: &'static str,
     one_workgroup: bool,
@@ -20,8 +19,7 @@ const PRODUCT: &[&str] = &[
     "kernels/src/layers/matmul/loads",
 ];
 
-const MAIN: Case =
-    Case { others: &[], constants: "", mutated: "", entry: "main", one_workgroup: false };
+const MAIN: Case = Case { others: &[], mutated: "", entry: "main", one_workgroup: false };
 
 const CASES: [Case; 7] = [
     Case {
@@ -73,12 +71,7 @@ const CASES: [Case; 7] = [
         ..MAIN
     },
     Case { others: PRODUCT, mutated: "kernels/src/layers/matmul/row", ..MAIN },
-    Case {
-        others: PRODUCT,
-        constants: "const HEIGHT = 8u; const ACROSS = 1u;",
-        mutated: "kernels/src/layers/matmul/tiled",
-        ..MAIN
-    },
+    Case { others: PRODUCT, mutated: "kernels/src/layers/matmul/tiled", ..MAIN },
     Case { mutated: "wgpu-barrier/src/probe/checks", entry: "reduce", ..MAIN },
 ];
 
@@ -92,7 +85,7 @@ fn read(file: &str) -> String {
 impl Case {
     fn races_with(&self, mutated_text: &str) -> bool {
         let others = self.others.iter().map(|&file| Piece::new(file, read(file)));
-        let own = [Piece::new("constants", self.constants), Piece::new(self.mutated, mutated_text)];
+        let own = [Piece::new(self.mutated, mutated_text)];
         let source = Source::join(others.chain(own));
         let options = Options { one_workgroup: self.one_workgroup, ..Options::default() };
         !analysis_of(&source, Some(self.entry), options).races.witnesses().is_empty()
