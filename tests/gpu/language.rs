@@ -74,7 +74,7 @@ fn what_is_not_implemented_is_refused_by_name() {
         ("model_type", json!("mamba"), r#"the architecture "mamba" is not implemented"#),
         ("rope_scaling", json!({"type": "yarn"}), r#"the rotary scaling "yarn""#),
         ("hidden_act", json!("relu"), r#"hidden_act is "relu""#),
-        ("num_attention_heads", json!(0), "num_attention_heads is 0, but must be from 1"),
+        ("num_attention_heads", json!(0), "num_attention_heads is 0, but must be a whole number"),
         ("num_hidden_layers", json!(1), r#"no use for the tensor "blk.1."#),
         ("num_hidden_layers", json!(3), "no tensor named `blk.2.attn_norm.weight`"),
         ("tie_word_embeddings", json!(false), "no `lm_head.weight`"),

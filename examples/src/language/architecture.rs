@@ -180,7 +180,7 @@ impl Settings<'_> {
         };
         self.get(key)
             .map_or(default, read)
-            .with_context(|| self.refusal(key, &format!("from 1 to {MOST}")))
+            .with_context(|| self.refusal(key, &format!("a whole number from 1 to {MOST}")))
     }
 
     fn number(&self, key: &str, default: Option<f32>) -> Result<f32> {

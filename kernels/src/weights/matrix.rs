@@ -18,6 +18,10 @@ const MOST_ROWS: Limit = Limit { name: "the most rows that weights have", most: 
 /// output. It may be larger than a binding or a buffer, and never changes.
 #[derive(Debug)]
 pub struct Weights {
+    #[cfg_attr(
+        not(feature = "layers"),
+        expect(dead_code, reason = "only a layer's errors show it")
+    )]
     pub(crate) name: String,
     shape: [usize; 2],
     pub(crate) bands: Vec<Band>,

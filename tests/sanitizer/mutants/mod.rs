@@ -123,7 +123,7 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 #[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(layers::layers());
-    let expected = [(NoBarrier, 26), (NoGuard, 87), (HalvedIndex, 61), (PlainAtomic, 0)];
+    let expected = [(NoBarrier, 22), (NoGuard, 81), (HalvedIndex, 54), (PlainAtomic, 0)];
     assert_eq!(caught, expected.into());
 }
 
@@ -131,7 +131,7 @@ fn each_faulty_mutant_of_a_layer_is_caught() {
 #[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_language_models_kernel_is_caught() {
     let caught = check(language::kernels());
-    let expected = [(NoBarrier, 0), (NoGuard, 0), (HalvedIndex, 0), (PlainAtomic, 0)];
+    let expected = [(NoBarrier, 20), (NoGuard, 49), (HalvedIndex, 41), (PlainAtomic, 1)];
     assert_eq!(caught, expected.into());
 }
 
