@@ -149,6 +149,8 @@ fn a_damaged_or_unsupported_file_is_refused_with_its_cause() -> Test {
         Error::BadCheckpoint { .. },
         "scale is infinite or NaN"
     );
+    assert_refused!(block_on(open(&bytes)?.values(&last)), Error::BadCheckpoint { .. }, "scale");
+    assert_refused!(open(&bytes)?.load::<f32>(gpu()), Error::BadCheckpoint { .. }, "scale");
     Ok(())
 }
 

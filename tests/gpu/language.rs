@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use checks::layers::weights::language_fixture;
+use checks::layers::weights::{TINY_GGUF, language_fixture};
 use checks::{assert_close, value};
 use gpt::language::{Architecture, Generator, LanguageModel};
 use pollster::block_on;
@@ -84,4 +84,22 @@ fn what_is_not_implemented_is_refused_by_name() {
         let refusal = load(&case).unwrap_err().to_string();
         assert!(refusal.contains(message), "{refusal}");
     }
+}
+
+#[test]
+fn a_gguf_files_scaling_and_window_count_however_it_spells_them() -> Test {
+    let plain = WeightFile::from_reader(Cursor::new(TINY_GGUF))?.metadata().clone();
+    let with = |more: Value| {
+        let mut metadata = plain.clone();
+        metadata.extend(more.as_object().cloned().unwrap());
+        Architecture::new(None, &metadata).unwrap()
+    };
+    let shown = |more| format!("{:?}", with(more));
+    let scaled =
+        shown(json!({"llama.rope.scaling.type": "linear", "llama.rope.scaling.factor": 4}));
+    assert_ne!(shown(json!({})), scaled);
+    assert_eq!(shown(json!({"llama.rope.scaling.factor": 4})), scaled);
+    assert_eq!(shown(json!({"llama.rope.scale_linear": 4})), scaled);
+    assert_eq!(with(json!({"llama.attention.sliding_window": 100})).context, 100);
+    Ok(())
 }

@@ -122,14 +122,18 @@ impl Architecture {
             "qwen2" => (Some(Rotary::halves(head_width, base)), "attention.layer_norm_rms_epsilon"),
             _ => (None, "attention.layer_norm_epsilon"),
         };
-        if own.get("rope.scaling.type") == Some(&json!("linear")) {
-            let divisors = vec![own.number("rope.scaling.factor", None)?; head_width / 2];
-            rotary = rotary.map(|rotary| rotary.slowed(divisors));
-        } else {
-            own.expect("rope.scaling.type", json!("none"))?;
+        // As in llama.cpp, a factor is linear unless the file says otherwise, and may have an older name.
+        if own.get("rope.scaling.type") != Some(&json!("none")) {
+            own.expect("rope.scaling.type", json!("linear"))?;
+            let older = own.number("rope.scale_linear", Some(1.0))?;
+            let factor = own.number("rope.scaling.factor", Some(older))?;
+            rotary = rotary.map(|rotary| rotary.slowed(vec![factor; head_width / 2]));
         }
+        // A window that slides makes no difference until it is full.
+        let context = own.size("context_length", None)?;
+        let window = own.size("attention.sliding_window", Some(context))?;
         Ok(Self {
-            context: own.size("context_length", None)?,
+            context: context.min(window),
             layers: own.size("block_count", None)?,
             heads,
             key_value_heads: own.size("attention.head_count_kv", Some(heads))?,

@@ -1,5 +1,6 @@
 //! How far each sequence has come.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use wgpu_barrier::{Encoder, Read, Variable};
@@ -29,9 +30,9 @@ impl From<u32> for Lengths<'_> {
     }
 }
 
-impl From<&Variable<u32>> for Lengths<'_> {
-    fn from(length: &Variable<u32>) -> Self {
-        Self(Form::Common(length.clone()))
+impl<V: Borrow<Variable<u32>>> From<&V> for Lengths<'_> {
+    fn from(length: &V) -> Self {
+        Self(Form::Common(length.borrow().clone()))
     }
 }
 

@@ -7,11 +7,14 @@ enum Size {
 }
 
 #[derive(Kernel)]
-#[kernel(one_workgroup, source = "
+#[kernel(
+    one_workgroup,
+    source = "
     const LANES = 1u;
     @group(0) @binding(0) var<storage, read_write> x: u32;
     @compute @workgroup_size(LANES) fn main() { x += 1u; }
-")]
+"
+)]
 struct RacesWhenLarge<'p> {
     #[variant(Small)]
     #[variant(Large, LANES = 64)]

@@ -132,13 +132,24 @@ fn tensor_cores_take_each_format() -> Test {
     for case in [Case { rows: 133, ..GATED }, ODD, Case { rows: 260, shape: [2000, 40], ..GATED }] {
         check_fused(cores, case, Tiling::TensorCores)?;
     }
+    block_on(check_product(cores, &longest_for_tiles(cores), Tiling::TensorCores, 4))?;
     check_accepted(cores, Tiling::TensorCores)
+}
+
+/// A software adapter takes no longer rows in tiles.
+fn longest_for_tiles(gpu: &Context) -> (Weights, Vec<f32>) {
+    matrix(gpu, 1, [3, 8192], WeightFormat::Q8_0)
 }
 
 #[test]
 fn the_longest_rows_are_summed_to_their_end() -> Test {
     let tensor = matrix(gpu(), 1, [3, 1 << 19], WeightFormat::F16);
     block_on(check_product(gpu(), &tensor, Tiling::Row, 4))?;
+    match block_on(check_product(gpu(), &tensor, Tiling::Large, 4)) {
+        Err(Error::TooLarge { .. }) if gpu().encoder().is_on_cpu() => {}
+        outcome => outcome?,
+    }
+    block_on(check_product(gpu(), &longest_for_tiles(gpu()), Tiling::Large, 4))?;
     let longer = Weights::from_bytes(gpu(), [0, 1 << 20], WeightFormat::F16, &[]);
     assert_refused!(longer, Error::TooLarge { .. }, "columns");
     Ok(())

@@ -31,6 +31,15 @@ fn there_and_back<T: Element>() -> Test {
 }
 
 #[test]
+fn two_lists_of_divisors_both_count() -> Test {
+    let turns = |rotary: Rotary| rotary.table(gpu(), 3).map(|table| fetch(gpu(), table.read()));
+    let plain = Rotary::halves(4, 1e4);
+    let twice = plain.clone().slowed([2.0, 1.0]).slowed([4.0, 4.0]);
+    assert_eq!(turns(twice)?, turns(plain.slowed([8.0, 4.0]))?);
+    Ok(())
+}
+
+#[test]
 fn a_position_past_the_table_or_a_bad_setting_is_refused() -> Test {
     let table = rotary(6, false).table(gpu(), 12)?;
     let x = gpu().zeros::<f32>(5 * 6)?;

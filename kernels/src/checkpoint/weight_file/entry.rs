@@ -4,9 +4,10 @@ use std::fmt;
 
 use safetensors::Dtype;
 
+use crate::checkpoint::format::damaged;
 use crate::error::{Error, Result, printable};
 use crate::float::Precision;
-use crate::weights::{WeightFormat, decode};
+use crate::weights::{WeightFormat, decode, has_finite_scales};
 
 pub(super) const LOADABLE: &str = "F64, F32, F16, BF16, Q8_0, Q4_0, Q5_0, Q4_K, Q5_K or Q6_K";
 
@@ -72,6 +73,16 @@ impl Entry {
         }
         let expected = format!("weights as {LOADABLE}");
         Err(Error::DifferentTensors { what: "the file", expected, found: self.to_string() })
+    }
+
+    /// GGUF has no checksums, so this is all the damage that some blocks can show.
+    pub(super) fn check_scales(&self, bytes: &[u8]) -> Result<()> {
+        match self.stored {
+            Stored::Weights(format) if !has_finite_scales(format, bytes) => {
+                Err(damaged(format!("{self} is damaged: a block's scale is infinite or NaN")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The numbers in some whole blocks of it.

@@ -113,6 +113,7 @@ impl<R: ByteSource> Shard<R> {
             if first + len == entry.len() {
                 checksum.verify(&entry.key, &self.texts)?;
             }
+            entry.check_scales(&bytes)?;
             take(first, bytes).await?;
         }
         Ok(())

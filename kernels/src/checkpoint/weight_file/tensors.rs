@@ -5,9 +5,9 @@ use wgpu_barrier::Context;
 use super::WeightFile;
 use super::bytes::ByteSource;
 use super::entry::Stored;
-use crate::checkpoint::format::{CHUNK, damaged};
+use crate::checkpoint::format::CHUNK;
 use crate::error::{Error, Result, printable};
-use crate::weights::{Filler, Stretch, WeightFormat, Weights, encode, has_finite_scales};
+use crate::weights::{Filler, Stretch, WeightFormat, Weights, encode};
 
 impl<R: ByteSource> WeightFile<R> {
     /// The matrices with these names as one, with the rows of each after those of the last. So the
@@ -57,13 +57,6 @@ impl<R: ByteSource> WeightFile<R> {
             let entry = &self.entries[position];
             let key = printable(&entry.key);
             let upload = async |_, mut bytes: Vec<u8>| {
-                if let Stored::Weights(own) = entry.stored
-                    && !has_finite_scales(own, &bytes)
-                {
-                    return Err(damaged(format!(
-                        "`{key}` is damaged: a block's scale is infinite or NaN"
-                    )));
-                }
                 if entry.stored != Stored::Weights(format) {
                     bytes = encode(format, &key, &entry.values(&bytes)?)?;
                 }

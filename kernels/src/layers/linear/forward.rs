@@ -34,7 +34,7 @@ pub fn linear(
     }
     let [outputs, inputs] = product.weights.shape();
     let problem = Problem { rows: rows.count(), outputs, has_gate: product.gate.is_some() };
-    let method = Method::best(encoder, layer, problem, product.tiling)?;
+    let method = Method::best(encoder, layer, problem, inputs, product.tiling)?;
     let width = inputs.next_multiple_of(PATCH);
     let most = layer.items_a_binding::<f32>(encoder, "a row", rows.count(), width.max(outputs))?;
     let pieces = Rows { width, ..rows }.cut(most.min(most_workgroups(encoder)));

@@ -2,7 +2,7 @@
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslType, Write, f16};
 
-use crate::error::Result;
+use crate::error::{Limit, Result};
 use crate::layers::Tiling;
 use crate::layers::cores::Cores;
 use crate::layers::shape::Layer;
@@ -20,6 +20,9 @@ const ENOUGH_LANES: usize = 1 << 17;
 const OUTPUTS_FOR_TWO_STRIPS: usize = 4096;
 /// Lavapipe gives an invocation 65,535 iterations of all its loops, and a patch takes up to 110.
 const MOST_PATCHES_ON_CPU: usize = 512;
+/// In a tile each invocation goes along the whole row, and takes up to 50 iterations for a patch.
+const MOST_TILED_ON_CPU: Limit =
+    Limit { name: "the most that tiles take on a software adapter", most: 8192 };
 
 #[derive(WgslType)]
 pub(super) struct Part {
@@ -109,6 +112,7 @@ impl Method {
         encoder: &Encoder,
         layer: Layer,
         problem: Problem,
+        columns: usize,
         asked: Option<Tiling>,
     ) -> Result<Self> {
         let on_cores = Cores::of::<f16>(encoder).map(|cores| match cores {
@@ -121,13 +125,17 @@ impl Method {
         });
         let fills_tiles =
             problem.rows >= ROWS_FOR_TILES && Self::Tiled.count_tiles(problem) >= ENOUGH_TILES;
-        Ok(match asked {
+        let method = match asked {
             Some(Tiling::Row | Tiling::Direct) => Self::FewRows,
             Some(Tiling::Large | Tiling::Medium | Tiling::Small) => Self::Tiled,
             Some(Tiling::TensorCores) => on_cores.ok_or_else(|| layer.refuse(Cores::MISSING))?,
             None if encoder.is_on_cpu() || problem.rows < ROWS_FOR_CORES => Self::FewRows,
             None => on_cores.unwrap_or(if fills_tiles { Self::Tiled } else { Self::FewRows }),
-        })
+        };
+        if method != Self::FewRows && encoder.is_on_cpu() {
+            MOST_TILED_ON_CPU.check(columns as u64, || "the columns of the weights".into())?;
+        }
+        Ok(method)
     }
 
     /// How many tiles there are of the rows of `x`, and of those of the weights.

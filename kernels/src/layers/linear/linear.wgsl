@@ -24,7 +24,7 @@ override has_bias: bool;
 override has_residual: bool;
 
 // Only `few.wgsl` has a use for these four. The first is a multiple of 8.
-override lanes: u32;
+override lanes = 64u;
 // The strips of `y` that a workgroup makes, which with a gate is one, and the rows of `x` that it takes.
 override strips: u32;
 override inputs: u32;

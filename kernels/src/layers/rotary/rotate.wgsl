@@ -10,7 +10,7 @@ override asserts: bool;
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    let known = arrayLength(&turns) / (head_width / 2u);
+    let known = arrayLength(&turns) / pairs;
     for (var own = id.y; own < extent.positions; own += groups.y) {
         let position = min(length_of(id.z), known) + own;
         if asserts && id.x == 0u { assert(position < known); } // "position {} is past the rotary table, which has {}"

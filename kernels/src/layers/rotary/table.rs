@@ -16,7 +16,7 @@ pub struct Rotary {
     base: f32,
     is_interleaved: bool,
     llama3: Option<Llama3Scaling>,
-    divisors: Option<Vec<f32>>,
+    divisors: Vec<Vec<f32>>,
 }
 
 /// How Llama 3 stretches its slow pairs. The fields are those of `rope_scaling` in its `config.json`.
@@ -45,7 +45,7 @@ impl Rotary {
     /// Each channel of a head's first half is paired with its own in the second, as in Hugging Face's
     /// models. `base` is their `rope_theta`.
     pub fn halves(head_width: usize, base: f32) -> Self {
-        Self { head_width, base, is_interleaved: false, llama3: None, divisors: None }
+        Self { head_width, base, is_interleaved: false, llama3: None, divisors: Vec::new() }
     }
 
     /// Neighbouring channels are paired, as in Meta's own Llama and in its GGUF files.
@@ -58,9 +58,10 @@ impl Rotary {
         Self { llama3: Some(scaling), ..self }
     }
 
-    /// Slows each pair by its own divisor. A GGUF file has those as `rope_freqs.weight`.
-    pub fn slowed(self, divisors: impl Into<Vec<f32>>) -> Self {
-        Self { divisors: Some(divisors.into()), ..self }
+    /// Slows each pair further, by its own divisor. A GGUF file has those as `rope_freqs.weight`.
+    pub fn slowed(mut self, divisors: impl Into<Vec<f32>>) -> Self {
+        self.divisors.push(divisors.into());
+        self
     }
 
     /// Its table for the first so many positions.
@@ -106,7 +107,7 @@ impl Rotary {
             scaling.check()?;
             frequencies.iter_mut().for_each(|frequency| *frequency = scaling.slow(*frequency));
         }
-        if let Some(divisors) = &self.divisors {
+        for divisors in &self.divisors {
             check_length(|| "`divisors`, with one for each pair,".into(), pairs, divisors.len())?;
             for (frequency, &divisor) in frequencies.iter_mut().zip(divisors) {
                 Rule::POSITIVE.check("a divisor", divisor.into())?;

@@ -33,6 +33,7 @@ fn every_width_of_head_and_size_of_group_is_decoded() -> Test {
         (2, 2, 100, Some(false), false),
         (1, 1, 256, None, true),
         (2, 1, 6, Some(true), false),
+        (1, 1, 1, None, true),
     ] {
         let shape = Shape {
             sequences: 1 + usize::from(!is_fused),
@@ -153,7 +154,7 @@ fn a_cache_can_be_read_copied_and_cut_back() -> Test {
 
 #[test]
 fn a_full_cache_says_so_wherever_its_length_lies() -> Test {
-    let filled = Variable::new(15);
+    let filled = std::sync::Arc::new(Variable::new(15));
     let mut recorder = gpu().encoder();
     Means::new(1, 1)?.record(&mut recorder, 1, &filled)?;
     let plan = recorder.into_plan()?;
