@@ -138,7 +138,10 @@ fn tensor_cores_take_each_format() -> Test {
 
 /// A software adapter takes no longer rows in tiles.
 fn longest_for_tiles(gpu: &Context) -> (Weights, Vec<f32>) {
-    matrix(gpu, 1, [3, 8192], WeightFormat::Q8_0)
+    // The format holds these exactly.
+    let signs = numbers(1, 3 * 8192).into_iter().map(|number| number.signum() as f32);
+    let values = Vec::from_iter(signs.map(|sign| sign * 127.0 / 128.0));
+    (Weights::from_values(gpu, [3, 8192], WeightFormat::Q8_0, &values).unwrap(), values)
 }
 
 #[test]
