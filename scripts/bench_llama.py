@@ -114,7 +114,8 @@ def main() -> None:
         path = Path(os.environ["BENCH_MODELS"]) / f"{model}.gguf"
         write(path, shape, gguf.GGMLQuantizationType[kind])
         cache = shape.layers * 2 * DEEP * shape.key_width * np.float32().nbytes
-        print(f"{model}, memory/the file and the cache\t{(path.stat().st_size + cache) / 2**20}\tMiB")
+        least = (path.stat().st_size + cache) / 2**20
+        print(f"{model}, memory/the file and the cache\t{least}\tMiB")
         report(model, path, tokens=2 * TOKENS if size == "GPT-2" else TOKENS)
         if model == "1B Q4_0":
             report(f"{model}, deep", path, tokens=TOKENS, depth=DEEP)

@@ -18,12 +18,12 @@ pub(super) fn tokenizer_json(metadata: &Map<String, Value>) -> Result<Value> {
     let ids: HashMap<_, _> =
         tokens.iter().enumerate().filter_map(|(id, token)| Some((token.as_str()?, id))).collect();
     let kinds = list("token_type")?.iter().map(Value::as_u64);
-    let added = tokens.iter().zip(kinds).enumerate().filter_map(|(id, (token, kind))| {
-        matches!(kind?, CONTROL | USER_DEFINED).then(|| {
-            json!({
-                "id": id, "content": token, "special": kind == Some(CONTROL),
-                "single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
-            })
+    let numbered = tokens.iter().zip(kinds).enumerate();
+    let added = numbered.filter(|(_, (_, kind))| matches!(kind, Some(CONTROL | USER_DEFINED)));
+    let added = added.map(|(id, (token, kind))| {
+        json!({
+            "id": id, "content": token, "special": kind == Some(CONTROL),
+            "single_word": false, "lstrip": false, "rstrip": false, "normalized": false,
         })
     });
 
