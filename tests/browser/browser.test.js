@@ -207,7 +207,7 @@ onPage("a visitor trains, stops and goes on", SITE, async (page) => {
   assert.ok(Number(await page.textContent("#loss")) < 4.5);
 });
 
-/** A GPU that takes no time, behind readbacks that are as slow as Firefox's. */
+/** A GPU that takes no time, behind readbacks that are twice as slow as Firefox's. */
 function slowReadback() {
   // Firefox also runs this on the blank page that it starts with.
   if (!navigator.gpu) return;
@@ -216,7 +216,7 @@ function slowReadback() {
   globalThis.awaited = 0;
   GPUBuffer.prototype.mapAsync = async function (...args) {
     globalThis.awaited++;
-    const delay = new Promise((resolve) => setTimeout(resolve, 100));
+    const delay = new Promise((resolve) => setTimeout(resolve, 200));
     await Promise.all([mapAsync.apply(this, args), delay]).finally(() => globalThis.awaited--);
   };
 }
@@ -279,7 +279,8 @@ onPage(
   CHAT,
   async (page) => {
     await page.getByLabel("A name on the hub").fill(TINY);
-    await page.getByLabel("Temperature").fill("0");
+    // In Firefox, `fill` adds to the number that is there.
+    await page.getByLabel("Temperature").evaluate((input) => input.stepDown(100));
     await page.evaluate(() => {
       globalThis.shares = new Set();
       const bar = document.getElementById("progress");
