@@ -207,17 +207,20 @@ onPage("a visitor trains, stops and goes on", SITE, async (page) => {
   assert.ok(Number(await page.textContent("#loss")) < 4.5);
 });
 
-/** A GPU that takes no time, behind readbacks that are twice as slow as Firefox's. */
+/** On this page's clock, a readback takes as long as Firefox's, and nothing else takes any time. */
 function slowReadback() {
   // Firefox also runs this on the blank page that it starts with.
   if (!navigator.gpu) return;
   const { mapAsync } = GPUBuffer.prototype;
+  let [now, awaited] = [0, 0];
+  performance.now = () => now;
   GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};
-  globalThis.awaited = 0;
+  globalThis.mostAwaited = 0;
   GPUBuffer.prototype.mapAsync = async function (...args) {
-    globalThis.awaited++;
-    const delay = new Promise((resolve) => setTimeout(resolve, 200));
-    await Promise.all([mapAsync.apply(this, args), delay]).finally(() => globalThis.awaited--);
+    const due = now + 100;
+    globalThis.mostAwaited = Math.max(globalThis.mostAwaited, ++awaited);
+    await mapAsync.apply(this, args).finally(() => awaited--);
+    now = Math.max(now, due);
   };
 }
 
@@ -227,7 +230,7 @@ onPage(
   async (page) => {
     await button(page, "Start").click();
     // A step has two readbacks at the most.
-    await page.waitForFunction(() => globalThis.awaited > 2 * 4);
+    await page.waitForFunction(() => globalThis.mostAwaited > 2 * 4);
   },
   slowReadback,
 );
