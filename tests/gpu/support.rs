@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
 use wgpu_barrier::__private::Simulation;
+use wgpu_barrier::sanitizer::Notice;
 use wgpu_barrier::{
     Contents, Context, ContextBuilder, Encoder, Grid, Kernel, Lowering, Read, Write, wgpu,
 };
@@ -21,10 +22,21 @@ pub(crate) fn builder() -> ContextBuilder {
         Ok(other) => panic!("DEVICE is `{other}`, and can be `bare` or `metal`"),
         Err(_) => builder,
     };
-    builder.lowering(lowering).on_notice(|notice| {
-        assert!(!notice.to_string().contains("could not be rewritten"), "{notice}");
-        eprintln!("{notice}");
-    })
+    builder.lowering(lowering).on_notice(show)
+}
+
+fn show(notice: Notice) {
+    assert!(!notice.to_string().contains("could not be rewritten"), "{notice}");
+    eprintln!("{notice}");
+}
+
+/// No test may cause a fault on a context that others use, where it could fail their `sync`.
+fn shared(builder: ContextBuilder, limits: wgpu::Limits) -> Context {
+    let listener = |notice| {
+        assert!(!matches!(notice, Notice::Finding(_)), "on a shared context: {notice}");
+        show(notice);
+    };
+    builder.limits(limits).on_notice(listener).blocking().unwrap()
 }
 
 pub(crate) fn as_metal() -> Simulation {
@@ -33,8 +45,7 @@ pub(crate) fn as_metal() -> Simulation {
 
 /// The context that most tests share, with WebGPU's default limits.
 pub(crate) fn gpu() -> &'static Context {
-    static GPU: LazyLock<Context> =
-        LazyLock::new(|| builder().limits(wgpu::Limits::default()).blocking().unwrap());
+    static GPU: LazyLock<Context> = LazyLock::new(|| shared(builder(), wgpu::Limits::default()));
     &GPU
 }
 
@@ -47,7 +58,7 @@ pub(crate) fn cramped() -> &'static Context {
             max_compute_workgroups_per_dimension: 7,
             ..wgpu::Limits::default()
         };
-        builder().limits(limits).blocking().unwrap()
+        shared(builder(), limits)
     });
     &GPU
 }
@@ -57,17 +68,15 @@ pub(crate) fn cramped() -> &'static Context {
 /// No test opens a device through wgpu itself while others run, because NVIDIA's driver can hang then.
 pub(crate) fn bare() -> &'static Context {
     static GPU: LazyLock<Context> = LazyLock::new(|| {
-        let builder = builder().optional_features(wgpu::Features::empty());
-        builder.limits(wgpu::Limits::default()).blocking().unwrap()
+        shared(builder().optional_features(wgpu::Features::empty()), wgpu::Limits::default())
     });
     &GPU
 }
 
 /// A context for a test that makes NaNs on purpose, which the sanitizer would report.
 pub(crate) fn unsanitized() -> &'static Context {
-    static GPU: LazyLock<Context> = LazyLock::new(|| {
-        builder().sanitize(false).limits(wgpu::Limits::default()).blocking().unwrap()
-    });
+    static GPU: LazyLock<Context> =
+        LazyLock::new(|| shared(builder().sanitize(false), wgpu::Limits::default()));
     &GPU
 }
 

@@ -209,13 +209,19 @@ fn a_wrong_transposition_or_an_unlike_gate_is_refused() -> Test {
         "no cooperative matrices"
     );
     assert_eq!(run(plain, 0, 0)?, [0.0; 0]);
+    Ok(())
+}
 
-    let mut y = gpu().zeros(8)?;
-    let mut encoder = gpu().encoder();
-    embed(&mut encoder, &weights, gpu().buffer_from(&[3])?.read(), y.write())?;
+#[test]
+fn an_id_past_the_vocabulary_is_a_fault() -> Test {
+    let gpu = &own_gpu();
+    let (weights, _) = matrix(gpu, 1, [3, 8], WeightFormat::F32);
+    let mut y = gpu.zeros(8)?;
+    let mut encoder = gpu.encoder();
+    embed(&mut encoder, &weights, gpu.buffer_from(&[3])?.read(), y.write())?;
     encoder.submit()?;
     assert_refused!(
-        gpu().read(y.read()).wait(),
+        gpu.read(y.read()).wait(),
         wgpu_barrier::Error::Sanitizer { .. },
         "`3 < 3` is false"
     );

@@ -41,22 +41,23 @@ fn two_lists_of_divisors_both_count() -> Test {
 
 #[test]
 fn a_position_past_the_table_or_a_bad_setting_is_refused() -> Test {
-    let table = rotary(6, false).table(gpu(), 12)?;
-    let x = gpu().zeros::<f32>(5 * 6)?;
-    let mut y = gpu().zeros(x.len())?;
+    let gpu = &own_gpu();
+    let table = rotary(6, false).table(gpu, 12)?;
+    let x = gpu.zeros::<f32>(5 * 6)?;
+    let mut y = gpu.zeros(x.len())?;
     let rotation = Rotation::new(&table, 1, 5, 1);
     let past = "position 12 is past the rotary table, which has 12";
-    let mut encoder = gpu().encoder();
+    let mut encoder = gpu.encoder();
     assert_refused!(
         rotate(&mut encoder, rotation.clone().after(8), x.read(), y.write()),
         Error::Gpu(_),
         past
     );
-    rotate(&mut encoder, rotation.after(gpu().buffer_from(&[8])?.read()), x.read(), y.write())?;
+    rotate(&mut encoder, rotation.after(gpu.buffer_from(&[8])?.read()), x.read(), y.write())?;
     encoder.submit()?;
-    assert_refused!(gpu().read(y.read()).wait(), wgpu_barrier::Error::Sanitizer { .. }, past);
+    assert_refused!(gpu.read(y.read()).wait(), wgpu_barrier::Error::Sanitizer { .. }, past);
 
-    let table = |rotary: Rotary| rotary.table(gpu(), 4);
+    let table = |rotary: Rotary| rotary.table(gpu, 4);
     assert_refused!(table(Rotary::halves(5, 1e4)), Error::BadLayer { .. }, "must be even");
     assert_refused!(table(Rotary::halves(4, 0.0)), Error::BadSetting { .. }, "`base`");
     assert_refused!(

@@ -95,12 +95,13 @@ fn a_draw_is_fixed_by_its_seed_and_its_step() -> Test {
 
 #[test]
 fn logits_that_leave_no_right_token_are_a_fault_and_bad_settings_are_refused() -> Test {
+    let gpu = &own_gpu();
     let pick = |sampling, logits: &[f32], rows| -> Result<Vec<u32>> {
-        let mut tokens = gpu().zeros(rows)?;
-        let mut encoder = gpu().encoder();
-        sample(&mut encoder, sampling, gpu().buffer_from(logits)?.read(), 0, tokens.write())?;
+        let mut tokens = gpu.zeros(rows)?;
+        let mut encoder = gpu.encoder();
+        sample(&mut encoder, sampling, gpu.buffer_from(logits)?.read(), 0, tokens.write())?;
         encoder.submit()?;
-        Ok(gpu().read(tokens.read()).wait()?)
+        Ok(gpu.read(tokens.read()).wait()?)
     };
     let plain = Sampling::temperature(1.0);
     for sampling in [Sampling::greedy(), plain.top_k(2)] {

@@ -91,16 +91,17 @@ fn no_length_or_capacity_fails_a_condition_of_a_proof() -> Test {
 
 /// One head of four channels, whose queries and keys are zeros. So it gives the mean of its values.
 struct Means {
+    gpu: Context,
     cache: KeyValueCache<f32>,
     qkv: Buffer<[f32]>,
     y: Buffer<[f32]>,
 }
 
 impl Means {
-    fn new(sequences: usize, positions: usize) -> Result<Self> {
+    fn new(gpu: &Context, sequences: usize, positions: usize) -> Result<Self> {
         let rows = sequences * positions;
-        let cache = KeyValueCache::new(gpu(), sequences, 16, 4)?;
-        Ok(Self { cache, qkv: gpu().zeros(12 * rows)?, y: gpu().zeros(4 * rows)? })
+        let cache = KeyValueCache::new(gpu, sequences, 16, 4)?;
+        Ok(Self { gpu: gpu.clone(), cache, qkv: gpu.zeros(12 * rows)?, y: gpu.zeros(4 * rows)? })
     }
 
     fn record<'p>(
@@ -121,19 +122,20 @@ impl Means {
     }
 
     fn add(&mut self, filled: [u32; 2], values: [f32; 2]) -> Result<[f32; 2]> {
-        let mut encoder = gpu().encoder();
+        let mut encoder = self.gpu.encoder();
         let rows = values.map(|value| [[0.0; 4], [0.0; 4], [value; 4]]);
         encoder.upload(self.qkv.write(), rows.as_flattened().as_flattened())?;
-        self.record(&mut encoder, 2, gpu().buffer_from(&filled)?.read())?;
+        let filled = self.gpu.buffer_from(&filled)?;
+        self.record(&mut encoder, 2, filled.read())?;
         encoder.submit()?;
-        let y = gpu().read(self.y.read()).wait()?;
+        let y = self.gpu.read(self.y.read()).wait()?;
         Ok([y[0], y[4]])
     }
 }
 
 #[test]
 fn a_cache_can_be_read_copied_and_cut_back() -> Test {
-    let mut means = Means::new(2, 1)?;
+    let mut means = Means::new(gpu(), 2, 1)?;
     assert_eq!(means.add([0, 0], [2.0, 100.0])?, [2.0, 100.0]);
     assert_eq!(means.add([1, 1], [4.0, 100.0])?, [3.0, 100.0]);
     let [_, values] = means.cache.read();
@@ -154,13 +156,14 @@ fn a_cache_can_be_read_copied_and_cut_back() -> Test {
 
 #[test]
 fn a_full_cache_says_so_wherever_its_length_lies() -> Test {
+    let gpu = &own_gpu();
     let filled = std::sync::Arc::new(Variable::new(15));
-    let mut recorder = gpu().encoder();
-    Means::new(1, 1)?.record(&mut recorder, 1, &filled)?;
+    let mut recorder = gpu.encoder();
+    Means::new(gpu, 1, 1)?.record(&mut recorder, 1, &filled)?;
     let plan = recorder.into_plan()?;
-    gpu().encoder().replay(&plan)?;
+    gpu.encoder().replay(&plan)?;
     filled.set(16);
-    let replayed = gpu().encoder().replay(&plan);
+    let replayed = gpu.encoder().replay(&plan);
     assert_refused!(
         replayed,
         wgpu_barrier::Error::ConditionFailed { .. },
@@ -168,11 +171,11 @@ fn a_full_cache_says_so_wherever_its_length_lies() -> Test {
     );
 
     for (positions, filled) in [(3, 14), (17, 0), (1, u32::MAX)] {
-        let refused = Means::new(1, positions)?.record(&mut gpu().encoder(), 1, filled);
+        let refused = Means::new(gpu, 1, positions)?.record(&mut gpu.encoder(), 1, filled);
         assert_refused!(refused, Error::Gpu(_), &format!("the cache is full: {filled} of 16"));
     }
     for filled in [16, u32::MAX] {
-        let refused = Means::new(2, 1)?.add([3, filled], [1.0, 1.0]);
+        let refused = Means::new(gpu, 2, 1)?.add([3, filled], [1.0, 1.0]);
         assert_refused!(
             refused,
             Error::Gpu(wgpu_barrier::Error::Sanitizer { .. }),
@@ -185,9 +188,9 @@ fn a_full_cache_says_so_wherever_its_length_lies() -> Test {
 #[test]
 fn a_cache_that_does_not_suit_its_rotary_table_is_refused() -> Test {
     let table = |head_width, positions| Rotary::halves(head_width, 1e4).table(gpu(), positions);
-    let short = Means::new(1, 1)?.cache.with_rotary(&table(4, 15)?);
+    let short = Means::new(gpu(), 1, 1)?.cache.with_rotary(&table(4, 15)?);
     assert_refused!(short, Error::TooLarge { value: 16, limit: 15, .. }, "the cache's capacity");
-    let mut means = Means::new(1, 1)?;
+    let mut means = Means::new(gpu(), 1, 1)?;
     means.cache = means.cache.with_rotary(&table(2, 16)?)?;
     assert_refused!(
         means.record(&mut gpu().encoder(), 1, 0),
