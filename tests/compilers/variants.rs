@@ -18,7 +18,7 @@ pub(crate) struct Variant {
 }
 
 /// Values for the overrides that have no default. A compiler reads the branches that they rule out
-/// too, so a few settings show it all of the code.
+/// too, so a few settings show it all of the code, but for the cases of a `switch` in HLSL.
 #[derive(Clone, Copy)]
 struct Overrides {
     /// The flags take these in turn.

@@ -1,7 +1,7 @@
 // Each word of `dx` comes of valid code that some back end's compiler would refuse, as naga writes it.
 
 // DXC has a namespace of each of these names, and Metal's headers a macro.
-@group(0) @binding(0) var<storage, read_write> dx: array<u32, 8>;
+@group(0) @binding(0) var<storage, read_write> dx: array<u32, 9>;
 @group(0) @binding(1) var<uniform> M_PI_F: u32;
 override vk = 3u;
 
@@ -58,6 +58,32 @@ fn square(x: u32) -> u32 {
     else if x == 18u { return 324u; } else { return x * x; }
 }
 
+// Both of these choose by a constant. The first returns early, and the second breaks and continues.
+fn halve_or_triple(x: u32) -> u32 {
+    switch ROWS {
+        case 1: { return 0u; }
+        case 2, 3: {
+            if x % 2u == 0u { return x / 2u; }
+            return 3u * x;
+        }
+        default: { return x; }
+    }
+}
+
+fn switches_on_constants(zero: u32) {
+    for (var x = zero; x < 6u; x++) {
+        switch vk {
+            case 0u: { dx[8] = 0u; }
+            case default, 1u: {
+                if x == 1u { break; }
+                if x == 2u { continue; }
+                dx[8] += halve_or_triple(x);
+            }
+        }
+        dx[8] += 100u;
+    }
+}
+
 struct BuiltIns {
     @builtin(local_invocation_index) lane: u32,
     @builtin(workgroup_id) group: vec3u,
@@ -68,5 +94,6 @@ fn PixelShader(@builtin(num_workgroups) groups: vec3u, ids: BuiltIns) {
     if ids.lane + ids.group.x + groups.x != 1u { return; }
     names_and_aliases(M_PI_F);
     components_by_index(M_PI_F);
+    switches_on_constants(M_PI_F);
     for (var x = 20u; x > M_PI_F; x--) { dx[7] += square(x); }
 }

@@ -147,7 +147,7 @@ pub async fn padded_tail(gpu: &Context) {
 #[derive(Kernel)]
 #[kernel(source = include_str!("../shaders/awkward.wgsl"), one_workgroup)]
 struct Awkward<'p> {
-    dx: Write<'p, [u32; 8]>,
+    dx: Write<'p, [u32; 9]>,
     #[wgsl(name = "M_PI_F")]
     zero: u32,
     vk: u32,
@@ -155,9 +155,9 @@ struct Awkward<'p> {
 
 /// Names, types, stores and branches that naga would write in a way that some compiler refuses.
 pub async fn awkward_for_a_back_end(gpu: &Context) {
-    let mut dx = gpu.buffer_with(&[0; 8]).unwrap();
+    let mut dx = gpu.buffer_with(&[0; 9]).unwrap();
     let mut encoder = gpu.encoder();
     encoder.run(Awkward { dx: dx.write(), zero: 0, vk: 7 }, Grid::workgroups(1)).unwrap();
     encoder.submit().unwrap();
-    assert_eq!(fetch(gpu, dx.read()).await, [7, 1, 5, 123, 103, 131, 206, 2870]);
+    assert_eq!(fetch(gpu, dx.read()).await, [7, 1, 5, 123, 103, 131, 206, 2870, 526]);
 }

@@ -30,6 +30,7 @@ mod names;
 #[cfg(feature = "simulation")]
 mod simulation;
 mod specialise;
+mod switches;
 #[cfg(all(test, feature = "analysis"))]
 mod tests;
 #[cfg(feature = "analysis")]
@@ -127,6 +128,7 @@ pub(crate) fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
 /// The rewrites that come last, when the module has no overrides left.
 pub(crate) fn finish(module: &mut Module, compiler: Compiler) {
     if compiler == Compiler::NagaToHlsl {
+        switches::take_constant_cases(module);
         edit_functions(module, components::load_by_constants);
         edit_functions(module, components::store_by_constants);
         inputs::take_structs_apart(module);

@@ -67,7 +67,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let addends = load_addends(input, own_strip);
 
     var sums: array<Sums, TILE.x>;
-    for (var start = 0u; start < patches; start += lanes) {
+    // FXC follows each turn of a loop whose length is a constant, which for a long row takes minutes.
+    let end = select(part.patches, patches, patches <= 32u * lanes);
+    for (var start = 0u; start < end; start += lanes) {
         // Without a branch, a compiler can issue several iterations' loads at once.
         if patches % lanes != 0u && start + lane >= patches { break; }
         let number = min(start + lane, patches - 1u);
