@@ -9,7 +9,7 @@ const NONE: vec2u = Pair().both;
 override DERIVED = select(vec4u(NONE, WIDTH, HEIGHT), vec4(vec3(1u), 2u), WIDTH == 0u).z;
 
 @group(0) @binding(0) var<uniform> zero: u32;
-@group(0) @binding(1) var<storage, read_write> out: array<u32, 21>;
+@group(0) @binding(1) var<storage, read_write> out: array<u32, 25>;
 
 var<private> seeded = vec4u(Pair().both, 5u, 6u);
 
@@ -70,10 +70,23 @@ fn beside_an_infinity() {
     out[20] = u32(value[zero + 1u][zero + 1u]);
 }
 
+var<workgroup> tall: mat2x3f;
+
+fn products_beside_workgroup_memory() {
+    tall = mat2x3f(1.0, 2.0, 3.0, 4.0, 5.0, 6.0 + f32(zero));
+    let wide = mat3x2f(1.0, 2.0, 3.0, 4.0, 5.0, 6.0);
+    let digits = vec3(10000.0, 100.0, 1.0);
+    out[21] = u32(dot(tall * vec2(2.0, 3.0), digits));
+    out[22] = u32(dot(vec3(1.0, 10.0, 100.0) * tall, vec2(1000.0, 1.0)));
+    out[23] = u32(dot((tall * wide)[1], digits));
+    out[24] = u32(fma(tall[0], tall[1], digits).z) + dot(vec2(2u, 3u + zero), vec2(100u, 1000u));
+}
+
 @compute @workgroup_size(1)
 fn main() {
     vectors_of_zeros();
     values_from_a_loops_body();
     integers();
     beside_an_infinity();
+    products_beside_workgroup_memory();
 }

@@ -133,6 +133,16 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// A value of the type that `like` has.
+    pub(super) fn compose_like(
+        &mut self,
+        like: Handle<Expression>,
+        components: Vec<Handle<Expression>>,
+    ) -> Handle<Expression> {
+        let ty = self.typifier.register_type(like, self.types);
+        self.add(Expression::Compose { ty, components })
+    }
+
     /// A pointer to a new variable that can hold `value`.
     pub(super) fn variable_for(&mut self, value: Handle<Expression>) -> Handle<Expression> {
         let ty = self.typifier.register_type(value, self.types);

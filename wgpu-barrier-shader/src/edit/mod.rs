@@ -27,6 +27,7 @@ pub(crate) mod handles;
 mod inputs;
 mod mend;
 mod names;
+mod products;
 #[cfg(feature = "simulation")]
 mod simulation;
 mod specialise;
@@ -129,6 +130,7 @@ pub(crate) fn apply(module: &mut Module, changes: &Changes<'_>) -> bool {
 pub(crate) fn finish(module: &mut Module, compiler: Compiler) {
     if compiler == Compiler::NagaToHlsl {
         switches::take_constant_cases(module);
+        products::spell_out_products(module);
         edit_functions(module, components::load_by_constants);
         edit_functions(module, components::store_by_constants);
         inputs::take_structs_apart(module);
