@@ -103,7 +103,8 @@ fn new_value_at(quad: u32) -> vec4f {
 
 fn dots_with(channels: vec4f, quad: u32) -> vec4f {
     let of_heads = mat4x4f(queries[0][quad], queries[1][quad], queries[2][quad], queries[3][quad]);
-    return of_heads * select(vec4f(), channels, quads == COLUMNS || quad < quads);
+    // A product with zeros can make FXC drop barriers, and a browser that uses it gets no rewrite.
+    return select(vec4f(), of_heads * channels, quads == COLUMNS || quad < quads);
 }
 
 // Leaves a tile's scores in `scores`. A key that is hidden has the score LEAST.
