@@ -1,4 +1,4 @@
-//! The layers, at the sizes of GPT-2 small. `--profile` also times each tiling of each product.
+//! The layers, at the sizes of GPT-2 small.
 
 #[path = "../../wgpu-barrier/benches/runtime/timing.rs"]
 #[allow(dead_code, reason = "other benchmarks use the rest")]
@@ -32,12 +32,7 @@ fn noise(gpu: &Context, len: usize) -> Outcome<Buffer<[f32]>> {
     Ok(gpu.buffer_from(&Vec::from_iter((0..len).map(value)))?)
 }
 
-fn measure(
-    gpu: &Context,
-    row: &str,
-    name: &str,
-    mut layer: impl FnMut(&mut Encoder) -> Result<()>,
-) -> Outcome {
+fn measure(gpu: &Context, row: &str, mut layer: impl FnMut(&mut Encoder) -> Result<()>) -> Outcome {
     let mut steps = |count: usize| {
         time(|| {
             let mut encoder = gpu.encoder();
@@ -46,18 +41,17 @@ fn measure(
             Ok(gpu.sync().wait()?)
         })
     };
-    race(row, ROUNDS, STEPS, &mut [(name, &mut || steps(STEPS))])?;
+    race(row, ROUNDS, STEPS, &mut [("recorded", &mut || steps(STEPS))])?;
     // A submission's own cost is a large part of ten short steps.
     race(
         &format!("{row}, sustained"),
         3,
         SUSTAINED_STEPS,
-        &mut [(name, &mut || steps(SUSTAINED_STEPS))],
+        &mut [("recorded", &mut || steps(SUSTAINED_STEPS))],
     )
 }
 
 fn products(gpu: &Context) -> Outcome {
-    let is_profiled = std::env::args().any(|argument| argument == "--profile");
     for (rows, inner, columns, transposed) in PRODUCTS {
         let row = format!("product, {rows} {inner} {columns}{transposed}");
         let a = noise(gpu, rows * inner)?;
@@ -68,17 +62,7 @@ fn products(gpu: &Context) -> Outcome {
             " b" => Matmul::new(rows, inner, columns).transpose_b(),
             _ => Matmul::new(rows, inner, columns),
         };
-        let mut measure = |name: &str, product| {
-            measure(gpu, &row, name, |encoder| {
-                matmul(encoder, product, a.read(), b.read(), c.write())
-            })
-        };
-        measure("recorded", product)?;
-        for tiling in
-            [Tiling::Large, Tiling::Medium, Tiling::Small].into_iter().filter(|_| is_profiled)
-        {
-            measure(&format!("{tiling:?}"), product.tiling(tiling))?;
-        }
+        measure(gpu, &row, |encoder| matmul(encoder, product, a.read(), b.read(), c.write()))?;
     }
     Ok(())
 }
@@ -91,9 +75,7 @@ fn tensor_cores() -> Outcome {
     let a = gpu.buffer_from(&Vec::from_iter(values.into_iter().map(f16::from_f32)))?;
     let mut c = gpu.zeros(a.len())?;
     let product = Matmul::new(4096, 4096, 4096).tiling(Tiling::TensorCores);
-    measure(gpu, "f16 product", "recorded", |encoder| {
-        matmul(encoder, product, a.read(), a.read(), c.write())
-    })
+    measure(gpu, "f16 product", |encoder| matmul(encoder, product, a.read(), a.read(), c.write()))
 }
 
 fn main() -> Outcome {
@@ -105,13 +87,13 @@ fn main() -> Outcome {
     let weight = noise(gpu, 768)?;
     let mut y = gpu.zeros(x.len())?;
     let norm = RowNorm::layer(weight.read()).bias(weight.read());
-    measure(gpu, "LayerNorm", "recorded", |encoder| normalise(encoder, norm, x.read(), y.write()))?;
-    measure(gpu, "softmax", "recorded", |encoder| softmax(encoder, 768, x.read(), y.write()))?;
+    measure(gpu, "LayerNorm", |encoder| normalise(encoder, norm, x.read(), y.write()))?;
+    measure(gpu, "softmax", |encoder| softmax(encoder, 768, x.read(), y.write()))?;
 
     let qkv = noise(gpu, 4096 * 3 * 768)?;
     let mut y = gpu.zeros(4096 * 768)?;
     let shape = Attention::new(4, 1024, 12, 64).causal();
-    measure(gpu, "attention", "recorded", |encoder| {
+    measure(gpu, "attention", |encoder| {
         attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None)
     })
 }

@@ -117,7 +117,7 @@ impl<T: Number> Gpt<T> {
         let rows = inputs.len();
         let shape = self.attention(rows / length, length)?;
         let positions = self.positions(rows / length, length)?;
-        let mut recorder = Recorder { model: self, encoder, rows, keeps_outputs: true };
+        let mut recorder = Recorder { model: self, encoder, rows };
 
         let mut x = recorder.embed(inputs, positions.read())?;
         let mut saved = Vec::new();
@@ -138,7 +138,6 @@ impl<T: Number> Gpt<T> {
             losses.write(),
         )?;
 
-        recorder.keeps_outputs = false;
         let mut d = recorder.output(normed.len())?;
         let head = recorder.head_product();
         let table = self.weights.read(TOKEN_TABLE)?;

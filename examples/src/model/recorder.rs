@@ -21,21 +21,17 @@ pub(super) struct Recorder<'a, T> {
     pub(super) encoder: Encoder,
     /// The positions of all the sequences together.
     pub(super) rows: usize,
-    /// Whether each output gets memory of its own. Scratch memory is shared, but is cleared in each
-    /// replay. That gains nothing for what a backward pass will need.
-    pub(super) keeps_outputs: bool,
 }
 
 impl<'a, T: Number> Recorder<'a, T> {
     pub(super) fn new(model: &'a Gpt<T>, rows: usize) -> Self {
-        Self { model, encoder: model.gpu.encoder(), rows, keeps_outputs: false }
+        Self { model, encoder: model.gpu.encoder(), rows }
     }
 
+    /// Each layer overwrites its output, so that needs no clearing.
     #[track_caller]
     pub(super) fn output<Element: WgslType>(&mut self, len: usize) -> Result<Floats<Element>> {
-        let output =
-            if self.keeps_outputs { self.model.gpu.zeros(len) } else { self.encoder.scratch(len) };
-        Ok(output?)
+        Ok(self.encoder.uncleared_scratch(len)?)
     }
 
     pub(super) fn embed(

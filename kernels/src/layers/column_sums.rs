@@ -78,7 +78,7 @@ fn sum_bands<T: WgslFloat>(
     factors: Option<Normalised<'_, T>>,
 ) -> Result<Buffer<[f32]>> {
     let band_count = rows.count().div_ceil(SumBands::<T>::BAND as usize);
-    let mut bands = encoder.scratch(band_count * rows.width)?;
+    let mut bands = encoder.uncleared_scratch(band_count * rows.width)?;
     for columns in grid_stretches(encoder, rows.width, LANES) {
         let kernel = SumBands {
             size: Size {
@@ -93,7 +93,8 @@ fn sum_bands<T: WgslFloat>(
             spreads: factors.map(|factors| rows.column().of(factors.spreads)).transpose()?,
             bands: bands.write(),
         };
-        encoder.run(kernel, Grid::threads([columns.len(), band_count]))?;
+        let across = columns.len().div_ceil(LANES as usize);
+        encoder.run(kernel, Grid::workgroups([across, band_count]))?;
     }
     Ok(bands)
 }

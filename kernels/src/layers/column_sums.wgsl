@@ -1,8 +1,11 @@
-// The sum of each column, in two steps and a fixed order. First an invocation sums one column over
-// a band of rows, and then one sums that column's bands.
+// The sum of each column, in two steps and a fixed order. First a few invocations share the sum of
+// one column over a band of rows, and then one sums that column's bands.
 
-const LANES = 64u;
-const BAND = 32u;
+const LANES = 32u;
+const SHARES = 8u;
+// The loads that an invocation has in flight. None has a branch, which would make it wait for the last.
+const RUN = 32u;
+const BAND = SHARES * RUN;
 
 struct Size {
     rows: u32,
@@ -27,26 +30,35 @@ override accumulates: bool;
 @group(0) @binding(5) var<storage> band_sums: array<f32>;
 @group(0) @binding(6) var<storage, read_write> sums: array<T>;
 
-@compute @workgroup_size(LANES)
-fn sum_bands(@builtin(global_invocation_id) id: vec3u) {
-    let column = size.first_column + id.x;
-    if column >= size.width { return; }
-    var sum = 0.0;
-    for (var iteration = 0u; iteration < BAND; iteration++) {
-        let row = id.y * BAND + iteration;
-        if row < size.rows {
-            let i = size.start + row * size.width + column;
-            var value = f32(values[i]);
-            if has_x {
-                if has_spreads {
-                    let spread = spreads[size.first_row + row];
-                    value *= (f32(x[i]) - spread.x) * spread.y;
-                }
-            }
-            sum += value;
+var<workgroup> shares: array<array<f32, LANES>, SHARES>;
+
+fn term(row: u32, column: u32) -> f32 {
+    let i = size.start + row * size.width + column;
+    var value = f32(values[i]);
+    if has_x {
+        if has_spreads {
+            let spread = spreads[size.first_row + row];
+            value *= (f32(x[i]) - spread.x) * spread.y;
         }
     }
-    bands[id.y * size.width + column] = sum;
+    return value;
+}
+
+@compute @workgroup_size(LANES, SHARES)
+fn sum_bands(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_id) local: vec3u) {
+    let column = size.first_column + group.x * LANES + local.x;
+    var sum = 0.0;
+    if column < size.width {
+        for (var iteration = 0u; iteration < RUN; iteration++) {
+            let row = group.y * BAND + iteration * SHARES + local.y;
+            sum += select(0.0, term(min(row, size.rows - 1u), column), row < size.rows);
+        }
+    }
+    shares[local.y][local.x] = sum;
+    workgroupBarrier();
+    if local.y > 0u || column >= size.width { return; }
+    for (var share = 1u; share < SHARES; share++) { sum += shares[share][local.x]; }
+    bands[group.y * size.width + column] = sum;
 }
 
 // Here the rows are the bands.
@@ -55,8 +67,11 @@ fn finish(@builtin(global_invocation_id) id: vec3u) {
     let column = size.first_column + id.x;
     if column >= size.width { return; }
     var sum = 0.0;
-    for (var row = 0u; row < size.rows; row++) {
-        sum += band_sums[row * size.width + column];
+    for (var first = 0u; first < size.rows; first += RUN) {
+        for (var iteration = 0u; iteration < RUN; iteration++) {
+            let row = first + iteration;
+            sum += select(0.0, band_sums[min(row, size.rows - 1u) * size.width + column], row < size.rows);
+        }
     }
     if accumulates { sum += f32(sums[size.start + column]); }
     sums[size.start + column] = to_element(sum);

@@ -29,8 +29,8 @@ impl Cores {
             is_f16::<T>()
                 && encoder.subgroup_sizes() == (subgroup..=subgroup)
                 && encoder.limits().max_compute_workgroup_storage_size >= workgroup_bytes
-                && encoder.limits().max_compute_invocations_per_workgroup >= 16 * subgroup
-                && encoder.limits().max_compute_workgroup_size_x >= 16 * subgroup
+                && encoder.limits().max_compute_invocations_per_workgroup >= 8 * subgroup
+                && encoder.limits().max_compute_workgroup_size_x >= 8 * subgroup
                 && encoder.cooperative_matrices().iter().any(|offered| {
                     [offered.m_size, offered.n_size, offered.k_size] == [side; 3]
                         && [offered.ab_type, offered.cr_type] == [F16, F32]

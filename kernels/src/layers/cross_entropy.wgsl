@@ -24,11 +24,30 @@ fn log_of(sum: f32) -> f32 {
     return select(log(sum), bitcast<f32>(bitcast<u32>(sum) | QUIET_NAN), is_nan(sum) || sum == 0.0);
 }
 
+// A row is long, so an invocation has this many loads in flight.
+const RUN = 16u;
+
+// Past the row's end they are LEAST.
+fn load_run(worker: Worker, offset: u32) -> array<f32, RUN> {
+    var run: array<f32, RUN>;
+    // A load in a branch of its own would wait for the last.
+    if worker.column + offset + (RUN - 1u) * LANES < width {
+        for (var i = 0u; i < RUN; i++) { run[i] = f32(logits[worker.start + worker.column + offset + i * LANES]); }
+        return run;
+    }
+    for (var i = 0u; i < RUN; i++) {
+        let column = worker.column + offset + i * LANES;
+        run[i] = LEAST;
+        if column < width { run[i] = f32(logits[worker.start + column]); }
+    }
+    return run;
+}
+
 fn store_loss(worker: Worker) -> Softmax {
     var largest = LEAST;
-    for (var offset = 0u; offset < SPAN; offset += LANES) {
-        let column = worker.column + offset;
-        if column < width { largest = larger_logit(largest, f32(logits[worker.start + column])); }
+    for (var offset = 0u; offset < SPAN; offset += RUN * LANES) {
+        let run = load_run(worker, offset);
+        for (var i = 0u; i < RUN; i++) { largest = larger_logit(largest, run[i]); }
     }
     largest = across_row(worker, 0u, vec2(largest), true).x;
     if !is_known(0u) { return Softmax(); }
@@ -39,15 +58,17 @@ fn store_loss(worker: Worker) -> Softmax {
     var large = 0.0;
     var small = 0.0;
     var wanted_logit = 0.0;
-    for (var offset = 0u; offset < SPAN; offset += LANES) {
-        let column = worker.column + offset;
-        if column < width {
-            let logit = f32(logits[worker.start + column]);
-            let term = term_of(logit, largest);
-            let is_small = bitcast<u32>(term) < bitcast<u32>(1e-4f);
-            large += select(term, 0.0, is_small);
-            small += select(0.0, term, is_small);
-            wanted_logit = select(wanted_logit, logit - largest, column == wanted);
+    for (var offset = 0u; offset < SPAN; offset += RUN * LANES) {
+        let run = load_run(worker, offset);
+        for (var i = 0u; i < RUN; i++) {
+            let column = worker.column + offset + i * LANES;
+            if column < width {
+                let term = term_of(run[i], largest);
+                let is_small = bitcast<u32>(term) < bitcast<u32>(1e-4f);
+                large += select(term, 0.0, is_small);
+                small += select(0.0, term, is_small);
+                wanted_logit = select(wanted_logit, run[i] - largest, column == wanted);
+            }
         }
     }
     // No sum reaches this `min`, but it keeps a compiler from making one sum of the two.
@@ -72,13 +93,14 @@ fn backward(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index
     if !is_last_run() { return; }
     let wanted = targets[piece.first_row + worker.row];
     let scale = select(factor, factor * loss_scale, has_loss_scale);
-    for (var offset = 0u; offset < SPAN; offset += LANES) {
-        let column = worker.column + offset;
-        let i = worker.start + column;
-        if column < width {
-            let probability = term_of(f32(logits[i]), softmax.largest) / softmax.sum;
-            let excess = probability - f32(column == wanted);
-            logits[i] = to_element(select(0.0, scale * excess, wanted < width));
+    for (var offset = 0u; offset < SPAN; offset += RUN * LANES) {
+        let run = load_run(worker, offset);
+        for (var i = 0u; i < RUN; i++) {
+            let column = worker.column + offset + i * LANES;
+            if column < width {
+                let excess = term_of(run[i], softmax.largest) / softmax.sum - f32(column == wanted);
+                logits[worker.start + column] = to_element(select(0.0, scale * excess, wanted < width));
+            }
         }
     }
 }

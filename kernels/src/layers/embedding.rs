@@ -189,7 +189,7 @@ pub fn embedding_backward<T: WgslFloat>(
 }
 
 fn link(encoder: &mut Encoder, part: Part, ids: Read<'_, [u32]>) -> Result<Buffer<[u32]>> {
-    let mut links = encoder.scratch(part.positions as usize + part.rows as usize)?;
+    let mut links = encoder.uncleared_scratch(part.positions as usize + part.rows as usize)?;
     let grid = Grid::threads(links.len());
     encoder.run(LinkPositions { part, ids, new_links: links.write() }, grid)?;
     Ok(links)

@@ -167,7 +167,7 @@ pub fn normalise_backward<T: WgslFloat>(
         layer.check(name, gradient.as_ref().map_or(rows.width, Write::len), &[rows.width])?;
     }
     encoder.all_or_nothing(|encoder| {
-        let mut spreads = encoder.scratch(rows.count())?;
+        let mut spreads = encoder.uncleared_scratch(rows.count())?;
         by_row::<T>(encoder, &rows, 3, |encoder, run| {
             let Run { width, segments, piece, reductions, matrix, column, grid } = run;
             let kernel = NormaliseBackward {

@@ -9,7 +9,7 @@ use crate::error::{Error, Limit, Result, check_length};
 use crate::tiling::most_workgroups;
 
 /// A view can start at any multiple of this many elements, of two bytes or more, on every device.
-const VIEW_STEP: usize = 128;
+pub(super) const VIEW_STEP: usize = 128;
 
 /// The function whose call is being checked.
 #[derive(Clone, Copy)]

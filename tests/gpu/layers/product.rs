@@ -12,44 +12,70 @@ use super::*;
 for_both_types! {
     each_tiling_is_right_with_either_operand_transposed: tilings,
     a_product_past_the_limits_is_cut_into_pieces: pieces,
+    a_product_of_few_tiles_and_long_sums_is_split_into_parts: parts,
 }
 
 fn tilings<T: Element>() -> Test {
     Ok(block_on(checks::layers::product::tilings::<T>(&own_gpu()))?)
 }
 
-fn pieces<T: Element>() -> Test {
-    let limits = wgpu::Limits {
+fn with_small_limits(limits: wgpu::Limits) -> wgpu::Limits {
+    wgpu::Limits {
         max_storage_buffer_binding_size: 4 << 10,
         max_compute_workgroups_per_dimension: 3,
-        ..Default::default()
-    };
-    let gpu = &builder().limits(limits).blocking()?;
-    for (batch, rows, inner, columns, transposed) in
-        [(5, 3, 1, 3, ""), (2, 37, 61, 43, "a"), (1, 2, 3, 2501, "b"), (1, 1, 8300, 2, "b")]
-    {
-        let shape = Shape { batch, rows, inner, columns, transposed };
-        let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
-        let sums = shape.reference(&inputs);
-        let before = numbers(3, sums.len());
-        let residual = numbers(4, sums.len());
-        let expected =
-            (0..sums.len()).map(|index| (sums[index] + before[index]).max(0.0) + residual[index]);
+        ..limits
+    }
+}
 
-        let [a, b, bias] = inputs.map(|input| upload::<T>(gpu, &input));
-        let residual_buffer = upload(gpu, &residual);
-        let mut c = upload(gpu, &before);
-        let fused = shape.product().bias(bias.read()).accumulate().activation(Activation::Relu);
-        let mut encoder = gpu.encoder();
-        matmul(
-            &mut encoder,
-            fused.residual(residual_buffer.read()),
-            a.read(),
-            b.read(),
-            c.write(),
-        )?;
-        encoder.submit()?;
-        assert_close("c", &download(gpu, &c), &Vec::from_iter(expected), 4.0 * T::TOLERANCE);
+/// Checks a product that has all that can be fused, and counts its dispatches.
+fn check_fused<T: Element>(
+    gpu: &Context,
+    (batch, rows, inner, columns, transposed): (usize, usize, usize, usize, &'static str),
+    tiling: Option<Tiling>,
+) -> Result<u64, Error> {
+    let shape = Shape { batch, rows, inner, columns, transposed };
+    let inputs = [0, 1, 2].map(|tensor| numbers(tensor, shape.lens()[tensor]));
+    let sums = shape.reference(&inputs);
+    let before = numbers(3, sums.len());
+    let residual = numbers(4, sums.len());
+    let expected =
+        (0..sums.len()).map(|index| (sums[index] + before[index]).max(0.0) + residual[index]);
+
+    let [a, b, bias] = inputs.map(|input| upload::<T>(gpu, &input));
+    let residual_buffer = upload(gpu, &residual);
+    let mut c = upload(gpu, &before);
+    let fused = shape.product().bias(bias.read()).accumulate().activation(Activation::Relu);
+    let fused = fused.residual(residual_buffer.read());
+    let fused = tiling.map_or(fused, |tiling| fused.tiling(tiling));
+    let dispatches = gpu.stats().dispatches;
+    let mut encoder = gpu.encoder();
+    matmul(&mut encoder, fused, a.read(), b.read(), c.write())?;
+    encoder.submit()?;
+    let what = format!("{shape:?}");
+    assert_close(&what, &download(gpu, &c), &Vec::from_iter(expected), 4.0 * T::TOLERANCE);
+    Ok(gpu.stats().dispatches - dispatches)
+}
+
+fn pieces<T: Element>() -> Test {
+    let gpu = &builder().limits(with_small_limits(Default::default())).blocking()?;
+    for shape in [
+        (5, 3, 1, 3, ""),
+        (2, 37, 61, 43, "a"),
+        (1, 2, 3, 2501, "b"),
+        (1, 1, 8300, 2, "b"),
+        (1, 2, 3, 2500, ""),
+        (1, 2100, 2, 1, "a"),
+    ] {
+        assert!(check_fused::<T>(gpu, shape, None)? > 1, "{shape:?} was not cut");
+    }
+    Ok(())
+}
+
+fn parts<T: Element>() -> Test {
+    let gpu = &own_gpu();
+    // The last part is shorter, and only the first shape has rows of whole quads.
+    for shape in [(1, 5, 1030, 8, "a"), (1, 5, 1030, 7, "b")] {
+        assert_eq!(check_fused::<T>(gpu, shape, Some(Tiling::Small))?, 2, "{shape:?}");
     }
     Ok(())
 }
@@ -95,22 +121,31 @@ fn a_product_of_the_wrong_shape_is_refused_and_an_empty_one_does_nothing() -> Te
 }
 
 #[test]
-fn a_gradient_with_a_long_sum_is_right_however_it_is_split() -> Test {
-    let shape = Shape { batch: 1, rows: 5, inner: 1030, columns: 7, transposed: "a" };
-    let inputs = [numbers(0, 5 * 1030), numbers(1, 1030 * 7), vec![0.0; 7]];
-    let [a, b, _] = inputs.each_ref().map(|input| upload::<f32>(gpu(), input));
-    let mut c = upload(gpu(), &numbers(2, 35));
-    let mut encoder = gpu().encoder();
-    matmul(&mut encoder, shape.product(), a.read(), b.read(), c.write())?;
-    encoder.submit()?;
-    assert_close("c", &download(gpu(), &c), &shape.reference(&inputs), f32::TOLERANCE);
-    Ok(())
-}
-
-#[test]
 #[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
 fn tensor_cores_are_right_with_either_operand_transposed() -> Test {
     // SAFETY: only kernels that are proved run here, in a process of tests.
     let gpu = &unsafe { builder().cooperative_matrices() }.blocking()?;
     Ok(block_on(checks::layers::product::tensor_cores(gpu))?)
+}
+
+#[test]
+#[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
+fn tensor_cores_take_a_product_in_parts_and_in_pieces() -> Test {
+    // SAFETY: as above.
+    let on_cores = || unsafe { builder().cooperative_matrices() };
+    let gpu = &on_cores().blocking()?;
+    let tiling = Some(Tiling::TensorCores);
+    for shape in [(1, 8, 1032, 12, "a"), (1, 5, 1032, 7, "b")] {
+        assert_eq!(check_fused::<f16>(gpu, shape, tiling)?, 2, "{shape:?}");
+    }
+
+    let gpu = &on_cores().limits(with_small_limits(gpu.device().limits())).blocking()?;
+    for shape in [(2, 37, 61, 255, "a"), (1, 9, 2100, 3, "b"), (1, 256, 11, 256, "a")] {
+        check_fused::<f16>(gpu, shape, tiling)?;
+    }
+    // Its pieces would have one step each, and so start in the middle of a quad of `a`.
+    let wide = (1, 5, 8, 1200, "");
+    check_fused::<f16>(gpu, wide, None)?;
+    assert_refused!(check_fused::<f16>(gpu, wide, tiling), Error::BadLayer { .. }, "eight rows");
+    Ok(())
 }

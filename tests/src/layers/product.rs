@@ -47,33 +47,27 @@ impl Shape {
 }
 
 pub async fn tilings<T: Element>(gpu: &Context) -> Result<()> {
-    for tiling in [Tiling::Large, Tiling::Medium, Tiling::Small, Tiling::Row, Tiling::Direct] {
-        // The gradients of these two take the other two ways to transpose.
-        for transposed in ["", "ab"] {
-            let shape = Shape { batch: 2, rows: 131, inner: 19, columns: 67, transposed };
-            let case = format!("product_{transposed}");
-            check::<T, 3>(
-                gpu,
-                &case,
-                shape.lens(),
-                |inputs| shape.reference(inputs),
-                |encoder, tokens| {
-                    let Tokens { inputs: [a, b, bias], y, dy, gradients } = tokens;
-                    let product = shape.product().bias(bias).tiling(tiling);
-                    matmul(encoder, product, a, b, y)?;
-                    let [da, db, d_bias] = gradients.map(Some);
-                    matmul_backward(
-                        encoder,
-                        product,
-                        a,
-                        b,
-                        dy,
-                        MatmulGradients::new().a(da).b(db).bias(d_bias),
-                    )
-                },
-            )
-            .await?;
-        }
+    for tiling in [Tiling::Medium, Tiling::Small, Tiling::Row, Tiling::Direct] {
+        with_gradients::<T>(gpu, tiling).await?;
+    }
+    Ok(())
+}
+
+async fn with_gradients<T: Element>(gpu: &Context, tiling: Tiling) -> Result<()> {
+    // The gradients of these two take the other two ways to transpose.
+    for transposed in ["", "ab"] {
+        let shape = Shape { batch: 2, rows: 131, inner: 19, columns: 67, transposed };
+        let case = format!("product_{transposed}");
+        let reference = |inputs: &_| shape.reference(inputs);
+        check::<T, 3>(gpu, &case, shape.lens(), reference, |encoder, tokens| {
+            let Tokens { inputs: [a, b, bias], y, dy, gradients } = tokens;
+            let product = shape.product().bias(bias).tiling(tiling);
+            matmul(encoder, product, a, b, y)?;
+            let [da, db, d_bias] = gradients.map(Some);
+            let wanted = MatmulGradients::new().a(da).b(db).bias(d_bias);
+            matmul_backward(encoder, product, a, b, dy, wanted)
+        })
+        .await?;
     }
     Ok(())
 }
@@ -82,7 +76,8 @@ pub async fn tilings<T: Element>(gpu: &Context) -> Result<()> {
 pub async fn tensor_cores(gpu: &Context) -> Result<()> {
     let small = Shape { batch: 2, rows: 132, inner: 44, columns: 140, transposed: "" };
     let odd = Shape { rows: 131, inner: 45, columns: 138, ..small };
-    let in_large_tiles = Shape { batch: 45, rows: 260, inner: 20, columns: 68, ..small };
+    let in_large_tiles = Shape { batch: 66, rows: 124, inner: 20, columns: 252, ..small };
+    let in_two_bands = Shape { batch: 1, rows: 1100, inner: 4, columns: 68, ..small };
     let cases = [
         (small, ""),
         (small, "ab"),
@@ -90,6 +85,7 @@ pub async fn tensor_cores(gpu: &Context) -> Result<()> {
         (odd, "b"),
         (in_large_tiles, ""),
         (in_large_tiles, "ab"),
+        (in_two_bands, ""),
     ];
     for (sizes, transposed) in cases {
         let shape = Shape { transposed, ..sizes };
@@ -107,5 +103,5 @@ pub async fn tensor_cores(gpu: &Context) -> Result<()> {
             f16::TOLERANCE,
         );
     }
-    Ok(())
+    with_gradients::<f16>(gpu, Tiling::TensorCores).await
 }

@@ -13,7 +13,7 @@ struct Starts {
 }
 
 #[derive(Kernel)]
-#[kernel(proved, types(T = [f32, f16]), constants(LANES))]
+#[kernel(proved, types(T = [f32, f16]), constants(ROWS))]
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/attention/summaries.wgsl"])]
 struct SummariseQueries<'p, T> {
     head_width: u32,
@@ -31,8 +31,9 @@ pub(super) fn summarise<T: WgslFloat>(
     [y, dy]: [Read<'_, [T]>; 2],
     log_sums: Read<'_, [f32]>,
 ) -> Result<Buffer<[Vec2]>> {
-    let mut summaries = encoder.scratch(heads.count())?;
-    let by_grid = most_workgroups(encoder) * SummariseQueries::<T>::LANES as usize;
+    let mut summaries = encoder.uncleared_scratch(heads.count())?;
+    let a_workgroup = SummariseQueries::<T>::ROWS as usize;
+    let by_grid = most_workgroups(encoder) * a_workgroup;
     for piece in heads.cut(heads.most_a_binding::<T>(encoder)?.min(by_grid)) {
         let kernel = SummariseQueries {
             head_width: piece.width as u32,
@@ -42,7 +43,7 @@ pub(super) fn summarise<T: WgslFloat>(
             log_sums: piece.column().of(log_sums)?,
             summaries: summaries.write().slice(piece.column().elements)?,
         };
-        encoder.run(kernel, Grid::threads(piece.count()))?;
+        encoder.run(kernel, Grid::workgroups(piece.count().div_ceil(a_workgroup)))?;
     }
     Ok(summaries)
 }

@@ -2,7 +2,8 @@
 
 use wgpu_barrier::{Encoder, Read, WgslFloat, Write};
 
-use super::forward::matmul;
+use super::forward::multiply;
+use super::operand::Operand;
 use super::product::Matmul;
 use crate::error::Result;
 use crate::layers::Activation;
@@ -47,31 +48,18 @@ impl<T> Default for MatmulGradients<'_, T> {
     }
 }
 
-/// A factor of a product, and whether it is stored transposed.
-#[derive(Clone, Copy)]
-struct Factor<'p, T> {
-    values: Read<'p, [T]>,
-    is_transposed: bool,
-}
-
-impl<T> Factor<'_, T> {
-    fn transposed(self) -> Self {
-        Self { is_transposed: !self.is_transposed, ..self }
-    }
-}
-
-/// The gradients of [`matmul`], from its output's gradient `dc`. That of a residual is `dc` itself.
+/// The gradients of [`matmul`](super::matmul), from its output's gradient `dc`. That of a residual is `dc` itself.
 ///
 /// # Errors
 ///
-/// As [`matmul`]. Also if the product has an activation, whose gradient needs the value before it:
+/// As that. Also if the product has an activation, whose gradient needs the value before it:
 /// to train, use [`activate`](crate::layers::activate) after a product that has none.
-pub fn matmul_backward<T: WgslFloat>(
+pub fn matmul_backward<'p, T: WgslFloat>(
     encoder: &mut Encoder,
     product: Matmul<'_, T>,
-    a: Read<'_, [T]>,
-    b: Read<'_, [T]>,
-    dc: Read<'_, [T]>,
+    a: Read<'p, [T]>,
+    b: Read<'p, [T]>,
+    dc: Read<'p, [T]>,
     gradients: MatmulGradients<'_, T>,
 ) -> Result<()> {
     let layer = Layer("matmul_backward");
@@ -90,44 +78,44 @@ pub fn matmul_backward<T: WgslFloat>(
     layer.check("gradients.b", len(&gradients.b, b.len()), &[batch, inner, columns])?;
     layer.check("gradients.bias", len(&gradients.bias, columns), &[columns])?;
 
-    let a = Factor { values: a, is_transposed: product.a_is_transposed };
-    let b = Factor { values: b, is_transposed: product.b_is_transposed };
-    let dc = Factor { values: dc, is_transposed: false };
-    let multiply = |encoder: &mut Encoder,
-                    [left, right]: [Factor<'_, T>; 2],
+    let gradient = |encoder: &mut Encoder,
+                    operands: [&mut Operand<'p, T>; 2],
+                    [a_is_transposed, b_is_transposed]: [bool; 2],
                     [rows, inner, columns]: [usize; 3],
                     to| {
         if inner == 0 {
             return Ok(encoder.clear(to)?);
         }
-        let gradient = Matmul {
-            a_is_transposed: left.is_transposed,
-            b_is_transposed: right.is_transposed,
-            tiling: product.tiling,
-            ..Matmul::new(rows, inner, columns).batch(batch).scale(product.scale)
-        };
-        matmul(encoder, gradient, left.values, right.values, to)
+        let plain = Matmul::new(rows, inner, columns).batch(batch).scale(product.scale);
+        let gradient = Matmul { a_is_transposed, b_is_transposed, tiling: product.tiling, ..plain };
+        multiply(encoder, layer, gradient, operands, to)
     };
+    let Matmul { a_is_transposed, b_is_transposed, .. } = product;
     encoder.all_or_nothing(|encoder| {
+        let [a, b, d] = &mut [a, b, dc].map(Operand::new);
         match gradients.a {
-            Some(da) if a.is_transposed => {
-                multiply(encoder, [b, dc.transposed()], [inner, columns, rows], da)?
+            Some(da) if a_is_transposed => {
+                gradient(encoder, [b, d], [b_is_transposed, true], [inner, columns, rows], da)?
             }
-            Some(da) => multiply(encoder, [dc, b.transposed()], [rows, columns, inner], da)?,
+            Some(da) => {
+                gradient(encoder, [d, b], [false, !b_is_transposed], [rows, columns, inner], da)?
+            }
             None => {}
         }
         match gradients.b {
-            Some(db) if b.is_transposed => {
-                multiply(encoder, [dc.transposed(), a], [columns, rows, inner], db)?
+            Some(db) if b_is_transposed => {
+                gradient(encoder, [d, a], [true, a_is_transposed], [columns, rows, inner], db)?
             }
-            Some(db) => multiply(encoder, [a.transposed(), dc], [inner, rows, columns], db)?,
+            Some(db) => {
+                gradient(encoder, [a, d], [!a_is_transposed, false], [inner, rows, columns], db)?
+            }
             None => {}
         }
         match gradients.bias {
             Some(d_bias) if columns > 0 => column_sums(
                 encoder,
                 &Rows { layer, range: 0..batch * rows, width: columns },
-                dc.values,
+                dc,
                 None,
                 d_bias,
             ),

@@ -1,28 +1,35 @@
-//! The arguments of one piece of a product, and the kernels that need no tensor cores.
+//! The kernels of the product, and their arguments for one piece of it.
 
-use wgpu_barrier::{Kernel, Read, WgslType, Write};
+use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslFloat, WgslType, Write, f16};
 
 use super::piece::{Axis, Piece, Storage};
 use super::product::Matmul;
 use crate::error::Result;
-use crate::layers::Activation;
+use crate::layers::cores::QUAD;
 use crate::layers::shape::Window;
+use crate::tiling::most_workgroups;
+
+/// In tiles. `tensor_cores.wgsl` says what a band is for.
+const TALLEST_BAND: usize = 8;
 
 #[derive(WgslType)]
-pub(super) struct Place {
+struct Place {
     start: u32,
     stride: u32,
     batch_stride: u32,
 }
 
 #[derive(WgslType)]
-pub(super) struct Product {
+struct Product {
     rows: u32,
     inner: u32,
     columns: u32,
+    quads: u32,
     scale: f32,
     bias_start: u32,
-    goes_on: u32,
+    all_steps: u32,
+    part_steps: u32,
+    earlier_sums: u32,
     #[wgsl(align = 16)]
     a: Place,
     #[wgsl(align = 16)]
@@ -31,84 +38,213 @@ pub(super) struct Product {
     c: Place,
 }
 
-/// The ways to multiply that need no tensor cores.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Portable {
-    Large,
     Medium,
     Small,
     Row,
     Direct,
+    AddParts,
 }
 
 #[derive(Kernel)]
 #[kernel(proved, types(T = [f32, f16]), constants(TILE))]
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/activate.wgsl"])]
 #[kernel(wgsl = ["src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"])]
-pub(super) struct Multiply<'p, T> {
-    #[variant(Large, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 16, ACROSS = 2)]
-    #[variant(Medium, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 8, ACROSS = 2)]
-    #[variant(Small, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 8, ACROSS = 1)]
+struct Multiply<'p, T> {
+    #[variant(Medium, wgsl = "src/layers/matmul/tiled.wgsl")]
+    #[variant(Small, wgsl = "src/layers/matmul/tiled.wgsl", ACROSS = 1)]
     #[variant(Row, wgsl = "src/layers/matmul/row.wgsl")]
     #[variant(Direct, wgsl = "src/layers/matmul/direct.wgsl")]
-    pub(super) tiling: Portable,
-    pub(super) a_is_transposed: bool,
-    pub(super) b_is_transposed: bool,
-    pub(super) accumulates: bool,
-    pub(super) activation: u32,
-    pub(super) product: Product,
-    pub(super) a: Read<'p, [T]>,
-    pub(super) b: Read<'p, [T]>,
-    pub(super) bias: Option<Read<'p, [T]>>,
-    pub(super) residual: Option<Read<'p, [T]>>,
-    pub(super) c: Write<'p, [T]>,
-    pub(super) carried: Option<Write<'p, [f32]>>,
+    #[variant(AddParts, wgsl = "src/layers/matmul/parts.wgsl")]
+    tiling: Portable,
+    a_is_transposed: bool,
+    b_is_transposed: bool,
+    accumulates: bool,
+    activation: u32,
+    product: Product,
+    a: Read<'p, [T]>,
+    b: Read<'p, [T]>,
+    b_quads: Option<Read<'p, [Vec4<T>]>>,
+    bias: Option<Read<'p, [T]>>,
+    residual: Option<Read<'p, [T]>>,
+    c: Option<Write<'p, [T]>>,
+    c_quads: Option<Write<'p, [Vec4<T>]>>,
+    carried: Option<Write<'p, [Vec4]>>,
 }
 
-impl<'p, T: WgslType> Multiply<'p, T> {
-    /// Its tiling is yet to be set.
-    pub(super) fn new(
-        whole: &Matmul<'p, T>,
-        piece: &Piece,
-        [a, b]: [Read<'p, [T]>; 2],
-        c: Write<'p, [T]>,
-        carried: Option<Write<'p, [f32]>>,
-    ) -> Result<Self> {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum OnCores {
+    Large16,
+    Small16,
+    Large8,
+    Small8,
+    LargeApple,
+    SmallApple,
+}
+
+#[derive(Kernel)]
+#[kernel(proved, types(T = [f16]), constants(TILE), subgroup_sizes(32))]
+#[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/activate.wgsl"])]
+#[kernel(wgsl = ["src/layers/matmul/product.wgsl", "src/layers/matmul/tensor_cores.wgsl"])]
+struct MultiplyOnCores<'p, T> {
+    #[variant(Large16, wgsl = ["src/layers/cores/side_16.wgsl", "src/layers/cores/quads.wgsl"])]
+    #[variant(Small16, wgsl = ["src/layers/cores/side_16.wgsl", "src/layers/cores/quads.wgsl"], HEIGHT = 4, WIDTH = 1, DOWN = 1, DEPTH = 64)]
+    #[variant(Large8, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"], SUBGROUP = 8, subgroup_sizes(8))]
+    #[variant(Small8, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"], HEIGHT = 4, WIDTH = 1, DOWN = 1, SUBGROUP = 8, subgroup_sizes(8))]
+    #[variant(LargeApple, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"])]
+    #[variant(SmallApple, wgsl = ["src/layers/cores/side_8.wgsl", "src/layers/cores/scalars.wgsl"], HEIGHT = 4, WIDTH = 1, DOWN = 1)]
+    tiling: OnCores,
+    a_is_transposed: bool,
+    b_is_transposed: bool,
+    accumulates: bool,
+    activation: u32,
+    product: Product,
+    band: u32,
+    a: Read<'p, [Vec4<f16>]>,
+    b: Read<'p, [Vec4<f16>]>,
+    bias: Option<Read<'p, [T]>>,
+    residual: Option<Read<'p, [T]>>,
+    c: Option<Write<'p, [T]>>,
+    c_quads: Option<Write<'p, [Vec4<T>]>>,
+    carried: Option<Write<'p, [Vec4]>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Variant {
+    Portable(Portable),
+    OnCores(OnCores),
+}
+
+/// What one dispatch is to do with a piece.
+pub(super) struct Work<'p, T> {
+    pub(super) product: Matmul<'p, T>,
+    pub(super) piece: Piece,
+    pub(super) operands: [Read<'p, [T]>; 2],
+    /// Without it, the sums are left in `carried`.
+    pub(super) c: Option<Write<'p, [T]>>,
+    pub(super) carried: Option<Write<'p, [Vec4]>>,
+    /// How many sums for each element are in `carried` already.
+    pub(super) earlier_sums: usize,
+    /// With this, each part of so many steps gets workgroups and sums of its own.
+    pub(super) part_steps: Option<usize>,
+}
+
+impl Variant {
+    pub(super) fn tile(self) -> [u32; 2] {
+        match self {
+            Self::Portable(tiling) => Multiply::<f32>::tile(tiling),
+            Self::OnCores(tiling) => MultiplyOnCores::<f16>::tile(tiling),
+        }
+    }
+
+    /// What the stored rows of its operands must be a multiple of.
+    pub(super) fn row_multiple(self) -> usize {
+        match self {
+            Self::Portable(_) => 1,
+            Self::OnCores(_) => QUAD,
+        }
+    }
+
+    pub(super) fn run<T: WgslFloat>(self, encoder: &mut Encoder, work: Work<'_, T>) -> Result<()> {
+        let [across, down, batch] = work.piece.tiles(self.tile());
+        let steps = work.piece.range(Axis::Inner).len();
+        let matrices = work.part_steps.map_or(batch, |part_steps| steps.div_ceil(part_steps));
+        let call = work.arguments()?;
+        let tiling = match self {
+            Self::Portable(tiling) => {
+                let grid = Grid::workgroups([across, down, matrices]);
+                return Ok(encoder.run(Multiply { tiling, ..call }, grid)?);
+            }
+            Self::OnCores(tiling) => tiling,
+        };
+        let band =
+            down.div_ceil(down.div_ceil(TALLEST_BAND)).min(most_workgroups(encoder) / across);
+        let grid = Grid::workgroups([across * band, down.div_ceil(band), matrices]);
+        let kernel = MultiplyOnCores::<f16> {
+            tiling,
+            a_is_transposed: call.a_is_transposed,
+            b_is_transposed: call.b_is_transposed,
+            accumulates: call.accumulates,
+            activation: call.activation,
+            product: call.product,
+            band: band as u32,
+            a: call.a.cast()?,
+            b: call.b.cast()?,
+            bias: call.bias.map(Read::cast).transpose()?,
+            residual: call.residual.map(Read::cast).transpose()?,
+            c: call.c.map(Write::cast).transpose()?,
+            c_quads: call.c_quads.map(Write::cast).transpose()?,
+            carried: call.carried,
+        };
+        Ok(encoder.run(kernel, grid)?)
+    }
+}
+
+impl<'p, T: WgslFloat> Work<'p, T> {
+    pub(super) fn new(product: Matmul<'p, T>, piece: Piece, operands: [Read<'p, [T]>; 2]) -> Self {
+        Self { product, piece, operands, c: None, carried: None, earlier_sums: 0, part_steps: None }
+    }
+
+    fn uniform(&self) -> Product {
+        let Self { piece, part_steps, .. } = self;
         // A stride that 32 bits cannot hold is only ever multiplied by 0, since a window is smaller.
         let place = |operand: Storage| Place {
             start: piece.window(operand).start,
             stride: operand.stride as u32,
-            batch_stride: operand.batch_stride as u32,
+            batch_stride: part_steps
+                .map_or(operand.batch_stride, |steps| steps * operand.step_stride())
+                as u32,
         };
-        let elements = |operand| piece.window(operand).elements;
-        let steps = piece.range(Axis::Inner);
-        let bias_window = Window::around(piece.range(Axis::Columns));
-        // A sum that is cut leaves its earlier parts in `carried` or `c`, and the last one finishes it.
-        let is_last = steps.end == whole.inner;
-        let bias = whole.bias.filter(|_| is_last);
-        let residual = whole.residual.filter(|_| is_last);
-        Ok(Self {
-            tiling: Portable::Direct,
-            a_is_transposed: whole.a_is_transposed,
-            b_is_transposed: whole.b_is_transposed,
-            accumulates: whole.accumulates || (steps.start > 0 && carried.is_none()),
-            activation: if is_last { whole.activation } else { Activation::Identity }.number(),
-            product: Product {
-                rows: piece.range(Axis::Rows).len() as u32,
-                inner: steps.len() as u32,
-                columns: piece.range(Axis::Columns).len() as u32,
-                scale: whole.scale,
-                bias_start: bias_window.start,
-                goes_on: (!is_last).into(),
-                a: place(piece.a),
-                b: place(piece.b),
-                c: place(piece.c),
+        let unit = if piece.lies_in_quads(piece.c) { QUAD } else { 1 };
+        let steps = piece.range(Axis::Inner).len();
+        let columns = piece.range(Axis::Columns);
+        Product {
+            rows: piece.range(Axis::Rows).len() as u32,
+            inner: part_steps.unwrap_or(steps) as u32,
+            columns: columns.len() as u32,
+            quads: columns.len().div_ceil(QUAD) as u32,
+            scale: self.product.scale,
+            bias_start: Window::around(columns).start,
+            all_steps: steps as u32,
+            part_steps: part_steps.unwrap_or(0) as u32,
+            earlier_sums: self.earlier_sums as u32,
+            a: place(piece.a),
+            b: place(piece.b),
+            c: Place {
+                start: piece.window(piece.c).start / unit as u32,
+                stride: (piece.c.stride / unit) as u32,
+                batch_stride: 0,
             },
-            a: a.slice(elements(piece.a))?,
-            b: b.slice(elements(piece.b))?,
-            bias: bias.map(|bias| bias.slice(bias_window.elements)).transpose()?,
-            residual: residual.map(|residual| residual.slice(elements(piece.c))).transpose()?,
-            c: c.slice(elements(piece.c))?,
+        }
+    }
+
+    /// Its tiling is yet to be set.
+    fn arguments(self) -> Result<Multiply<'p, T>> {
+        let uniform = self.uniform();
+        let Self { product, piece, operands: [a, b], c, carried, .. } = self;
+        // What is fused waits for the dispatch that finishes the sums.
+        let fused = if c.is_some() { product } else { Matmul::new(0, 0, 0) };
+        let bias_window = Window::around(piece.range(Axis::Columns));
+        let c_window = piece.window(piece.c);
+        let b = piece.window(piece.b).of(b)?;
+        let b_is_quads = !product.b_is_transposed && piece.lies_in_quads(piece.b);
+        let c = c.map(|c| c.slice(c_window.elements.clone())).transpose()?;
+        let (c, c_quads) = if piece.lies_in_quads(piece.c) { (None, c) } else { (c, None) };
+        Ok(Multiply {
+            tiling: Portable::Direct,
+            a_is_transposed: product.a_is_transposed,
+            b_is_transposed: product.b_is_transposed,
+            accumulates: fused.accumulates,
+            activation: fused.activation.number(),
+            product: uniform,
+            a: piece.window(piece.a).of(a)?,
+            b,
+            b_quads: b_is_quads.then(|| b.cast()).transpose()?,
+            bias: fused.bias.map(|bias| bias_window.of(bias)).transpose()?,
+            residual: fused.residual.map(|residual| c_window.of(residual)).transpose()?,
+            c,
+            c_quads: c_quads.map(Write::cast).transpose()?,
             carried,
         })
     }

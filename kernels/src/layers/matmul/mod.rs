@@ -7,11 +7,9 @@ mod piece;
 
 mod kernels;
 
-mod tensor_cores;
+mod method;
 
-mod tiling;
-
-mod split;
+mod operand;
 
 mod forward;
 

@@ -1,11 +1,13 @@
-//! Cuts a product into pieces that each fit one dispatch.
+//! Cuts a product into pieces that each fit one dispatch: first into *blocks* of its result, and
+//! then each block's sums into *stretches* of their steps.
 
 use std::ops::Range;
 
 use wgpu_barrier::Encoder;
 
 use super::product::Matmul;
-use crate::layers::shape::{Window, most_elements};
+use crate::layers::cores::QUAD;
+use crate::layers::shape::{VIEW_STEP, Window, most_elements};
 use crate::tiling::most_workgroups;
 
 /// A long running sum would drop small terms beside large ones, so each stretch of this many steps
@@ -14,6 +16,16 @@ const MOST_STEPS: usize = 8192;
 /// Lavapipe gives an invocation 65,535 iterations of all its loops. A step takes up to 91 of them where
 /// the short loops are not unrolled, as under the sanitizer.
 const MOST_STEPS_ON_CPU: usize = 512;
+/// The scratch memory for unfinished sums, in floats.
+const MOST_CARRIED: usize = 1 << 25;
+
+pub(super) fn most_steps(encoder: &Encoder) -> usize {
+    if encoder.is_on_cpu() { MOST_STEPS_ON_CPU } else { MOST_STEPS }
+}
+
+pub(super) fn most_carried_quads(encoder: &Encoder) -> usize {
+    most_elements::<f32>(encoder).min(MOST_CARRIED) / QUAD
+}
 
 /// A part of each of a product's four dimensions.
 #[derive(Clone)]
@@ -25,7 +37,7 @@ pub(super) struct Piece {
     pub(super) c: Storage,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Axis {
     Batch,
     Rows,
@@ -46,8 +58,16 @@ pub(super) struct Storage {
     multiple: usize,
 }
 
+impl Storage {
+    /// How far apart the elements of two neighbouring steps are.
+    pub(super) fn step_stride(&self) -> usize {
+        if self.outer == Axis::Inner { self.stride } else { 1 }
+    }
+}
+
 impl Piece {
-    pub(super) fn whole<T>(product: &Matmul<'_, T>) -> Self {
+    /// The stored rows of `a` and `b` are padded to a multiple of `row_multiple`.
+    pub(super) fn whole<T>(product: &Matmul<'_, T>, row_multiple: usize) -> Self {
         let sides = [product.batch, product.rows, product.columns, product.inner];
         let storage = |first: Axis, second: Axis, is_transposed: bool, multiple: usize| {
             let [outer, contiguous] = if is_transposed { [second, first] } else { [first, second] };
@@ -62,8 +82,8 @@ impl Piece {
         };
         Self {
             ranges: sides.map(|side| 0..side),
-            a: storage(Axis::Rows, Axis::Inner, product.a_is_transposed, product.row_multiple),
-            b: storage(Axis::Inner, Axis::Columns, product.b_is_transposed, product.row_multiple),
+            a: storage(Axis::Rows, Axis::Inner, product.a_is_transposed, row_multiple),
+            b: storage(Axis::Inner, Axis::Columns, product.b_is_transposed, row_multiple),
             c: storage(Axis::Rows, Axis::Columns, false, 1),
         }
     }
@@ -89,6 +109,12 @@ impl Piece {
         )
     }
 
+    /// Whether an operand's part of each of its stored rows is whole quads.
+    pub(super) fn lies_in_quads(&self, operand: Storage) -> bool {
+        let Range { start, end } = self.range(operand.contiguous);
+        [start, end, operand.stride].iter().all(|index| index.is_multiple_of(QUAD))
+    }
+
     /// How many tiles of these rows and columns it has across, down and in the batch.
     pub(super) fn tiles(&self, tile: [u32; 2]) -> [usize; 3] {
         let [rows, columns] = tile.map(|side| side as usize);
@@ -96,22 +122,24 @@ impl Piece {
         [len(Axis::Columns).div_ceil(columns), len(Axis::Rows).div_ceil(rows), len(Axis::Batch)]
     }
 
-    /// The pieces, with those of one sum in the order of their steps.
-    pub(super) fn cut<T>(
-        self,
-        encoder: &Encoder,
-        grid_of: impl Fn(&Self) -> [usize; 3],
-    ) -> Vec<Self> {
-        self.halve(&|piece| piece.axis_to_cut::<T>(encoder, grid_of(piece)))
+    /// The quads that its sums take, where each row starts a new one.
+    pub(super) fn quads(&self) -> usize {
+        self.tiles([1, QUAD as u32]).iter().product()
     }
 
-    /// Pieces with whole sums, of which one binding holds as many floats as `c` has elements there.
-    pub(super) fn cut_for_floats(self, encoder: &Encoder) -> Vec<Self> {
-        self.halve(&|piece| {
-            let is_large = piece.window(piece.c).elements.len() > most_elements::<f32>(encoder);
-            let axes = [Axis::Batch, Axis::Rows, Axis::Columns];
-            axes.into_iter().find(|&axis| is_large && piece.range(axis).len() > 1)
-        })
+    /// Whether one dispatch can bind it and has a grid for it, however long its sums are.
+    pub(super) fn fits<T>(&self, encoder: &Encoder, tile: [u32; 2]) -> bool {
+        [self.a, self.b, self.c].iter().all(|&operand| self.fits_binding::<T>(encoder, operand))
+            && self.tiles(tile).iter().all(|&count| count <= most_workgroups(encoder))
+    }
+
+    pub(super) fn blocks<T>(self, encoder: &Encoder, tile: [u32; 2]) -> Vec<Self> {
+        self.halve(&|piece| piece.side_to_cut::<T>(encoder, tile))
+    }
+
+    /// Those of a block, in the order of their steps.
+    pub(super) fn stretches<T>(self, encoder: &Encoder) -> Vec<Self> {
+        self.halve(&|piece| piece.has_too_many_steps::<T>(encoder).then_some(Axis::Inner))
     }
 
     fn halve(self, axis_to_cut: &dyn Fn(&Self) -> Option<Axis>) -> Vec<Self> {
@@ -126,22 +154,40 @@ impl Piece {
         [half(start..middle), half(middle..end)].concat()
     }
 
-    fn axis_to_cut<T>(&self, encoder: &Encoder, grid: [usize; 3]) -> Option<Axis> {
-        let mut candidates = Vec::new();
+    fn fits_binding<T>(&self, encoder: &Encoder, operand: Storage) -> bool {
+        self.window(operand).elements.len() <= most_elements::<T>(encoder)
+    }
+
+    fn has_too_many_steps<T>(&self, encoder: &Encoder) -> bool {
+        let steps = self.range(Axis::Inner).len();
+        let fits = |operand| self.fits_binding::<T>(encoder, operand);
+        steps > 1 && (steps > most_steps(encoder) || !fits(self.a) || !fits(self.b))
+    }
+
+    fn side_to_cut<T>(&self, encoder: &Encoder, tile: [u32; 2]) -> Option<Axis> {
+        let len = |axis| self.range(axis).len();
+        let carries_too_much =
+            self.has_too_many_steps::<T>(encoder) && self.quads() > most_carried_quads(encoder);
+        if self.fits::<T>(encoder, tile) && !carries_too_much {
+            return None;
+        }
+        // The shader takes the matrices of a batch to follow one another, so that goes first.
+        let mut candidates = vec![Axis::Batch];
         for operand in [self.a, self.b, self.c] {
-            if self.window(operand).elements.len() > most_elements::<T>(encoder) {
-                candidates.extend([operand.outer, operand.contiguous]);
+            if !self.fits_binding::<T>(encoder, operand) {
+                let row_is_too_long =
+                    len(operand.contiguous) + VIEW_STEP + QUAD > most_elements::<T>(encoder);
+                candidates.push(operand.outer);
+                candidates.extend(row_is_too_long.then_some(operand.contiguous));
             }
         }
         let most = most_workgroups(encoder);
-        let grid = [Axis::Columns, Axis::Rows, Axis::Batch].into_iter().zip(grid);
+        let grid = [Axis::Columns, Axis::Rows].into_iter().zip(self.tiles(tile));
         candidates.extend(grid.filter(|&(_, count)| count > most).map(|(axis, _)| axis));
-        let most_steps = if encoder.is_on_cpu() { MOST_STEPS_ON_CPU } else { MOST_STEPS };
-        candidates.extend((self.range(Axis::Inner).len() > most_steps).then_some(Axis::Inner));
-        // The shader takes the matrices of a batch to follow one another, so that goes first.
-        if !candidates.is_empty() {
-            candidates.insert(0, Axis::Batch);
+        if carries_too_much {
+            candidates
+                .extend([Axis::Rows, Axis::Columns].into_iter().max_by_key(|&axis| len(axis)));
         }
-        candidates.into_iter().find(|&axis| self.range(axis).len() > 1)
+        candidates.into_iter().find(|&axis| axis != Axis::Inner && len(axis) > 1)
     }
 }

@@ -10,8 +10,6 @@ use crate::layers::shape::Layer;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tiling {
-    /// Tiles of 128 × 128.
-    Large,
     /// Tiles of 64 × 128.
     Medium,
     /// Tiles of 64 × 64.
@@ -43,8 +41,6 @@ pub struct Matmul<'p, T> {
     pub(super) activation: Activation,
     pub(super) residual: Option<Read<'p, [T]>>,
     pub(super) tiling: Option<Tiling>,
-    /// The stored rows of `a` and `b` are padded with zeros to a multiple of this.
-    pub(super) row_multiple: usize,
 }
 
 impl<'p, T: WgslFloat> Matmul<'p, T> {
@@ -63,7 +59,6 @@ impl<'p, T: WgslFloat> Matmul<'p, T> {
             activation: Activation::Identity,
             residual: None,
             tiling: None,
-            row_multiple: 1,
         }
     }
 

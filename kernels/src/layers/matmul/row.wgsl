@@ -7,6 +7,7 @@ const RUN = 24u;
 const TILE = vec2(1u, COLUMNS);
 
 var<workgroup> shares: array<array<f32, SHARES + 1u>, COLUMNS>;
+var<workgroup> totals: array<f32, COLUMNS>;
 
 @compute @workgroup_size(COLUMNS * SHARES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -29,6 +30,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         for (var i = 0u; i < SHARES; i++) {
             total += shares[lane][i];
         }
-        store(group.z, group.y, group.x * COLUMNS + lane, total);
+        totals[lane] = total;
+    }
+    workgroupBarrier();
+    if lane < COLUMNS / 4u {
+        let quad = vec4(totals[4u * lane], totals[4u * lane + 1u], totals[4u * lane + 2u], totals[4u * lane + 3u]);
+        store(group.z, group.y, group.x * (COLUMNS / 4u) + lane, quad);
     }
 }

@@ -1,180 +1,220 @@
-// The `f16` product on cooperative matrices, with sums in `f32`. A workgroup stages some steps of
-// its tile's operands as they are stored, and each subgroup multiplies its part of each block.
+// The `f16` product on cooperative matrices, with sums in `f32`. A workgroup stages DEPTH steps of
+// its tile's operands at a time. The tile is DOWN x 4 blocks, of which each subgroup has one matrix.
 //
-// The operands are read four elements at a time, so Rust sees that their rows are whole quads.
+// The operands are read a quad at a time, so Rust sees that their rows are whole ones.
+//
+// Under Vulkan, an NVIDIA multiprocessor has 48 KiB of workgroup memory in all. So a tile that takes
+// more than half of that runs alone, and waits for its own loads.
 
-// A tile is DOWN x 2 blocks, and a block has a cooperative matrix from each of PARTS_A_SIDE^2
-// subgroups. Both numbers are 2 or 4.
-const PARTS_A_SIDE = 2u;
-const DOWN = 2u;
+// The subgroups stand in HEIGHT rows of WIDTH.
+const HEIGHT = 2u;
+const WIDTH = 2u;
+// Up to 4.
+const DOWN = 4u;
+// That of two or four matrices.
 const DEPTH = 32u;
-const PARTS = PARTS_A_SIDE * PARTS_A_SIDE;
-const LANES = PARTS * SUBGROUP;
-const BLOCK = SIDE * PARTS_A_SIDE;
-const TILE = BLOCK * vec2(DOWN, 2u);
-// Each staged line has two spare quads, which spread the lines over the banks.
-const SPARE = 2u;
-const DEPTH_PITCH = DEPTH / 4u + SPARE;
-const PITCH = TILE / 4u + SPARE;
+const SUBGROUPS = HEIGHT * WIDTH;
+const LANES = SUBGROUPS * SUBGROUP;
+const BLOCK = SIDE * vec2(HEIGHT, WIDTH);
+const TILE = BLOCK * vec2(DOWN, 4u);
+const QUADS = TILE / 4u;
 // The quads of each operand that an invocation stages in an iteration.
-const RUN = TILE * DEPTH / 4u / LANES;
+const RUN = QUADS * DEPTH / LANES;
+// The spare quads of each line spread the lines over the banks.
+const PITCH = QUADS + 2u;
+const FINISHED_PITCH = SIDE + 4u;
 
+// Workgroups start in the order of x, which goes down a band of so many tiles before it goes across. So
+// those that run together share both operands in the cache.
+@group(0) @binding(8) var<uniform> band: u32;
 @group(0) @binding(1) var<storage> a: array<vec4h>;
 @group(0) @binding(2) var<storage> b: array<vec4h>;
 
-var<workgroup> a_tile: array<Staged, STAGED_A_QUAD * max(TILE.x * DEPTH_PITCH, DEPTH * PITCH.x)>;
-var<workgroup> b_tile: array<Staged, STAGED_A_QUAD * max(TILE.y * DEPTH_PITCH, DEPTH * PITCH.y)>;
-var<workgroup> finished: array<array<f32, SIDE * SIDE>, PARTS>;
-
-// A quad of a tile: its first step, and its first row of a or column of b.
-struct Quad {
-    step: u32,
-    along: u32,
-}
-
-fn quad_at(number: u32, side: u32, steps_are_lines: bool) -> Quad {
-    if steps_are_lines { return Quad(number / (side / 4u), number % (side / 4u) * 4u); }
-    return Quad(number % (DEPTH / 4u) * 4u, number / (DEPTH / 4u));
-}
-
-fn index_of(place: Place, matrix: u32, step: u32, along: u32, steps_are_lines: bool) -> u32 {
-    let offset = select(along * place.stride + step, step * place.stride + along, steps_are_lines);
-    return (place.start + matrix * place.batch_stride + offset) / 4u;
-}
+// An operand is staged in DEPTH lines. If it is stored step by step, a line is a step. If not, each
+// square of DEPTH x DEPTH is transposed, so that a quad stays whole.
+var<workgroup> a_tile: array<Staged, STAGED_A_QUAD * DEPTH * PITCH.x>;
+var<workgroup> b_tile: array<Staged, STAGED_A_QUAD * DEPTH * PITCH.y>;
+var<workgroup> finished: array<array<f32, SIDE * FINISHED_PITCH>, SUBGROUPS>;
 
 var<private> a_next: array<vec4h, RUN.x>;
 var<private> b_next: array<vec4h, RUN.y>;
 
+// A place in a tile's operand: its step, and its row of a or column of b.
+struct Element {
+    step: u32,
+    along: u32,
+}
+
+// Where the staged quad with this number starts, in lines of so many.
+fn element_at(number: u32, quads: u32, is_by_step: bool) -> Element {
+    let line = number / quads;
+    let offset = number % quads * 4u;
+    if is_by_step { return Element(line, offset); }
+    return Element(offset % DEPTH, offset / DEPTH * DEPTH + line);
+}
+
+fn stored_at(place: Place, matrix: u32, first: Element, element: Element, is_by_step: bool) -> u32 {
+    let start = (place.start + matrix * place.batch_stride) / 4u;
+    let stride = place.stride / 4u;
+    if is_by_step { return start + (first.along + element.along) / 4u + element.step * stride + first.step * stride; }
+    return start + (first.along + element.along) * stride + element.step / 4u + first.step / 4u;
+}
+
 // A place past an edge gives some other quad, whose steps are zeroed or whose sums are not stored.
 fn fetch(tile: vec3u, lane: u32, k: u32) {
     for (var i = 0u; i < RUN.x; i++) {
-        let quad = quad_at(i * LANES + lane, TILE.x, a_is_transposed);
-        let index = index_of(product.a, tile.z, k + quad.step, tile.y * TILE.x + quad.along, a_is_transposed);
+        let element = element_at(i * LANES + lane, QUADS.x, a_is_transposed);
+        let index = stored_at(product.a, tile.z, Element(k, tile.y * TILE.x), element, a_is_transposed);
         a_next[i] = a[min(index, arrayLength(&a) - 1u)];
     }
     for (var i = 0u; i < RUN.y; i++) {
-        let quad = quad_at(i * LANES + lane, TILE.y, !b_is_transposed);
-        let index = index_of(product.b, tile.z, k + quad.step, tile.x * TILE.y + quad.along, !b_is_transposed);
+        let element = element_at(i * LANES + lane, QUADS.y, !b_is_transposed);
+        let index = stored_at(product.b, tile.z, Element(k, tile.x * TILE.y), element, !b_is_transposed);
         b_next[i] = b[min(index, arrayLength(&b) - 1u)];
     }
 }
 
-fn stage_a(quad: u32, values: vec4h) {
-    for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { a_tile[STAGED_A_QUAD * quad + piece] = piece_of(values, piece); }
+fn zero_from(lane: u32, steps: u32) {
+    for (var i = 0u; i < RUN.x; i++) {
+        if element_at(i * LANES + lane, QUADS.x, a_is_transposed).step >= steps { a_next[i] = vec4h(); }
+    }
+    for (var i = 0u; i < RUN.y; i++) {
+        if element_at(i * LANES + lane, QUADS.y, !b_is_transposed).step >= steps { b_next[i] = vec4h(); }
+    }
 }
 
-fn stage_b(quad: u32, values: vec4h) {
-    for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { b_tile[STAGED_A_QUAD * quad + piece] = piece_of(values, piece); }
-}
-
-fn stage(lane: u32, k: u32) {
+fn stage(lane: u32) {
     for (var i = 0u; i < RUN.x; i++) {
         let number = i * LANES + lane;
-        let values = select(vec4h(), a_next[i], k + quad_at(number, TILE.x, a_is_transposed).step < product.inner);
-        if a_is_transposed {
-            stage_a(number + number / (TILE.x / 4u) * SPARE, values);
-        } else {
-            stage_a(number + number / (DEPTH / 4u) * SPARE, values);
-        }
+        let quad = number / QUADS.x * PITCH.x + number % QUADS.x;
+        for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { a_tile[STAGED_A_QUAD * quad + piece] = piece_of(a_next[i], piece); }
     }
     for (var i = 0u; i < RUN.y; i++) {
         let number = i * LANES + lane;
-        let values = select(vec4h(), b_next[i], k + quad_at(number, TILE.y, !b_is_transposed).step < product.inner);
-        if b_is_transposed {
-            stage_b(number + number / (DEPTH / 4u) * SPARE, values);
-        } else {
-            stage_b(number + number / (TILE.y / 4u) * SPARE, values);
-        }
+        let quad = number / QUADS.y * PITCH.y + number % QUADS.y;
+        for (var piece = 0u; piece < STAGED_A_QUAD; piece++) { b_tile[STAGED_A_QUAD * quad + piece] = piece_of(b_next[i], piece); }
     }
+    workgroupBarrier();
+}
+
+// Where a matrix starts among the staged elements, in each of the two layouts.
+fn staged_by_step(step: u32, along: u32, pitch: u32) -> u32 {
+    return STAGED_A_QUAD * (step * pitch + along / 4u);
+}
+
+fn staged_in_squares(step: u32, along: u32, pitch: u32) -> u32 {
+    return STAGED_A_QUAD * (along % DEPTH * pitch + along / DEPTH * (DEPTH / 4u) + step / 4u);
 }
 
 fn staged_a(row: u32, step: u32) -> OfA {
-    if a_is_transposed { return coopLoad<OfA>(&a_tile[STAGED_A_QUAD * (step * PITCH.x + row / 4u)], STAGED_A_QUAD * PITCH.x); }
-    return coopLoadT<OfA>(&a_tile[STAGED_A_QUAD * (row * DEPTH_PITCH + step / 4u)], STAGED_A_QUAD * DEPTH_PITCH);
+    const STRIDE = STAGED_A_QUAD * PITCH.x;
+    if a_is_transposed { return coopLoad<OfA>(&a_tile[staged_by_step(step, row, PITCH.x)], STRIDE); }
+    return coopLoadT<OfA>(&a_tile[staged_in_squares(step, row, PITCH.x)], STRIDE);
 }
 
 fn staged_b(step: u32, column: u32) -> OfB {
-    if b_is_transposed { return coopLoad<OfB>(&b_tile[STAGED_A_QUAD * (column * DEPTH_PITCH + step / 4u)], STAGED_A_QUAD * DEPTH_PITCH); }
-    return coopLoadT<OfB>(&b_tile[STAGED_A_QUAD * (step * PITCH.y + column / 4u)], STAGED_A_QUAD * PITCH.y);
+    const STRIDE = STAGED_A_QUAD * PITCH.y;
+    if b_is_transposed { return coopLoad<OfB>(&b_tile[staged_in_squares(step, column, PITCH.y)], STRIDE); }
+    return coopLoadT<OfB>(&b_tile[staged_by_step(step, column, PITCH.y)], STRIDE);
 }
 
 // NVIDIA's driver does not unroll a loop over cooperative matrices, and keeps those that a variable
 // indexes in memory, at a fifth of the speed. So the blocks are written out. Rows past DOWN are unused.
-alias RowOfB = array<OfB, 2>;
-alias RowOfSums = array<Sums, 2>;
+alias RowOfB = array<OfB, 4>;
+alias RowOfSums = array<Sums, 4>;
 alias TileOfSums = array<RowOfSums, 4>;
 
-fn multiply_add(of_a: OfA, of_b: RowOfB, sums: RowOfSums) -> RowOfSums {
-    return RowOfSums(coopMultiplyAdd(of_a, of_b[0], sums[0]), coopMultiplyAdd(of_a, of_b[1], sums[1]));
+fn add_to_row(sums: RowOfSums, of_a: OfA, of_b: RowOfB) -> RowOfSums {
+    return RowOfSums(
+        coopMultiplyAdd(of_a, of_b[0], sums[0]),
+        coopMultiplyAdd(of_a, of_b[1], sums[1]),
+        coopMultiplyAdd(of_a, of_b[2], sums[2]),
+        coopMultiplyAdd(of_a, of_b[3], sums[3]),
+    );
 }
 
-fn add_steps(sums: TileOfSums, step: u32, row: u32, column: u32) -> TileOfSums {
-    let of_b = RowOfB(staged_b(step, column), staged_b(step, column + BLOCK));
-    let first = multiply_add(staged_a(row, step), of_b, sums[0]);
-    let second = multiply_add(staged_a(row + BLOCK, step), of_b, sums[1]);
-    if DOWN == 2u { return TileOfSums(first, second, sums[2], sums[3]); }
-    let third = multiply_add(staged_a(row + 2u * BLOCK, step), of_b, sums[2]);
-    let fourth = multiply_add(staged_a(row + 3u * BLOCK, step), of_b, sums[3]);
-    return TileOfSums(first, second, third, fourth);
+// `own` is where the subgroup's matrix lies in a block.
+fn add_steps(before: TileOfSums, step: u32, own: vec2u) -> TileOfSums {
+    let of_b = RowOfB(
+        staged_b(step, own.y),
+        staged_b(step, own.y + BLOCK.y),
+        staged_b(step, own.y + 2u * BLOCK.y),
+        staged_b(step, own.y + 3u * BLOCK.y),
+    );
+    var sums = before;
+    sums[0] = add_to_row(sums[0], staged_a(own.x, step), of_b);
+    if DOWN > 1u { sums[1] = add_to_row(sums[1], staged_a(own.x + BLOCK.x, step), of_b); }
+    if DOWN > 2u { sums[2] = add_to_row(sums[2], staged_a(own.x + 2u * BLOCK.x, step), of_b); }
+    if DOWN > 3u { sums[3] = add_to_row(sums[3], staged_a(own.x + 3u * BLOCK.x, step), of_b); }
+    return sums;
 }
 
-fn row_at(sums: TileOfSums, down: u32) -> RowOfSums {
-    if down == 0u { return sums[0]; }
-    if down == 1u || DOWN == 2u { return sums[1]; }
-    if down == 2u { return sums[2]; }
+fn matrix_of(sums: RowOfSums, across: u32) -> Sums {
+    if across == 0u { return sums[0]; }
+    if across == 1u { return sums[1]; }
+    if across == 2u { return sums[2]; }
     return sums[3];
 }
 
-fn block_at(sums: TileOfSums, down: u32, across: u32) -> Sums {
-    let row = row_at(sums, down);
-    if across == 0u { return row[0]; }
-    return row[1];
+fn matrix_at(sums: TileOfSums, down: u32, across: u32) -> Sums {
+    if down == 0u || DOWN == 1u { return matrix_of(sums[0], across); }
+    if down == 1u || DOWN == 2u { return matrix_of(sums[1], across); }
+    if down == 2u || DOWN == 3u { return matrix_of(sums[2], across); }
+    return matrix_of(sums[3], across);
 }
 
-// The sums pass through workgroup memory, where each invocation can reach a column of its own.
-fn store_block(sums: Sums, matrix: u32, first: vec2u, part: u32, lane: u32) {
-    coopStoreT(sums, &finished[part][0], SIDE);
+// The sums pass through workgroup memory, where any invocation can reach a quad.
+fn store_block(sums: Sums, tile: vec3u, down: u32, across: u32, subgroup: u32, lane: u32) {
+    const A_ROW = BLOCK.y / 4u;
+    const RUNS = (BLOCK.x * A_ROW + LANES - 1u) / LANES;
+    coopStoreT(sums, &finished[subgroup][0], FINISHED_PITCH);
     workgroupBarrier();
-    let column = lane % BLOCK;
-    for (var row = lane / BLOCK; row < BLOCK; row += LANES / BLOCK) {
-        let sum = finished[row / SIDE * PARTS_A_SIDE + column / SIDE][row % SIDE * SIDE + column % SIDE];
-        store(matrix, first.x + row, first.y + column, sum);
+    for (var run = 0u; run < RUNS; run++) {
+        let row = run * (LANES / A_ROW) + lane / A_ROW;
+        let quad = lane % A_ROW;
+        if row < BLOCK.x {
+            let owner = row / SIDE * WIDTH + quad / (SIDE / 4u);
+            let i = row % SIDE * FINISHED_PITCH + quad % (SIDE / 4u) * 4u;
+            let values = vec4(finished[owner][i], finished[owner][i + 1u], finished[owner][i + 2u], finished[owner][i + 3u]);
+            store(tile.z, tile.y * TILE.x + down * BLOCK.x + row, tile.x * QUADS.y + across * A_ROW + quad, values);
+        }
     }
     workgroupBarrier();
 }
 
 @compute @workgroup_size(LANES)
 fn main(
-    @builtin(workgroup_id) tile: vec3u,
+    @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_index) lane: u32,
-    @builtin(subgroup_id) part: u32,
-    @builtin(num_subgroups) parts: u32,
+    @builtin(subgroup_id) subgroup: u32,
+    @builtin(num_subgroups) subgroups: u32,
 ) {
-    let first_row = part / PARTS_A_SIDE % PARTS_A_SIDE * SIDE;
-    let first_column = part % PARTS_A_SIDE * SIDE;
-
+    let tile = vec3(group.x / band, group.y * band + group.x % band, group.z);
+    if tile.y * TILE.x >= product.rows { return; }
+    let own = SIDE * vec2(subgroup / WIDTH % HEIGHT, subgroup % WIDTH);
     var sums: TileOfSums;
-    fetch(tile, lane, 0u);
-    for (var k = 0u; k < product.inner; k += DEPTH) {
-        stage(lane, k);
+
+    // The last steps go first, so that the loop need not look for their end.
+    let steps = steps_of(tile.z);
+    let last = (steps - 1u) / DEPTH * DEPTH;
+    fetch(tile, lane, last);
+    zero_from(lane, steps - last);
+    stage(lane);
+    for (var k = 0u; k < steps; k += DEPTH) {
+        // These loads are in flight while the staged steps are multiplied. NVIDIA's driver would put
+        // them off, if they were for the next iteration to stage.
+        fetch(tile, lane, k);
+        sums = add_steps(add_steps(sums, 0u, own), SIDE, own);
+        if DEPTH == 4u * SIDE { sums = add_steps(add_steps(sums, 2u * SIDE, own), 3u * SIDE, own); }
         workgroupBarrier();
-        // The next iteration's loads are in flight while this one multiplies.
-        fetch(tile, lane, k + DEPTH);
-        sums = add_steps(sums, 0u, first_row, first_column);
-        sums = add_steps(sums, SIDE, first_row, first_column);
-        if DEPTH == 4u * SIDE {
-            sums = add_steps(sums, 2u * SIDE, first_row, first_column);
-            sums = add_steps(sums, 3u * SIDE, first_row, first_column);
-        }
-        workgroupBarrier();
+        stage(lane);
     }
 
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
-    if parts > PARTS { return; }
+    if subgroups > SUBGROUPS { return; }
     for (var down = 0u; down < DOWN; down++) {
-        for (var across = 0u; across < 2u; across++) {
-            let first = tile.yx * TILE + vec2(down, across) * BLOCK;
-            store_block(block_at(sums, down, across), tile.z, first, part, lane);
+        for (var across = 0u; across < 4u; across++) {
+            store_block(matrix_at(sums, down, across), tile, down, across, subgroup, lane);
         }
     }
 }

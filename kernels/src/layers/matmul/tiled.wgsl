@@ -1,17 +1,14 @@
-// A workgroup makes one tile of c. It stages some steps of the inner dimension in workgroup memory
-// at a time, and each invocation keeps 2 x ACROSS blocks of 4 x 4 sums in registers.
-//
-// The invocations stand in HEIGHT rows of WIDTH.
+// A workgroup makes one tile of c. It stages DEPTH steps in workgroup memory at a time, and each
+// invocation keeps DOWN x ACROSS blocks of 4 x 4 sums in registers.
 
+// The invocations stand in HEIGHT rows of WIDTH.
 const HEIGHT = 8u;
-const ACROSS = 1u;
 const WIDTH = 16u;
 const DOWN = 2u;
+const ACROSS = 2u;
+// NVIDIA's driver would not unroll a longer loop over the steps, which costs a sixth of the speed.
 const DEPTH = 8u;
 const LANES = HEIGHT * WIDTH;
-
-// A *quad* is four rows of a, or columns of b, at one step. They lie a quarter of a tile apart, so
-// that neighbouring invocations load and store neighbouring elements.
 const QUADS = vec2(HEIGHT * DOWN, WIDTH * ACROSS);
 const TILE = 4u * QUADS;
 // The quads of each operand that an invocation stages in an iteration.
@@ -24,43 +21,51 @@ var<workgroup> b_tile: array<array<vec4f, QUADS.y + 1u>, DEPTH>;
 var<private> a_next: array<vec4f, RUN.x>;
 var<private> b_next: array<vec4f, RUN.y>;
 
+// A staged quad is four rows of a, or columns of b, at one step.
+struct Slot {
+    step: u32,
+    quad: u32,
+}
+
 // Neighbouring invocations read along whichever dimension is contiguous.
+fn slot_of(lane: u32, i: u32, quads: u32, is_by_step: bool) -> Slot {
+    if is_by_step { return Slot(lane / quads + i * (LANES / quads), lane % quads); }
+    return Slot(lane % DEPTH, lane / DEPTH + i * (LANES / DEPTH));
+}
+
 fn fetch(tile: vec3u, lane: u32, k: u32) {
     for (var i = 0u; i < RUN.x; i++) {
-        let number = i * LANES + lane;
-        let step = k + select(number % DEPTH, number / QUADS.x, a_is_transposed);
-        let row = tile.y * TILE.x + select(number / DEPTH, number % QUADS.x, a_is_transposed);
-        for (var part = 0u; part < 4u; part++) { a_next[i][part] = load_a(tile.z, row + part * QUADS.x, step); }
+        let slot = slot_of(lane, i, QUADS.x, a_is_transposed);
+        a_next[i] = load_a_quad(tile.z, tile.y * QUADS.x + slot.quad, k + slot.step);
     }
     for (var i = 0u; i < RUN.y; i++) {
-        let number = i * LANES + lane;
-        let step = k + select(number / QUADS.y, number % DEPTH, b_is_transposed);
-        let column = tile.x * TILE.y + select(number % QUADS.y, number / DEPTH, b_is_transposed);
-        for (var part = 0u; part < 4u; part++) { b_next[i][part] = load_b(tile.z, step, column + part * QUADS.y); }
+        let slot = slot_of(lane, i, QUADS.y, !b_is_transposed);
+        b_next[i] = load_b_quad(tile.z, k + slot.step, tile.x * QUADS.y + slot.quad);
     }
 }
 
-fn or_zeros(quad: vec4f, step: u32) -> vec4f {
-    return select(vec4f(), quad, step < product.inner);
-}
-
-fn stage(lane: u32, k: u32) {
+fn zero_from(lane: u32, steps: u32) {
     for (var i = 0u; i < RUN.x; i++) {
-        let number = i * LANES + lane;
-        if a_is_transposed {
-            a_tile[number / QUADS.x][number % QUADS.x] = or_zeros(a_next[i], k + number / QUADS.x);
-        } else {
-            a_tile[number % DEPTH][number / DEPTH] = or_zeros(a_next[i], k + number % DEPTH);
-        }
+        if slot_of(lane, i, QUADS.x, a_is_transposed).step >= steps { a_next[i] = vec4f(); }
     }
     for (var i = 0u; i < RUN.y; i++) {
-        let number = i * LANES + lane;
-        if b_is_transposed {
-            b_tile[number % DEPTH][number / DEPTH] = or_zeros(b_next[i], k + number % DEPTH);
-        } else {
-            b_tile[number / QUADS.y][number % QUADS.y] = or_zeros(b_next[i], k + number / QUADS.y);
-        }
+        if slot_of(lane, i, QUADS.y, !b_is_transposed).step >= steps { b_next[i] = vec4f(); }
     }
+}
+
+// The prover needs each layout to have a store of its own.
+fn stage(lane: u32) {
+    for (var i = 0u; i < RUN.x; i++) {
+        let by_step = slot_of(lane, i, QUADS.x, true);
+        let by_row = slot_of(lane, i, QUADS.x, false);
+        if a_is_transposed { a_tile[by_step.step][by_step.quad] = a_next[i]; } else { a_tile[by_row.step][by_row.quad] = a_next[i]; }
+    }
+    for (var i = 0u; i < RUN.y; i++) {
+        let by_step = slot_of(lane, i, QUADS.y, true);
+        let by_column = slot_of(lane, i, QUADS.y, false);
+        if b_is_transposed { b_tile[by_column.step][by_column.quad] = b_next[i]; } else { b_tile[by_step.step][by_step.quad] = b_next[i]; }
+    }
+    workgroupBarrier();
 }
 
 // Each four neighbours form a square, so that they share their loads of both operands.
@@ -73,28 +78,34 @@ fn main(
     let x = local.x + 2u * (local.z % (WIDTH / 2u));
     let y = local.y + 2u * (local.z / (WIDTH / 2u));
     var sums: array<array<vec4f, ACROSS>, 4u * DOWN>;
-    fetch(tile, lane, 0u);
-    for (var k = 0u; k < product.inner; k += DEPTH) {
-        stage(lane, k);
-        workgroupBarrier();
-        // The next iteration's loads are in flight while this one multiplies.
-        fetch(tile, lane, k + DEPTH);
+
+    // The last steps go first, so that the loop need not look for their end.
+    let steps = steps_of(tile.z);
+    let last = (steps - 1u) / DEPTH * DEPTH;
+    fetch(tile, lane, last);
+    zero_from(lane, steps - last);
+    stage(lane);
+    for (var k = 0u; k < steps; k += DEPTH) {
+        // These loads are in flight while the staged steps are multiplied.
+        fetch(tile, lane, k);
         for (var step = 0u; step < DEPTH; step++) {
             for (var i = 0u; i < DOWN; i++) {
                 let of_a = a_tile[step][y + HEIGHT * i];
                 for (var j = 0u; j < ACROSS; j++) {
                     let of_b = b_tile[step][x + WIDTH * j];
-                    for (var part = 0u; part < 4u; part++) { sums[part * DOWN + i][j] += of_a[part] * of_b; }
+                    for (var row = 0u; row < 4u; row++) { sums[4u * i + row][j] += of_a[row] * of_b; }
                 }
             }
         }
         workgroupBarrier();
+        stage(lane);
     }
 
-    for (var row = 0u; row < 4u * DOWN; row++) {
-        for (var column = 0u; column < 4u * ACROSS; column++) {
-            let sum = sums[row][column % ACROSS][column / ACROSS];
-            store(tile.z, tile.y * TILE.x + HEIGHT * row + y, tile.x * TILE.y + WIDTH * column + x, sum);
+    for (var i = 0u; i < DOWN; i++) {
+        for (var row = 0u; row < 4u; row++) {
+            for (var j = 0u; j < ACROSS; j++) {
+                store(tile.z, tile.y * TILE.x + 4u * (y + HEIGHT * i) + row, tile.x * QUADS.y + x + WIDTH * j, sums[4u * i + row][j]);
+            }
         }
     }
 }

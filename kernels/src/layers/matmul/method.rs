@@ -1,0 +1,148 @@
+//! The choice among the ways to make a product.
+//!
+//! A product with few tiles leaves most of a large GPU idle. Smaller tiles help, and so does
+//! splitting each sum into *parts*, which a second dispatch adds up. Each has its price, so the time
+//! of every way is estimated. wgpu does not say how large a GPU is, and the figures are an H200's.
+//! `benches/tilings.rs` measures them on another.
+
+use wgpu_barrier::{Encoder, WgslFloat};
+
+use super::kernels::{OnCores, Portable, Variant};
+use super::piece::{Piece, most_carried_quads, most_steps};
+use super::product::{Matmul, Tiling};
+use crate::error::Result;
+use crate::layers::cores::{Cores, QUAD};
+use crate::layers::shape::{Layer, is_f16, most_elements};
+use crate::tiling::most_workgroups;
+
+/// Up to this many rows, reading `b` once for each costs less than a tile's unused sums.
+const FEW_ROWS: usize = 4;
+/// A shorter part would spend too much of its time on storing its sums.
+const LEAST_PART_STEPS: usize = 256;
+const MOST_PARTS: usize = 32;
+/// A part is a whole number of any kernel's iterations.
+const PART_MULTIPLE: usize = 64;
+
+const MULTIPROCESSORS: usize = 132;
+/// The share of a tile's time that is spent waiting, unless its multiprocessor has others to run.
+const WAITING: f64 = 0.3;
+/// In µs: the dispatch that adds up the parts, and the way of one sum through memory.
+const ADDING_TIME: f64 = 5.0;
+const SUM_TIME: f64 = 2.3e-6;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Method {
+    pub(super) variant: Variant,
+    /// The steps of a part, if the sums are split. The whole product then fits one dispatch.
+    pub(super) part_steps: Option<usize>,
+}
+
+/// A kernel that works in tiles.
+struct Candidate {
+    variant: Variant,
+    /// On a full GPU.
+    teraflops: f64,
+    /// How many of its workgroups a multiprocessor runs at once.
+    resident: usize,
+}
+
+const MEDIUM: Candidate =
+    Candidate { variant: Variant::Portable(Portable::Medium), teraflops: 46.0, resident: 3 };
+const SMALL: Candidate =
+    Candidate { variant: Variant::Portable(Portable::Small), teraflops: 41.0, resident: 5 };
+
+impl Method {
+    pub(super) fn best<T: WgslFloat>(
+        encoder: &Encoder,
+        layer: Layer,
+        product: &Matmul<'_, T>,
+    ) -> Result<Self> {
+        let whole = |tiling| Ok(Self { variant: Variant::Portable(tiling), part_steps: None });
+        let candidates: &[Candidate] = match product.tiling {
+            Some(Tiling::Direct) => return whole(Portable::Direct),
+            Some(Tiling::Row) => return whole(Portable::Row),
+            Some(Tiling::Small) => &[SMALL],
+            Some(Tiling::Medium) => &[MEDIUM],
+            Some(Tiling::TensorCores) => {
+                &on_cores(encoder, product).map_err(|reason| layer.refuse(reason))?
+            }
+            None if encoder.is_on_cpu() => return whole(Portable::Direct),
+            None if product.rows <= FEW_ROWS => return whole(Portable::Row),
+            None => &on_cores(encoder, product).unwrap_or([MEDIUM, SMALL]),
+        };
+        let mut best = (f64::INFINITY, Self { variant: candidates[0].variant, part_steps: None });
+        for candidate in candidates {
+            let variant = candidate.variant;
+            let piece = Piece::whole(product, variant.row_multiple());
+            for part_steps in splits(encoder, product, &piece, variant).map(Some).chain([None]) {
+                let time = candidate.time(&piece, product.inner, part_steps);
+                if time < best.0 {
+                    best = (time, Self { variant, part_steps });
+                }
+            }
+        }
+        Ok(best.1)
+    }
+}
+
+/// The kernels on tensor cores, or why they cannot make this product.
+fn on_cores<T: WgslFloat>(
+    encoder: &Encoder,
+    product: &Matmul<'_, T>,
+) -> Result<[Candidate; 2], &'static str> {
+    let [large, small] = match Cores::of::<T>(encoder) {
+        Some(Cores::Side16) => [OnCores::Large16, OnCores::Small16],
+        Some(Cores::Side8) => [OnCores::Large8, OnCores::Small8],
+        Some(Cores::Apple) => [OnCores::LargeApple, OnCores::SmallApple],
+        None if is_f16::<T>() => return Err(Cores::MISSING),
+        None => return Err("tensor cores take `f16`, and not `f32`"),
+    };
+    // A piece of fewer than four of these rows would start in the middle of another operand's quad.
+    let widest = product.columns.max(if product.a_is_transposed { product.rows } else { 0 });
+    if widest > most_elements::<T>(encoder) / (2 * QUAD) {
+        return Err(
+            "tensor cores need one binding to hold eight rows of `c`, and of a transposed `a`",
+        );
+    }
+    Ok([
+        Candidate { variant: Variant::OnCores(large), teraflops: 290.0, resident: 2 },
+        Candidate { variant: Variant::OnCores(small), teraflops: 140.0, resident: 2 },
+    ])
+}
+
+/// Each length that the parts of the product's sums can have.
+fn splits<T>(
+    encoder: &Encoder,
+    product: &Matmul<'_, T>,
+    whole: &Piece,
+    variant: Variant,
+) -> impl Iterator<Item = usize> + use<T> {
+    let fits = |variant: Variant| whole.fits::<T>(encoder, variant.tile());
+    let mut most = 1;
+    if product.batch == 1 && fits(variant) && fits(Variant::Portable(Portable::AddParts)) {
+        let by_memory = most_carried_quads(encoder) / whole.quads();
+        let by_steps = product.inner / LEAST_PART_STEPS;
+        most = by_memory.min(by_steps).min(most_workgroups(encoder)).min(MOST_PARTS);
+    }
+    let steps = product.inner;
+    let most_steps = most_steps(encoder);
+    let lengths =
+        (2..=most).map(move |parts| steps.div_ceil(parts).next_multiple_of(PART_MULTIPLE));
+    lengths.filter(move |&part_steps| part_steps <= most_steps)
+}
+
+impl Candidate {
+    /// In µs.
+    fn time(&self, whole: &Piece, steps: usize, part_steps: Option<usize>) -> f64 {
+        let tile = self.variant.tile();
+        let tile_sums = f64::from(tile[0] * tile[1]);
+        let own_steps = part_steps.unwrap_or(steps);
+        let workgroups = whole.tiles(tile).iter().product::<usize>() * steps.div_ceil(own_steps);
+        let in_turn = workgroups.div_ceil(MULTIPROCESSORS);
+        let tile_times = (1.0 - WAITING) * in_turn as f64
+            + WAITING * in_turn.next_multiple_of(self.resident) as f64;
+        let operations = 2.0 * tile_sums * (own_steps * MULTIPROCESSORS) as f64 * tile_times;
+        let adding = part_steps.map(|_| ADDING_TIME + SUM_TIME * tile_sums * workgroups as f64);
+        operations / (self.teraflops * 1e6) + adding.unwrap_or(0.0)
+    }
+}
