@@ -38,6 +38,14 @@ fn nearest(x: Eight, format: u32) -> vec4u {
 }
 
 fn stochastic(x: Eight, noise: vec4u) -> vec4u {
+    // The update is short of time for its arithmetic, and nearly all numbers need no care for their range.
+    const LARGEST_BF16 = 0x7f7f0000u;
+    let most = max(magnitudes(x[0]), magnitudes(x[1]));
+    if max(max(most.x, most.y), max(most.z, most.w)) <= LARGEST_BF16 {
+        let low = bitcast<vec4u>(vec4(x[0].xz, x[1].xz)) + (noise & vec4(0xffffu));
+        let high = bitcast<vec4u>(vec4(x[0].yw, x[1].yw)) + (noise >> vec4(16u));
+        return (low >> vec4(16u)) | (high & vec4(0xffff0000u));
+    }
     let first = stochastic_bf16(x[0], split_words(noise.xy));
     let second = stochastic_bf16(x[1], split_words(noise.zw));
     return vec4(join_halves(first), join_halves(second));

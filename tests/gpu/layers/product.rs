@@ -135,7 +135,7 @@ fn tensor_cores_take_a_product_in_parts_and_in_pieces() -> Test {
     let on_cores = || unsafe { builder().cooperative_matrices() };
     let gpu = &on_cores().blocking()?;
     let tiling = Some(Tiling::TensorCores);
-    for shape in [(1, 8, 1032, 12, "a"), (1, 5, 1032, 7, "b")] {
+    for shape in [(1, 8, 3080, 12, "a"), (1, 5, 3080, 7, "b")] {
         assert_eq!(check_fused::<f16>(gpu, shape, tiling)?, 2, "{shape:?}");
     }
 

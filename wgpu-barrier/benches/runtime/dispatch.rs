@@ -3,16 +3,18 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Shader, Write};
+use wgpu_barrier::{Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Shader, Write, wgpu};
 
 use crate::HEAP;
 use crate::raw::Raw;
 use crate::timing::{Outcome, race, report, time};
 
-const DISPATCHES: usize = 2048;
+pub(crate) const DISPATCHES: usize = 2048;
 pub(crate) const ELEMENTS: usize = 4096;
-pub(crate) const WIDEST: usize = 64;
+const WIDE: usize = 64;
 const ROUNDS: usize = 41;
+/// More than a software adapter takes to run all the dispatches.
+const SOFTWARE_TIME: Duration = Duration::from_millis(150);
 
 #[derive(Kernel)]
 #[kernel(wgsl = "benches/runtime/scale.wgsl")]
@@ -32,7 +34,7 @@ struct Typed<'a> {
 
 impl<'a> Typed<'a> {
     fn new(gpu: &'a Context) -> Outcome<Self> {
-        let pairs = (0..WIDEST).map(|_| Ok([gpu.zeros(ELEMENTS)?, gpu.zeros(ELEMENTS)?]));
+        let pairs = (0..DISPATCHES).map(|_| Ok([gpu.zeros(ELEMENTS)?, gpu.zeros(ELEMENTS)?]));
         Ok(Self { gpu, pairs: RefCell::new(pairs.collect::<Outcome<_>>()?), loaded: None })
     }
 
@@ -64,8 +66,10 @@ impl<'a> Typed<'a> {
 pub(crate) fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outcome<Duration> {
     let submitting = time(submit)?;
     let submitted = Instant::now();
+    let is_software = gpu.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    let ample = if is_software { SOFTWARE_TIME } else { 2 * submitting };
     // A sleep would let the core slow down.
-    while submitted.elapsed() < 2 * submitting {}
+    while submitted.elapsed() < ample {}
     Ok(submitting + time(|| Ok(gpu.sync().wait()?))?)
 }
 
@@ -78,7 +82,7 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
     let even = |width| vec![width; DISPATCHES / width];
     let wait = || -> Outcome { Ok(gpu.sync().wait()?) };
 
-    for width in [1, WIDEST] {
+    for width in [1, WIDE, DISPATCHES] {
         let waves = &even(width);
         let plan = typed.record(waves, Lowering::Separate)?.into_plan()?;
         let replay = || {
@@ -100,9 +104,8 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
         )?;
     }
 
-    let mixed = [vec![WIDEST], vec![1; 16]].concat().repeat(25);
-    let shapes =
-        [1, 2, 4, 8, 16, WIDEST].map(|width| (format!("waves, width {width}"), even(width)));
+    let mixed = [vec![WIDE], vec![1; 16]].concat().repeat(25);
+    let shapes = [1, 2, 4, 8, 16, WIDE].map(|width| (format!("waves, width {width}"), even(width)));
     for (row, waves) in shapes.iter().chain([&("waves, mixed".into(), mixed)]) {
         race(
             row,

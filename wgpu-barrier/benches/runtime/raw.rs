@@ -3,7 +3,7 @@
 use wgpu_barrier::Context;
 use wgpu_barrier::wgpu::{self, BufferBindingType, BufferUsages};
 
-use crate::dispatch::{ELEMENTS, WIDEST};
+use crate::dispatch::{DISPATCHES, ELEMENTS};
 use crate::timing::Outcome;
 
 pub(crate) struct Raw<'a> {
@@ -70,7 +70,7 @@ impl<'a> Raw<'a> {
             let [a, b] = [(); 2].map(|()| buffer(4 * ELEMENTS as u64, BufferUsages::STORAGE));
             [group([&a, &b]), group([&b, &a])]
         };
-        let groups = (0..WIDEST).map(pair).collect();
+        let groups = (0..DISPATCHES).map(pair).collect();
         let offsets = if dynamic_offset { &[0][..] } else { &[] };
         Self { gpu, pipeline, factor, offsets, groups }
     }
@@ -95,7 +95,7 @@ impl<'a> Raw<'a> {
 
     /// As many submissions as an encoder makes of equal waves, each after an upload of the uniform.
     pub(crate) fn submit_as_typed(&self, waves: &[usize]) -> Outcome {
-        waves.chunks((1024 / waves[0]).min(256)).try_for_each(|waves| {
+        waves.chunks((1024 / waves[0]).clamp(1, 256)).try_for_each(|waves| {
             self.gpu.queue().write_buffer(&self.factor, 0, &1f32.to_le_bytes());
             self.submit(waves, 1)
         })

@@ -6,16 +6,17 @@ use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use hashlink::LruCache;
 use parking_lot::Mutex;
+use wgpu_barrier_shader::model::{Kind, Layout};
 
 use super::claims::Claims;
 use super::pipelines::Pipelines;
 use super::placeholders::Placeholders;
 use super::specialisation::Specialisation;
-use super::{Bound, BoundToken, Call, GridSize, Launch, RING_BYTES, Selection, arguments};
+use super::{Bound, BoundToken, Call, GridSize, Launch, RING_BYTES, Selection, Token, arguments};
 use crate::device::{Memory, Pool};
 use crate::error::Result;
 use crate::grid::Grid;
-use crate::kernel::{Argument, Retired};
+use crate::kernel::{Argument, BindingKind, Retired};
 use crate::resource::{Access, Region};
 
 const MAX_CACHED_BINDINGS: usize = 16_384;
@@ -152,11 +153,33 @@ fn write_key(call: Call<'_>, key: &mut Vec<u64>) {
     }
 }
 
-impl Dispatch<'_> {
+impl<'a> Dispatch<'a> {
+    /// The buffers of which it is proved to write every byte, in each replay too.
+    pub(crate) fn filled(&self) -> impl Iterator<Item = Region<'a>> + use<'a> {
+        let is_proved =
+            self.bound.pipeline.compiled(&self.selection).fills_outputs && !self.can_change();
+        let is_filled = move |token: &Token<'_>| {
+            is_proved
+                && token.access == Access::Out
+                && matches!(token.binding.kind, BindingKind::Storage { layout, .. } if is_dense(layout))
+        };
+        self.call.tokens().filter(is_filled).map(|token| token.region)
+    }
+
     /// Whether a replay must check the conditions again.
     #[inline]
     pub(crate) fn can_change(&self) -> bool {
         self.bound.conditions.depend_on_variable() || matches!(self.launch, Launch::Variable(..))
+    }
+}
+
+/// Whether the type surely has no padding, which a shader does not write.
+fn is_dense(layout: &Layout) -> bool {
+    match layout.kind {
+        Kind::Scalar(_) => true,
+        Kind::Vector { len, .. } => len != 3,
+        Kind::Array { element, .. } => is_dense(element),
+        Kind::Matrix { .. } | Kind::Struct { .. } | Kind::Outline(_) => false,
     }
 }
 

@@ -103,7 +103,7 @@ impl Pipeline {
     }
 
     #[inline]
-    pub(super) fn has_outputs(&self) -> bool {
+    pub(crate) fn has_outputs(&self) -> bool {
         !self.specialisation.outputs.is_empty()
     }
 

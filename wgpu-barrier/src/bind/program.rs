@@ -17,6 +17,8 @@ pub(crate) struct Compiled {
     pub(crate) first: Arc<Program>,
     /// There is one if some checks need making only once for each shape.
     pub(crate) repeat: Option<Repeat>,
+    /// Whether it has an `Out`, and is proved to write each of them whole.
+    pub(crate) fills_outputs: bool,
     _counted: Arc<()>,
 }
 
@@ -40,6 +42,9 @@ impl Compiled {
             unmet.subjects(&kernel.proof, &kernel.binding_names(&specialisation.outputs));
         subjects
             .extend((device.is_sanitized && device.keeps_checks).then_some(Subject::Everything));
+        let is_in_doubt =
+            |subject: &Subject| matches!(subject, Subject::Output(_) | Subject::Everything);
+        let fills_outputs = pipeline.has_outputs() && !subjects.iter().any(is_in_doubt);
         subjects.extend(device.is_llvmpipe.then_some(Subject::Driver));
 
         let first = Program::new(pipeline, unmet, &subjects)?;
@@ -50,7 +55,7 @@ impl Compiled {
         let shape = first.info.as_ref().and_then(|info| info.plan.shape.as_ref());
         let repeat = shape.map(|shape| repeat(&shape.remaining)).transpose()?;
         device.counters.pipelines.fetch_add(1, Relaxed);
-        Ok(Self { first, repeat, _counted: device.counters.live_pipelines.clone() })
+        Ok(Self { first, repeat, fills_outputs, _counted: device.counters.live_pipelines.clone() })
     }
 }
 

@@ -22,6 +22,9 @@ pub(crate) struct Device {
     /// Whether the program wants all of wgpu's run-time checks, whatever is proved.
     pub(crate) keeps_checks: bool,
     pub(crate) is_software: bool,
+    /// Whether it is a card of its own, which shares neither cores nor power with the host.
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) is_discrete: bool,
     /// Whether the driver is Mesa's on the CPU, which does not run every shader as it is written.
     pub(crate) is_llvmpipe: bool,
     /// Whether it is known to skip an indirect grid that is past its limit, as WebGPU requires. A
@@ -46,6 +49,8 @@ impl Device {
             is_sanitized: false,
             keeps_checks: false,
             is_software: adapter.device_type == wgpu::DeviceType::Cpu,
+            #[cfg(not(target_family = "wasm"))]
+            is_discrete: adapter.device_type == wgpu::DeviceType::DiscreteGpu,
             is_llvmpipe: adapter.name.contains("llvmpipe"),
             skips_large_grids: cfg!(target_family = "wasm"),
             subgroup_sizes: subgroup_sizes(&adapter),

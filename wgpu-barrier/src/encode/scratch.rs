@@ -11,6 +11,8 @@ use crate::resource::{Buffer, Region};
 
 impl Encoder {
     /// A buffer of `len` elements that is zero at this point in the list, also in each replay.
+    /// That costs nothing if the next pass is proved to fill it through an [`Out`](crate::Out) of
+    /// scalars or vectors.
     ///
     /// Once it is dropped, later scratch buffers of this encoder reuse its memory. So a model whose
     /// layers each return one holds the activations of one layer, and not of all. Any other buffer

@@ -65,6 +65,18 @@ impl OpenSegment {
         self.push(Command::Copy { from, to, size });
     }
 
+    /// Empties those of the clears just before the latest pass that lie within `filled`. No other dispatch
+    /// of that pass can see them.
+    pub(super) fn cancel_clears_within(&mut self, filled: Region<'_>) {
+        for command in self.segment.commands[..self.pass].iter_mut().rev() {
+            let Command::Clear { at, size } = command else { return };
+            let is_within = filled.start <= at.offset && at.offset + *size <= filled.end;
+            if is_within && at.buffer == *filled.memory.buffer() {
+                *size = 0;
+            }
+        }
+    }
+
     #[inline]
     pub(super) fn next_offset(&self, alignment: usize) -> usize {
         self.segment.values.bytes.len().next_multiple_of(alignment)

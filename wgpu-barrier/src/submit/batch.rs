@@ -11,6 +11,9 @@ use crate::device::Memory;
 use crate::record::{Command, Load, ReadbackBuffer, Run};
 use crate::sanitizer::Check;
 
+/// A list that takes several batches anyway has a short first one, which the GPU can start on sooner.
+const PASSES_TO_START: usize = 32;
+
 /// Runs whose values fit in the ring together, or one run that is larger and does not use it.
 ///
 /// The values of each run have one offset, which holds both in the staging buffer and in the ring.
@@ -54,8 +57,11 @@ impl Batch {
     pub(super) fn split(runs: Vec<Run>, alignment: usize) -> Vec<Self> {
         let mut batches = Vec::new();
         let mut batch = Self::default();
+        let is_long = !runs.iter().map(Run::load).fold(Load::default(), Load::plus).fits();
         for run in runs {
-            if !batch.runs.is_empty() && !batch.load_with(&run, alignment).fits() {
+            let load = batch.load_with(&run, alignment);
+            let has_its_start = is_long && batches.is_empty() && load.passes > PASSES_TO_START;
+            if !batch.runs.is_empty() && (has_its_start || !load.fits()) {
                 batches.push(std::mem::take(&mut batch));
             }
             batch.load = batch.load_with(&run, alignment);

@@ -145,6 +145,7 @@ impl<'a> Lowerer<'a> {
     fn transfer(&mut self, command: &Command) {
         match command {
             Command::Copy { from, to, size } => self.copy(&from.buffer, from.offset, to, *size),
+            Command::Clear { size: 0, .. } => {}
             Command::Clear { at, size } => {
                 self.parts.for_a_transfer().clear_buffer(&at.buffer, at.offset, Some(*size));
             }

@@ -6,7 +6,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Submission;
 use super::lock::{Held, SubmitLock, Submitting, Taken};
@@ -22,6 +22,9 @@ const STALL_STEPS: u32 = 10;
 const STALL_STEP: Duration = Duration::from_secs(1);
 /// OpenGL keeps every other thread out of the device during a wait, so its waits are short.
 const OPENGL_WAIT: Duration = Duration::from_millis(5);
+/// A thread that has slept takes up to 0.15 ms to wake and be fast again. So where a discrete GPU would be
+/// idle meanwhile, a wait polls for this long before it sleeps.
+const SPIN: Duration = Duration::from_millis(2);
 
 pub(crate) struct Timeline {
     pub(crate) queue: wgpu::Queue,
@@ -125,6 +128,7 @@ impl Timeline {
     /// Blocks until `fence` is reached. The fences before it are reached in their order, since
     /// tasks may be waiting for them.
     pub(crate) fn wait(&self, fence: &Arc<Fence>) {
+        let mut spinning_since = None;
         while !fence.reached.is_set() {
             let oldest = self.running.oldest_unreached().unwrap_or_else(|| fence.clone());
             // Without an index, wgpu can only wait for everything, later work included. The fence's
@@ -132,7 +136,14 @@ impl Timeline {
             if oldest.index.is_none() {
                 self.poll();
             }
-            let timeout = (self.device.backend == wgpu::Backend::Gl).then_some(OPENGL_WAIT);
+            let mut timeout = (self.device.backend == wgpu::Backend::Gl).then_some(OPENGL_WAIT);
+            if self.device.is_discrete
+                && !self.running.has_work_after(&oldest)
+                && spinning_since.get_or_insert_with(Instant::now).elapsed() < SPIN
+            {
+                timeout = Some(Duration::ZERO);
+                std::thread::yield_now();
+            }
             let wait = wgpu::PollType::Wait { submission_index: oldest.index.clone(), timeout };
             if !oldest.reached.is_set() && !fence.reached.is_set() && self.poll_as(wait) {
                 oldest.reached.set(());

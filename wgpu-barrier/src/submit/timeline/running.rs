@@ -155,6 +155,13 @@ impl Running {
     }
 
     #[cfg(not(target_family = "wasm"))]
+    pub(super) fn has_work_after(&self, fence: &Arc<Fence>) -> bool {
+        let entries = self.entries.lock();
+        let mut later = entries.iter().rev().take_while(|entry| !Arc::ptr_eq(&entry.fence, fence));
+        later.any(|entry| entry.submission.is_some())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
     pub(super) fn oldest_unreached(&self) -> Option<Arc<Fence>> {
         let entries = self.entries.lock();
         entries.iter().map(|entry| &entry.fence).find(|fence| !fence.reached.is_set()).cloned()
