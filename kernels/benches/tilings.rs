@@ -7,19 +7,26 @@
 #[allow(dead_code, reason = "other benchmarks use the rest")]
 mod timing;
 
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
 use timing::{Outcome, report, time};
 use wgpu_barrier::{
-    Buffer, Context, Encoder, Error, Grid, Kernel, Lowering, Read, Shader, Vec4, WgslFloat,
-    WgslType, Write, f16,
+    Buffer, Context, Encoder, Grid, Kernel, Lowering, Read, Shader, Vec4, WgslFloat, WgslType,
+    Write, f16,
 };
 use wgpu_barrier_kernels::layers::{Matmul, matmul};
 use wgpu_barrier_kernels::{Float, convert};
 
 const CALLS: usize = 10;
 const ROUNDS: usize = 3;
+const WARM_UP: Duration = Duration::from_secs(1);
+const CHECKED_ROWS: u32 = 128;
+/// As in the library.
+const TALLEST_BAND: u32 = 16;
 
-/// Each side is a multiple of 4.
-#[derive(Clone, Copy)]
+/// Each side is a multiple of 4, and at most 4,096.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Shape {
     rows: u32,
     inner: u32,
@@ -80,6 +87,7 @@ struct Product {
     all_steps: u32,
     part_steps: u32,
     earlier_sums: u32,
+    band: u32,
     #[wgsl(align = 16)]
     a: Place,
     #[wgsl(align = 16)]
@@ -114,7 +122,6 @@ struct OnCores<'p> {
     accumulates: bool,
     activation: u32,
     product: Product,
-    band: u32,
     a: Read<'p, [Vec4<f16>]>,
     b: Read<'p, [Vec4<f16>]>,
     bias: Option<Read<'p, [f16]>>,
@@ -128,23 +135,23 @@ struct OnCores<'p> {
 struct Call<'p, T> {
     shader: &'p Shader,
     shape: Shape,
-    /// Across and down.
-    tiles: [u32; 2],
+    product: Product,
+    grid: Grid<'static>,
     a: Read<'p, [T]>,
     b: Read<'p, [T]>,
     c: Write<'p, [T]>,
 }
 
-type Record<T> = fn(&mut Encoder, Call<'_, T>) -> Result<(), Error>;
+type Record<T> = fn(&mut Encoder, Call<'_, T>) -> Outcome;
 
-fn portable(encoder: &mut Encoder, call: Call<'_, f32>) -> Result<(), Error> {
-    let Call { shader, shape, tiles: [across, down], a, b, c } = call;
+fn portable(encoder: &mut Encoder, call: Call<'_, f32>) -> Outcome {
+    let Call { shader, shape, product, grid, a, b, c } = call;
     let kernel = Portable {
         a_is_transposed: shape.transposed == "a",
         b_is_transposed: shape.transposed == "b",
         accumulates: false,
         activation: 0,
-        product: shape.uniform(),
+        product,
         a,
         b,
         b_quads: (shape.transposed != "b").then_some(b.cast()?),
@@ -154,19 +161,17 @@ fn portable(encoder: &mut Encoder, call: Call<'_, f32>) -> Result<(), Error> {
         c_quads: Some(c.cast()?),
         carried: None,
     };
-    encoder.run(shader.with(kernel)?, Grid::workgroups([across as usize, down as usize]))
+    Ok(encoder.run(shader.with(kernel)?, grid)?)
 }
 
-fn on_cores(encoder: &mut Encoder, call: Call<'_, f16>) -> Result<(), Error> {
-    let Call { shader, shape, tiles: [across, down], a, b, c } = call;
-    let band = down.div_ceil(down.div_ceil(8));
+fn on_cores(encoder: &mut Encoder, call: Call<'_, f16>) -> Outcome {
+    let Call { shader, shape, product, grid, a, b, c } = call;
     let kernel = OnCores {
         a_is_transposed: shape.transposed == "a",
         b_is_transposed: shape.transposed == "b",
         accumulates: false,
         activation: 0,
-        product: shape.uniform(),
-        band,
+        product,
         a: a.cast()?,
         b: b.cast()?,
         bias: None,
@@ -175,12 +180,11 @@ fn on_cores(encoder: &mut Encoder, call: Call<'_, f16>) -> Result<(), Error> {
         c_quads: Some(c.cast()?),
         carried: None,
     };
-    let grid = Grid::workgroups([(across * band) as usize, down.div_ceil(band) as usize]);
-    encoder.run(shader.with(kernel)?, grid)
+    Ok(encoder.run(shader.with(kernel)?, grid)?)
 }
 
 impl Shape {
-    fn uniform(self) -> Product {
+    fn uniform(self, band: u32) -> Product {
         let Self { rows, inner, columns, transposed } = self;
         let place = |stride| Place { start: 0, stride, batch_stride: 0 };
         Product {
@@ -193,6 +197,7 @@ impl Shape {
             all_steps: inner,
             part_steps: 0,
             earlier_sums: 0,
+            band,
             a: place(if transposed == "a" { rows } else { inner }),
             b: place(if transposed == "b" { inner } else { columns }),
             c: place(columns / 4),
@@ -268,77 +273,130 @@ impl Family {
         Ok(Shader::from_source(&text)?)
     }
 
+    /// Checks each tiling's result, and then times them all. A card slows down while it waits for the
+    /// host, so the two do not take turns.
     fn search<T: WgslFloat + Float + PartialEq>(
         &self,
         gpu: &Context,
         record: Record<T>,
     ) -> Outcome {
-        let shaders = self.tilings.iter().map(|&tiling| Ok((tiling, self.shader(tiling)?)));
-        let shaders = shaders.collect::<Outcome<Vec<_>>>()?;
-        for shape @ Shape { rows, inner, columns, transposed } in SHAPES {
-            let row = format!("tilings, {} {rows} {inner} {columns} {transposed}", self.name);
-            let row = row.trim_end();
-            let a = small_integers::<T>(gpu, rows * inner)?;
-            let b = small_integers::<T>(gpu, inner * columns)?;
-            let mut c = gpu.zeros((rows * columns) as usize)?;
-            let rate = teraflops(gpu, shape, |encoder| {
-                Ok(matmul(encoder, shape.product(), a.read(), b.read(), c.write())?)
-            })?;
-            report(&format!("{row}/as chosen"), rate, "TFLOP/s");
-            let expected = gpu.read(c.read()).wait()?;
+        let a = small_integers::<T>(gpu)?;
+        let mut c = gpu.zeros(a.len())?;
+        let mut trials = Vec::from_iter(SHAPES.map(|shape| Trial { shape, way: None }));
+        for &tiling in &self.tilings {
+            let shader = Rc::new(self.shader(tiling)?);
+            let tile = [tiling.height * tiling.down, tiling.width * tiling.across];
+            let way = Way { tiling, shader, tile: tile.map(|side| side * self.side), record };
+            let own = SHAPES.map(|shape| Trial { shape, way: Some(way.clone()) });
+            match own[0].run(gpu, &a, &mut c, 1) {
+                Ok(_) => trials.extend(own),
+                // Such as for more workgroup memory than the card has.
+                Err(refusal) => eprintln!("{tiling:?} is left out: {refusal}"),
+            }
+        }
+        trials.sort_by_key(|trial| trial.shape);
 
-            for (tiling, shader) in &shaders {
-                let height = self.side * tiling.height * tiling.down;
-                let width = self.side * tiling.width * tiling.across;
-                let tiles = [columns.div_ceil(width), rows.div_ceil(height)];
-                let mut c = gpu.zeros(expected.len())?;
-                let rate = teraflops(gpu, shape, |encoder| {
-                    let call =
-                        Call { shader, shape, tiles, a: a.read(), b: b.read(), c: c.write() };
-                    Ok(record(encoder, call)?)
-                });
-                let name = format!("{row}/{height} × {width}, {tiling:?}");
-                match rate {
-                    // Such as a tiling that needs more workgroup memory than the card has.
-                    Err(refusal) => eprintln!("{name}: {refusal}"),
-                    Ok(rate) if gpu.read(c.read()).wait()? == expected => {
-                        report(&name, rate, "TFLOP/s")
-                    }
-                    Ok(_) => return Err(format!("{name}: its result is wrong").into()),
+        for of_one_shape in trials.chunk_by(|first, second| first.shape == second.shape) {
+            let Shape { rows, columns, .. } = of_one_shape[0].shape;
+            let last_rows = ((rows - CHECKED_ROWS) * columns) as usize..(rows * columns) as usize;
+            let mut expected = None;
+            for trial in of_one_shape {
+                trial.run(gpu, &a, &mut c, 1)?;
+                let found = gpu.read(c.read().slice(last_rows.clone())?).wait()?;
+                if found != *expected.get_or_insert_with(|| found.clone()) {
+                    return Err(format!("{}: the result is wrong", trial.name()).into());
                 }
             }
+        }
+
+        let started = Instant::now();
+        while started.elapsed() < WARM_UP {
+            trials[0].run(gpu, &a, &mut c, CALLS)?;
+        }
+        for trial in &trials {
+            let times = (0..ROUNDS).map(|_| trial.run(gpu, &a, &mut c, CALLS));
+            let least = times.collect::<Outcome<Vec<_>>>()?.into_iter().min().unwrap_or_default();
+            let Shape { rows, inner, columns, .. } = trial.shape;
+            let operations = 2.0 * [rows, inner, columns].map(f64::from).iter().product::<f64>();
+            let rate = operations * CALLS as f64 / least.as_secs_f64();
+            report(&format!("tilings, {} {}", self.name, trial.name()), rate / 1e12, "TFLOP/s");
         }
         Ok(())
     }
 }
 
+/// A tiling's shader, and how to dispatch it.
+#[derive(Clone)]
+struct Way<T> {
+    tiling: Tiling,
+    shader: Rc<Shader>,
+    /// Its rows and columns.
+    tile: [u32; 2],
+    record: Record<T>,
+}
+
+struct Trial<T> {
+    shape: Shape,
+    /// Without one, the library chooses.
+    way: Option<Way<T>>,
+}
+
+impl<T: WgslFloat> Trial<T> {
+    fn name(&self) -> String {
+        let Shape { rows, inner, columns, transposed } = self.shape;
+        let shape = format!("{rows} {inner} {columns} {transposed}");
+        match &self.way {
+            None => format!("{}/as chosen", shape.trim_end()),
+            Some(Way { tiling, tile, .. }) => format!("{}/{tile:?}, {tiling:?}", shape.trim_end()),
+        }
+    }
+
+    /// Both operands are the start of `values`.
+    fn run(
+        &self,
+        gpu: &Context,
+        values: &Buffer<[T]>,
+        c: &mut Buffer<[T]>,
+        calls: usize,
+    ) -> Outcome<Duration> {
+        let shape @ Shape { rows, inner, columns, .. } = self.shape;
+        let a = values.read().slice(..(rows * inner) as usize)?;
+        let b = values.read().slice(..(inner * columns) as usize)?;
+        let mut encoder = gpu.encoder();
+        encoder.clear(c.write())?;
+        encoder.submit()?;
+        gpu.sync().wait()?;
+
+        let mut encoder = gpu.encoder();
+        for _ in 0..calls {
+            let c = c.write().slice(..(rows * columns) as usize)?;
+            let Some(Way { shader, tile: [height, width], record, .. }) = &self.way else {
+                matmul(&mut encoder, shape.product(), a, b, c)?;
+                continue;
+            };
+            let down = rows.div_ceil(*height);
+            let band = (2..=TALLEST_BAND).rfind(|&band| down.is_multiple_of(band)).unwrap_or(1);
+            let sides = [columns.div_ceil(*width) * band, down / band];
+            let grid = Grid::workgroups(sides.map(|side| side as usize));
+            record(
+                &mut encoder,
+                Call { shader, shape, product: shape.uniform(band), grid, a, b, c },
+            )?;
+        }
+        time(|| Ok(encoder.submit().and_then(|()| gpu.sync().wait())?))
+    }
+}
+
 /// Their sums are exact, and so the same in any order.
-fn small_integers<T: WgslFloat + Float>(gpu: &Context, len: u32) -> Outcome<Buffer<[T]>> {
+fn small_integers<T: WgslFloat + Float>(gpu: &Context) -> Outcome<Buffer<[T]>> {
     let value =
         |index: u32| (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9) >> 29) as f32 - 3.0;
-    let values = gpu.buffer_from(&Vec::from_iter((0..len).map(value)))?;
+    let values = gpu.buffer_from(&Vec::from_iter((0..4096 * 4096).map(value)))?;
     let mut converted = gpu.zeros(values.len())?;
     let mut encoder = gpu.encoder();
     convert(&mut encoder, values.read(), converted.write())?;
     encoder.submit()?;
     Ok(converted)
-}
-
-/// The best of a few rounds, of which the first compiles.
-fn teraflops(
-    gpu: &Context,
-    shape: Shape,
-    mut call: impl FnMut(&mut Encoder) -> Outcome,
-) -> Outcome<f64> {
-    let mut least = f64::INFINITY;
-    for _ in 0..ROUNDS {
-        let mut encoder = gpu.encoder();
-        (0..CALLS).try_for_each(|_| call(&mut encoder))?;
-        let taken = time(|| Ok(encoder.submit().and_then(|()| gpu.sync().wait())?))?;
-        least = least.min(taken.as_secs_f64() / CALLS as f64);
-    }
-    let Shape { rows, inner, columns, .. } = shape;
-    Ok(2e-12 * f64::from(rows) * f64::from(inner) * f64::from(columns) / least)
 }
 
 fn main() -> Outcome {

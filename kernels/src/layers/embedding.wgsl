@@ -1,7 +1,7 @@
 // Rows of a table, picked by id. A table can be larger than one binding, so a dispatch gets the
 // `rows` rows from `first` on.
 
-const LANES = 64u;
+const LANES = 256u;
 
 struct Part {
     first: u32,
@@ -51,6 +51,9 @@ fn forward(@builtin(global_invocation_id) id: vec3u) {
 
 @group(0) @binding(4) var<storage, read_write> new_links: array<u32>;
 
+// The search for an id has so many loads in flight.
+const RUN = 16u;
+
 // There is a link for each position, to the next with its id, and then one for each row, to the
 // first. The number of positions ends a chain.
 @compute @workgroup_size(LANES)
@@ -64,11 +67,12 @@ fn link(@builtin(global_invocation_id) id: vec3u) {
         start = id.x + 1u;
     }
     var next = part.positions;
-    for (var position = start; position < part.positions; position++) {
-        if ids[part.ids_start + position] == wanted {
-            next = position;
-            break;
+    for (var first = start; first < part.positions; first += RUN) {
+        for (var i = 0u; i < RUN; i++) {
+            let position = min(first + i, part.positions - 1u);
+            next = min(next, select(part.positions, position, ids[part.ids_start + position] == wanted));
         }
+        if next < part.positions { break; }
     }
     new_links[id.x] = next;
 }

@@ -9,11 +9,13 @@ use crate::HEAP;
 use crate::raw::Raw;
 use crate::timing::{Outcome, race, report, time};
 
-pub(crate) const DISPATCHES: usize = 2048;
+const DISPATCHES: usize = 2048;
 pub(crate) const ELEMENTS: usize = 4096;
-const WIDE: usize = 64;
+const WIDEST: usize = 64;
+/// The dispatches of the one long pass, each with buffers of its own.
+const LONG_PASS: usize = 2000;
 const ROUNDS: usize = 41;
-/// More than a software adapter takes to run all the dispatches.
+/// More than a software adapter takes to run the long pass.
 const SOFTWARE_TIME: Duration = Duration::from_millis(150);
 
 #[derive(Kernel)]
@@ -33,8 +35,8 @@ struct Typed<'a> {
 }
 
 impl<'a> Typed<'a> {
-    fn new(gpu: &'a Context) -> Outcome<Self> {
-        let pairs = (0..DISPATCHES).map(|_| Ok([gpu.zeros(ELEMENTS)?, gpu.zeros(ELEMENTS)?]));
+    fn new(gpu: &'a Context, pairs: usize) -> Outcome<Self> {
+        let pairs = (0..pairs).map(|_| Ok([gpu.zeros(ELEMENTS)?, gpu.zeros(ELEMENTS)?]));
         Ok(Self { gpu, pairs: RefCell::new(pairs.collect::<Outcome<_>>()?), loaded: None })
     }
 
@@ -73,16 +75,32 @@ pub(crate) fn host_time(gpu: &Context, submit: impl FnOnce() -> Outcome) -> Outc
     Ok(submitting + time(|| Ok(gpu.sync().wait()?))?)
 }
 
+/// A software driver does little as commands are recorded, so there our own share is at its largest.
+pub(crate) fn long_pass(gpu: &Context, row: &str) -> Outcome {
+    let typed = Typed::new(gpu, LONG_PASS)?;
+    let raw = Raw::new(gpu, LONG_PASS, false);
+    let waves = &[LONG_PASS];
+    race(
+        row,
+        ROUNDS,
+        LONG_PASS,
+        &mut [
+            ("raw", &mut || host_time(gpu, || raw.submit(waves, 1))),
+            ("recorded", &mut || host_time(gpu, || typed.submit(waves, Lowering::Separate))),
+        ],
+    )
+}
+
 pub(crate) fn run(gpu: &Context) -> Outcome {
-    let typed = Typed::new(gpu)?;
+    let typed = Typed::new(gpu, WIDEST)?;
     let loaded = Some(Shader::from_source(include_str!("scale.wgsl"))?);
-    let loaded = Typed { loaded, ..Typed::new(gpu)? };
-    let raw = Raw::new(gpu, false);
-    let dynamic = Raw::new(gpu, true);
+    let loaded = Typed { loaded, ..Typed::new(gpu, WIDEST)? };
+    let raw = Raw::new(gpu, WIDEST, false);
+    let dynamic = Raw::new(gpu, WIDEST, true);
     let even = |width| vec![width; DISPATCHES / width];
     let wait = || -> Outcome { Ok(gpu.sync().wait()?) };
 
-    for width in [1, WIDE, DISPATCHES] {
+    for width in [1, WIDEST] {
         let waves = &even(width);
         let plan = typed.record(waves, Lowering::Separate)?.into_plan()?;
         let replay = || {
@@ -104,8 +122,9 @@ pub(crate) fn run(gpu: &Context) -> Outcome {
         )?;
     }
 
-    let mixed = [vec![WIDE], vec![1; 16]].concat().repeat(25);
-    let shapes = [1, 2, 4, 8, 16, WIDE].map(|width| (format!("waves, width {width}"), even(width)));
+    let mixed = [vec![WIDEST], vec![1; 16]].concat().repeat(25);
+    let shapes =
+        [1, 2, 4, 8, 16, WIDEST].map(|width| (format!("waves, width {width}"), even(width)));
     for (row, waves) in shapes.iter().chain([&("waves, mixed".into(), mixed)]) {
         race(
             row,

@@ -3,7 +3,7 @@
 use wgpu_barrier::Context;
 use wgpu_barrier::wgpu::{self, BufferBindingType, BufferUsages};
 
-use crate::dispatch::{DISPATCHES, ELEMENTS};
+use crate::dispatch::ELEMENTS;
 use crate::timing::Outcome;
 
 pub(crate) struct Raw<'a> {
@@ -16,7 +16,7 @@ pub(crate) struct Raw<'a> {
 
 impl<'a> Raw<'a> {
     /// With a dynamic offset, each dispatch could have a uniform of its own, as typed ones do.
-    pub(crate) fn new(gpu: &'a Context, dynamic_offset: bool) -> Self {
+    pub(crate) fn new(gpu: &'a Context, pairs: usize, dynamic_offset: bool) -> Self {
         let device = gpu.device();
         let entry = |binding, ty, has_dynamic_offset| wgpu::BindGroupLayoutEntry {
             binding,
@@ -70,7 +70,7 @@ impl<'a> Raw<'a> {
             let [a, b] = [(); 2].map(|()| buffer(4 * ELEMENTS as u64, BufferUsages::STORAGE));
             [group([&a, &b]), group([&b, &a])]
         };
-        let groups = (0..DISPATCHES).map(pair).collect();
+        let groups = (0..pairs).map(pair).collect();
         let offsets = if dynamic_offset { &[0][..] } else { &[] };
         Self { gpu, pipeline, factor, offsets, groups }
     }
@@ -95,7 +95,7 @@ impl<'a> Raw<'a> {
 
     /// As many submissions as an encoder makes of equal waves, each after an upload of the uniform.
     pub(crate) fn submit_as_typed(&self, waves: &[usize]) -> Outcome {
-        waves.chunks((1024 / waves[0]).clamp(1, 256)).try_for_each(|waves| {
+        waves.chunks((1024 / waves[0]).min(256)).try_for_each(|waves| {
             self.gpu.queue().write_buffer(&self.factor, 0, &1f32.to_le_bytes());
             self.submit(waves, 1)
         })

@@ -11,7 +11,7 @@ use crate::device::Memory;
 use crate::record::{Command, Load, ReadbackBuffer, Run};
 use crate::sanitizer::Check;
 
-/// A list that takes several batches anyway has a short first one, which the GPU can start on sooner.
+/// An idle GPU gets so many passes of a longer list first, and runs them while the rest is lowered.
 const PASSES_TO_START: usize = 32;
 
 /// Runs whose values fit in the ring together, or one run that is larger and does not use it.
@@ -54,13 +54,14 @@ pub(crate) struct Timestamps {
 
 impl Batch {
     /// Cuts a list of runs into at least one batch.
-    pub(super) fn split(runs: Vec<Run>, alignment: usize) -> Vec<Self> {
+    pub(super) fn split(runs: Vec<Run>, alignment: usize, is_idle: bool) -> Vec<Self> {
         let mut batches = Vec::new();
         let mut batch = Self::default();
-        let is_long = !runs.iter().map(Run::load).fold(Load::default(), Load::plus).fits();
+        let passes: usize = runs.iter().map(|run| run.load().passes).sum();
+        let starts_early = is_idle && passes > 3 * PASSES_TO_START;
         for run in runs {
             let load = batch.load_with(&run, alignment);
-            let has_its_start = is_long && batches.is_empty() && load.passes > PASSES_TO_START;
+            let has_its_start = starts_early && batches.is_empty() && load.passes > PASSES_TO_START;
             if !batch.runs.is_empty() && (has_its_start || !load.fits()) {
                 batches.push(std::mem::take(&mut batch));
             }

@@ -69,9 +69,11 @@ impl PendingBatches {
     pub(super) fn enqueue_initial_writes(&mut self) -> u64 {
         if !self.initial_writes.is_empty() {
             self.initial_bytes = 0;
-            for batch in
-                Batch::split(std::mem::take(&mut self.initial_writes), self.uniform_alignment)
-            {
+            for batch in Batch::split(
+                std::mem::take(&mut self.initial_writes),
+                self.uniform_alignment,
+                false,
+            ) {
                 self.push(Item::InitialWrites(batch));
             }
         }

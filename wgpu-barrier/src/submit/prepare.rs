@@ -40,7 +40,8 @@ pub(crate) fn finish(
 
 fn split(allocator: &Allocator, runs: Vec<Run>, is_external: bool) -> Result<Vec<Batch>> {
     let queue = &allocator.queue;
-    let mut batches = Batch::split(runs, queue.device.uniform_alignment());
+    let is_idle = !is_external && queue.is_idle();
+    let mut batches = Batch::split(runs, queue.device.uniform_alignment(), is_idle);
     let stamp = unique_id();
     for batch in &mut batches {
         batch.stamp = stamp;

@@ -55,6 +55,11 @@ impl Queue {
         &self.timeline.queue
     }
 
+    /// Whether all that was submitted is known to have finished.
+    pub(super) fn is_idle(&self) -> bool {
+        self.timeline.running.before_the_last(0).is_none_or(|fence| fence.reached.is_set())
+    }
+
     /// Has `runs`, which fill a new buffer of `bytes` bytes, sent ahead of the next encoder.
     pub(crate) fn initialise(&self, runs: Vec<Run>, bytes: u64) -> Result<()> {
         let is_full = self.pending.lock().add_initial_write(runs, bytes);

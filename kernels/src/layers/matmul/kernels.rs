@@ -9,9 +9,6 @@ use crate::layers::cores::QUAD;
 use crate::layers::shape::Window;
 use crate::tiling::most_workgroups;
 
-/// In tiles. `tensor_cores.wgsl` says what a band is for.
-const TALLEST_BAND: usize = 8;
-
 #[derive(WgslType)]
 struct Place {
     start: u32,
@@ -30,6 +27,7 @@ struct Product {
     all_steps: u32,
     part_steps: u32,
     earlier_sums: u32,
+    band: u32,
     #[wgsl(align = 16)]
     a: Place,
     #[wgsl(align = 16)]
@@ -100,7 +98,6 @@ struct MultiplyOnCores<'p, T> {
     accumulates: bool,
     activation: u32,
     product: Product,
-    band: u32,
     a: Read<'p, [Vec4<f16>]>,
     b: Read<'p, [Vec4<f16>]>,
     bias: Option<Read<'p, [T]>>,
@@ -146,21 +143,26 @@ impl Variant {
         }
     }
 
+    /// In tiles. `product.wgsl` says what a band is for.
+    fn tallest_band(self) -> usize {
+        match self {
+            Self::Portable(Portable::Row | Portable::Direct | Portable::AddParts) => 1,
+            Self::Portable(Portable::Medium | Portable::Small) | Self::OnCores(_) => 16,
+        }
+    }
+
     pub(super) fn run<T: WgslFloat>(self, encoder: &mut Encoder, work: Work<'_, T>) -> Result<()> {
         let [across, down, batch] = work.piece.tiles(self.tile());
         let steps = work.piece.range(Axis::Inner).len();
         let matrices = work.part_steps.map_or(batch, |part_steps| steps.div_ceil(part_steps));
-        let call = work.arguments()?;
+        let tallest = self.tallest_band().min(most_workgroups(encoder) / across);
+        let band = (2..=tallest).rfind(|&band| down.is_multiple_of(band)).unwrap_or(1);
+        let grid = Grid::workgroups([across * band, down / band, matrices]);
+        let call = work.arguments(band)?;
         let tiling = match self {
-            Self::Portable(tiling) => {
-                let grid = Grid::workgroups([across, down, matrices]);
-                return Ok(encoder.run(Multiply { tiling, ..call }, grid)?);
-            }
+            Self::Portable(tiling) => return Ok(encoder.run(Multiply { tiling, ..call }, grid)?),
             Self::OnCores(tiling) => tiling,
         };
-        let band =
-            down.div_ceil(down.div_ceil(TALLEST_BAND)).min(most_workgroups(encoder) / across);
-        let grid = Grid::workgroups([across * band, down.div_ceil(band), matrices]);
         let kernel = MultiplyOnCores::<f16> {
             tiling,
             a_is_transposed: call.a_is_transposed,
@@ -168,7 +170,6 @@ impl Variant {
             accumulates: call.accumulates,
             activation: call.activation,
             product: call.product,
-            band: band as u32,
             a: call.a.cast()?,
             b: call.b.cast()?,
             bias: call.bias.map(Read::cast).transpose()?,
@@ -186,7 +187,7 @@ impl<'p, T: WgslFloat> Work<'p, T> {
         Self { product, piece, operands, c: None, carried: None, earlier_sums: 0, part_steps: None }
     }
 
-    fn uniform(&self) -> Product {
+    fn uniform(&self, band: usize) -> Product {
         let Self { piece, part_steps, .. } = self;
         // A stride that 32 bits cannot hold is only ever multiplied by 0, since a window is smaller.
         let place = |operand: Storage| Place {
@@ -209,6 +210,7 @@ impl<'p, T: WgslFloat> Work<'p, T> {
             all_steps: steps as u32,
             part_steps: part_steps.unwrap_or(0) as u32,
             earlier_sums: self.earlier_sums as u32,
+            band: band as u32,
             a: place(piece.a),
             b: place(piece.b),
             c: Place {
@@ -220,8 +222,8 @@ impl<'p, T: WgslFloat> Work<'p, T> {
     }
 
     /// Its tiling is yet to be set.
-    fn arguments(self) -> Result<Multiply<'p, T>> {
-        let uniform = self.uniform();
+    fn arguments(self, band: usize) -> Result<Multiply<'p, T>> {
+        let uniform = self.uniform(band);
         let Self { product, piece, operands: [a, b], c, carried, .. } = self;
         // What is fused waits for the dispatch that finishes the sums.
         let fused = if c.is_some() { product } else { Matmul::new(0, 0, 0) };

@@ -23,6 +23,7 @@ struct Product {
     part_steps: u32,
     // How many sums an earlier dispatch has left in `carried` for each element.
     earlier_sums: u32,
+    band: u32,
     @align(16) a: Place,
     @align(16) b: Place,
     @align(16) c: Place,
@@ -46,6 +47,12 @@ override has_carried: bool;
 @group(0) @binding(5) var<storage, read_write> c: array<T>;
 @group(0) @binding(6) var<storage, read_write> c_quads: array<vec4<T>>;
 @group(0) @binding(7) var<storage, read_write> carried: array<vec4f>;
+
+// Workgroups start in the order of x, which goes down a *band* of a few tiles before it goes across. So
+// those that run together share both operands in the cache.
+fn tile_of(group: vec3u) -> vec3u {
+    return vec3(group.x / product.band, group.y * product.band + group.x % product.band, group.z);
+}
 
 fn steps_of(matrix: u32) -> u32 {
     return min(product.inner, product.all_steps - matrix * product.part_steps);

@@ -24,9 +24,6 @@ const RUN = QUADS * DEPTH / LANES;
 const PITCH = QUADS + 2u;
 const FINISHED_PITCH = SIDE + 4u;
 
-// Workgroups start in the order of x, which goes down a band of so many tiles before it goes across. So
-// those that run together share both operands in the cache.
-@group(0) @binding(8) var<uniform> band: u32;
 @group(0) @binding(1) var<storage> a: array<vec4h>;
 @group(0) @binding(2) var<storage> b: array<vec4h>;
 
@@ -149,37 +146,37 @@ fn add_steps(before: TileOfSums, step: u32, own: vec2u) -> TileOfSums {
     return sums;
 }
 
-fn matrix_of(sums: RowOfSums, across: u32) -> Sums {
-    if across == 0u { return sums[0]; }
-    if across == 1u { return sums[1]; }
-    if across == 2u { return sums[2]; }
-    return sums[3];
-}
+// A block has so many quads in a row, and an invocation stores up to STORES of them all.
+const A_ROW = BLOCK.y / 4u;
+const STORES = (BLOCK.x * A_ROW + LANES - 1u) / LANES;
+alias OwnQuads = array<vec4f, STORES>;
 
-fn matrix_at(sums: TileOfSums, down: u32, across: u32) -> Sums {
-    if down == 0u || DOWN == 1u { return matrix_of(sums[0], across); }
-    if down == 1u || DOWN == 2u { return matrix_of(sums[1], across); }
-    if down == 2u || DOWN == 3u { return matrix_of(sums[2], across); }
-    return matrix_of(sums[3], across);
+fn own_row(lane: u32, number: u32) -> u32 {
+    return number * (LANES / A_ROW) + lane / A_ROW;
 }
 
 // The sums pass through workgroup memory, where any invocation can reach a quad.
-fn store_block(sums: Sums, tile: vec3u, down: u32, across: u32, subgroup: u32, lane: u32) {
-    const A_ROW = BLOCK.y / 4u;
-    const RUNS = (BLOCK.x * A_ROW + LANES - 1u) / LANES;
+fn quads_of_block(sums: Sums, subgroup: u32, lane: u32) -> OwnQuads {
     coopStoreT(sums, &finished[subgroup][0], FINISHED_PITCH);
     workgroupBarrier();
-    for (var run = 0u; run < RUNS; run++) {
-        let row = run * (LANES / A_ROW) + lane / A_ROW;
-        let quad = lane % A_ROW;
-        if row < BLOCK.x {
-            let owner = row / SIDE * WIDTH + quad / (SIDE / 4u);
-            let i = row % SIDE * FINISHED_PITCH + quad % (SIDE / 4u) * 4u;
-            let values = vec4(finished[owner][i], finished[owner][i + 1u], finished[owner][i + 2u], finished[owner][i + 3u]);
-            store(tile.z, tile.y * TILE.x + down * BLOCK.x + row, tile.x * QUADS.y + across * A_ROW + quad, values);
-        }
+    var quads: OwnQuads;
+    for (var number = 0u; number < STORES; number++) {
+        let row = own_row(lane, number) % BLOCK.x;
+        let owner = row / SIDE * WIDTH + lane % A_ROW / (SIDE / 4u);
+        let i = row % SIDE * FINISHED_PITCH + lane % (SIDE / 4u) * 4u;
+        quads[number] = vec4(finished[owner][i], finished[owner][i + 1u], finished[owner][i + 2u], finished[owner][i + 3u]);
     }
     workgroupBarrier();
+    return quads;
+}
+
+fn quads_of_row(sums: RowOfSums, subgroup: u32, lane: u32) -> array<OwnQuads, 4> {
+    return array(
+        quads_of_block(sums[0], subgroup, lane),
+        quads_of_block(sums[1], subgroup, lane),
+        quads_of_block(sums[2], subgroup, lane),
+        quads_of_block(sums[3], subgroup, lane),
+    );
 }
 
 @compute @workgroup_size(LANES)
@@ -189,8 +186,7 @@ fn main(
     @builtin(subgroup_id) subgroup: u32,
     @builtin(num_subgroups) subgroups: u32,
 ) {
-    let tile = vec3(group.x / band, group.y * band + group.x % band, group.z);
-    if tile.y * TILE.x >= product.rows { return; }
+    let tile = tile_of(group);
     let own = SIDE * vec2(subgroup / WIDTH % HEIGHT, subgroup % WIDTH);
     var sums: TileOfSums;
 
@@ -212,9 +208,19 @@ fn main(
 
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if subgroups > SUBGROUPS { return; }
+    var quads: array<array<OwnQuads, 4>, 4>;
+    quads[0] = quads_of_row(sums[0], subgroup, lane);
+    if DOWN > 1u { quads[1] = quads_of_row(sums[1], subgroup, lane); }
+    if DOWN > 2u { quads[2] = quads_of_row(sums[2], subgroup, lane); }
+    if DOWN > 3u { quads[3] = quads_of_row(sums[3], subgroup, lane); }
     for (var down = 0u; down < DOWN; down++) {
-        for (var across = 0u; across < 4u; across++) {
-            store_block(matrix_at(sums, down, across), tile, down, across, subgroup, lane);
+        for (var number = 0u; number < STORES; number++) {
+            let row = own_row(lane, number);
+            if row >= BLOCK.x { continue; }
+            for (var across = 0u; across < 4u; across++) {
+                let quad = tile.x * QUADS.y + across * A_ROW + lane % A_ROW;
+                store(tile.z, tile.y * TILE.x + down * BLOCK.x + row, quad, quads[down][across][number]);
+            }
         }
     }
 }

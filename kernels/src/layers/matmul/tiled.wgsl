@@ -6,8 +6,10 @@ const HEIGHT = 8u;
 const WIDTH = 16u;
 const DOWN = 2u;
 const ACROSS = 2u;
-// NVIDIA's driver would not unroll a longer loop over the steps, which costs a sixth of the speed.
-const DEPTH = 8u;
+// NVIDIA's driver unrolls no loop over more steps than this, which would cost a sixth of the speed.
+const UNROLLED = 8u;
+// Once or twice that.
+const DEPTH = 16u;
 const LANES = HEIGHT * WIDTH;
 const QUADS = vec2(HEIGHT * DOWN, WIDTH * ACROSS);
 const TILE = 4u * QUADS;
@@ -68,16 +70,30 @@ fn stage(lane: u32) {
     workgroupBarrier();
 }
 
+alias Sums = array<array<vec4f, ACROSS>, 4u * DOWN>;
+
+fn add_steps(sums: ptr<function, Sums>, first: u32, x: u32, y: u32) {
+    for (var step = 0u; step < UNROLLED; step++) {
+        for (var i = 0u; i < DOWN; i++) {
+            let of_a = a_tile[first + step][y + HEIGHT * i];
+            for (var row = 0u; row < 4u; row++) {
+                for (var j = 0u; j < ACROSS; j++) { sums[4u * i + row][j] += of_a[row] * b_tile[first + step][x + WIDTH * j]; }
+            }
+        }
+    }
+}
+
 // Each four neighbours form a square, so that they share their loads of both operands.
-@compute @workgroup_size(2, 2, LANES / 4u)
+@compute @workgroup_size(2, WIDTH, HEIGHT / 2u)
 fn main(
-    @builtin(workgroup_id) tile: vec3u,
+    @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_id) local: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    let x = local.x + 2u * (local.z % (WIDTH / 2u));
-    let y = local.y + 2u * (local.z / (WIDTH / 2u));
-    var sums: array<array<vec4f, ACROSS>, 4u * DOWN>;
+    let tile = tile_of(group);
+    let x = local.y;
+    let y = local.x + 2u * local.z;
+    var sums: Sums;
 
     // The last steps go first, so that the loop need not look for their end.
     let steps = steps_of(tile.z);
@@ -88,15 +104,8 @@ fn main(
     for (var k = 0u; k < steps; k += DEPTH) {
         // These loads are in flight while the staged steps are multiplied.
         fetch(tile, lane, k);
-        for (var step = 0u; step < DEPTH; step++) {
-            for (var i = 0u; i < DOWN; i++) {
-                let of_a = a_tile[step][y + HEIGHT * i];
-                for (var j = 0u; j < ACROSS; j++) {
-                    let of_b = b_tile[step][x + WIDTH * j];
-                    for (var row = 0u; row < 4u; row++) { sums[4u * i + row][j] += of_a[row] * of_b; }
-                }
-            }
-        }
+        add_steps(&sums, 0u, x, y);
+        if DEPTH > UNROLLED { add_steps(&sums, UNROLLED, x, y); }
         workgroupBarrier();
         stage(lane);
     }

@@ -96,10 +96,10 @@ impl Checks {
         &self,
         staged: Option<Place>,
     ) -> impl Iterator<Item = Command> {
-        let Layout { headers_end, cleared_end, .. } = self.layout;
+        let Layout { uploaded_end, cleared_end, .. } = self.layout;
         let upload =
-            staged.filter(|_| headers_end > 0).and_then(|from| self.copy(from, 0, headers_end));
-        upload.into_iter().chain(self.clear(headers_end..cleared_end))
+            staged.filter(|_| uploaded_end > 0).and_then(|from| self.copy(from, 0, uploaded_end));
+        upload.into_iter().chain(self.clear(uploaded_end..cleared_end))
     }
 
     /// What goes before one dispatch, outside its pass.

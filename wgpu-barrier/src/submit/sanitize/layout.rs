@@ -23,6 +23,9 @@ const INDIRECT_WORKGROUP_WORDS: u64 = 4 << 20;
 /// Dispatches take shadows side by side up to this. To use them again takes a clear, and so a new pass.
 const SIDE_BY_SIDE_WORDS: usize = 4 << 20;
 
+/// So many words of the log cost less to upload with the headers than a clear would, with its barrier.
+const MOST_UPLOADED_ZEROS: usize = 1024;
+
 /// A dispatch that runs another program than the first, or that may have something to report.
 pub(in crate::submit) struct Checked {
     /// The positions of its run in the batch, and of its command in that.
@@ -77,7 +80,8 @@ pub(super) struct Placed {
 #[derive(Default)]
 pub(super) struct Layout {
     pub(super) last_header: usize,
-    pub(super) headers_end: usize,
+    /// That of the headers, or of the whole log if it is short.
+    pub(super) uploaded_end: usize,
     /// The start of the area for prints, if a kernel has any.
     pub(super) prints: Option<usize>,
     pub(super) log_end: usize,
@@ -144,7 +148,7 @@ impl Layout {
                     Some(Reporting { header, status, shadows, ..Reporting::default() });
             }
         }
-        layout.headers_end = end;
+        layout.uploaded_end = end;
 
         let mut take = |words: usize| {
             end += words;
@@ -173,6 +177,9 @@ impl Layout {
                 Grid::Indirect { logged, .. } => *logged = take(3),
                 Grid::Known(_) | Grid::Unknown => {}
             }
+        }
+        if end - layout.uploaded_end <= MOST_UPLOADED_ZEROS {
+            layout.uploaded_end = end;
         }
         Self { log_end: end, cleared_end: end, end, ..layout }
     }
@@ -206,7 +213,7 @@ impl Layout {
 
     /// The first words of the buffer.
     pub(super) fn headers(&self, dispatches: &[Checked]) -> Vec<u32> {
-        let mut words = vec![0; self.headers_end];
+        let mut words = vec![0; self.uploaded_end];
         for (number, dispatch) in dispatches.iter().enumerate() {
             let Some(report) = &dispatch.report else { continue };
             let from_status = |position: usize| position.saturating_sub(report.status) as u32;

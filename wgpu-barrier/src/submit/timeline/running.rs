@@ -145,7 +145,7 @@ impl Running {
     }
 
     /// The fence that has `later` others after it.
-    pub(super) fn before_the_last(&self, later: usize) -> Option<Arc<Fence>> {
+    pub(in crate::submit) fn before_the_last(&self, later: usize) -> Option<Arc<Fence>> {
         self.entries.lock().iter().nth_back(later).map(|entry| entry.fence.clone())
     }
 
