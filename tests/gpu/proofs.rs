@@ -48,6 +48,26 @@ fn a_replay_is_refused_if_its_variables_no_longer_meet_the_conditions() -> Test 
 }
 
 #[test]
+fn a_call_that_has_passed_clears_no_other_grid_on_the_same_buffers() -> Test {
+    #[derive(Kernel)]
+    #[kernel(
+        proved,
+        source = "@group(0) @binding(0) var<storage, read_write> dst: array<u32>;
+        @compute @workgroup_size(1) fn main(@builtin(global_invocation_id) id: vec3u) { dst[id.x] = 1u; }"
+    )]
+    struct Unguarded<'p> {
+        dst: Write<'p, [u32]>,
+    }
+
+    let mut dst = gpu().zeros(4)?;
+    let mut encoder = gpu().encoder();
+    let mut run = |threads| encoder.run(Unguarded { dst: dst.write() }, Grid::threads(threads));
+    run(4)?;
+    assert_refused!(run(5), Error::ConditionFailed { .. }, "`Unguarded`");
+    Ok(run(4)?)
+}
+
+#[test]
 fn a_refusal_names_the_buffer_the_line_and_the_least_length_that_would_do() -> Test {
     #[derive(Kernel)]
     #[kernel(

@@ -1,6 +1,8 @@
 //! Buffers that an encoder makes, and reuses once they are dropped.
 
-use wgpu_barrier::{Buffer, Encoder, Error, Grid, Kernel, Read, Result, Write};
+use wgpu_barrier::{
+    Buffer, Encoder, Error, Grid, Kernel, Lowering, Out, Read, Result, Vec3, Write,
+};
 
 use crate::support::*;
 
@@ -178,5 +180,66 @@ fn what_uncleared_scratch_shows_never_shows_in_other_scratch() -> Test {
     gpu.sync().wait()?;
     // This reads it before the encoder's own clear has run.
     assert_eq!(fetch(&gpu, encoder.scratch::<u32>(1024)?.read()), [0; 1024]);
+    Ok(())
+}
+
+#[derive(Kernel)]
+#[kernel(source = "
+    @group(0) @binding(0) var<storage, read_write> dst: array<u32>;
+    @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+        if id.x < arrayLength(&dst) { dst[id.x] = 7u; }
+    }
+")]
+struct Sevens<'p> {
+    dst: Out<'p, [u32]>,
+}
+
+#[derive(Kernel)]
+#[kernel(source = "
+    @group(0) @binding(0) var<storage, read_write> dst: array<vec3u>;
+    @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+        if id.x < arrayLength(&dst) { dst[id.x] = vec3(5u); }
+    }
+")]
+struct PaddedFives<'p> {
+    dst: Out<'p, [Vec3<u32>]>,
+}
+
+/// Has `fill` write a scratch buffer of 128 words whose memory held sevens. It gives those words, and
+/// whether a clear came between the two dispatches.
+fn after_sevens(
+    fill: impl FnOnce(&mut Encoder, &mut Buffer<[u32]>) -> Result<()>,
+) -> Result<(Vec<u32>, bool)> {
+    let gpu = builder().sanitize(false).lowering(Lowering::Merged).blocking()?;
+    let mut encoder = gpu.encoder();
+    let mut earlier = encoder.scratch(128)?;
+    encoder.run(Sevens { dst: earlier.out() }, Grid::threads(128))?;
+    drop(earlier);
+    let mut later = encoder.scratch(128)?;
+    fill(&mut encoder, &mut later)?;
+    encoder.submit()?;
+    let _any_fault = gpu.sync().wait();
+    Ok((gpu.read(later.read()).wait()?, gpu.stats().passes == 2))
+}
+
+#[test]
+fn a_clear_is_left_out_only_where_an_out_is_proved_to_overwrite_all_of_it() -> Test {
+    let whole =
+        after_sevens(|encoder, y| encoder.run(Sevens { dst: y.out() }, Grid::threads(128)))?;
+    assert_eq!(whole, (vec![7; 128], false));
+
+    let half_filled = ([[7; 64], [0; 64]].concat(), true);
+    let of_a_view = after_sevens(|encoder, y| {
+        encoder.run(Sevens { dst: y.out().slice(..64)? }, Grid::threads(64))
+    })?;
+    assert_eq!(of_a_view, half_filled);
+    let by_a_short_grid =
+        after_sevens(|encoder, y| encoder.run(Sevens { dst: y.out() }, Grid::threads(64)))?;
+    assert_eq!(by_a_short_grid, half_filled);
+
+    let (padded, is_cleared) = after_sevens(|encoder, y| {
+        encoder.run(PaddedFives { dst: y.out().cast()? }, Grid::threads(32))
+    })?;
+    assert!(is_cleared && !padded.contains(&7), "{padded:?}");
     Ok(())
 }

@@ -217,6 +217,25 @@ fn each_typed_pass_is_a_real_one_unless_narrow_ones_are_merged() -> Test {
 }
 
 #[test]
+fn an_idle_gpu_gets_the_start_of_a_long_list_in_a_submission_of_its_own() -> Test {
+    let gpu = own_gpu();
+    let mut data = gpu.zeros(1)?;
+    for (operations, submissions) in [(50, 1), (150, 2)] {
+        gpu.sync().wait()?;
+        let before = gpu.stats().submissions;
+        let mut encoder = gpu.encoder();
+        for _ in 0..operations {
+            let kernel = Increment { data: data.write() };
+            encoder.all_or_nothing(|encoder| encoder.run(kernel, Grid::threads(1)))?;
+        }
+        encoder.submit()?;
+        assert_eq!(gpu.stats().submissions - before, submissions);
+    }
+    assert_eq!(fetch(&gpu, data.read()), [200]);
+    Ok(())
+}
+
+#[test]
 fn a_hundred_thousand_passes_go_in_several_submissions() -> Test {
     let gpu = own_gpu();
     let mut x = gpu.zeros::<u32>(1)?;

@@ -19,6 +19,7 @@ fn magnitude_bits(x: Element) -> ElementBits {
 
 // Limits the magnitude, and leaves a NaN as it is.
 fn clamped(x: Element, most_bits: u32) -> Element {
+    if most_bits == INFINITY { return x; }
     let magnitude = magnitude_bits(x);
     let sign_bit = bitcast<ElementBits>(x) ^ magnitude;
     let limited = bitcast<Element>(sign_bit | min(magnitude, ElementBits(most_bits)));

@@ -20,7 +20,8 @@ override has_copy: bool;
 @group(0) @binding(5) var<storage, read_write> max_exp_avg_sq: array<vec4u>;
 @group(0) @binding(6) var<storage, read_write> copy: array<vec4u>;
 
-// A workgroup takes a tile.
+// A workgroup takes one of so many tiles. They may fill several rows of the grid.
+@group(0) @binding(7) var<uniform> tiles: u32;
 const LANES = 128u;
 
 alias Eight = array<vec4f, 2>;
@@ -128,8 +129,10 @@ fn store_max_exp_avg_sq(i: u32, x: Eight, noise: vec4u) {
 }
 
 @compute @workgroup_size(LANES)
-fn main(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let i = tile.x * LANES + lane;
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let tile = group.y * groups.x + group.x;
+    if tile >= tiles { return; }
+    let i = tile * LANES + lane;
     // The loads from the large arrays start first, so that finding the tensor overlaps them.
     let gradient = load_gradients(i);
     var weight = load_weights(i);
@@ -141,7 +144,7 @@ fn main(@builtin(workgroup_id) tile: vec3u, @builtin(local_invocation_index) lan
         is_written = any(words != nearest(weight, copy_format));
         if is_written { weight = Eight(with_writes(weight[0], words.xy), with_writes(weight[1], words.zw)); }
     }
-    let tensor = coefficients[tensor_of(tile.x)];
+    let tensor = coefficients[tensor_of(tile)];
     if tensor.live == 0u {
         if is_written { store_weights(i, weight, vec4u()); }
         return;

@@ -7,7 +7,7 @@ use crate::arena::{Origin, TileIndex};
 use crate::error::Result;
 use crate::float::{Floats, FloatsMut, Precision};
 use crate::optimiser::{Common, Field, Operands};
-use crate::tiling::{LANES, TILE, floats_a_dispatch};
+use crate::tiling::{LANES, TILE, floats_a_dispatch, most_workgroups};
 
 /// AdamW's state. The last is there only if some group has `amsgrad`.
 pub(super) const FIELDS: [Field; 3] = [
@@ -16,11 +16,12 @@ pub(super) const FIELDS: [Field; 3] = [
     Field { name: "max_exp_avg_sq", holds_squares: true },
 ];
 
-/// What an element needs to find its tensor's coefficients.
+/// What all the dispatches share, which is mostly for an element to find its tensor's coefficients.
 #[derive(Clone, Copy)]
 struct Lookup<'p> {
     index: &'p TileIndex,
     coefficients: Read<'p, [Coefficients]>,
+    most_workgroups: usize,
 }
 
 /// The same stretch of each array.
@@ -111,6 +112,7 @@ struct UpdateMixed<'p> {
     moments_are_wide: bool,
     gradient_format: u32,
     copy_format: u32,
+    tiles: u32,
     origin: Origin,
     tile_index: Read<'p, [u32]>,
     coefficients: Read<'p, [Coefficients]>,
@@ -132,7 +134,9 @@ pub(super) fn record(
     let Common { layout, index, state, master, .. } = common;
     let most_as_vectors = floats_a_dispatch(encoder, TILE);
     let most_as_scalars = floats_a_dispatch(encoder, LANES);
-    let lookup = Lookup { index, coefficients };
+    let most_workgroups = most_workgroups(encoder);
+    let most_mixed = floats_a_dispatch(encoder, most_workgroups * TILE);
+    let lookup = Lookup { index, coefficients, most_workgroups };
     let mut masters = master.iter_mut().flat_map(|master| master.arena.untyped.buffers_mut());
     let mut fields = Vec::from_iter(state.iter_mut().map(|state| state.arena.buffers_mut()));
 
@@ -154,7 +158,11 @@ pub(super) fn record(
         let whole =
             Piece { first_tile, gradients, weights, exp_avg, exp_avg_sq, max_exp_avg_sq, copy };
         let method = whole.method();
-        let most = if method == Method::Scalars { most_as_scalars } else { most_as_vectors };
+        let most = match method {
+            Method::Scalars => most_as_scalars,
+            Method::Vectors => most_as_vectors,
+            Method::Mixed => most_mixed,
+        };
         for piece in whole.cut(most)? {
             piece.dispatch(&mut pass, lookup, method)?;
         }
@@ -222,13 +230,16 @@ impl<'p> UpdateMixed<'p> {
         piece: Piece<'p>,
         maxima: Option<FloatsMut<'p>>,
     ) -> Result<()> {
-        let grid = Grid::workgroups(piece.weights.len() / TILE);
+        let tiles = piece.weights.len() / TILE;
+        let rows = tiles.div_ceil(lookup.most_workgroups);
+        let grid = Grid::workgroups([tiles.div_ceil(rows.max(1)), rows]);
         let kernel = Self {
             gradients_are_wide: piece.gradients.precision == Precision::F32,
             weights_are_wide: piece.weights.precision == Precision::F32,
             moments_are_wide: piece.exp_avg.precision == Precision::F32,
             gradient_format: piece.gradients.precision.format(),
             copy_format: piece.copy.as_ref().map_or(0, |copy| copy.precision.format()),
+            tiles: tiles as u32,
             origin: lookup.index.origin(piece.first_tile),
             tile_index: lookup.index.table.read(),
             coefficients: lookup.coefficients,

@@ -95,8 +95,8 @@ fn all_that_can_be_fused_is_right_by_rows_and_in_tiles() -> Test {
     for case in [GATED, ODD, Case { rows: 2, has_gate: false, shape: [4099, 8], ..GATED }] {
         check_fused(gpu(), case, Tiling::Row)?;
     }
-    check_fused(gpu(), Case { rows: 67, ..GATED }, Tiling::Medium)?;
-    check_fused(gpu(), ODD, Tiling::Medium)
+    check_fused(gpu(), Case { rows: 67, ..GATED }, Tiling::Large)?;
+    check_fused(gpu(), ODD, Tiling::Large)
 }
 
 /// Recording checks a proof's conditions, which must hold for every shape.
@@ -117,7 +117,7 @@ fn check_accepted(gpu: &Context, tiling: Tiling) -> Test {
 #[test]
 fn no_shape_fails_a_condition_of_a_proof() -> Test {
     check_accepted(gpu(), Tiling::Row)?;
-    check_accepted(gpu(), Tiling::Medium)
+    check_accepted(gpu(), Tiling::Large)
 }
 
 #[test]
@@ -148,11 +148,11 @@ fn longest_for_tiles(gpu: &Context) -> (Weights, Vec<f32>) {
 fn the_longest_rows_are_summed_to_their_end() -> Test {
     let tensor = matrix(gpu(), 1, [3, 1 << 19], WeightFormat::F16);
     block_on(check_product(gpu(), &tensor, Tiling::Row, 4))?;
-    match block_on(check_product(gpu(), &tensor, Tiling::Medium, 4)) {
+    match block_on(check_product(gpu(), &tensor, Tiling::Large, 4)) {
         Err(Error::TooLarge { .. }) if gpu().encoder().is_on_cpu() => {}
         outcome => outcome?,
     }
-    block_on(check_product(gpu(), &longest_for_tiles(gpu()), Tiling::Medium, 4))?;
+    block_on(check_product(gpu(), &longest_for_tiles(gpu()), Tiling::Large, 4))?;
     let longer = Weights::from_bytes(gpu(), [0, 1 << 20], WeightFormat::F16, &[]);
     assert_refused!(longer, Error::TooLarge { .. }, "columns");
     Ok(())
@@ -167,7 +167,7 @@ fn weights_and_inputs_that_are_past_a_binding_or_a_grid_are_cut_into_pieces() ->
     };
     let tiny = &builder().limits(limits).blocking()?;
     check_fused(tiny, Case { rows: 17, ..GATED }, Tiling::Row)?;
-    check_fused(tiny, Case { rows: 17, ..ODD }, Tiling::Medium)?;
+    check_fused(tiny, Case { rows: 17, ..ODD }, Tiling::Large)?;
     let (weights, values) = matrix(tiny, 1, ODD.shape, WeightFormat::F16);
     Ok(block_on(check_embedding(tiny, &weights, &values))?)
 }

@@ -27,15 +27,19 @@ pub(super) fn layers() -> Vec<Subject> {
 
 fn by_element() -> Vec<Subject> {
     let activation = |entry| {
-        let buffers = buffers! { x: floats(1100), y: floats(1100), gradient: floats(1100) };
+        let buffers = buffers! { x: floats(2100), y: floats(2100), gradient: floats(2100) };
         layer("activate activation", entry, [2, 1, 1], &[("activation", 4)], buffers)
     };
+    // A band is made of 4 rows, in 2 shares.
     let column_sums = |entry, bands, overrides: &[_]| {
         let buffers = buffers! {
-            size: [33, 70, 0, 0, 0], values: floats(33 * 70), x: floats(33 * 70), spreads: floats(66),
-            bands: floats(2 * 70), band_sums: floats(33 * 70), sums: floats(70),
+            size: [7, 40, 0, 0, 0], values: floats(7 * 40), x: floats(7 * 40), spreads: floats(14),
+            bands: floats(2 * 40), band_sums: floats(7 * 40), sums: floats(40),
         };
-        layer("column_sums", entry, [2, bands, 1], overrides, buffers)
+        let mut subject = layer("column_sums", entry, [2, bands, 1], overrides, buffers);
+        let text = &mut subject.program.text;
+        *text = text.replace("SHARES = 8u", "SHARES = 2u").replace("RUN = 32u", "RUN = 2u");
+        subject
     };
     // This part of the table has the rows 1 and 2 of four, of 5 columns.
     let embedding = |entry, height, overrides: &[_]| {
@@ -89,13 +93,18 @@ fn by_row() -> Vec<Subject> {
     ]
 }
 
-/// 6 × 9 by 9 × 7, which takes a tile two turns of its loop.
+/// 6 × 17 by 17 × 7, which takes a tile two turns of its loop. With 8 columns, the rows are quads.
 fn products() -> Vec<Subject> {
-    let product = |file: &str, rows| {
+    let product = |file: &str, workgroups, columns: u32, earlier_sums: u32| {
+        let is_quads = u32::from(columns == 8);
+        let c_stride = if columns == 8 { 2 } else { columns };
+        let sizes = [6, 17, columns, 2, ONE, 0, 17, 0, earlier_sums, 1, 0, 0];
+        let places = [[0, 17, 0, 0], [0, columns, 0, 0], [0, c_stride, 0, 0]].concat();
+        let rows_of = |rows: u32| floats((rows * columns) as usize);
         let buffers = buffers! {
-            product: [[6, 9, 7, ONE], [0; 4], [0, 9, 0, 0], [0, 7, 0, 0], [0, 7, 0, 0]].concat(),
-            a: floats(6 * 9), b: floats(9 * 7), bias: floats(7), residual: floats(6 * 7),
-            c: floats(6 * 7), carried: floats(6 * 7),
+            product: [&sizes[..], &places].concat(), a: floats(6 * 17), b: rows_of(17),
+            b_quads: rows_of(17), bias: rows_of(1), residual: rows_of(6), c: rows_of(6), c_quads: rows_of(6),
+            carried: floats(earlier_sums as usize * 6 * 8),
         };
         let overrides = [
             ("a_is_transposed", 0),
@@ -105,11 +114,19 @@ fn products() -> Vec<Subject> {
             ("has_bias", 1),
             ("has_residual", 1),
             ("has_carried", 1),
+            ("has_b_quads", is_quads),
+            ("has_c", 1 - is_quads),
+            ("has_c_quads", is_quads),
         ];
         let files = format!("activate matmul/product matmul/loads matmul/{file}");
-        layer(&files, "main", [1, rows, 1], &overrides, buffers)
+        layer(&files, "main", [1, workgroups, 1], &overrides, buffers)
     };
-    vec![product("tiled", 1), product("row", 6), product("direct", 1)]
+    vec![
+        product("tiled", 1, 8, 1),
+        product("row", 6, 7, 1),
+        product("direct", 1, 7, 1),
+        product("parts", 1, 7, 2),
+    ]
 }
 
 /// One sequence of 9 positions, with one head of 3 channels.

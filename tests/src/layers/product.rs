@@ -47,7 +47,7 @@ impl Shape {
 }
 
 pub async fn tilings<T: Element>(gpu: &Context) -> Result<()> {
-    for tiling in [Tiling::Medium, Tiling::Small, Tiling::Row, Tiling::Direct] {
+    for tiling in [Tiling::Large, Tiling::Medium, Tiling::Small, Tiling::Row, Tiling::Direct] {
         with_gradients::<T>(gpu, tiling).await?;
     }
     Ok(())

@@ -86,5 +86,5 @@ pub async fn formats(gpu: &Context) -> Result<()> {
         check_embedding(gpu, &tensor.0, &tensor.1).await?;
         check_product(gpu, tensor, Tiling::Row, 1).await?;
     }
-    check_product(gpu, &tensors[0], Tiling::Medium, 70).await
+    check_product(gpu, &tensors[0], Tiling::Large, 70).await
 }

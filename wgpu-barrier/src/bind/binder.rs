@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use foldhash::fast::RandomState;
 use hashlink::LruCache;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 use wgpu_barrier_shader::model::{Kind, Layout};
 
 use super::claims::Claims;
@@ -29,7 +30,7 @@ pub(crate) struct Binder {
     retired: Arc<Retired>,
     placeholders: Placeholders,
     /// The key holds all that the checks on the arguments depend on, so a hit needs none of them.
-    cache: Mutex<LruCache<Box<[u64]>, Arc<Bound>, RandomState>>,
+    cache: Mutex<LruCache<SmallVec<[u64; 8]>, Arc<Bound>, RandomState>>,
     pool: Arc<Pool>,
 }
 

@@ -63,7 +63,9 @@ impl Claims {
     /// Adds the claims of a dispatch that has passed [`Self::check`].
     #[inline]
     pub(super) fn insert(&mut self, call: Call<'_>, grid: &Grid<'_>) {
-        uses(call, grid).for_each(|new| self.insert_use(call.kernel.name, new));
+        for new in uses(call, grid) {
+            self.insert_use(call.kernel.name, new);
+        }
     }
 
     fn insert_use(&mut self, kernel: &'static str, new: Use<'_>) {

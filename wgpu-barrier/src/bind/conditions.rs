@@ -4,6 +4,8 @@
 //! settle is settled once. The rest is checked for each dispatch, and again for each replay whose
 //! variables it reads.
 
+use std::sync::OnceLock;
+
 use wgpu_barrier_shader::model::condition::{
     Input, MAX_BINDING_BYTES, MAX_TEXTURE_SIDE, MAX_WORKGROUPS, Parameter, Quick, Range,
     SUBGROUP_SIZES,
@@ -19,7 +21,7 @@ use crate::error::{Limit, Result};
 use crate::kernel::{Argument, BindingKind};
 
 /// What is left to check of each dispatch with one call's resources.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct DispatchConditions {
     /// Where each parameter gets its value.
     sources: Vec<Source>,
@@ -28,6 +30,15 @@ pub(crate) struct DispatchConditions {
     is_too_large: bool,
     /// Whether any of the sources is a `Variable`.
     reads_variable: bool,
+    /// The first dispatch that met every condition. Most later ones are just like it.
+    known_good: OnceLock<Inputs>,
+}
+
+/// All that the open conditions depend on.
+struct Inputs {
+    sides: [u32; 3],
+    /// There are none if no source is a value.
+    values: Option<Box<[u8]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -157,6 +168,33 @@ impl DispatchConditions {
     /// How a dispatch with these values falls short of the proof, unless it is to be refused.
     #[inline]
     pub(super) fn check(
+        &self,
+        pipeline: &Pipeline,
+        values: &[u8],
+        grid_size: GridSize,
+        room: &mut Vec<Option<i64>>,
+    ) -> Result<Unmet> {
+        let GridSize::Exactly(sides) = grid_size else {
+            return self.evaluate(pipeline, values, grid_size, room);
+        };
+        if let Some(good) = self.known_good.get()
+            && good.sides == sides
+            && good.values.as_deref().is_none_or(|good| good == values)
+        {
+            return Ok(Unmet::default());
+        }
+        let unmet = self.evaluate(pipeline, values, grid_size, room)?;
+        if unmet == Unmet::default() {
+            let is_value = |source: &Source| matches!(source, Source::Value { .. });
+            self.known_good.get_or_init(|| {
+                let reads_values = !self.open.is_empty() && self.sources.iter().any(is_value);
+                Inputs { sides, values: reads_values.then(|| values.into()) }
+            });
+        }
+        Ok(unmet)
+    }
+
+    fn evaluate(
         &self,
         pipeline: &Pipeline,
         values: &[u8],

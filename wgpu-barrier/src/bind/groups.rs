@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
+
 use super::conditions::DispatchConditions;
 use super::{Call, GridSize, Pipeline, Selection, Token};
 use crate::device::{Device, Raw, WORD};
@@ -19,15 +21,16 @@ pub(crate) const RING_BYTES: usize = 512 << 10;
 /// A pipeline and bind groups for one call's resources, whatever values are passed with them.
 ///
 /// The values of a dispatch lie side by side, somewhere in the ring. Every offset here counts
-/// from the first of them.
+/// from the first of them. What each dispatch reads is inline, since a long pass would miss
+/// the cache at every pointer.
 pub(crate) struct Bound {
     pub(crate) pipeline: Arc<Pipeline>,
-    pub(crate) groups: Vec<Group>,
-    pub(crate) slots: Vec<Slot>,
     /// Where the last value ends.
     pub(crate) value_bytes: usize,
+    pub(crate) slots: SmallVec<[Slot; 1]>,
     /// The slot of the `var<immediate>`, which is in no bind group.
     pub(crate) immediate: Option<Range<usize>>,
+    pub(crate) groups: SmallVec<[Group; 1]>,
     pub(super) conditions: DispatchConditions,
     /// What a fault can pass through. A field that is `None` has no token.
     pub(crate) tokens: Vec<BoundToken>,
@@ -50,7 +53,7 @@ pub(crate) struct Group {
     pub(crate) index: u32,
     pub(crate) raw: wgpu::BindGroup,
     /// Where the slots of its uniforms start.
-    pub(crate) offsets: Vec<u32>,
+    pub(crate) offsets: SmallVec<[u32; 4]>,
     members: Vec<(u32, Resource)>,
 }
 
@@ -94,7 +97,7 @@ impl Bound {
         let conditions = DispatchConditions::new(device, call, &pipeline, &slots)?;
 
         let what = || format!("the bindings of kernel `{}`", kernel.name);
-        let groups: Vec<_> = device.capture(what, || {
+        let groups: SmallVec<_> = device.capture(what, || {
             let resources = resources(call, &slots, ring);
             let group = |(index, layout)| {
                 let own = resources.iter().filter(|(binding, _)| binding.group == index);
@@ -170,8 +173,8 @@ fn is_immediate(binding: &Binding) -> bool {
     matches!(binding.kind, BindingKind::Immediate(..))
 }
 
-fn slots(call: Call<'_>, alignment: usize) -> Vec<Slot> {
-    let mut slots = Vec::<Slot>::new();
+fn slots(call: Call<'_>, alignment: usize) -> SmallVec<[Slot; 1]> {
+    let mut slots = SmallVec::<[Slot; 1]>::new();
     for (position, (binding, argument)) in call.fields().enumerate() {
         if let BindingKind::Uniform(layout) | BindingKind::Immediate(layout) = binding.kind
             && argument.token().is_none()
@@ -235,7 +238,7 @@ impl Group {
             let size = NonZeroU64::new(size);
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
         };
-        let mut offsets = Vec::new();
+        let mut offsets = SmallVec::new();
         let mut entries = Vec::new();
         for (binding, resource) in &members {
             let resource = match resource {

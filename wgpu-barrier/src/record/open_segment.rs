@@ -96,15 +96,20 @@ impl OpenSegment {
         self.segment.variables.push(slot);
     }
 
-    /// Gives the offset at which to find the values that were just written at `start`. The
-    /// dispatches of a pass often all have the same, and then share one copy.
+    /// Adds the values of a dispatch, and gives their offset.
+    pub(super) fn add_values(&mut self, values: &[u8], alignment: usize) -> usize {
+        let offset = self.reserve(0, alignment);
+        self.segment.values.bytes.extend_from_slice(values);
+        offset
+    }
+
+    /// The same for values that no variable will change. The dispatches of a pass often all have the
+    /// same, and then share one copy.
     #[inline]
-    pub(super) fn share_constants(&mut self, start: usize) -> usize {
-        let bytes = &mut self.segment.values.bytes;
-        if bytes[self.constants.clone()] == bytes[start..] {
-            bytes.truncate(start);
-        } else {
-            self.constants = start..bytes.len();
+    pub(super) fn add_constants(&mut self, values: &[u8], alignment: usize) -> usize {
+        if self.segment.values.bytes[self.constants.clone()] != *values {
+            let offset = self.add_values(values, alignment);
+            self.constants = offset..offset + values.len();
         }
         self.constants.start
     }

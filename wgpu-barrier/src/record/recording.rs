@@ -146,18 +146,18 @@ impl Recording {
         }
         let open = &mut self.open;
         open.segment.uses_ring = true;
-        let start = open.reserve(bound.value_bytes, self.alignment);
-        open.segment.values.bytes[start..].copy_from_slice(values);
-        let mut has_variable = false;
+        if !call.arguments.iter().any(|argument| matches!(argument, Argument::Variable(_))) {
+            return open.add_constants(values, self.alignment);
+        }
+        let start = open.add_values(values, self.alignment);
         for slot in &bound.slots {
             if let Argument::Variable(cell) = call.arguments[slot.argument] {
                 open.segment
                     .variables
                     .push(VariableSlot { offset: start + slot.bytes.start, cell: cell.clone() });
-                has_variable = true;
             }
         }
-        if has_variable { start } else { open.share_constants(start) }
+        start
     }
 
     /// Goes on with the current pass in a new segment.

@@ -127,7 +127,7 @@ impl Method {
             problem.rows >= ROWS_FOR_TILES && Self::Tiled.count_tiles(problem) >= ENOUGH_TILES;
         let method = match asked {
             Some(Tiling::Row | Tiling::Direct) => Self::FewRows,
-            Some(Tiling::Medium | Tiling::Small) => Self::Tiled,
+            Some(Tiling::Large | Tiling::Medium | Tiling::Small) => Self::Tiled,
             Some(Tiling::TensorCores) => on_cores.ok_or_else(|| layer.refuse(Cores::MISSING))?,
             None if encoder.is_on_cpu() || problem.rows < ROWS_FOR_CORES => Self::FewRows,
             None => on_cores.unwrap_or(if fills_tiles { Self::Tiled } else { Self::FewRows }),

@@ -62,7 +62,7 @@ impl<'p> Linear<'p> {
     }
 
     /// Takes this kernel, in place of the one that suits the shape and the adapter. There is one for
-    /// [`Tiling::Row`] and `Direct`, one for both sizes of tile, and one on tensor cores.
+    /// [`Tiling::Row`] and `Direct`, one for the three sizes of tile, and one on tensor cores.
     pub fn tiling(self, tiling: Tiling) -> Self {
         Self { tiling: Some(tiling), ..self }
     }

@@ -38,6 +38,7 @@ struct Product {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Portable {
+    Large,
     Medium,
     Small,
     Row,
@@ -50,6 +51,7 @@ pub(super) enum Portable {
 #[kernel(wgsl = ["src/layers/element.wgsl", "src/layers/activate.wgsl"])]
 #[kernel(wgsl = ["src/layers/matmul/product.wgsl", "src/layers/matmul/loads.wgsl"])]
 struct Multiply<'p, T> {
+    #[variant(Large, wgsl = "src/layers/matmul/tiled.wgsl", HEIGHT = 16, DEPTH = 8)]
     #[variant(Medium, wgsl = "src/layers/matmul/tiled.wgsl")]
     #[variant(Small, wgsl = "src/layers/matmul/tiled.wgsl", ACROSS = 1)]
     #[variant(Row, wgsl = "src/layers/matmul/row.wgsl")]
@@ -147,7 +149,8 @@ impl Variant {
     fn tallest_band(self) -> usize {
         match self {
             Self::Portable(Portable::Row | Portable::Direct | Portable::AddParts) => 1,
-            Self::Portable(Portable::Medium | Portable::Small) | Self::OnCores(_) => 16,
+            Self::Portable(Portable::Large | Portable::Medium | Portable::Small)
+            | Self::OnCores(_) => 16,
         }
     }
 

@@ -46,10 +46,12 @@ struct Candidate {
     resident: usize,
 }
 
+const LARGE: Candidate =
+    Candidate { variant: Variant::Portable(Portable::Large), teraflops: 48.0, resident: 2 };
 const MEDIUM: Candidate =
-    Candidate { variant: Variant::Portable(Portable::Medium), teraflops: 46.0, resident: 3 };
+    Candidate { variant: Variant::Portable(Portable::Medium), teraflops: 47.0, resident: 3 };
 const SMALL: Candidate =
-    Candidate { variant: Variant::Portable(Portable::Small), teraflops: 41.0, resident: 5 };
+    Candidate { variant: Variant::Portable(Portable::Small), teraflops: 42.0, resident: 5 };
 
 impl Method {
     pub(super) fn best<T: WgslFloat>(
@@ -58,17 +60,19 @@ impl Method {
         product: &Matmul<'_, T>,
     ) -> Result<Self> {
         let whole = |tiling| Ok(Self { variant: Variant::Portable(tiling), part_steps: None });
+        let on_cores = on_cores(encoder, product);
         let candidates: &[Candidate] = match product.tiling {
             Some(Tiling::Direct) => return whole(Portable::Direct),
             Some(Tiling::Row) => return whole(Portable::Row),
             Some(Tiling::Small) => &[SMALL],
             Some(Tiling::Medium) => &[MEDIUM],
+            Some(Tiling::Large) => &[LARGE],
             Some(Tiling::TensorCores) => {
-                &on_cores(encoder, product).map_err(|reason| layer.refuse(reason))?
+                on_cores.as_ref().map_err(|&reason| layer.refuse(reason))?
             }
             None if encoder.is_on_cpu() => return whole(Portable::Direct),
             None if product.rows <= FEW_ROWS => return whole(Portable::Row),
-            None => &on_cores(encoder, product).unwrap_or([MEDIUM, SMALL]),
+            None => on_cores.as_ref().map_or(&[LARGE, MEDIUM, SMALL], |candidates| candidates),
         };
         let mut best = (f64::INFINITY, Self { variant: candidates[0].variant, part_steps: None });
         for candidate in candidates {

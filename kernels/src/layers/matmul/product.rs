@@ -10,6 +10,8 @@ use crate::layers::shape::Layer;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tiling {
+    /// Tiles of 128 × 128.
+    Large,
     /// Tiles of 64 × 128.
     Medium,
     /// Tiles of 64 × 64.

@@ -208,18 +208,23 @@ fn main(
 
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if subgroups > SUBGROUPS { return; }
-    var quads: array<array<OwnQuads, 4>, 4>;
-    quads[0] = quads_of_row(sums[0], subgroup, lane);
-    if DOWN > 1u { quads[1] = quads_of_row(sums[1], subgroup, lane); }
-    if DOWN > 2u { quads[2] = quads_of_row(sums[2], subgroup, lane); }
-    if DOWN > 3u { quads[3] = quads_of_row(sums[3], subgroup, lane); }
     for (var down = 0u; down < DOWN; down++) {
+        var quads: array<OwnQuads, 4>;
+        if down == 0u || DOWN == 1u {
+            quads = quads_of_row(sums[0], subgroup, lane);
+        } else if down == 1u {
+            quads = quads_of_row(sums[1], subgroup, lane);
+        } else if down == 2u {
+            quads = quads_of_row(sums[2], subgroup, lane);
+        } else {
+            quads = quads_of_row(sums[3], subgroup, lane);
+        }
         for (var number = 0u; number < STORES; number++) {
             let row = own_row(lane, number);
             if row >= BLOCK.x { continue; }
             for (var across = 0u; across < 4u; across++) {
                 let quad = tile.x * QUADS.y + across * A_ROW + lane % A_ROW;
-                store(tile.z, tile.y * TILE.x + down * BLOCK.x + row, quad, quads[down][across][number]);
+                store(tile.z, tile.y * TILE.x + down * BLOCK.x + row, quad, quads[across][number]);
             }
         }
     }
