@@ -106,6 +106,8 @@ def rows(m: dict[str, float]) -> Iterator[Row]:
             yield row(f"host, width {width}", "recorded", baseline)
             yield row(f"host, width {width}", "replayed", baseline)
         yield row(f"host, width {width}", "loaded", "recorded")
+    for what in ["host, one pass", "host, one pass in software"]:
+        yield row(what, "recorded", "raw")
     for shape in [*(f"width {width}" for width in [1, 2, 4, 8, 16, 64]), "mixed"]:
         yield row(f"waves, {shape}", "merged", "raw, one pass")
         yield row(f"waves, {shape}", "merged", "raw, a pass each")
