@@ -74,18 +74,11 @@ impl Method {
             None if product.rows <= FEW_ROWS => return whole(Portable::Row),
             None => on_cores.as_ref().map_or(&[LARGE, MEDIUM, SMALL], |candidates| candidates),
         };
-        let mut best = (f64::INFINITY, Self { variant: candidates[0].variant, part_steps: None });
-        for candidate in candidates {
-            let variant = candidate.variant;
-            let piece = Piece::whole(product, variant.row_multiple());
-            for part_steps in splits(encoder, product, &piece, variant).map(Some).chain([None]) {
-                let time = candidate.time(&piece, product.inner, part_steps);
-                if time < best.0 {
-                    best = (time, Self { variant, part_steps });
-                }
-            }
-        }
-        Ok(best.1)
+        let ways = candidates.iter().map(|candidate| candidate.fastest(encoder, product));
+        let (method, _) = ways
+            .min_by(|(_, first), (_, second)| first.total_cmp(second))
+            .expect("there is a candidate");
+        Ok(method)
     }
 }
 
@@ -114,39 +107,50 @@ fn on_cores<T: WgslFloat>(
     ])
 }
 
-/// Each length that the parts of the product's sums can have.
-fn splits<T>(
-    encoder: &Encoder,
-    product: &Matmul<'_, T>,
-    whole: &Piece,
-    variant: Variant,
-) -> impl Iterator<Item = usize> + use<T> {
-    let fits = |variant: Variant| whole.fits::<T>(encoder, variant.tile());
-    let mut most = 1;
-    if product.batch == 1 && fits(variant) && fits(Variant::Portable(Portable::AddParts)) {
-        let by_memory = most_carried_quads(encoder) / whole.quads();
-        let by_steps = product.inner / LEAST_PART_STEPS;
-        most = by_memory.min(by_steps).min(most_workgroups(encoder)).min(MOST_PARTS);
-    }
-    let steps = product.inner;
-    let most_steps = most_steps(encoder);
-    let lengths =
-        (2..=most).map(move |parts| steps.div_ceil(parts).next_multiple_of(PART_MULTIPLE));
-    lengths.filter(move |&part_steps| part_steps <= most_steps)
-}
-
 impl Candidate {
-    /// In µs.
-    fn time(&self, whole: &Piece, steps: usize, part_steps: Option<usize>) -> f64 {
-        let tile = self.variant.tile();
-        let tile_sums = f64::from(tile[0] * tile[1]);
-        let own_steps = part_steps.unwrap_or(steps);
-        let workgroups = whole.tiles(tile).iter().product::<usize>() * steps.div_ceil(own_steps);
+    /// With the time that it takes.
+    fn fastest<T>(&self, encoder: &Encoder, product: &Matmul<'_, T>) -> (Method, f64) {
+        let whole = Piece::whole(product, self.variant.row_multiple());
+        let tiles = whole.tiles(self.variant.tile()).iter().product();
+        let steps = product.inner;
+        let mut fastest = (None, self.time(tiles, steps));
+        for parts in 2..=self.most_parts(encoder, product, &whole) {
+            let part_steps = steps.div_ceil(parts).next_multiple_of(PART_MULTIPLE);
+            let workgroups = tiles * steps.div_ceil(part_steps);
+            let adding = ADDING_TIME + SUM_TIME * self.tile_sums() * workgroups as f64;
+            let time = self.time(workgroups, part_steps) + adding;
+            if time < fastest.1 && part_steps <= most_steps(encoder) {
+                fastest = (Some(part_steps), time);
+            }
+        }
+        (Method { variant: self.variant, part_steps: fastest.0 }, fastest.1)
+    }
+
+    fn most_parts<T>(&self, encoder: &Encoder, product: &Matmul<'_, T>, whole: &Piece) -> usize {
+        let by_steps = product.inner / LEAST_PART_STEPS;
+        let fits = |variant: Variant| whole.fits::<T>(encoder, variant.tile());
+        if product.batch > 1
+            || by_steps < 2
+            || !fits(self.variant)
+            || !fits(Variant::Portable(Portable::AddParts))
+        {
+            return 1;
+        }
+        let by_memory = most_carried_quads(encoder) / whole.quads();
+        by_steps.min(by_memory).min(most_workgroups(encoder)).min(MOST_PARTS)
+    }
+
+    fn tile_sums(&self) -> f64 {
+        self.variant.tile().map(f64::from).iter().product()
+    }
+
+    /// In µs, for so many workgroups of so many steps.
+    fn time(&self, workgroups: usize, steps: usize) -> f64 {
         let in_turn = workgroups.div_ceil(MULTIPROCESSORS);
-        let tile_times = (1.0 - WAITING) * in_turn as f64
-            + WAITING * in_turn.next_multiple_of(self.resident) as f64;
-        let operations = 2.0 * tile_sums * (own_steps * MULTIPROCESSORS) as f64 * tile_times;
-        let adding = part_steps.map(|_| ADDING_TIME + SUM_TIME * tile_sums * workgroups as f64);
-        operations / (self.teraflops * 1e6) + adding.unwrap_or(0.0)
+        let with_gaps = in_turn.next_multiple_of(self.resident);
+        let tile_times = (1.0 - WAITING) * in_turn as f64 + WAITING * with_gaps as f64;
+        let operations =
+            2.0 * self.tile_sums() * steps as f64 * MULTIPROCESSORS as f64 * tile_times;
+        operations / (self.teraflops * 1e6)
     }
 }

@@ -70,14 +70,17 @@ fn stage(lane: u32) {
     workgroupBarrier();
 }
 
-alias Sums = array<array<vec4f, ACROSS>, 4u * DOWN>;
+alias Sums = array<array<array<vec4f, ACROSS>, 4>, DOWN>;
 
 fn add_steps(sums: ptr<function, Sums>, first: u32, x: u32, y: u32) {
-    for (var step = 0u; step < UNROLLED; step++) {
+    for (var offset = 0u; offset < UNROLLED; offset++) {
+        let step = first + offset;
+        var of_b: array<vec4f, ACROSS>;
+        for (var j = 0u; j < ACROSS; j++) { of_b[j] = b_tile[step][x + WIDTH * j]; }
         for (var i = 0u; i < DOWN; i++) {
-            let of_a = a_tile[first + step][y + HEIGHT * i];
+            let of_a = a_tile[step][y + HEIGHT * i];
             for (var row = 0u; row < 4u; row++) {
-                for (var j = 0u; j < ACROSS; j++) { sums[4u * i + row][j] += of_a[row] * b_tile[first + step][x + WIDTH * j]; }
+                for (var j = 0u; j < ACROSS; j++) { sums[i][row][j] += of_a[row] * of_b[j]; }
             }
         }
     }
@@ -113,7 +116,7 @@ fn main(
     for (var i = 0u; i < DOWN; i++) {
         for (var row = 0u; row < 4u; row++) {
             for (var j = 0u; j < ACROSS; j++) {
-                store(tile.z, tile.y * TILE.x + 4u * (y + HEIGHT * i) + row, tile.x * QUADS.y + x + WIDTH * j, sums[4u * i + row][j]);
+                store(tile.z, tile.y * TILE.x + 4u * (y + HEIGHT * i) + row, tile.x * QUADS.y + x + WIDTH * j, sums[i][row][j]);
             }
         }
     }
