@@ -115,7 +115,7 @@ fn each_original_is_clean_and_gives_the_models_values() {
 #[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_kernel_is_caught() {
     let caught = check(subjects::kernels());
-    let expected = [(NoBarrier, 2), (NoGuard, 21), (HalvedIndex, 20), (PlainAtomic, 11)];
+    let expected = [(NoBarrier, 2), (NoGuard, 22), (HalvedIndex, 20), (PlainAtomic, 11)];
     assert_eq!(caught, expected.into());
 }
 

@@ -3,15 +3,15 @@
 //
 // The operands are read a quad at a time, so Rust sees that their rows are whole ones.
 //
-// Under Vulkan, an NVIDIA multiprocessor has 48 KiB of workgroup memory in all. So a tile that takes
-// more than half of that runs alone, and waits for its own loads.
+// On an H200, a tile that takes more than 24 KiB of workgroup memory has its multiprocessor to itself,
+// and loses two fifths of its speed to waiting for its own loads.
 
 // The subgroups stand in HEIGHT rows of WIDTH.
 const HEIGHT = 2u;
 const WIDTH = 2u;
 // Up to 4.
 const DOWN = 4u;
-// That of two or four matrices.
+// As deep as two matrices, or four.
 const DEPTH = 32u;
 const SUBGROUPS = HEIGHT * WIDTH;
 const LANES = SUBGROUPS * SUBGROUP;
@@ -208,6 +208,7 @@ fn main(
 
     // Subgroups of a known size fill a workgroup, so this is here only for the proof.
     if subgroups > SUBGROUPS { return; }
+    // The prover needs few calls of `store`. But to pick one matrix at a time costs the loop above its registers.
     for (var down = 0u; down < DOWN; down++) {
         var quads: array<OwnQuads, 4>;
         if down == 0u || DOWN == 1u {

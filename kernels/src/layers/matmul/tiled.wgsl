@@ -6,7 +6,7 @@ const HEIGHT = 8u;
 const WIDTH = 16u;
 const DOWN = 2u;
 const ACROSS = 2u;
-// NVIDIA's driver unrolls no loop over more steps than this, which would cost a sixth of the speed.
+// NVIDIA's driver would not unroll a loop of more steps than this, at a cost of a sixth of the speed.
 const UNROLLED = 8u;
 // Once or twice that.
 const DEPTH = 16u;
