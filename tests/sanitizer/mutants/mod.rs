@@ -123,7 +123,7 @@ fn each_faulty_mutant_of_a_kernel_is_caught() {
 #[ignore = "long; scripts/test-mutants runs it"]
 fn each_faulty_mutant_of_a_layer_is_caught() {
     let caught = check(layers::layers());
-    let expected = [(NoBarrier, 22), (NoGuard, 81), (HalvedIndex, 54), (PlainAtomic, 0)];
+    let expected = [(NoBarrier, 25), (NoGuard, 101), (HalvedIndex, 62), (PlainAtomic, 0)];
     assert_eq!(caught, expected.into());
 }
 
