@@ -132,6 +132,7 @@ impl Bound {
         grid_size: GridSize,
         room: &mut Vec<Option<i64>>,
     ) -> Result<Selection> {
+        let values = &values[..self.value_bytes];
         self.pipeline.select(self.conditions.check(&self.pipeline, values, grid_size, room)?)
     }
 

@@ -51,10 +51,8 @@ pub(super) fn multiply<'p, T: WgslFloat>(
     if let Some(steps) = part_steps {
         let parts = product.inner.div_ceil(steps);
         let mut sums = encoder.uncleared_scratch(parts * whole.quads())?;
-        variant.run(
-            encoder,
-            Work { carried: Some(sums.write()), part_steps, ..work(whole.clone()) },
-        )?;
+        let in_parts = Work { carried: Some(sums.write()), part_steps, ..work(whole.clone()) };
+        variant.run(encoder, in_parts)?;
         let last =
             Work { c: Some(c), carried: Some(sums.write()), earlier_sums: parts, ..work(whole) };
         return Variant::Portable(Portable::AddParts).run(encoder, last);

@@ -1,40 +1,14 @@
 //! The kernels of the product, and their arguments for one piece of it.
 
-use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslFloat, WgslType, Write, f16};
+use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslFloat, Write, f16};
 
 use super::piece::{Axis, Piece, Storage};
 use super::product::Matmul;
+use super::uniform::{Place, Product};
 use crate::error::Result;
 use crate::layers::cores::QUAD;
 use crate::layers::shape::Window;
 use crate::tiling::most_workgroups;
-
-#[derive(WgslType)]
-struct Place {
-    start: u32,
-    stride: u32,
-    batch_stride: u32,
-}
-
-#[derive(WgslType)]
-struct Product {
-    rows: u32,
-    inner: u32,
-    columns: u32,
-    quads: u32,
-    scale: f32,
-    bias_start: u32,
-    all_steps: u32,
-    part_steps: u32,
-    earlier_sums: u32,
-    band: u32,
-    #[wgsl(align = 16)]
-    a: Place,
-    #[wgsl(align = 16)]
-    b: Place,
-    #[wgsl(align = 16)]
-    c: Place,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Portable {

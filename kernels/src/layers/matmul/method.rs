@@ -3,7 +3,7 @@
 //! A product with few tiles leaves most of a large GPU idle. Smaller tiles help, and so does
 //! splitting each sum into *parts*, which a second dispatch adds up. Each has its price, so the time
 //! of every way is estimated. wgpu does not say how large a GPU is, and the figures are an H200's.
-//! `benches/tilings.rs` measures them on another.
+//! `benches/tilings` measures them on another.
 
 use wgpu_barrier::{Encoder, WgslFloat};
 

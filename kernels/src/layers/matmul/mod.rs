@@ -5,6 +5,8 @@ mod product;
 
 mod piece;
 
+mod uniform;
+
 mod kernels;
 
 mod method;
