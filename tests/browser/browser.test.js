@@ -207,19 +207,28 @@ onPage("a visitor trains, stops and goes on", SITE, async (page) => {
   assert.ok(Number(await page.textContent("#loss")) < 4.5);
 });
 
-/** On this page's clock, a readback takes as long as Firefox's, and nothing else takes any time. */
+/**
+ * On this page's clock, a readback takes as long as Firefox's, and nothing else takes any time.
+ * `deepened` resolves once more than four steps are in flight.
+ */
 function slowReadback() {
   // Firefox also runs this on the blank page that it starts with.
   if (!navigator.gpu) return;
   const { mapAsync } = GPUBuffer.prototype;
-  let [now, awaited] = [0, 0];
+  const { promise, resolve } = Promise.withResolvers();
+  let [now, awaited, isDeep] = [0, 0, false];
   performance.now = () => now;
   GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};
-  globalThis.mostAwaited = 0;
+  globalThis.deepened = promise;
   GPUBuffer.prototype.mapAsync = async function (...args) {
     const due = now + 100;
-    globalThis.mostAwaited = Math.max(globalThis.mostAwaited, ++awaited);
+    awaited++;
+    // A step has two readbacks at the most.
+    isDeep ||= awaited > 2 * 4;
+    if (isDeep) resolve();
     await mapAsync.apply(this, args).finally(() => awaited--);
+    // Recording is free on this clock, so the page would go on to record hundreds of steps at a time.
+    if (isDeep) await new Promise(() => {});
     now = Math.max(now, due);
   };
 }
@@ -229,8 +238,7 @@ onPage(
   SITE,
   async (page) => {
     await button(page, "Start").click();
-    // A step has two readbacks at the most.
-    await page.waitForFunction(() => globalThis.mostAwaited > 2 * 4);
+    await page.evaluate(() => globalThis.deepened);
   },
   slowReadback,
 );
