@@ -1,10 +1,14 @@
 //! One dispatch of a shader of the product that was made at run time.
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, Shader, Vec4, WgslFloat, Write, f16};
+use wgpu_barrier_kernels::Float;
 use wgpu_barrier_kernels::layers::Matmul;
 
 use crate::timing::Outcome;
-use crate::uniform::{Place, Product};
+use crate::uniform::{Place, Product, band};
+
+/// WebGPU's default limit, which no grid here comes near.
+const MOST_WORKGROUPS: usize = 65_535;
 
 /// Each side is a multiple of 4, and at most 4,096.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,56 +58,72 @@ struct OnCores<'p> {
 pub(crate) struct Call<'p, T> {
     pub(crate) shader: &'p Shader,
     pub(crate) shape: Shape,
-    pub(crate) product: Product,
-    pub(crate) grid: Grid<'static>,
+    /// Its rows and columns.
+    pub(crate) tile: [u32; 2],
     pub(crate) a: Read<'p, [T]>,
     pub(crate) b: Read<'p, [T]>,
     pub(crate) c: Write<'p, [T]>,
 }
 
-pub(crate) type Record<T> = fn(&mut Encoder, Call<'_, T>) -> Outcome;
-
-pub(crate) fn portable(encoder: &mut Encoder, call: Call<'_, f32>) -> Outcome {
-    let Call { shader, shape, product, grid, a, b, c } = call;
-    let kernel = Portable {
-        a_is_transposed: shape.transposed == "a",
-        b_is_transposed: shape.transposed == "b",
-        accumulates: false,
-        activation: 0,
-        product,
-        a,
-        b,
-        b_quads: (shape.transposed != "b").then_some(b.cast()?),
-        bias: None,
-        residual: None,
-        c: None,
-        c_quads: Some(c.cast()?),
-        carried: None,
-    };
-    Ok(encoder.run(shader.with(kernel)?, grid)?)
+/// A type of element, which decides the kernel.
+pub(crate) trait Element: WgslFloat + Float + PartialEq {
+    fn record(encoder: &mut Encoder, call: Call<'_, Self>) -> Outcome;
 }
 
-pub(crate) fn on_cores(encoder: &mut Encoder, call: Call<'_, f16>) -> Outcome {
-    let Call { shader, shape, product, grid, a, b, c } = call;
-    let kernel = OnCores {
-        a_is_transposed: shape.transposed == "a",
-        b_is_transposed: shape.transposed == "b",
-        accumulates: false,
-        activation: 0,
-        product,
-        a: a.cast()?,
-        b: b.cast()?,
-        bias: None,
-        residual: None,
-        c: None,
-        c_quads: Some(c.cast()?),
-        carried: None,
-    };
-    Ok(encoder.run(shader.with(kernel)?, grid)?)
+impl Element for f32 {
+    fn record(encoder: &mut Encoder, call: Call<'_, f32>) -> Outcome {
+        let Call { shader, shape, tile, a, b, c } = call;
+        let (product, grid) = shape.in_tiles(tile);
+        let kernel = Portable {
+            a_is_transposed: shape.transposed == "a",
+            b_is_transposed: shape.transposed == "b",
+            accumulates: false,
+            activation: 0,
+            product,
+            a,
+            b,
+            b_quads: (shape.transposed != "b").then_some(b.cast()?),
+            bias: None,
+            residual: None,
+            c: None,
+            c_quads: Some(c.cast()?),
+            carried: None,
+        };
+        Ok(encoder.run(shader.with(kernel)?, grid)?)
+    }
+}
+
+impl Element for f16 {
+    fn record(encoder: &mut Encoder, call: Call<'_, f16>) -> Outcome {
+        let Call { shader, shape, tile, a, b, c } = call;
+        let (product, grid) = shape.in_tiles(tile);
+        let kernel = OnCores {
+            a_is_transposed: shape.transposed == "a",
+            b_is_transposed: shape.transposed == "b",
+            accumulates: false,
+            activation: 0,
+            product,
+            a: a.cast()?,
+            b: b.cast()?,
+            bias: None,
+            residual: None,
+            c: None,
+            c_quads: Some(c.cast()?),
+            carried: None,
+        };
+        Ok(encoder.run(shader.with(kernel)?, grid)?)
+    }
 }
 
 impl Shape {
-    pub(crate) fn uniform(self, band: u32) -> Product {
+    fn in_tiles(self, [height, width]: [u32; 2]) -> (Product, Grid<'static>) {
+        let across = self.columns.div_ceil(width) as usize;
+        let down = self.rows.div_ceil(height) as usize;
+        let band = band(across, down, MOST_WORKGROUPS);
+        (self.uniform(band as u32), Grid::workgroups([across * band, down / band]))
+    }
+
+    fn uniform(self, band: u32) -> Product {
         let Self { rows, inner, columns, transposed } = self;
         let place = |stride| Place { start: 0, stride, batch_stride: 0 };
         Product {

@@ -33,13 +33,20 @@ const COMMON: &str = layers!("element", "activate", "matmul/product");
 
 impl Family {
     pub(crate) fn portable() -> Self {
-        let layouts = [[8, 16, 2, 2], [8, 16, 2, 1], [16, 16, 2, 2], [16, 8, 2, 2], [8, 8, 2, 2]];
-        let more_sums = [[8, 16, 4, 2], [16, 8, 2, 4]];
+        let layouts = [
+            [8, 16, 2, 2],
+            [8, 16, 2, 1],
+            [16, 16, 2, 2],
+            [16, 8, 2, 2],
+            [8, 8, 2, 2],
+            [8, 16, 4, 2],
+            [16, 8, 2, 4],
+        ];
         Self {
             name: "f32",
             text: [COMMON, layers!("matmul/loads", "matmul/tiled")].concat(),
             side: 4,
-            tilings: Self::tilings(&[&layouts[..], &more_sums].concat(), [8, 16]),
+            tilings: Self::tilings(&layouts, [8, 16]),
         }
     }
 

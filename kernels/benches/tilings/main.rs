@@ -14,19 +14,17 @@ mod uniform;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use call::{Call, Record, Shape};
+use call::{Call, Element, Shape};
 use family::{Family, Tiling};
 use timing::{Outcome, report, time};
-use wgpu_barrier::{Buffer, Context, Grid, Lowering, Shader, WgslFloat};
+use wgpu_barrier::{Buffer, Context, Lowering, Shader, f16};
+use wgpu_barrier_kernels::convert;
 use wgpu_barrier_kernels::layers::matmul;
-use wgpu_barrier_kernels::{Float, convert};
 
 const CALLS: usize = 10;
 const ROUNDS: usize = 3;
 const WARM_UP: Duration = Duration::from_secs(1);
 const CHECKED_ROWS: u32 = 128;
-/// As in the library.
-const TALLEST_BAND: u32 = 16;
 
 const SHAPES: [Shape; 5] = [
     Shape { rows: 4096, inner: 4096, columns: 4096, transposed: "" },
@@ -36,23 +34,22 @@ const SHAPES: [Shape; 5] = [
     Shape { rows: 512, inner: 512, columns: 512, transposed: "" },
 ];
 
-/// A tiling's shader, and how to dispatch it.
+/// A tiling, and its shader.
 #[derive(Clone)]
-struct Way<T> {
+struct Way {
     tiling: Tiling,
     shader: Rc<Shader>,
     /// Its rows and columns.
     tile: [u32; 2],
-    record: Record<T>,
 }
 
-struct Trial<T> {
+struct Trial {
     shape: Shape,
     /// Without one, the library chooses.
-    way: Option<Way<T>>,
+    way: Option<Way>,
 }
 
-impl<T: WgslFloat> Trial<T> {
+impl Trial {
     fn name(&self) -> String {
         let Shape { rows, inner, columns, transposed } = self.shape;
         let shape = format!("{rows} {inner} {columns} {transposed}");
@@ -63,7 +60,7 @@ impl<T: WgslFloat> Trial<T> {
     }
 
     /// Both operands are the start of `values`.
-    fn run(
+    fn run<T: Element>(
         &self,
         gpu: &Context,
         values: &Buffer<[T]>,
@@ -81,18 +78,12 @@ impl<T: WgslFloat> Trial<T> {
         let mut encoder = gpu.encoder();
         for _ in 0..calls {
             let c = c.write().slice(..(rows * columns) as usize)?;
-            let Some(Way { shader, tile: [height, width], record, .. }) = &self.way else {
-                matmul(&mut encoder, shape.product(), a, b, c)?;
-                continue;
-            };
-            let down = rows.div_ceil(*height);
-            let band = (2..=TALLEST_BAND).rfind(|&band| down.is_multiple_of(band)).unwrap_or(1);
-            let sides = [columns.div_ceil(*width) * band, down / band];
-            let grid = Grid::workgroups(sides.map(|side| side as usize));
-            record(
-                &mut encoder,
-                Call { shader, shape, product: shape.uniform(band), grid, a, b, c },
-            )?;
+            match self.way {
+                Some(Way { ref shader, tile, .. }) => {
+                    T::record(&mut encoder, Call { shader, shape, tile, a, b, c })?
+                }
+                None => matmul(&mut encoder, shape.product(), a, b, c)?,
+            }
         }
         time(|| Ok(encoder.submit().and_then(|()| gpu.sync().wait())?))
     }
@@ -100,18 +91,14 @@ impl<T: WgslFloat> Trial<T> {
 
 /// Checks each tiling's result, and then times them all. A card slows down while it waits for the
 /// host, so the two do not take turns.
-fn search<T: WgslFloat + Float + PartialEq>(
-    family: &Family,
-    gpu: &Context,
-    record: Record<T>,
-) -> Outcome {
+fn search<T: Element>(family: &Family, gpu: &Context) -> Outcome {
     let a = small_integers::<T>(gpu)?;
     let mut c = gpu.zeros(a.len())?;
     let mut trials = Vec::from_iter(SHAPES.map(|shape| Trial { shape, way: None }));
     for &tiling in &family.tilings {
         let shader = Rc::new(family.shader(tiling)?);
         let tile = [tiling.height * tiling.down, tiling.width * tiling.across];
-        let way = Way { tiling, shader, tile: tile.map(|side| side * family.side), record };
+        let way = Way { tiling, shader, tile: tile.map(|side| side * family.side) };
         let own = SHAPES.map(|shape| Trial { shape, way: Some(way.clone()) });
         match own[0].run(gpu, &a, &mut c, 1) {
             Ok(_) => trials.extend(own),
@@ -150,7 +137,7 @@ fn search<T: WgslFloat + Float + PartialEq>(
 }
 
 /// Their sums are exact, and so the same in any order.
-fn small_integers<T: WgslFloat + Float>(gpu: &Context) -> Outcome<Buffer<[T]>> {
+fn small_integers<T: Element>(gpu: &Context) -> Outcome<Buffer<[T]>> {
     let value =
         |index: u32| (index.wrapping_mul(index).wrapping_mul(0x9e37_79b9) >> 29) as f32 - 3.0;
     let values = gpu.buffer_from(&Vec::from_iter((0..4096 * 4096).map(value)))?;
@@ -162,12 +149,12 @@ fn small_integers<T: WgslFloat + Float>(gpu: &Context) -> Outcome<Buffer<[T]>> {
 }
 
 fn main() -> Outcome {
-    search(&Family::portable(), &timing::open(Lowering::Merged)?, call::portable)?;
+    search::<f32>(&Family::portable(), &timing::open(Lowering::Merged)?)?;
     // SAFETY: only the library's own shaders run, and each tiling of them is proved.
     let builder = unsafe { Context::builder().cooperative_matrices() };
     let gpu = builder.probe(false).lowering(Lowering::Merged).blocking()?;
     match Family::on_cores(&gpu.encoder()) {
-        Some(family) => search(&family, &gpu, call::on_cores),
+        Some(family) => search::<f16>(&family, &gpu),
         None => Err("this adapter has no cooperative matrices".into()),
     }
 }

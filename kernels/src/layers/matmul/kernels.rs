@@ -4,7 +4,7 @@ use wgpu_barrier::{Encoder, Grid, Kernel, Read, Vec4, WgslFloat, Write, f16};
 
 use super::piece::{Axis, Piece, Storage};
 use super::product::Matmul;
-use super::uniform::{Place, Product};
+use super::uniform::{Place, Product, band};
 use crate::error::Result;
 use crate::layers::cores::QUAD;
 use crate::layers::shape::Window;
@@ -83,7 +83,7 @@ struct MultiplyOnCores<'p, T> {
     carried: Option<Write<'p, [Vec4]>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Variant {
     Portable(Portable),
     OnCores(OnCores),
@@ -119,12 +119,12 @@ impl Variant {
         }
     }
 
-    /// In tiles. `product.wgsl` says what a band is for.
-    fn tallest_band(self) -> usize {
+    /// `product.wgsl` says what a band is for.
+    fn works_in_bands(self) -> bool {
         match self {
-            Self::Portable(Portable::Row | Portable::Direct | Portable::AddParts) => 1,
+            Self::Portable(Portable::Row | Portable::Direct | Portable::AddParts) => false,
             Self::Portable(Portable::Large | Portable::Medium | Portable::Small)
-            | Self::OnCores(_) => 16,
+            | Self::OnCores(_) => true,
         }
     }
 
@@ -132,8 +132,8 @@ impl Variant {
         let [across, down, batch] = work.piece.tiles(self.tile());
         let steps = work.piece.range(Axis::Inner).len();
         let matrices = work.part_steps.map_or(batch, |part_steps| steps.div_ceil(part_steps));
-        let tallest = self.tallest_band().min(most_workgroups(encoder) / across);
-        let band = (2..=tallest).rfind(|&band| down.is_multiple_of(band)).unwrap_or(1);
+        let most = most_workgroups(encoder);
+        let band = if self.works_in_bands() { band(across, down, most) } else { 1 };
         let grid = Grid::workgroups([across * band, down / band, matrices]);
         let call = work.arguments(band)?;
         let tiling = match self {

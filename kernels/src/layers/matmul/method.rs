@@ -30,7 +30,6 @@ const WAITING: f64 = 0.3;
 const ADDING_TIME: f64 = 5.0;
 const SUM_TIME: f64 = 2.3e-6;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Method {
     pub(super) variant: Variant,
     /// The steps of a part, if the sums are split. The whole product then fits one dispatch.

@@ -13,7 +13,7 @@ use crate::tiling::most_workgroups;
 /// A long running sum would drop small terms beside large ones, so each stretch of this many steps
 /// starts a sum of its own.
 const MOST_STEPS: usize = 8192;
-/// Lavapipe gives an invocation 65,535 iterations of all its loops. A step takes up to 91 of them where
+/// Lavapipe gives an invocation 65,535 iterations of all its loops. A step takes dozens of them where
 /// the short loops are not unrolled, as under the sanitizer.
 const MOST_STEPS_ON_CPU: usize = 512;
 /// The scratch memory for unfinished sums, in floats.

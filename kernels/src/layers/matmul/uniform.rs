@@ -2,6 +2,9 @@
 
 use wgpu_barrier::WgslType;
 
+/// In tiles.
+const TALLEST_BAND: usize = 16;
+
 #[derive(WgslType)]
 pub(crate) struct Place {
     pub(crate) start: u32,
@@ -27,4 +30,10 @@ pub(crate) struct Product {
     pub(crate) b: Place,
     #[wgsl(align = 16)]
     pub(crate) c: Place,
+}
+
+/// The tallest band that divides the tiles `down`, and leaves the grid at most `most_workgroups` wide.
+pub(crate) fn band(across: usize, down: usize, most_workgroups: usize) -> usize {
+    let tallest = TALLEST_BAND.min(most_workgroups / across);
+    (2..=tallest).rfind(|&band| down.is_multiple_of(band)).unwrap_or(1)
 }
