@@ -48,18 +48,46 @@ impl<T> Default for MatmulGradients<'_, T> {
     }
 }
 
+/// The gradient of one operand, which is a product of `dc` and the other.
+struct Gradient<'o, 'p, T> {
+    product: Matmul<'p, T>,
+    operands: [&'o mut Operand<'p, T>; 2],
+    is_stored_transposed: bool,
+}
+
+impl<T: WgslFloat> Gradient<'_, '_, T> {
+    fn record(self, encoder: &mut Encoder, layer: Layer, to: Write<'_, [T]>) -> Result<()> {
+        let Self { product, operands: [left, right], is_stored_transposed } = self;
+        if product.inner == 0 {
+            return Ok(encoder.clear(to)?);
+        }
+        if !is_stored_transposed {
+            return multiply(encoder, layer, product, [left, right], to);
+        }
+        // The transpose of a product is that of the transposes, in the other order.
+        let transposed = Matmul {
+            rows: product.columns,
+            columns: product.rows,
+            a_is_transposed: !product.b_is_transposed,
+            b_is_transposed: !product.a_is_transposed,
+            ..product
+        };
+        multiply(encoder, layer, transposed, [right, left], to)
+    }
+}
+
 /// The gradients of [`matmul`](super::matmul), from its output's gradient `dc`. That of a residual is `dc` itself.
 ///
 /// # Errors
 ///
-/// As that. Also if the product has an activation, whose gradient needs the value before it:
+/// As [`matmul`](super::matmul). Also if the product has an activation, whose gradient needs the value before it:
 /// to train, use [`activate`](crate::layers::activate) after a product that has none.
-pub fn matmul_backward<'p, T: WgslFloat>(
+pub fn matmul_backward<T: WgslFloat>(
     encoder: &mut Encoder,
     product: Matmul<'_, T>,
-    a: Read<'p, [T]>,
-    b: Read<'p, [T]>,
-    dc: Read<'p, [T]>,
+    a: Read<'_, [T]>,
+    b: Read<'_, [T]>,
+    dc: Read<'_, [T]>,
     gradients: MatmulGradients<'_, T>,
 ) -> Result<()> {
     let layer = Layer("matmul_backward");
@@ -78,38 +106,26 @@ pub fn matmul_backward<'p, T: WgslFloat>(
     layer.check("gradients.b", len(&gradients.b, b.len()), &[batch, inner, columns])?;
     layer.check("gradients.bias", len(&gradients.bias, columns), &[columns])?;
 
-    let gradient = |encoder: &mut Encoder,
-                    operands: [&mut Operand<'p, T>; 2],
-                    [a_is_transposed, b_is_transposed]: [bool; 2],
-                    [rows, inner, columns]: [usize; 3],
-                    to| {
-        if inner == 0 {
-            return Ok(encoder.clear(to)?);
-        }
-        let plain = Matmul::new(rows, inner, columns).batch(batch).scale(product.scale);
-        let gradient = Matmul { a_is_transposed, b_is_transposed, tiling: product.tiling, ..plain };
-        multiply(encoder, layer, gradient, operands, to)
+    let Matmul { a_is_transposed, b_is_transposed, scale, tiling, .. } = product;
+    let plain = |rows, inner, columns| Matmul {
+        tiling,
+        ..Matmul::new(rows, inner, columns).batch(batch).scale(scale)
     };
-    let Matmul { a_is_transposed, b_is_transposed, .. } = product;
     encoder.all_or_nothing(|encoder| {
         let [a, b, d] = &mut [a, b, dc].map(Operand::new);
-        match gradients.a {
-            Some(da) if a_is_transposed => {
-                gradient(encoder, [b, d], [b_is_transposed, true], [inner, columns, rows], da)?
-            }
-            Some(da) => {
-                gradient(encoder, [d, b], [false, !b_is_transposed], [rows, columns, inner], da)?
-            }
-            None => {}
+        if let Some(da) = gradients.a {
+            let product =
+                Matmul { b_is_transposed: !b_is_transposed, ..plain(rows, columns, inner) };
+            let gradient =
+                Gradient { product, operands: [d, b], is_stored_transposed: a_is_transposed };
+            gradient.record(encoder, layer, da)?;
         }
-        match gradients.b {
-            Some(db) if b_is_transposed => {
-                gradient(encoder, [d, a], [true, a_is_transposed], [columns, rows, inner], db)?
-            }
-            Some(db) => {
-                gradient(encoder, [a, d], [!a_is_transposed, false], [inner, rows, columns], db)?
-            }
-            None => {}
+        if let Some(db) = gradients.b {
+            let product =
+                Matmul { a_is_transposed: !a_is_transposed, ..plain(inner, rows, columns) };
+            let gradient =
+                Gradient { product, operands: [a, d], is_stored_transposed: b_is_transposed };
+            gradient.record(encoder, layer, db)?;
         }
         match gradients.bias {
             Some(d_bias) if columns > 0 => column_sums(
