@@ -16,12 +16,11 @@ pub(super) const FIELDS: [Field; 3] = [
     Field { name: "max_exp_avg_sq", holds_squares: true },
 ];
 
-/// What all the dispatches share, which is mostly for an element to find its tensor's coefficients.
+/// What an element needs to find its tensor's coefficients.
 #[derive(Clone, Copy)]
 struct Lookup<'p> {
     index: &'p TileIndex,
     coefficients: Read<'p, [Coefficients]>,
-    most_workgroups: usize,
 }
 
 /// The same stretch of each array.
@@ -37,11 +36,14 @@ struct Piece<'p> {
 }
 
 /// Which shader a buffer needs.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Method {
     Scalars,
     Vectors,
-    Mixed,
+    /// Its grid has as many rows of at most `widest` workgroups as it needs.
+    Mixed {
+        widest: usize,
+    },
 }
 
 macro_rules! update_kernel {
@@ -134,9 +136,9 @@ pub(super) fn record(
     let Common { layout, index, state, master, .. } = common;
     let most_as_vectors = floats_a_dispatch(encoder, TILE);
     let most_as_scalars = floats_a_dispatch(encoder, LANES);
-    let most_workgroups = most_workgroups(encoder);
-    let most_mixed = floats_a_dispatch(encoder, most_workgroups * TILE);
-    let lookup = Lookup { index, coefficients, most_workgroups };
+    let widest = most_workgroups(encoder);
+    let most_mixed = floats_a_dispatch(encoder, widest * TILE);
+    let lookup = Lookup { index, coefficients };
     let mut masters = master.iter_mut().flat_map(|master| master.arena.untyped.buffers_mut());
     let mut fields = Vec::from_iter(state.iter_mut().map(|state| state.arena.buffers_mut()));
 
@@ -157,11 +159,11 @@ pub(super) fn record(
         let first_tile = contents.first_tile;
         let whole =
             Piece { first_tile, gradients, weights, exp_avg, exp_avg_sq, max_exp_avg_sq, copy };
-        let method = whole.method();
+        let method = whole.method(widest);
         let most = match method {
             Method::Scalars => most_as_scalars,
             Method::Vectors => most_as_vectors,
-            Method::Mixed => most_mixed,
+            Method::Mixed { .. } => most_mixed,
         };
         for piece in whole.cut(most)? {
             piece.dispatch(&mut pass, lookup, method)?;
@@ -171,10 +173,10 @@ pub(super) fn record(
 }
 
 impl<'p> Piece<'p> {
-    fn method(&self) -> Method {
+    fn method(&self, widest: usize) -> Method {
         let precisions = [self.gradients.precision, self.weights.precision, self.exp_avg.precision];
         if precisions != [Precision::F32; 3] || self.copy.is_some() {
-            Method::Mixed
+            Method::Mixed { widest }
         } else if self.weights.len().is_multiple_of(4) {
             Method::Vectors
         } else {
@@ -218,7 +220,9 @@ impl<'p> Piece<'p> {
             (Method::Scalars, Some(maxima)) => Amsgrad::dispatch(pass, lookup, self, maxima),
             (Method::Vectors, None) => UpdateVec4::dispatch(pass, lookup, self),
             (Method::Vectors, Some(maxima)) => AmsgradVec4::dispatch(pass, lookup, self, maxima),
-            (Method::Mixed, maxima) => UpdateMixed::dispatch(pass, lookup, self, maxima),
+            (Method::Mixed { widest }, maxima) => {
+                UpdateMixed::dispatch(pass, lookup, self, maxima, widest)
+            }
         }
     }
 }
@@ -229,9 +233,10 @@ impl<'p> UpdateMixed<'p> {
         lookup: Lookup<'p>,
         piece: Piece<'p>,
         maxima: Option<FloatsMut<'p>>,
+        widest: usize,
     ) -> Result<()> {
         let tiles = piece.weights.len() / TILE;
-        let rows = tiles.div_ceil(lookup.most_workgroups);
+        let rows = tiles.div_ceil(widest);
         let grid = Grid::workgroups([tiles.div_ceil(rows.max(1)), rows]);
         let kernel = Self {
             gradients_are_wide: piece.gradients.precision == Precision::F32,
