@@ -155,10 +155,9 @@ fn write_key(call: Call<'_>, key: &mut Vec<u64>) {
 }
 
 impl<'a> Dispatch<'a> {
-    /// The buffers of which it is proved to write every byte, in each replay too.
+    /// The buffers of which it is proved to write every byte, with its present values and grid.
     pub(crate) fn filled(&self) -> impl Iterator<Item = Region<'a>> + use<'a> {
-        let is_proved =
-            self.bound.pipeline.compiled(&self.selection).fills_outputs && !self.can_change();
+        let is_proved = self.bound.pipeline.compiled(&self.selection).fills_outputs;
         let is_filled = move |token: &Token<'_>| {
             is_proved
                 && token.access == Access::Out

@@ -17,7 +17,7 @@ pub(crate) struct Compiled {
     pub(crate) first: Arc<Program>,
     /// There is one if some checks need making only once for each shape.
     pub(crate) repeat: Option<Repeat>,
-    /// Whether it has an `Out`, and is proved to write each of them whole.
+    /// Whether it is proved to write each `Out` whole.
     pub(crate) fills_outputs: bool,
     _counted: Arc<()>,
 }
@@ -44,7 +44,7 @@ impl Compiled {
             .extend((device.is_sanitized && device.keeps_checks).then_some(Subject::Everything));
         let is_in_doubt =
             |subject: &Subject| matches!(subject, Subject::Output(_) | Subject::Everything);
-        let fills_outputs = pipeline.has_outputs() && !subjects.iter().any(is_in_doubt);
+        let fills_outputs = !subjects.iter().any(is_in_doubt);
         subjects.extend(device.is_llvmpipe.then_some(Subject::Driver));
 
         let first = Program::new(pipeline, unmet, &subjects)?;

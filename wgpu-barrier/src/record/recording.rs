@@ -85,10 +85,11 @@ impl Recording {
     /// Adds a dispatch to the pass that was begun last. `derived` has its grid, if that is derived.
     #[inline]
     pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>, derived: Option<Region<'_>>) {
-        if dispatch.bound.pipeline.has_outputs() {
+        let can_change = dispatch.can_change();
+        // A replay whose variables have changed may write less.
+        if dispatch.bound.pipeline.has_outputs() && !can_change {
             dispatch.filled().for_each(|region| self.open.cancel_clears_within(region));
         }
-        let can_change = dispatch.can_change();
         let Dispatch { call, bound, launch, grid_size, values, selection } = dispatch;
         let is_checked = bound.pipeline.compiled(&selection).first.info.is_some()
             || matches!(launch, Launch::Indirect { .. })

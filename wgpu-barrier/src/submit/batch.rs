@@ -14,6 +14,13 @@ use crate::sanitizer::Check;
 /// An idle GPU gets so many passes of a longer list first, and runs them while the rest is lowered.
 const PASSES_TO_START: usize = 32;
 
+/// When the GPU gets the first part of a long list.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Start {
+    Early,
+    WhenFull,
+}
+
 /// Runs whose values fit in the ring together, or one run that is larger and does not use it.
 ///
 /// The values of each run have one offset, which holds both in the staging buffer and in the ring.
@@ -54,11 +61,11 @@ pub(crate) struct Timestamps {
 
 impl Batch {
     /// Cuts a list of runs into at least one batch.
-    pub(super) fn split(runs: Vec<Run>, alignment: usize, is_idle: bool) -> Vec<Self> {
+    pub(super) fn split(runs: Vec<Run>, alignment: usize, start: Start) -> Vec<Self> {
         let mut batches = Vec::new();
         let mut batch = Self::default();
         let passes: usize = runs.iter().map(|run| run.load().passes).sum();
-        let starts_early = is_idle && passes > 3 * PASSES_TO_START;
+        let starts_early = start == Start::Early && passes > 3 * PASSES_TO_START;
         for run in runs {
             let load = batch.load_with(&run, alignment);
             let has_its_start = starts_early && batches.is_empty() && load.passes > PASSES_TO_START;

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::batch::Batch;
+use super::batch::{Batch, Start};
 use super::fence::Fence;
 use super::timeline::Submission;
 use super::{SubmissionStatus, WaitTarget};
@@ -69,11 +69,8 @@ impl PendingBatches {
     pub(super) fn enqueue_initial_writes(&mut self) -> u64 {
         if !self.initial_writes.is_empty() {
             self.initial_bytes = 0;
-            for batch in Batch::split(
-                std::mem::take(&mut self.initial_writes),
-                self.uniform_alignment,
-                false,
-            ) {
+            let runs = std::mem::take(&mut self.initial_writes);
+            for batch in Batch::split(runs, self.uniform_alignment, Start::WhenFull) {
                 self.push(Item::InitialWrites(batch));
             }
         }

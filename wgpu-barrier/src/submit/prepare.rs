@@ -1,6 +1,6 @@
 //! Cuts a list of runs into batches, and finds all the memory that they need before any is sent.
 
-use super::batch::{Batch, Staging};
+use super::batch::{Batch, Staging, Start};
 use super::external::ExternalSubmission;
 use super::sanitize::Checks;
 use super::{Allocator, SubmissionStatus};
@@ -40,8 +40,8 @@ pub(crate) fn finish(
 
 fn split(allocator: &Allocator, runs: Vec<Run>, is_external: bool) -> Result<Vec<Batch>> {
     let queue = &allocator.queue;
-    let is_idle = !is_external && queue.is_idle();
-    let mut batches = Batch::split(runs, queue.device.uniform_alignment(), is_idle);
+    let start = if !is_external && queue.is_idle() { Start::Early } else { Start::WhenFull };
+    let mut batches = Batch::split(runs, queue.device.uniform_alignment(), start);
     let stamp = unique_id();
     for batch in &mut batches {
         batch.stamp = stamp;
