@@ -77,7 +77,7 @@ after(async () => {
 });
 
 /** A test on a page of its own, which fails as soon as the page logs an error or throws. */
-function onPage(name, path, body, beforeLoad = () => {}) {
+function onPage(name, path, body, beforeLoad = () => {}, argument = undefined) {
   test(name, { timeout: LIMIT_MS }, async (t) => {
     const page = await browser.newPage({ viewport: { width: 1100, height: 660 } });
     t.after(() => page.close());
@@ -89,7 +89,7 @@ function onPage(name, path, body, beforeLoad = () => {}) {
         (message) => message.type() === "error" && reject(new Error(message.text())),
       );
     });
-    await page.addInitScript(beforeLoad);
+    await page.addInitScript(beforeLoad, argument);
     await page.goto(`http://127.0.0.1:${server.address().port}${path}`);
     await Promise.race([fault, body(page)]);
   });
@@ -204,43 +204,58 @@ onPage("a visitor trains, stops and goes on", SITE, async (page) => {
 
   await button(page, "Start").click();
   await untilStep(page, steps + 1);
+  // The browser would finish the steps in flight during the next test.
+  await stop(page);
   assert.ok(Number(await page.textContent("#loss")) < 4.5);
 });
 
 /**
- * On this page's clock, a readback takes as long as Firefox's, and nothing else takes any time.
- * `deepened` resolves once more than four steps are in flight.
+ * Gives the page a clock of its own. On it, the GPU works `workMs` for each readback, the browser takes
+ * `handOverMs` to deliver one, and nothing else takes any time.
  */
-function slowReadback() {
+function ownClock({ workMs, handOverMs }) {
   // Firefox also runs this on the blank page that it starts with.
   if (!navigator.gpu) return;
   const { mapAsync } = GPUBuffer.prototype;
-  const { promise, resolve } = Promise.withResolvers();
-  let [now, awaited, isDeep] = [0, 0, false];
+  let [now, busyUntil, awaited] = [0, 0, 0];
   performance.now = () => now;
   GPUComputePassEncoder.prototype.dispatchWorkgroups = () => {};
-  globalThis.deepened = promise;
+  globalThis.mostAwaited = 0;
   GPUBuffer.prototype.mapAsync = async function (...args) {
-    const due = now + 100;
-    awaited++;
-    // A step has two readbacks at the most.
-    isDeep ||= awaited > 2 * 4;
-    if (isDeep) resolve();
+    busyUntil = Math.max(busyUntil, now) + workMs;
+    const due = busyUntil + handOverMs;
+    globalThis.mostAwaited = Math.max(globalThis.mostAwaited, ++awaited);
     await mapAsync.apply(this, args).finally(() => awaited--);
-    // Recording is free on this clock, so the page would go on to record hundreds of steps at a time.
-    if (isDeep) await new Promise(() => {});
     now = Math.max(now, due);
   };
+}
+
+/** Trains for a few more steps, and gives the most readbacks ever in flight. A step has one or two. */
+async function mostInFlight(page) {
+  const steps = Number(await page.textContent("#step"));
+  await button(page, "Start").click();
+  await untilStep(page, steps + 8);
+  await stop(page);
+  return page.evaluate(() => globalThis.mostAwaited);
 }
 
 onPage(
   "the page keeps more steps in flight where readback is slow",
   SITE,
+  async (page) => assert.ok((await mostInFlight(page)) > 8),
+  ownClock,
+  { workMs: 10, handOverMs: 100 },
+);
+
+onPage(
+  "the page keeps few steps in flight on a slow GPU, also when it goes on after a stop",
+  SITE,
   async (page) => {
-    await button(page, "Start").click();
-    await page.evaluate(() => globalThis.deepened);
+    assert.ok((await mostInFlight(page)) <= 8);
+    assert.ok((await mostInFlight(page)) <= 8);
   },
-  slowReadback,
+  ownClock,
+  { workMs: 1000, handOverMs: 0 },
 );
 
 onPage("a short text is explained, and a picked one is shown as text", SITE, async (page) => {

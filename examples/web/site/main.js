@@ -21,7 +21,10 @@ const file = element("file", HTMLInputElement);
 const start = element("start", HTMLButtonElement);
 const stop = element("stop", HTMLButtonElement);
 
-/** @type {{ text: string, run: Run, losses: number[] } | undefined} */
+/**
+ * The pace outlasts a stop. The steps in flight finish meanwhile, and by themselves would seem to take no time.
+ * @type {{ text: string, run: Run, losses: number[], pace: { steps: number, ms: number } } | undefined}
+ */
 let current;
 
 /** @param {number[]} losses */
@@ -44,27 +47,27 @@ async function train(gpu) {
   if (current?.text !== text.value) {
     const run = new Run(gpu, text.value);
     current?.run.free();
-    current = { text: text.value, run, losses: [] };
+    current = { text: text.value, run, losses: [], pace: { steps: 0, ms: 0 } };
     show("sample", "");
   }
-  const { run, losses } = current;
+  const { run, losses, pace } = current;
   showStatus(`Training on ${gpu.name()}.`);
   let nextSample = performance.now() + FIRST_SAMPLE_MS;
-  let [steps, spent] = [0, 0];
   let before = performance.now();
 
   while (!stop.disabled) {
-    const ahead = Math.min(Math.ceil((AHEAD.ms * steps) / spent) || 1, AHEAD.mostSteps);
+    const ahead = Math.min(Math.ceil((AHEAD.ms * pace.steps) / pace.ms) || 1, AHEAD.mostSteps);
     const point = await run.step(ahead);
     const now = performance.now();
     const kept = Math.exp((before - now) / RATE_MS);
-    [steps, spent] = [kept * steps + 1, kept * spent + now - before];
+    pace.steps = kept * pace.steps + 1;
+    pace.ms = kept * pace.ms + now - before;
     before = now;
     losses.push(point.loss);
     show("step", String(point.step));
     show("loss", point.loss.toFixed(2));
     show("norm", point.norm.toFixed(2));
-    show("rate", ((1000 * steps) / spent).toFixed(1));
+    show("rate", ((1000 * pace.steps) / pace.ms).toFixed(1));
     point.free();
     plot(losses);
 
