@@ -3,9 +3,9 @@
 #[path = "../../wgpu-barrier/benches/runtime/timing.rs"]
 mod timing;
 
-use gpt::{Config, Corpus, Gpt, Number, Trainer, Training};
+use gpt::{Config, Corpus, Gpt, Trainer, Training};
 use timing::{Outcome, race, report, time};
-use wgpu_barrier::{Context, Lowering};
+use wgpu_barrier::{Context, Lowering, WgslFloat};
 
 const TRAINING: Training = Training { sequences: 4, length: 1024, lr: 1e-4 };
 
@@ -25,7 +25,7 @@ fn mixed() -> Outcome {
     measure(&gpu, "mixed", |model, training| Trainer::mixed(model, training, 0))
 }
 
-fn measure<T: Number>(
+fn measure<T: WgslFloat>(
     gpu: &Context,
     how: &str,
     trainer: fn(Gpt, Training) -> gpt::Result<Trainer<T>>,

@@ -27,7 +27,7 @@ mod trainer;
 
 pub use data::{Batch, Corpus, DEFAULT_TEXT, printable};
 pub use error::{Error, Result};
-pub use model::{Config, Gpt, Number};
+pub use model::{Config, Gpt};
 #[cfg(all(feature = "model-folder", not(target_family = "wasm")))]
 pub use pretrained::Pretrained;
 pub use sample::Sampler;

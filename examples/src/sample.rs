@@ -1,7 +1,9 @@
 //! Generating text.
 
+use wgpu_barrier::WgslFloat;
+
 use crate::error::Result;
-use crate::model::{Gpt, Number};
+use crate::model::Gpt;
 
 /// Below 1, so that a small model's unlikely guesses are rarer still.
 const TEMPERATURE: f32 = 0.7;
@@ -21,7 +23,7 @@ impl Sampler {
     }
 
     /// Adds `count` tokens, and gives the whole text so far.
-    pub async fn extend(&mut self, model: &Gpt<impl Number>, count: usize) -> Result<&[u32]> {
+    pub async fn extend(&mut self, model: &Gpt<impl WgslFloat>, count: usize) -> Result<&[u32]> {
         for _ in 0..count {
             let recent = &self.tokens[self.tokens.len().saturating_sub(self.window)..];
             let logits = model.predict(recent)?.await?;

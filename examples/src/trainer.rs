@@ -1,11 +1,11 @@
 //! A training step, recorded once and replayed.
 
-use wgpu_barrier::{Buffer, Download, Encoder, Plan, Variable, bf16, f16};
+use wgpu_barrier::{Buffer, Download, Encoder, Plan, Variable, WgslFloat, bf16, f16};
 use wgpu_barrier_kernels::{AdamW, AdamWBuilder, Arena, Flat, LossScaling, Norm, Settings};
 
 use crate::data::Batch;
 use crate::error::{Result, check_size};
-use crate::model::{Gpt, Lesson, Number};
+use crate::model::{Gpt, Lesson};
 
 /// The rate rises over these steps and then stays. It does not depend on where the run will stop,
 /// so a resumed run has the same rates.
@@ -82,7 +82,7 @@ impl Trainer<f16> {
     }
 }
 
-impl<T: Number> Trainer<T> {
+impl<T: WgslFloat> Trainer<T> {
     /// Records the step: upload the batch, forward, backward, clip and update.
     fn record(
         mut model: Gpt<T>,

@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Error, Result};
-use gpt::{Batch, Gpt, Number, Progress, printable};
+use gpt::{Batch, Gpt, Progress, printable};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use wgpu_barrier::{Context, Profile};
+use wgpu_barrier::{Context, Profile, WgslFloat};
 
 use crate::options::Options;
 
@@ -36,7 +36,7 @@ impl Display {
         Ok(Self { bar: ProgressBar::hidden(), steps, log, failure: None })
     }
 
-    pub(crate) fn begin(&mut self, gpu: &Context, model: &Gpt<impl Number>) -> Result<()> {
+    pub(crate) fn begin(&mut self, gpu: &Context, model: &Gpt<impl WgslFloat>) -> Result<()> {
         let adapter = gpu.adapter_info();
         self.print(&format!("adapter {} ({})", adapter.name, adapter.backend));
         let parameters: usize = model.weights.tensors().iter().map(|tensor| tensor.len()).sum();

@@ -16,8 +16,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Parser;
-use gpt::{Corpus, Number, Sampler, Trainer};
-use wgpu_barrier::{Context, Lowering, Outcome, wgpu};
+use gpt::{Corpus, Sampler, Trainer};
+use wgpu_barrier::{Context, Lowering, Outcome, WgslFloat, wgpu};
 
 use display::{Display, tell};
 use options::{Options, Precision};
@@ -85,7 +85,11 @@ fn open(precision: Precision) -> Result<Context> {
     Ok(gpu)
 }
 
-fn go(options: &Options, mut trainer: Trainer<impl Number>, setting: Setting) -> Result<ExitCode> {
+fn go(
+    options: &Options,
+    mut trainer: Trainer<impl WgslFloat>,
+    setting: Setting,
+) -> Result<ExitCode> {
     let Setting { gpu, run, start, corpus, warning } = setting;
     if let Some(path) = &options.resume {
         let loaded = trainer.optimiser.load(path, &mut trainer.model.weights);
@@ -118,7 +122,10 @@ fn go(options: &Options, mut trainer: Trainer<impl Number>, setting: Setting) ->
 
 /// Trains, and then saves the run however the training ended, unless its weights are ruined. Gives
 /// the signal that stopped it, if one did.
-fn train_and_save(options: &Options, session: &mut Session<'_, impl Number>) -> Result<Option<u8>> {
+fn train_and_save(
+    options: &Options,
+    session: &mut Session<'_, impl WgslFloat>,
+) -> Result<Option<u8>> {
     let mut display = Display::new(options, session.step, session.run.steps)?;
     let stop =
         if options.save.is_some() { StopRequests::catch()? } else { StopRequests::default() };
@@ -147,7 +154,7 @@ fn train_and_save(options: &Options, session: &mut Session<'_, impl Number>) -> 
     Ok(stop.signal())
 }
 
-fn save(path: &Path, session: &Session<'_, impl Number>) -> Result<()> {
+fn save(path: &Path, session: &Session<'_, impl WgslFloat>) -> Result<()> {
     if session.step == session.run.steps {
         return session.save(path);
     }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
-use gpt::{Batch, Corpus, Number, Progress, Trainer};
-use wgpu_barrier::{Context, Download, DownloadStream, Profile};
+use gpt::{Batch, Corpus, Progress, Trainer};
+use wgpu_barrier::{Context, Download, DownloadStream, Profile, WgslFloat};
 use wgpu_barrier_kernels::Notes;
 
 use crate::display::Display;
@@ -33,7 +33,7 @@ pub(crate) struct Session<'a, T> {
     pub(crate) profile: Option<Download<Profile>>,
 }
 
-impl<T: Number> Session<'_, T> {
+impl<T: WgslFloat> Session<'_, T> {
     /// Trains up to `--steps`, or until a signal comes or the display fails.
     pub(crate) fn advance(
         &mut self,

@@ -8,7 +8,7 @@ use std::time::Duration;
 use timing::{Outcome, race, report, time};
 use wgpu_barrier::{Buffer, Context, Encoder, Lowering, bf16};
 use wgpu_barrier_kernels::{
-    AdamW, AdamWBuilder, Arena, Columns, FullRangeFloat, GradNorm, Norm, Settings, convert,
+    AdamW, AdamWBuilder, Arena, Columns, Float, GradNorm, Norm, Settings, convert,
 };
 
 const STEPS_A_WAIT: usize = 10;
@@ -77,7 +77,7 @@ fn named(lens: &[usize]) -> impl Iterator<Item = (String, [usize; 1])> {
     lens.iter().enumerate().map(|(index, &len)| (index.to_string(), [len]))
 }
 
-fn flat_step<T: FullRangeFloat>(
+fn flat_step<T: Float>(
     gpu: &Context,
     row: &str,
     lens: &[usize],

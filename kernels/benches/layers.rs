@@ -8,7 +8,7 @@ use timing::{Outcome, race, time};
 use wgpu_barrier::{Buffer, Context, Encoder, Lowering, f16};
 use wgpu_barrier_kernels::Result;
 use wgpu_barrier_kernels::layers::{
-    Attention, Matmul, Qkv, RowNorm, Tiling, attention, matmul, normalise, softmax,
+    Attention, AttentionShape, Matmul, Qkv, RowNorm, Tiling, attention, matmul, normalise, softmax,
 };
 
 const STEPS: usize = 10;
@@ -92,7 +92,8 @@ fn main() -> Outcome {
 
     let qkv = noise(gpu, 4096 * 3 * 768)?;
     let mut y = gpu.zeros(4096 * 768)?;
-    let shape = Attention::new(4, 1024, 12, 64).causal();
+    let sides = AttentionShape { sequences: 4, positions: 1024, heads: 12, head_width: 64 };
+    let shape = Attention::new(sides).causal();
     measure(gpu, "attention", |encoder| {
         attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None)
     })

@@ -48,7 +48,7 @@ pub use checkpoint::{ByteSource, Notes, Skipped, WeightFile, read_notes};
 pub use columns::Columns;
 pub use elementwise::{accumulate, convert};
 pub use error::{Error, Result};
-pub use float::{Float, FullRangeFloat, HalfFloat, Precision};
+pub use float::{Float, Precision};
 pub use norm::{GradNorm, Norm, NormReport};
 pub use optimiser::{Flat, LossScaling, StepReport};
 #[cfg(any(feature = "layers", feature = "checkpoint"))]

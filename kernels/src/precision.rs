@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wgpu_barrier::{bf16, f16};
+use wgpu_barrier::{Float, bf16, f16};
 
 /// How a buffer or a file stores its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,15 @@ pub enum Precision {
 }
 
 impl Precision {
+    /// That of `T`.
+    pub const fn of<T: Float>() -> Self {
+        match T::MANTISSA_DIGITS {
+            f16::MANTISSA_DIGITS => Self::F16,
+            bf16::MANTISSA_DIGITS => Self::Bf16,
+            _ => Self::F32,
+        }
+    }
+
     /// How many units of 16 bits this many floats take.
     pub(crate) fn halves(self, floats: usize) -> usize {
         match self {

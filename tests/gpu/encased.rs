@@ -4,6 +4,7 @@ use std::any::type_name;
 
 use encase::internal::{CreateFrom, WriteInto};
 use encase::{ShaderSize, ShaderType, StorageBuffer};
+use wgpu_barrier::__private::model::{Kind, Outline};
 use wgpu_barrier::{Encased, Grid, Kernel, Mat3, Matrix, Read, Vec2, Vec3, Vec4, WgslType, Write};
 
 use crate::support::*;
@@ -105,11 +106,28 @@ where
     }
 }
 
+/// The wrapper takes these from items that encase hides, which any of its releases may change.
+fn assert_same_members<T: WgslType>()
+where
+    Encased<T>: WgslType,
+{
+    let name = type_name::<T>();
+    let Kind::Struct { members: ours, .. } = T::LAYOUT.kind else { panic!("{name}") };
+    let Kind::Outline(Outline::Struct { members: theirs }) = Encased::<T>::LAYOUT.kind else {
+        panic!("{name}")
+    };
+    let ours = Vec::from_iter(ours.iter().map(|member| (member.offset, member.layout.size)));
+    let theirs = Vec::from_iter(theirs.iter().map(|member| (member.offset, member.size)));
+    assert_eq!(ours, theirs, "{name}");
+}
+
 #[test]
 fn our_layouts_and_bytes_are_encases() {
     macro_rules! each_pair {
         ($rng:ident, [$($first:ty),*], $seconds:tt) => { $(each_pair!($rng, $first, $seconds);)* };
         ($rng:ident, $first:ty, [$($second:ty),*]) => {
+            $(assert_same_members::<Spaced<$first, $second>>();)*
+            $(assert_same_members::<Three<$first, $second>>();)*
             $(assert_same_bytes::<Spaced<$first, $second>>($rng);)*
         };
     }

@@ -32,6 +32,7 @@ mod mixed;
 mod model;
 #[cfg(target_os = "linux")]
 mod opengl;
+mod operations;
 mod optimiser;
 mod optional;
 mod overflow;

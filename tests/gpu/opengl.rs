@@ -85,16 +85,25 @@ fn the_other_matrices_are_read_rightly() -> Test {
     Ok(())
 }
 
+/// wgpu 30 would take the first for no array, and the second for a cube.
 #[test]
-#[cfg_attr(wgpu_30, ignore = "wgpu 30 cannot make an OpenGL array of one layer")]
-fn one_layer_of_a_format_that_cannot_be_stored_to_is_made_and_read() -> Test {
-    let mut layers: Texture<Rg32Float, D2Array> = opengl().texture([2, 1, 1])?;
-    let mut out = opengl().buffer_with(&0.0)?;
-    let mut encoder = opengl().encoder();
-    encoder.upload_texture(layers.write(), &[[1.0, 2.0], [3.0, 4.0]])?;
-    encoder.run(Layered { layers: layers.read(), out: out.write() }, Grid::threads(1))?;
-    encoder.submit()?;
-    assert_eq!(fetch(opengl(), out.read()), 4.0);
+fn an_array_of_a_format_that_cannot_be_stored_to_is_read_rightly_or_refused() -> Test {
+    for (size, is_mistaken) in [([2, 1, 1], true), ([2, 2, 6], true), ([2, 1, 6], false)] {
+        let made = opengl().texture::<Rg32Float, D2Array>(size);
+        if is_mistaken && cfg!(wgpu_30) {
+            assert_refused!(made, Error::BadTexture { .. }, "OpenGL", "D2Array");
+            continue;
+        }
+        let mut layers = made?;
+        let mut texels = vec![[0.0; 2]; size.iter().product()];
+        texels[1] = [3.0, 4.0];
+        let mut out = opengl().buffer_with(&0.0)?;
+        let mut encoder = opengl().encoder();
+        encoder.upload_texture(layers.write(), &texels)?;
+        encoder.run(Layered { layers: layers.read(), out: out.write() }, Grid::threads(1))?;
+        encoder.submit()?;
+        assert_eq!(fetch(opengl(), out.read()), 4.0, "{size:?}");
+    }
     Ok(())
 }
 

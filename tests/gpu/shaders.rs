@@ -42,6 +42,21 @@ fn an_overridden_workgroup_size_is_held_to_the_limits() -> Test {
 }
 
 #[test]
+fn a_grid_takes_the_integers_that_a_program_has() -> Test {
+    let count = |grid: Grid<'static>| {
+        let mut total = gpu().buffer_with(&0u32)?;
+        run(gpu(), Count { block_size: 1, step: 1, total: total.atomic() }, grid)?;
+        Ok(fetch(gpu(), total.read()))
+    };
+    assert_eq!(count(Grid::threads(5u32))?, 5);
+    assert_eq!(count(Grid::threads([2u32, 3]))?, 6);
+    assert_eq!(count(Grid::threads([2usize, 4]))?, 8);
+    assert_eq!(count(Grid::workgroups([2, 3, 4]))?, 24);
+    assert_refused!(count(Grid::threads([2, -1])), Error::BadGrid { .. }, "Count", "-1", "0");
+    Ok(())
+}
+
+#[test]
 fn a_grid_comes_from_the_gpu() -> Test {
     let workgroups = gpu().buffer_with(&[2u32, 3, 1])?;
     let live = gpu().buffer_with(&9u32)?;

@@ -90,6 +90,7 @@ fn rows_of_any_width_round_trip_and_a_wrong_count_is_refused() -> Test {
         "2048"
     );
     assert_refused!(gpu().texture::<R8Uint, D3>([1, 0, 1]), Error::BadTexture { .. });
+    assert_refused!(gpu().texture::<R8Uint, D3>([1, -2, 1]), Error::BadTexture { .. }, "-2", "1");
     Ok(())
 }
 

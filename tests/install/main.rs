@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         weights: weights.read("w")?,
         gradients: gradients.write("w")?,
     };
-    encoder.run(kernel, Grid::threads(Gradient::WEIGHTS as usize))?;
+    encoder.run(kernel, Grid::threads(Gradient::WEIGHTS))?;
     optimiser.step(&mut encoder, &mut weights, &gradients)?;
     let result = encoder.download(weights.read("w")?)?;
     encoder.submit()?;

@@ -64,8 +64,7 @@ fn run(gpu: &Context, shader: &Shader, case: &Case, call: &Call) -> Result<Buffe
         Random { side, step, p, q: q.read(), a: a.read(), o: o.write(), total: total.write() };
 
     let mut encoder = gpu.encoder();
-    encoder
-        .run(shader.with(kernel)?, Grid::workgroups(call.workgroups.map(|side| side as usize)))?;
+    encoder.run(shader.with(kernel)?, Grid::workgroups(call.workgroups))?;
     let o = encoder.download(o.read())?;
     let total = encoder.download(total.read())?;
     encoder.submit()?;

@@ -129,7 +129,7 @@ impl Loaded {
         });
         let mut encoder = gpu.encoder();
         let kernel = Bound { kernel: self, tokens: tokens.collect() };
-        encoder.run(kernel, Grid::workgroups(call.workgroups.map(|side| side as usize)))?;
+        encoder.run(kernel, Grid::workgroups(call.workgroups))?;
 
         let mut downloads = Vec::new();
         for (binding, buffer) in bindings.iter().zip(&buffers) {

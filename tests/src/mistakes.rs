@@ -243,7 +243,7 @@ pub async fn print(gpu: &Context, count: u32) {
 
     let mut calls = gpu.buffer_with(&0).unwrap();
     let mut encoder = gpu.encoder();
-    encoder.run(Print { count, calls: calls.write() }, Grid::threads(count as usize)).unwrap();
+    encoder.run(Print { count, calls: calls.write() }, Grid::threads(count)).unwrap();
     encoder.submit().unwrap();
     assert_eq!(fetch(gpu, calls.read()).await, count);
 }

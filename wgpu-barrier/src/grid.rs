@@ -18,9 +18,17 @@ pub struct Grid<'p> {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Form<'p> {
-    Direct { unit: Unit, sides: Sides },
+    Direct {
+        unit: Unit,
+        sides: Sides,
+    },
+    /// One of the sides that were given, for the dispatch to refuse.
+    Negative(i32),
     Indirect(Region<'p>),
-    Count { count: Region<'p>, capacity: usize },
+    Count {
+        count: Region<'p>,
+        capacity: usize,
+    },
 }
 
 /// What a grid counts.
@@ -36,11 +44,15 @@ pub(crate) enum Sides {
     Variable(Arc<Cell>),
 }
 
-/// One, two or three sides: a `usize`, an array or tuple of them, or a reference to a
-/// [`Variable`] of `u32`, `[u32; 2]` or `[u32; 3]`.
+/// One, two or three sides: a number, an array of numbers, or a reference to a [`Variable`] of
+/// `u32`, `[u32; 2]` or `[u32; 3]`.
+///
+/// The numbers are `usize`, `u32`, or the `i32` that Rust makes of a bare literal. A negative side
+/// is an error of the call that takes it.
 #[derive(Clone, Debug)]
 pub struct Extent {
-    sides: Sides,
+    /// The error is a side that is negative.
+    sides: Result<Sides, i32>,
 }
 
 impl<'p> Grid<'p> {
@@ -48,13 +60,13 @@ impl<'p> Grid<'p> {
     /// the shader must check its bounds.
     #[inline]
     pub fn threads(extent: impl Into<Extent>) -> Self {
-        Self { form: Form::Direct { unit: Unit::Threads, sides: extent.into().sides } }
+        Self::direct(Unit::Threads, extent.into())
     }
 
     /// This many workgroups.
     #[inline]
     pub fn workgroups(extent: impl Into<Extent>) -> Self {
-        Self { form: Form::Direct { unit: Unit::Workgroups, sides: extent.into().sides } }
+        Self::direct(Unit::Workgroups, extent.into())
     }
 
     /// As many workgroups as the buffer says when the dispatch runs. For one grid of an array,
@@ -75,12 +87,21 @@ impl<'p> Grid<'p> {
         Self { form: Form::Count { count: threads.region, capacity } }
     }
 
+    #[inline]
+    fn direct(unit: Unit, extent: Extent) -> Self {
+        Self {
+            form: extent.sides.map_or_else(Form::Negative, |sides| Form::Direct { unit, sides }),
+        }
+    }
+
     /// Whether it has no invocations, now and in every replay.
     #[inline]
     pub(crate) fn is_always_empty(&self) -> bool {
         match &self.form {
             Form::Direct { sides: Sides::Fixed(sides), .. } => sides.contains(&0),
-            Form::Direct { sides: Sides::Variable(_), .. } | Form::Indirect(_) => false,
+            Form::Direct { sides: Sides::Variable(_), .. }
+            | Form::Negative(_)
+            | Form::Indirect(_) => false,
             Form::Count { capacity, .. } => *capacity == 0,
         }
     }
@@ -89,7 +110,7 @@ impl<'p> Grid<'p> {
     #[inline]
     pub(crate) fn region(&self) -> Option<Region<'p>> {
         match self.form {
-            Form::Direct { .. } => None,
+            Form::Direct { .. } | Form::Negative(_) => None,
             Form::Indirect(region) | Form::Count { count: region, .. } => Some(region),
         }
     }
@@ -110,30 +131,61 @@ impl Sides {
 }
 
 impl Extent {
-    pub(crate) fn sides(self) -> [usize; 3] {
-        self.sides.now()
+    /// The sides as they are now, or one that is negative.
+    pub(crate) fn sides(self) -> Result<[usize; 3], i32> {
+        self.sides.map(|sides| sides.now())
+    }
+}
+
+impl From<[usize; 3]> for Extent {
+    #[inline]
+    fn from(sides: [usize; 3]) -> Self {
+        Self { sides: Ok(Sides::Fixed(sides)) }
+    }
+}
+
+impl From<[u32; 3]> for Extent {
+    #[inline]
+    fn from(sides: [u32; 3]) -> Self {
+        sides.map(|side| side as usize).into()
+    }
+}
+
+impl From<[i32; 3]> for Extent {
+    #[inline]
+    fn from(sides: [i32; 3]) -> Self {
+        match sides.into_iter().find(|&side| side < 0) {
+            Some(negative) => Self { sides: Err(negative) },
+            None => sides.map(i32::cast_unsigned).into(),
+        }
     }
 }
 
 macro_rules! extents {
-    ($($from:ty: $pattern:pat => $sides:expr;)*) => {$(
+    ($($from:ty: $pattern:pat => $extent:expr;)*) => {$(
         impl From<$from> for Extent {
             #[inline]
             fn from($pattern: $from) -> Self {
-                Self { sides: $sides }
+                $extent
             }
         }
     )*};
 }
 
+macro_rules! with_fewer_sides {
+    ($($side:ty),*) => {$(
+        extents! {
+            $side: x => [x, 1, 1].into();
+            [$side; 1]: [x] => [x, 1, 1].into();
+            [$side; 2]: [x, y] => [x, y, 1].into();
+        }
+    )*};
+}
+
+with_fewer_sides!(usize, u32, i32);
+
 extents! {
-    usize: x => Sides::Fixed([x, 1, 1]);
-    [usize; 1]: [x] => Sides::Fixed([x, 1, 1]);
-    [usize; 2]: [x, y] => Sides::Fixed([x, y, 1]);
-    [usize; 3]: sides => Sides::Fixed(sides);
-    (usize, usize): (x, y) => Sides::Fixed([x, y, 1]);
-    (usize, usize, usize): (x, y, z) => Sides::Fixed([x, y, z]);
-    &Variable<u32>: sides => Sides::Variable(sides.cell.clone());
-    &Variable<[u32; 2]>: sides => Sides::Variable(sides.cell.clone());
-    &Variable<[u32; 3]>: sides => Sides::Variable(sides.cell.clone());
+    &Variable<u32>: sides => Self { sides: Ok(Sides::Variable(sides.cell.clone())) };
+    &Variable<[u32; 2]>: sides => Self { sides: Ok(Sides::Variable(sides.cell.clone())) };
+    &Variable<[u32; 3]>: sides => Self { sides: Ok(Sides::Variable(sides.cell.clone())) };
 }

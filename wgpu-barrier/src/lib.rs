@@ -111,7 +111,9 @@ pub use grid::{Extent, Grid};
 pub use kernel::{Arguments, Kernel, WgslFloat};
 #[cfg(feature = "encase")]
 pub use layout::Encased;
-pub use layout::{Contents, Mat2, Mat3, Mat4, Matrix, Vec2, Vec3, Vec4, WgslScalar, WgslType};
+pub use layout::{
+    Contents, Float, Mat2, Mat3, Mat4, Matrix, Vec2, Vec3, Vec4, WgslScalar, WgslType,
+};
 pub use open::ContextBuilder;
 pub use profile::{Profile, Span};
 pub use readback::{Completion, Download, DownloadStream, Mapped};

@@ -9,8 +9,8 @@
 use anyhow::{Context as _, Result, ensure};
 use wgpu_barrier::{Buffer, Context, Encoder, Read, Variable};
 use wgpu_barrier_kernels::layers::{
-    Activation, Attention, KeyValueCache, Linear, Qkv, RowNorm, add_embedding, cached_attention,
-    embed, linear,
+    Activation, Attention, AttentionShape, KeyValueCache, Linear, Qkv, RowNorm, add_embedding,
+    cached_attention, embed, linear,
 };
 use wgpu_barrier_kernels::{ByteSource, WeightFile, WeightFormat, Weights};
 
@@ -108,8 +108,8 @@ impl LanguageModel {
     ) -> Result<Floats> {
         let Architecture { heads, key_value_heads, head_width, .. } = self.architecture;
         let rows = tokens.len();
-        let shape =
-            Attention::new(1, rows, heads, head_width).key_value_heads(key_value_heads).causal();
+        let sides = AttentionShape { sequences: 1, positions: rows, heads, head_width };
+        let shape = Attention::new(sides).key_value_heads(key_value_heads).causal();
         let activation = if self.architecture.rotary.is_some() {
             Activation::Silu
         } else {

@@ -8,13 +8,13 @@
 //! The backward pass takes the same layers in reverse. `d` is the gradient of the loss with respect
 //! to the output of the layer that comes next in it.
 
+use wgpu_barrier::WgslFloat;
 use wgpu_barrier_kernels::Arena;
 use wgpu_barrier_kernels::layers::{
     Activation, Attention, AttentionSaved, Qkv, activate, activate_backward, attention,
     attention_backward,
 };
 
-use super::Number;
 use super::recorder::{Floats, Recorder};
 use crate::error::Result;
 
@@ -37,7 +37,7 @@ fn names(block: usize) -> impl Fn(&str) -> String {
     move |layer| format!("h.{block}.{layer}")
 }
 
-impl<T: Number> Recorder<'_, T> {
+impl<T: WgslFloat> Recorder<'_, T> {
     /// The forward pass alone.
     pub(super) fn infer_block(
         &mut self,

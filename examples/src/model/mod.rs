@@ -6,5 +6,5 @@ mod network;
 mod recorder;
 
 pub use config::Config;
+pub use network::Gpt;
 pub(crate) use network::Lesson;
-pub use network::{Gpt, Number};

@@ -2,19 +2,14 @@
 
 use wgpu_barrier::{Buffer, Context, Download, Encoder, Read, WgslFloat};
 use wgpu_barrier_kernels::layers::{
-    Attention, CrossEntropy, MatmulGradients, cross_entropy_backward, embedding_backward,
-    matmul_backward,
+    Attention, AttentionShape, CrossEntropy, MatmulGradients, cross_entropy_backward,
+    embedding_backward, matmul_backward,
 };
-use wgpu_barrier_kernels::{Arena, Float, Tensor, convert};
+use wgpu_barrier_kernels::{Arena, Tensor, convert};
 
 use super::Config;
 use super::recorder::{POSITION_TABLE, Recorder, TOKEN_TABLE};
 use crate::error::{Error, Result, check_size};
-
-/// What a model's weights and activations are: `f32` or `f16`.
-pub trait Number: WgslFloat + Float {}
-
-impl<T: WgslFloat + Float> Number for T {}
 
 /// A batch on the GPU, and where its results go.
 pub(crate) struct Lesson<'p, T> {
@@ -81,7 +76,7 @@ impl Gpt {
     }
 }
 
-impl<T: Number> Gpt<T> {
+impl<T: WgslFloat> Gpt<T> {
     /// The model's size.
     pub fn config(&self) -> Config {
         self.config
@@ -164,7 +159,9 @@ impl<T: Number> Gpt<T> {
     pub(super) fn attention(&self, sequences: usize, length: usize) -> Result<Attention<'static>> {
         let Config { width, heads, context, .. } = self.config;
         check_size("the length of a sequence", length, context)?;
-        Ok(Attention::new(sequences, length, heads, width / heads).causal())
+        let sides =
+            AttentionShape { sequences, positions: length, heads, head_width: width / heads };
+        Ok(Attention::new(sides).causal())
     }
 
     /// Each row's position in its sequence.

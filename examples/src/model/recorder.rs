@@ -1,13 +1,13 @@
 //! Runs the library's layers on the model's weights, by name, and finds room for their outputs.
 
-use wgpu_barrier::{Buffer, Encoder, Read, WgslType, Write};
+use wgpu_barrier::{Buffer, Encoder, Read, WgslFloat, WgslType, Write};
 use wgpu_barrier_kernels::Arena;
 use wgpu_barrier_kernels::layers::{
     Matmul, MatmulGradients, NormGradients, RowNorm, add_embedding, embedding, matmul,
     matmul_backward, normalise, normalise_backward,
 };
 
-use super::{Gpt, Number};
+use super::Gpt;
 use crate::error::Result;
 
 /// A matrix of activations or of their gradients, with a row for each position.
@@ -23,7 +23,7 @@ pub(super) struct Recorder<'a, T> {
     pub(super) rows: usize,
 }
 
-impl<'a, T: Number> Recorder<'a, T> {
+impl<'a, T: WgslFloat> Recorder<'a, T> {
     pub(super) fn new(model: &'a Gpt<T>, rows: usize) -> Self {
         Self { model, encoder: model.gpu.encoder(), rows }
     }
@@ -134,7 +134,7 @@ impl<'a, T: Number> Recorder<'a, T> {
     }
 }
 
-fn parameter_gradients<'g, T: Number>(
+fn parameter_gradients<'g, T: WgslFloat>(
     gradients: &'g mut Arena<T>,
     layer: &str,
 ) -> Result<[Option<Write<'g, [T]>>; 2]> {

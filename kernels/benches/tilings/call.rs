@@ -66,7 +66,7 @@ pub(crate) struct Call<'p, T> {
 }
 
 /// A type of element, which decides the kernel.
-pub(crate) trait Element: WgslFloat + Float + PartialEq {
+pub(crate) trait Element: WgslFloat + PartialEq {
     fn record(encoder: &mut Encoder, call: Call<'_, Self>) -> Outcome;
 }
 

@@ -11,7 +11,7 @@ use super::update::FIELDS;
 use super::{AdamW, Separate, Settings};
 use crate::arena::{Arena, Layout, Packing, Tensor};
 use crate::error::{Error, Result};
-use crate::float::{FullRangeFloat, HalfFloat};
+use crate::float::{Float, Precision};
 use crate::norm::Norm;
 use crate::optimiser::{Flat, INACTIVE, LossScaling, Master, Options};
 
@@ -101,9 +101,10 @@ impl AdamWBuilder {
         self
     }
 
-    /// Keeps the moments in this type: `.moments::<bf16>()` halves their memory.
-    pub fn moments<M: FullRangeFloat>(mut self) -> Self {
-        self.options.state_precision = M::PRECISION;
+    /// Keeps the moments in `f32` or `bf16`. `.moments::<bf16>()` halves their memory.
+    pub fn moments<M: Float>(mut self) -> Self {
+        const { assert!(has_full_range::<M>(), "`f16` has too little range for moments; use `bf16`") };
+        self.options.state_precision = Precision::of::<M>();
         self
     }
 
@@ -113,13 +114,23 @@ impl AdamWBuilder {
         self
     }
 
-    /// An optimiser for this arena's tensors, which are `f32` or `bf16`.
+    /// An optimiser for this arena's tensors, which are `f32` or `bf16`. For `f16` it does not compile:
+    ///
+    /// ```compile_fail,E0080
+    /// # use wgpu_barrier::{Context, f16};
+    /// # use wgpu_barrier_kernels::{AdamW, Arena, Settings};
+    /// # let gpu = Context::blocking()?;
+    /// let weights = Arena::<f16>::zeros(&gpu, [("weight", [2])])?;
+    /// AdamW::builder(Settings::new()).build(&weights)?;
+    /// # Ok::<(), wgpu_barrier_kernels::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
     /// If a setting is out of range, a name is unknown or comes twice, a predicate has no effect,
     /// or memory has run out.
-    pub fn build<W: FullRangeFloat>(self, weights: &Arena<W>) -> Result<AdamW<Flat, W>> {
+    pub fn build<W: Float>(self, weights: &Arena<W>) -> Result<AdamW<Flat, W>> {
+        const { assert!(has_full_range::<W>(), "`f16` weights need `build_with_master`") };
         self.assemble(&weights.untyped.gpu, weights.layout(), Flat::new)
     }
 
@@ -132,10 +143,8 @@ impl AdamWBuilder {
     ///
     /// Fails as [`build`](Self::build), or if a weight is too large for `W`. A browser cannot wait
     /// for that answer, so there it fails the first step or report after it has come.
-    pub fn build_with_master<W: HalfFloat>(
-        self,
-        master: Arena,
-    ) -> Result<(AdamW<Flat, W>, Arena<W>)> {
+    pub fn build_with_master<W: Float>(self, master: Arena) -> Result<(AdamW<Flat, W>, Arena<W>)> {
+        const { assert!(size_of::<W>() < size_of::<f32>(), "`f32` weights need no master; use `build`") };
         let mut optimiser = self.assemble(&master.untyped.gpu, master.layout(), Flat::new)?;
         let (master, copy) = Master::new(master, &optimiser.common.index)?;
         optimiser.common.master = Some(master);
@@ -186,4 +195,9 @@ impl AdamWBuilder {
             common,
         })
     }
+}
+
+/// Whether `T` has the range that an optimiser's arithmetic needs.
+const fn has_full_range<T: Float>() -> bool {
+    !matches!(Precision::of::<T>(), Precision::F16)
 }

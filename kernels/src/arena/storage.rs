@@ -9,7 +9,7 @@ use super::untyped::VIEWS_ARE_SOUND;
 use super::{Layout, Packing, Tensor, UntypedArena, listing};
 use crate::elementwise::{accumulate_floats, convert_floats};
 use crate::error::{Error, Result};
-use crate::float::Float;
+use crate::float::{Float, Precision};
 
 /// Named tensors of `f32`, `f16` or `bf16` in one flat buffer, or in several past the device's
 /// limit. One dispatch can then cover them all.
@@ -64,7 +64,7 @@ impl<T: Float> Arena<T> {
         label: &'static str,
     ) -> Result<Self> {
         Ok(Self {
-            untyped: UntypedArena::zeros(gpu, layout, T::PRECISION, label)?,
+            untyped: UntypedArena::zeros(gpu, layout, Precision::of::<T>(), label)?,
             element: PhantomData,
         })
     }

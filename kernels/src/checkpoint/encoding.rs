@@ -10,7 +10,7 @@ pub(super) const FLOATS: [Dtype; 4] = [Dtype::F64, Dtype::F32, Dtype::F16, Dtype
 pub(super) const FLOATS_IN_WORDS: &str = "F64, F32, F16 or BF16";
 
 impl Precision {
-    pub(super) fn of(dtype: Dtype) -> Option<Self> {
+    pub(super) fn of_dtype(dtype: Dtype) -> Option<Self> {
         [Self::F32, Self::F16, Self::Bf16].into_iter().find(|precision| precision.dtype() == dtype)
     }
 
@@ -24,7 +24,7 @@ impl Precision {
 
     /// As [`narrow`](Self::narrow), for numbers as a file has them, in one of [`FLOATS`].
     pub(super) fn recode(self, tensor: &str, from: Dtype, halves: Vec<u16>) -> Result<Vec<u16>> {
-        match Self::of(from) {
+        match Self::of_dtype(from) {
             Some(from) if from == self => Ok(halves),
             Some(from) => self.narrow(tensor, &from.decode(&halves)),
             None => {

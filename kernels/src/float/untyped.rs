@@ -15,7 +15,7 @@ macro_rules! untyped {
 
         impl<'p> $name<'p> {
             pub(crate) fn new<T: Float>(floats: $token<'p, [T]>) -> Self {
-                Self::from_bits(T::PRECISION, floats)
+                Self::from_bits(Precision::of::<T>(), floats)
             }
 
             pub(crate) fn from_bits<T: WgslType>(

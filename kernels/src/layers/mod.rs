@@ -68,4 +68,5 @@ pub use matmul::{Matmul, MatmulGradients, Tiling, matmul, matmul_backward};
 pub use norm::{NormGradients, RowNorm, normalise, normalise_backward};
 pub use rotary::{Llama3Scaling, Rotary, RotaryTable, Rotation, rotate, rotate_backward};
 pub use sample::{Sampling, sample};
+pub use shape::AttentionShape;
 pub use softmax::{softmax, softmax_backward};

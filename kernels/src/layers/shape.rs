@@ -1,15 +1,30 @@
 //! Checks a call's lengths, and cuts its rows into pieces that one dispatch can take.
 
-use std::any::TypeId;
 use std::ops::Range;
 
-use wgpu_barrier::{Encoder, Read, WgslFloat, WgslType, Write, f16};
+use wgpu_barrier::{Encoder, Read, WgslFloat, WgslType, Write};
 
 use crate::error::{Error, Limit, Result, check_length};
+use crate::precision::Precision;
 use crate::tiling::most_workgroups;
 
 /// A view can start at any multiple of this many elements, of two bytes or more, on every device.
 pub(super) const VIEW_STEP: usize = 128;
+
+/// The sides of the queries, or of other rows that are split into heads.
+///
+/// A position is one row, with its heads side by side, and the sequences follow one another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AttentionShape {
+    /// How many sequences the batch has.
+    pub sequences: usize,
+    /// How many rows each sequence has.
+    pub positions: usize,
+    /// How many heads each row has.
+    pub heads: usize,
+    /// How many numbers each head has.
+    pub head_width: usize,
+}
 
 /// The function whose call is being checked.
 #[derive(Clone, Copy)]
@@ -168,5 +183,5 @@ pub(super) fn most_elements<T>(encoder: &Encoder) -> usize {
 }
 
 pub(super) fn is_f16<T: WgslFloat>() -> bool {
-    TypeId::of::<T>() == TypeId::of::<f16>()
+    Precision::of::<T>() == Precision::F16
 }

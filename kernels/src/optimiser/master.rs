@@ -6,7 +6,7 @@ use wgpu_barrier::{Atomic, Download, Grid, Kernel, Read, Vec4, op};
 
 use crate::arena::{Arena, Origin, TileIndex};
 use crate::error::{Error, Result};
-use crate::float::{HalfFloat, Precision};
+use crate::float::{Float, Precision};
 use crate::tiling::{TILE, floats_a_dispatch};
 
 #[derive(Debug)]
@@ -35,7 +35,7 @@ struct FindTooLarge<'p> {
 
 impl Master {
     /// Takes in the weights, and makes their copy.
-    pub(crate) fn new<W: HalfFloat>(arena: Arena, index: &TileIndex) -> Result<(Self, Arena<W>)> {
+    pub(crate) fn new<W: Float>(arena: Arena, index: &TileIndex) -> Result<(Self, Arena<W>)> {
         let gpu = &arena.untyped.gpu;
         let mut copy = arena.zeros_as()?;
         let mut found = gpu.labelled("weights that are too large").zeros(arena.tensors().len())?;
@@ -47,7 +47,7 @@ impl Master {
         let mut pass = encoder.pass("range of the master");
         for (first_tile, piece) in arena.untyped.pieces(piece_len)? {
             let kernel = FindTooLarge {
-                copy_format: W::PRECISION.format(),
+                copy_format: Precision::of::<W>().format(),
                 origin: index.origin(first_tile),
                 tile_index: index.table.read(),
                 master: piece.cast()?,
@@ -59,7 +59,7 @@ impl Master {
         let too_large = Mutex::new(Some(encoder.download(found.read())?));
         encoder.submit()?;
 
-        let master = Self { arena, copy_precision: W::PRECISION, too_large };
+        let master = Self { arena, copy_precision: Precision::of::<W>(), too_large };
         master.check_range()?;
         Ok((master, copy))
     }

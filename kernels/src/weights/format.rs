@@ -33,7 +33,7 @@ pub enum WeightFormat {
 
 impl WeightFormat {
     /// The weights in a block. A row must be whole blocks.
-    pub fn block_len(self) -> usize {
+    pub(crate) fn block_len(self) -> usize {
         match self {
             Self::F32 | Self::F16 | Self::Bf16 => 1,
             Self::Q8_0 | Self::Q4_0 | Self::Q5_0 => 32,
@@ -42,7 +42,7 @@ impl WeightFormat {
     }
 
     /// The bytes that a block takes in a file.
-    pub fn block_bytes(self) -> usize {
+    pub(crate) fn block_bytes(self) -> usize {
         match self {
             Self::F32 => 4,
             Self::F16 | Self::Bf16 => 2,

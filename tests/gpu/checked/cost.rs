@@ -163,7 +163,7 @@ fn a_scatter_takes_a_bit_for_each_element() -> Test {
     let shader = shader("keys[ids[i]] = i;");
     let kernel =
         Step { settings: SETTINGS, ids: ids.read(), keys: keys.write(), other: other.write() };
-    run(&gpu, shader.with(kernel)?, Grid::threads(LEN as usize / 2))?;
+    run(&gpu, shader.with(kernel)?, Grid::threads(LEN / 2))?;
     gpu.sync().wait()?;
     assert_eq!(gpu.stats().shadow_bytes, u64::from(LEN) / 8 + (64 << 10));
     Ok(())

@@ -129,7 +129,8 @@ fn a_row_that_no_binding_holds_is_refused_in_its_layers_name() -> Test {
     let refused = softmax(encoder, 4096, x.read(), y.write());
     assert_refused!(refused, Error::TooLarge { value: 4096, .. }, "a row of softmax", "binding");
     let qkv = Qkv::Separate { q: x.read(), k: x.read(), v: x.read() };
-    let refused = attention(encoder, Attention::new(1, 1024, 2, 2), qkv, y.write(), None);
+    let sides = AttentionShape { sequences: 1, positions: 1024, heads: 2, head_width: 2 };
+    let refused = attention(encoder, Attention::new(sides), qkv, y.write(), None);
     assert_refused!(refused, Error::TooLarge { value: 4096, .. }, "a sequence of attention");
     Ok(())
 }

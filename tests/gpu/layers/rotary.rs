@@ -2,7 +2,7 @@
 
 use checks::layers::decoding::{rotary, turned};
 use wgpu_barrier_kernels::Error;
-use wgpu_barrier_kernels::layers::{Rotary, Rotation, rotate, rotate_backward};
+use wgpu_barrier_kernels::layers::{AttentionShape, Rotary, Rotation, rotate, rotate_backward};
 
 use super::*;
 
@@ -16,7 +16,8 @@ fn there_and_back<T: Element>() -> Test {
     let earlier = gpu().buffer_from(&[0, 7])?;
     for is_interleaved in [false, true] {
         let table = rotary(6, is_interleaved).table(gpu(), 12)?;
-        let rotation = Rotation::new(&table, 2, 5, 3).after(earlier.read());
+        let sides = AttentionShape { sequences: 2, positions: 5, heads: 3, head_width: 6 };
+        let rotation = Rotation::new(&table, sides).after(earlier.read());
         let [mut y, mut back] = [(); 2].map(|()| gpu().zeros(x.len()).unwrap());
         let mut encoder = gpu().encoder();
         rotate(&mut encoder, rotation.clone(), x.read(), y.write())?;
@@ -45,7 +46,14 @@ fn a_position_past_the_table_or_a_bad_setting_is_refused() -> Test {
     let table = rotary(6, false).table(gpu, 12)?;
     let x = gpu.zeros::<f32>(5 * 6)?;
     let mut y = gpu.zeros(x.len())?;
-    let rotation = Rotation::new(&table, 1, 5, 1);
+    let sides = AttentionShape { sequences: 1, positions: 5, heads: 1, head_width: 6 };
+    let rotation = Rotation::new(&table, sides);
+    let narrow = Rotation::new(&table, AttentionShape { heads: 3, head_width: 2, ..sides });
+    assert_refused!(
+        rotate(&mut gpu.encoder(), narrow, x.read(), y.write()),
+        Error::BadLayer { .. },
+        "`head_width` is 2, but the rotary table's is 6"
+    );
     let past = "position 12 is past the rotary table, which has 12";
     let mut encoder = gpu.encoder();
     assert_refused!(

@@ -2,8 +2,7 @@
 
 use safetensors::{Dtype, SafeTensors};
 use wgpu_barrier_kernels::{
-    AdamW, AdamWBuilder, Error, Flat, FullRangeFloat, HalfFloat, LossScaling, Norm, Notes,
-    Settings, StepReport,
+    AdamW, AdamWBuilder, Error, Flat, LossScaling, Norm, Notes, Settings, StepReport,
 };
 
 use super::*;
@@ -23,7 +22,7 @@ fn start<T: Number>(gpu: &Context) -> Arena<T> {
     weights
 }
 
-impl<W: Number + FullRangeFloat, G: Number> Run<W, G> {
+impl<W: Number, G: Number> Run<W, G> {
     pub(super) fn new(gpu: &'static Context, builder: AdamWBuilder) -> Self {
         let weights = start(gpu);
         Self {
@@ -33,16 +32,12 @@ impl<W: Number + FullRangeFloat, G: Number> Run<W, G> {
             weights,
         }
     }
-}
 
-impl<W: Number + HalfFloat, G: Number> Run<W, G> {
     pub(super) fn with_master(gpu: &'static Context, builder: AdamWBuilder) -> Self {
         let (optimiser, weights) = builder.build_with_master(start(gpu)).unwrap();
         Self { gpu, gradients: weights.zeros_as().unwrap(), optimiser, weights }
     }
-}
 
-impl<W: Number, G: Number> Run<W, G> {
     /// Takes `count` steps with one gradient, and reports on the last.
     fn repeat(&mut self, count: usize, gradient: impl Fn(usize, usize) -> f32) -> StepReport {
         set(self.gpu, &mut self.gradients, gradient);
@@ -109,7 +104,7 @@ fn a_master_follows_the_f32_run_and_its_copy_is_the_nearest() {
         let narrow_gradients = Run::<f32, bf16>::new(gpu, clipped()).train(0..5).weights();
         assert!(largest_gap(&narrow_gradients, &expected) < 1e-6);
 
-        fn check<W: Number + HalfFloat, G: Number>(gpu: &'static Context, expected: &[f32]) {
+        fn check<W: Number, G: Number>(gpu: &'static Context, expected: &[f32]) {
             let mut run = Run::<W, G>::with_master(gpu, clipped());
             assert!(run.weights() == contents(gpu, run.optimiser.master().unwrap()));
             run.train(0..5);

@@ -2,7 +2,8 @@
 
 use wgpu_barrier::Variable;
 use wgpu_barrier_kernels::layers::{
-    Attention, AttentionSaved, KeyValueCache, Qkv, attention, attention_backward, cached_attention,
+    Attention, AttentionSaved, AttentionShape, KeyValueCache, Qkv, attention, attention_backward,
+    cached_attention,
 };
 
 use super::*;
@@ -60,9 +61,14 @@ impl Shape {
     }
 
     pub fn layer(self, mask: Read<'_, [u32]>) -> Attention<'_> {
-        let mut layer = Attention::new(self.sequences, self.queries, self.heads, self.head_width)
-            .key_value_heads(self.heads / self.group_size)
-            .keys(self.keys);
+        let sides = AttentionShape {
+            sequences: self.sequences,
+            positions: self.queries,
+            heads: self.heads,
+            head_width: self.head_width,
+        };
+        let mut layer =
+            Attention::new(sides).key_value_heads(self.heads / self.group_size).keys(self.keys);
         if self.is_causal {
             layer = layer.causal();
         }

@@ -17,7 +17,7 @@ use wgpu_barrier_kernels::Result;
 
 use crate::{assert_close, fetch, value};
 
-pub trait Element: WgslFloat + Into<f32> {
+pub trait Element: WgslFloat {
     const TOLERANCE: f64;
 
     fn exactly(value: f64) -> Self;

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use atomic_write_file::AtomicWriteFile;
+
 use super::BlocklistStore;
 
 const MOST_LINKS: usize = 40;
@@ -67,18 +69,12 @@ impl BlocklistStore for FileStore {
         // A link stays a link, and all who reach the file take the same lock.
         let path = follow_links(&self.path)?;
         let _lock = lock(&path)?;
-        let permissions = fs::metadata(&path).map(|metadata| metadata.permissions()).ok();
-        if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
+        if fs::metadata(&path).is_ok_and(|metadata| metadata.permissions().readonly()) {
             return Err(io::Error::other(format!("{} is read-only", path.display())));
         }
         let text = change(&self.load()?)?;
-        let draft = path.with_added_extension("new");
-        let mut file = File::create(&draft)?;
-        if let Some(permissions) = permissions {
-            file.set_permissions(permissions)?;
-        }
+        let mut file = AtomicWriteFile::open(path)?;
         file.write_all(text.as_bytes())?;
-        file.sync_all()?;
-        fs::rename(draft, path)
+        file.commit()
     }
 }

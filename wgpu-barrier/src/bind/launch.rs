@@ -56,6 +56,10 @@ impl<'a> Launch<'a> {
                 let workgroups = grid.workgroups()?;
                 Ok((Self::Variable(workgroups, grid), GridSize::Exactly(workgroups)))
             }
+            Form::Negative(side) => {
+                let reason = format!("a side of its grid is {side}, but the least is 0");
+                Err(Error::BadGrid { kernel: call.kernel.name, reason })
+            }
             Form::Indirect(workgroups) => {
                 check_grid_buffer(call, workgroups, pool)?;
                 check_indirect(call, workgroups)?;

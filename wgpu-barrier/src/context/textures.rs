@@ -60,7 +60,7 @@ impl ResourceBuilder<'_> {
             let what = format!("texture `{}`", self.label);
             return Err(Error::MissingFeature { what, feature: feature.into() });
         }
-        let size = self.check_sides(size.into().sides(), D::SHAPE)?;
+        let size = self.check_sides(size.into(), D::SHAPE)?;
         let dimension = view_dimension(D::SHAPE).compatible_texture_dimension();
         self.check_shape(size, dimension, 1, D::SHAPE)?;
         let most = size.max_mips(dimension);
@@ -114,7 +114,9 @@ impl ResourceBuilder<'_> {
         Ok(Texture::new(memory).into_shared())
     }
 
-    fn check_sides(&self, sides: [usize; 3], shape: Shape) -> Result<wgpu::Extent3d> {
+    fn check_sides(&self, size: Extent, shape: Shape) -> Result<wgpu::Extent3d> {
+        let negative = |side| self.bad(format!("a side is {side}, but each must be at least 1"));
+        let sides = size.sides().map_err(negative)?;
         if sides.contains(&0) {
             return Err(
                 self.bad(format!("its size is {sides:?}, but each side must be at least 1"))
@@ -156,6 +158,20 @@ impl ResourceBuilder<'_> {
             let found =
                 format!("{dimension:?}, {width} × {height} × {layers}, {samples} samples a texel");
             return Err(self.bad(format!("it is {found}, which is not a `{}`", shape.name())));
+        }
+        // There wgpu guesses the kind of a texture from its size, and a wrong guess reads as zeros.
+        let is_guessed = cfg!(wgpu_30) && self.context.adapter_info().backend == wgpu::Backend::Gl;
+        let is_mistaken = match shape {
+            Shape::D2Array => layers == 1 || (width == height && layers % 6 == 0),
+            Shape::CubeArray => layers == 6,
+            _ => false,
+        };
+        if is_guessed && is_mistaken {
+            return Err(self.bad(format!(
+                "on OpenGL, wgpu 30 cannot make a `{}` of {width} × {height} × {layers}; \
+                 give it more layers, or use wgpu 31",
+                shape.name()
+            )));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Pass, derived_grid};
 use crate::bind::{Call, PassState, Token};
-use crate::device::Use;
+use crate::device::{Label, Use};
 use crate::error::Result;
 use crate::grid::Grid;
 use crate::kernel::Kernel;
@@ -44,6 +44,8 @@ pub struct Encoder {
     pub(crate) reports_faults: bool,
     status: Arc<SubmissionStatus>,
     lowering: Lowering,
+    /// The label of the pass that all these commands are a part of, in [`Pass::record`].
+    enclosing_pass: Option<Label>,
     pub(super) runtime: Arc<Runtime>,
 }
 
@@ -57,6 +59,7 @@ impl Encoder {
             reports_faults: true,
             status: Arc::default(),
             lowering,
+            enclosing_pass: None,
         }
     }
 
@@ -115,7 +118,27 @@ impl Encoder {
 
     fn begin_pass(&mut self, label: Cow<'static, str>) {
         self.pass.end();
-        self.recording.begin_pass(label, self.lowering == Lowering::Merged);
+        match &self.enclosing_pass {
+            Some(enclosing) => self.recording.begin_pass(enclosing.clone(), true),
+            None => self.recording.begin_pass(label, self.lowering == Lowering::Merged),
+        }
+    }
+
+    /// Records an operation within the open pass.
+    ///
+    /// Its steps depend on each other, so they stay passes of their own, which are merged into this
+    /// one's real pass. The open pass then goes on with the claims that it has.
+    pub(super) fn record_within_pass<E>(
+        &mut self,
+        operation: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let label = self.recording.pass_label();
+        self.all_or_nothing(|inner| {
+            inner.enclosing_pass = Some(label.clone());
+            operation(inner)
+        })?;
+        self.recording.begin_pass(label, true);
+        Ok(())
     }
 
     /// Binds a dispatch, which is where it can be refused, and then records it.
@@ -143,6 +166,7 @@ impl Encoder {
     ) -> Result<T, E> {
         // An encoder of its own has a status of its own, so its downloads fail if it is dropped.
         let mut inner = Self::new(&self.runtime, self.lowering);
+        inner.enclosing_pass.clone_from(&self.enclosing_pass);
         self.recording.swap_scratch(&mut inner.recording);
         let lender = inner.recording.scratch().lender.id;
         let value = record(&mut inner);

@@ -77,6 +77,39 @@ impl<'e, 'p> Pass<'e, 'p> {
         })
     }
 
+    /// Records an operation that takes an encoder, such as a layer, as one more independent part of
+    /// this pass. Its own steps may depend on each other. If it fails, none of them is recorded.
+    ///
+    /// All that the closure borrows stays borrowed until the pass ends, as a token does.
+    ///
+    /// ```
+    /// # use wgpu_barrier::{Context, Encoder, Result, Write};
+    /// fn restart(encoder: &mut Encoder, counter: Write<[u32]>) -> Result<()> {
+    ///     encoder.upload(counter, &[1])
+    /// }
+    ///
+    /// # let gpu = Context::blocking()?;
+    /// let mut counters = [gpu.zeros(1)?, gpu.zeros(1)?];
+    /// let mut encoder = gpu.encoder();
+    /// let mut pass = encoder.pass("restart");
+    /// for counter in &mut counters {
+    ///     pass.record(|encoder| restart(encoder, counter.write()))?;
+    /// }
+    /// pass.end();
+    /// encoder.submit()?;
+    /// assert_eq!(gpu.read(counters[1].read()).wait()?, [1]);
+    /// # Ok::<(), wgpu_barrier::Error>(())
+    /// ```
+    ///
+    /// What it does to a [`Shared`](crate::Shared) resource is not compared with the rest of the
+    /// pass, and happens in the order written.
+    pub fn record<E>(
+        &mut self,
+        operation: impl FnOnce(&mut Encoder) -> Result<(), E> + 'p,
+    ) -> Result<(), E> {
+        self.open.encoder.record_within_pass(operation)
+    }
+
     /// Ends the pass, and with it the borrows of its tokens. Dropping it does the same.
     pub fn end(self) {}
 }

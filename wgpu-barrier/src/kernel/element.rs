@@ -2,10 +2,13 @@
 
 use half::f16;
 
-use crate::layout::{Kind, Scalar, WgslScalar};
+use crate::layout::{Float, Kind, Scalar, WgslScalar};
 
 /// `f32` or `f16`: the bound for a function that runs kernels with `types(T = [f32, f16])`.
-pub trait WgslFloat: Listed<true, true, false, false, false, false, false, false, false> {}
+pub trait WgslFloat:
+    Float + Listed<true, true, false, false, false, false, false, false, false>
+{
+}
 
 impl WgslFloat for f16 {}
 impl WgslFloat for f32 {}

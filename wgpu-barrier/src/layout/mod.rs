@@ -5,6 +5,7 @@ mod contents;
 mod derived;
 #[cfg(feature = "encase")]
 mod encased;
+mod float;
 #[cfg(feature = "glam")]
 mod glam;
 mod matrix;
@@ -20,6 +21,7 @@ pub(crate) use contents::{bytes_of, elements_in_place};
 pub use derived::{RustField, is_same_in_rust, member};
 #[cfg(feature = "encase")]
 pub use encased::Encased;
+pub use float::Float;
 pub use matrix::{Mat2, Mat3, Mat4, Matrix};
 pub(crate) use message::{Message, message};
 pub use vector::{Vec2, Vec3, Vec4};

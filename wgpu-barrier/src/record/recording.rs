@@ -82,6 +82,14 @@ impl Recording {
         segment.commands.push(Command::Pass { label, dispatches: 0, may_merge });
     }
 
+    /// The label of the pass that is open.
+    pub(crate) fn pass_label(&self) -> Label {
+        match &self.open.segment.commands[self.open.pass] {
+            Command::Pass { label, .. } => label.clone(),
+            _ => unreachable!("an open pass has its command in the open segment"),
+        }
+    }
+
     /// Adds a dispatch to the pass that was begun last. `derived` has its grid, if that is derived.
     #[inline]
     pub(crate) fn dispatch(&mut self, dispatch: Dispatch<'_>, derived: Option<Region<'_>>) {

@@ -100,7 +100,7 @@ impl<'a> Lowerer<'a> {
                             pass.label = label;
                             pass.raw.insert_debug_marker(label);
                         }
-                        Some(_) if !joins && *dispatches > 0 => self.parts.end_pass(),
+                        Some(_) if !joins => self.parts.end_pass(),
                         _ => {}
                     }
                 }

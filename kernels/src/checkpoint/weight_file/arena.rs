@@ -11,7 +11,7 @@ use super::entry::{Entry, LOADABLE, Stored};
 use crate::arena::{Arena, Tensor};
 use crate::checkpoint::format::CHUNK;
 use crate::error::{Error, Result, printable};
-use crate::float::Float;
+use crate::float::{Float, Precision};
 
 /// The tensors that a load did not touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,7 +47,8 @@ impl<R: io::Read + io::Seek> WeightFile<R> {
         self.pace.cannot_await = true;
         let (sources, skipped) = self.sources(arena)?;
         for entry in sources.iter().flatten().map(|&source| &self.entries[source]) {
-            let check = async |_, bytes: Vec<u8>| entry.halves(T::PRECISION, bytes).map(drop);
+            let check =
+                async |_, bytes: Vec<u8>| entry.halves(Precision::of::<T>(), bytes).map(drop);
             at_once(self.shards[entry.shard].read_tensor(entry, CHUNK, check))?;
         }
         at_once(self.upload(&sources, arena))?;
@@ -111,9 +112,13 @@ impl<R: ByteSource> WeightFile<R> {
             let Some(source) = *source else { continue };
             let entry = &self.entries[source];
             let upload = async |first, bytes: Vec<u8>| {
-                let halves = entry.halves(T::PRECISION, bytes)?;
+                let halves = entry.halves(Precision::of::<T>(), bytes)?;
                 let mut encoder = gpu.encoder();
-                encoder.upload_at(to.halves.reborrow(), T::PRECISION.halves(first), &halves)?;
+                encoder.upload_at(
+                    to.halves.reborrow(),
+                    Precision::of::<T>().halves(first),
+                    &halves,
+                )?;
                 self.pace.submit(encoder, to.halves.read(), size_of_val(&*halves)).await
             };
             self.shards[entry.shard].read_tensor(entry, CHUNK, upload).await?;

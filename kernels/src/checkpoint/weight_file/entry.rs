@@ -37,7 +37,7 @@ pub(super) enum Stored {
 impl Stored {
     pub(super) fn of(dtype: Dtype) -> Self {
         use Dtype::*;
-        match (dtype, Precision::of(dtype)) {
+        match (dtype, Precision::of_dtype(dtype)) {
             (_, Some(precision)) => Self::Weights(precision.into()),
             (F64, _) => Self::F64,
             (BOOL | U8 | I8 | U16 | I16 | U32 | I32 | U64 | I64, _) => {

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::layers::by_sequence::{Extent, Place};
 use crate::layers::lengths::{LengthBindings, Lengths};
 use crate::layers::rotary::{RotaryTable, Rotation, Turning, rotate_rows};
-use crate::layers::shape::{Layer, stretches};
+use crate::layers::shape::{AttentionShape, Layer, stretches};
 
 #[derive(WgslType)]
 struct Places {
@@ -130,8 +130,9 @@ fn turn_queries<T: WgslFloat>(
     else {
         return Ok(None);
     };
-    let rotation =
-        Rotation::new(table, shape.sequences, shape.queries, shape.heads).after(filled.clone());
+    let &Attention { sequences, queries: positions, heads, head_width, .. } = shape;
+    let of_queries = AttentionShape { sequences, positions, heads, head_width };
+    let rotation = Rotation::new(table, of_queries).after(filled.clone());
     let mut turned = encoder.uncleared_scratch(shape.query_shape().iter().product())?;
     let queries = (qkv.queries(), qkv.stride(Tensor::Q, shape));
     rotate_rows(encoder, layer, &rotation, Turning::BeforeAppending, queries, turned.write())?;

@@ -5,11 +5,9 @@ use std::ops::Range;
 use wgpu_barrier::Read;
 
 use crate::error::{Result, Rule};
-use crate::layers::shape::{Layer, Window};
+use crate::layers::shape::{AttentionShape, Layer, Window};
 
-/// The shape of `softmax(scale * q kᵀ) v`, for each head of each sequence.
-///
-/// A position is one row, with its heads side by side, and the sequences follow one another.
+/// `softmax(scale * q kᵀ) v`, for each head of each sequence.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Attention<'p> {
@@ -27,7 +25,8 @@ pub struct Attention<'p> {
 impl<'p> Attention<'p> {
     /// Each sequence has `positions` queries and as many keys. The scale is one over the root of
     /// `head_width`.
-    pub fn new(sequences: usize, positions: usize, heads: usize, head_width: usize) -> Self {
+    pub fn new(shape: AttentionShape) -> Self {
+        let AttentionShape { sequences, positions, heads, head_width } = shape;
         let scale = (head_width as f32).sqrt().recip();
         Self {
             sequences,

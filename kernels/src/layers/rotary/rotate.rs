@@ -6,18 +6,15 @@ use super::RotaryTable;
 use crate::error::Result;
 use crate::layers::by_sequence::{Extent, Place, Placement};
 use crate::layers::lengths::{LengthBindings, Lengths};
-use crate::layers::shape::{Layer, stretches};
+use crate::layers::shape::{AttentionShape, Layer, stretches};
 use crate::tiling::most_workgroups;
 
-/// The shape of the queries or the keys that are to be turned. As in attention, a position is one
-/// row, with its heads side by side.
+/// How queries or keys are to be turned.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Rotation<'p> {
     table: &'p RotaryTable,
-    sequences: usize,
-    positions: usize,
-    heads: usize,
+    shape: AttentionShape,
     earlier: Lengths<'p>,
 }
 
@@ -51,8 +48,8 @@ struct Rotate<'p, T> {
 
 impl<'p> Rotation<'p> {
     /// Each sequence starts at position 0.
-    pub fn new(table: &'p RotaryTable, sequences: usize, positions: usize, heads: usize) -> Self {
-        Self { table, sequences, positions, heads, earlier: 0.into() }
+    pub fn new(table: &'p RotaryTable, shape: AttentionShape) -> Self {
+        Self { table, shape, earlier: 0.into() }
     }
 
     /// Each sequence has had this many positions before these.
@@ -61,7 +58,7 @@ impl<'p> Rotation<'p> {
     }
 
     fn width(&self) -> usize {
-        self.heads.saturating_mul(self.table.head_width)
+        self.shape.heads.saturating_mul(self.shape.head_width)
     }
 
     fn run<T: WgslFloat>(
@@ -72,7 +69,13 @@ impl<'p> Rotation<'p> {
         x: Read<'_, [T]>,
         y: Write<'_, [T]>,
     ) -> Result<()> {
-        let Self { sequences, positions, .. } = *self;
+        let AttentionShape { sequences, positions, head_width, .. } = self.shape;
+        let turned = self.table.head_width;
+        if head_width != turned {
+            let reason =
+                format!("`head_width` is {head_width}, but the rotary table's is {turned}");
+            return Err(layer.refuse(reason));
+        }
         layer.side("positions", positions)?;
         layer.side("the width", self.width())?;
         layer.check("x", x.len(), &[sequences, positions, self.width()])?;
@@ -124,7 +127,8 @@ pub(in crate::layers) fn rotate_rows<T: WgslFloat>(
     (x, stride): (Read<'_, [T]>, usize),
     mut y: Write<'_, [T]>,
 ) -> Result<()> {
-    let Rotation { table, sequences, positions, .. } = *rotation;
+    let table = rotation.table;
+    let AttentionShape { sequences, positions, .. } = rotation.shape;
     let extent = Extent::new(positions, rotation.width());
     let most = layer.items_a_binding::<T>(encoder, "a sequence", sequences, positions * stride)?;
     for own in stretches(0..sequences, most.min(most_workgroups(encoder))) {

@@ -2,7 +2,7 @@
 
 use checks::layers::decoding::{Decoding, GROUPED};
 use wgpu_barrier::wgpu;
-use wgpu_barrier_kernels::layers::{Lengths, Rotary};
+use wgpu_barrier_kernels::layers::{AttentionShape, Lengths, Rotary};
 
 use super::*;
 
@@ -67,9 +67,8 @@ fn no_length_or_capacity_fails_a_condition_of_a_proof() -> Test {
         [(1, 1, 1), (1, 1, 65), (1, 1, 5000), (3, 1, 2), (3, 2, 300), (2, 5, 70)]
     {
         for (heads, key_value_heads) in [(1, 1), (5, 5), (4, 1), (8, 2)] {
-            let shape = Attention::new(sequences, positions, heads, 8)
-                .key_value_heads(key_value_heads)
-                .causal();
+            let sides = AttentionShape { sequences, positions, heads, head_width: 8 };
+            let shape = Attention::new(sides).key_value_heads(key_value_heads).causal();
             let mut cache =
                 KeyValueCache::<f32>::new(gpu(), sequences, capacity, 8 * key_value_heads)?;
             let qkv = gpu().zeros(sequences * positions * 8 * (heads + 2 * key_value_heads))?;
@@ -110,7 +109,13 @@ impl Means {
         sequences: usize,
         filled: impl Into<Lengths<'p>>,
     ) -> Result<()> {
-        let shape = Attention::new(sequences, self.y.len() / 4 / sequences, 1, 4).causal();
+        let sides = AttentionShape {
+            sequences,
+            positions: self.y.len() / 4 / sequences,
+            heads: 1,
+            head_width: 4,
+        };
+        let shape = Attention::new(sides).causal();
         cached_attention(
             encoder,
             shape,

@@ -7,7 +7,9 @@ mod sizes;
 use checks::layers::attention::{CAUSAL, Inputs, Shape};
 use wgpu_barrier::Variable;
 use wgpu_barrier_kernels::Error;
-use wgpu_barrier_kernels::layers::{Attention, KeyValueCache, Qkv, attention, cached_attention};
+use wgpu_barrier_kernels::layers::{
+    Attention, AttentionShape, KeyValueCache, Qkv, attention, cached_attention,
+};
 
 use super::*;
 
@@ -70,7 +72,13 @@ fn cached<T: Element>() -> Test {
     let mut add = |range: std::ops::Range<usize>| -> Result<Vec<f32>> {
         let [q, k, v] = [&q, &k, &v].map(|all| upload::<T>(gpu(), &positions(all, range.clone())));
         let mut y = gpu().zeros(q.len())?;
-        let layer = Attention::new(SEQUENCES, range.len(), 2, 67).causal().mask(mask.read());
+        let sides = AttentionShape {
+            sequences: SEQUENCES,
+            positions: range.len(),
+            heads: 2,
+            head_width: 67,
+        };
+        let layer = Attention::new(sides).causal().mask(mask.read());
         let qkv = Qkv::Separate { q: q.read(), k: k.read(), v: v.read() };
         let mut encoder = gpu().encoder();
         cached_attention(&mut encoder, layer, qkv, &mut cache, &filled, y.write())?;
@@ -96,10 +104,15 @@ fn attention_of_the_wrong_shape_is_refused() -> Test {
     let mask = gpu().zeros(3)?;
     let mut y = gpu().zeros(8)?;
     let encoder = &mut gpu().encoder();
-    let right = Attention::new(1, 2, 2, 2);
+    let sides = AttentionShape { sequences: 1, positions: 2, heads: 2, head_width: 2 };
+    let right = Attention::new(sides);
     let mut attend = |shape| attention(encoder, shape, Qkv::Fused(qkv.read()), y.write(), None);
     attend(right)?;
-    assert_refused!(attend(Attention::new(1, 3, 2, 2)), Error::WrongLength { .. }, "`qkv`");
+    assert_refused!(
+        attend(Attention::new(AttentionShape { positions: 3, ..sides })),
+        Error::WrongLength { .. },
+        "`qkv`"
+    );
     assert_refused!(attend(right.keys(3)), Error::BadLayer { .. }, "cannot be fused");
     assert_refused!(attend(right.mask(mask.read())), Error::WrongLength { .. }, "`mask`");
     assert_refused!(
@@ -107,6 +120,10 @@ fn attention_of_the_wrong_shape_is_refused() -> Test {
         Error::BadLayer { .. },
         "must divide the 2 heads"
     );
-    assert_refused!(attend(Attention::new(1, 2, 0, 2)), Error::BadLayer { .. }, "`heads` is 0");
+    assert_refused!(
+        attend(Attention::new(AttentionShape { heads: 0, ..sides })),
+        Error::BadLayer { .. },
+        "`heads` is 0"
+    );
     Ok(())
 }

@@ -52,7 +52,8 @@ fn a_long_cache_is_right() -> Test {
         inputs[1][position * 256..][..256].copy_from_slice(&row[256..512]);
         inputs[2][position * 256..][..256].copy_from_slice(&row[512..]);
         let row = upload(gpu(), &row);
-        let layer = Attention::new(1, 1, 1, 256).causal();
+        let sides = AttentionShape { sequences: 1, positions: 1, heads: 1, head_width: 256 };
+        let layer = Attention::new(sides).causal();
         let filled = Variable::new(position as u32);
         let mut encoder = gpu().encoder();
         cached_attention(

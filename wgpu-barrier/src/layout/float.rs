@@ -1,0 +1,28 @@
+//! The types of float that a buffer can hold.
+
+use half::{bf16, f16};
+
+use super::WgslType;
+
+/// `f32`, `f16` or `bf16`: the bound for a function that stores or moves floats. To compute with
+/// them in WGSL, which has no `bf16`, take [`WgslFloat`](crate::WgslFloat), which implies this.
+pub trait Float: WgslType + Copy + Into<f32> + Send + Sync + sealed::Sealed {
+    /// Its bits of precision, which tell the three apart.
+    const MANTISSA_DIGITS: u32;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! floats {
+    ($($float:ty),*) => {$(
+        impl sealed::Sealed for $float {}
+
+        impl Float for $float {
+            const MANTISSA_DIGITS: u32 = <$float>::MANTISSA_DIGITS;
+        }
+    )*};
+}
+
+floats!(f32, f16, bf16);
