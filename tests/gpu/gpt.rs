@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use checks::assert_close;
 use gpt::language::{Architecture, Generator, LanguageModel};
-use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Gpt, Number, Progress, Trainer, Training};
+use gpt::{Batch, Config, Corpus, DEFAULT_TEXT, Error, Gpt, Progress, Trainer, Training};
 use pollster::block_on;
-use wgpu_barrier::{Context, Lowering, wgpu};
+use wgpu_barrier::{Context, Lowering, WgslFloat, wgpu};
 use wgpu_barrier_kernels::layers::Sampling;
 use wgpu_barrier_kernels::{Precision, WeightFile};
 
@@ -16,7 +16,12 @@ use checks::value;
 
 const SMALL: Config = Config { vocabulary: 256, context: 16, width: 16, heads: 2, layers: 1 };
 
-fn step(gpu: &Context, trainer: &mut Trainer<impl Number>, step: u64, batch: &Batch) -> Progress {
+fn step(
+    gpu: &Context,
+    trainer: &mut Trainer<impl WgslFloat>,
+    step: u64,
+    batch: &Batch,
+) -> Progress {
     let mut encoder = gpu.encoder();
     let progress = trainer.step(&mut encoder, step, batch).unwrap();
     encoder.submit().unwrap();

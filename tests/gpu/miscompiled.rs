@@ -9,11 +9,11 @@ use crate::support::*;
 struct Miscompiled<'p> {
     width: u32,
     zero: u32,
-    out: Write<'p, [u32; 25]>,
+    out: Write<'p, [u32; 29]>,
 }
 
 pub(crate) fn assert_means_what_wgsl_says(gpu: &Context) -> Test {
-    let mut out = gpu.buffer_with(&[0; 25])?;
+    let mut out = gpu.buffer_with(&[0; 29])?;
     run(gpu, Miscompiled { width: 3, zero: 0, out: out.write() }, Grid::workgroups(1))?;
     let out = fetch(gpu, out.read());
     assert_eq!(out[..6], [3, 3, 3, 7, 7, 10], "vectors of zeros");
@@ -21,7 +21,8 @@ pub(crate) fn assert_means_what_wgsl_says(gpu: &Context) -> Test {
     let integers = [0, 70, i32::MIN, 0, 9, -3, 2, -2, 4].map(i32::cast_unsigned);
     assert_eq!(out[9..18], integers);
     assert_eq!(out[18..21], [4, 5, 6], "beside an infinity");
-    assert_eq!(out[21..], [141_924, 321_654, 192_633, 3219], "products");
+    assert_eq!(out[21..25], [141_924, 321_654, 192_633, 3219], "products");
+    assert_eq!(out[25..], [7, 30_303, 29_403, 60], "sums of products");
     Ok(())
 }
 

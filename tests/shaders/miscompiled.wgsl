@@ -9,7 +9,7 @@ const NONE: vec2u = Pair().both;
 override DERIVED = select(vec4u(NONE, WIDTH, HEIGHT), vec4(vec3(1u), 2u), WIDTH == 0u).z;
 
 @group(0) @binding(0) var<uniform> zero: u32;
-@group(0) @binding(1) var<storage, read_write> out: array<u32, 25>;
+@group(0) @binding(1) var<storage, read_write> out: array<u32, 29>;
 
 var<private> seeded = vec4u(Pair().both, 5u, 6u);
 
@@ -80,6 +80,12 @@ fn products_beside_workgroup_memory() {
     out[22] = u32(dot(vec3(1.0, 10.0, 100.0) * tall, vec2(1000.0, 1.0)));
     out[23] = u32(dot((tall * wide)[1], digits));
     out[24] = u32(fma(tall[0], tall[1], digits).z) + dot(vec2(2u, 3u + zero), vec2(100u, 1000u));
+    out[25] = u32(round(length(vec3(tall[0].y, tall[0].z, tall[1].z))));
+    let away = faceForward(tall[0], tall[1], digits);
+    out[26] = u32(dot(faceForward(tall[1], -tall[0], digits) + away, digits));
+    out[27] = u32(round(determinant(mat3x3(tall[1], tall[0], digits))));
+    let square = mat4x4(vec4(tall[0], 1.0), vec4(tall[1], 7.0), vec4(2.0, 0.0, 1.0, 8.0), vec4(3.0, 1.0, 0.0, 2.0));
+    out[28] = u32(round(determinant(square)));
 }
 
 @compute @workgroup_size(1)
