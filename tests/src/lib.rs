@@ -74,6 +74,7 @@ mod manual {
         language_models: "../../docs/language-models.md",
         layers: "../../docs/layers.md",
         mixed_precision: "../../docs/mixed-precision.md",
+        operations: "../../docs/operations.md",
         optimiser: "../../docs/optimiser.md",
         parallel: "../../docs/parallel.md",
         performance: "../../docs/performance.md",

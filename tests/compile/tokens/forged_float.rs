@@ -6,6 +6,12 @@ struct Forged {
     bits: u32,
 }
 
+impl From<Forged> for f32 {
+    fn from(forged: Forged) -> Self {
+        Self::from_bits(forged.bits)
+    }
+}
+
 impl WgslFloat for Forged {}
 
 fn main() {}

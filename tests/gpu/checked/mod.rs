@@ -8,6 +8,7 @@ mod following;
 mod grids;
 mod outputs;
 mod places;
+mod readme;
 
 use checks::everyday;
 use pollster::block_on;

@@ -177,9 +177,4 @@ impl<'p, T: ?Sized> Out<'p, T> {
     pub fn reborrow(&mut self) -> Out<'_, T> {
         Out::new(self.region)
     }
-
-    /// Takes back the promise, as for a transfer.
-    pub fn into_write(self) -> Write<'p, T> {
-        Write::new(self.region)
-    }
 }

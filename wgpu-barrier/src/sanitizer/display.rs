@@ -3,7 +3,8 @@
 use std::fmt::{Debug, Display, Formatter, Result};
 
 use super::{
-    Access, Check, Collision, Fault, Finding, Float, Invocation, Line, Notice, Report, Unwatched,
+    Access, Check, Collision, Fault, Finding, FloatBits, Invocation, Line, Notice, Report,
+    Unwatched,
 };
 
 impl Display for Report {
@@ -177,14 +178,14 @@ impl Display for Invocation {
     }
 }
 
-impl Display for Float {
+impl Display for FloatBits {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         // `Display` would write every digit of 1e38.
         Debug::fmt(&self.get(), f)
     }
 }
 
-impl Debug for Float {
+impl Debug for FloatBits {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         Debug::fmt(&self.get(), f)
     }

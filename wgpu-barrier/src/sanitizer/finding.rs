@@ -62,9 +62,9 @@ pub enum Fault {
         /// The operation with its operands, such as `log(0.0)`.
         operation: String,
         /// Those operands. Of a vector, this is the component at fault.
-        operands: Vec<Float>,
+        operands: Vec<FloatBits>,
         /// What it gave.
-        result: Float,
+        result: FloatBits,
     },
     /// Integer arithmetic wrapped around, and the result went into an index.
     #[non_exhaustive]
@@ -180,9 +180,9 @@ pub struct Invocation {
 
 /// An `f32` that is compared by its bits, so that a report of a NaN equals itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Float(pub(crate) u32);
+pub struct FloatBits(pub(crate) u32);
 
-impl Float {
+impl FloatBits {
     /// The number. An `f16` is widened.
     pub fn get(self) -> f32 {
         f32::from_bits(self.0)

@@ -38,6 +38,6 @@ mod finding;
 mod notice;
 mod tally;
 
-pub use finding::{Access, Collision, Fault, Finding, Float, Invocation, Line, Report};
+pub use finding::{Access, Collision, Fault, Finding, FloatBits, Invocation, Line, Report};
 pub use notice::{Check, Notice, Print, Unwatched};
 pub(crate) use notice::{Listener, print};

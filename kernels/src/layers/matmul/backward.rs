@@ -80,8 +80,8 @@ impl<T: WgslFloat> Gradient<'_, '_, T> {
 ///
 /// # Errors
 ///
-/// As [`matmul`](super::matmul). Also if the product has an activation, whose gradient needs the value before it:
-/// to train, use [`activate`](crate::layers::activate) after a product that has none.
+/// As [`matmul`](super::matmul). Also if the matmul has an activation, whose gradient needs the value before it:
+/// to train, use [`activate`](crate::layers::activate) after a matmul that has none.
 pub fn matmul_backward<T: WgslFloat>(
     encoder: &mut Encoder,
     product: Matmul<'_, T>,

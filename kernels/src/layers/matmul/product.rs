@@ -6,7 +6,7 @@ use crate::error::{Result, Rule};
 use crate::layers::Activation;
 use crate::layers::shape::Layer;
 
-/// A way to divide a product among workgroups. All give the same result, up to rounding.
+/// A way to divide a matmul among workgroups. All give the same result, up to rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tiling {
@@ -26,7 +26,7 @@ pub enum Tiling {
     TensorCores,
 }
 
-/// The shape of a product, and what is fused into it. In full, it is
+/// The shape of a matmul, and what is fused into it. In full, it is
 /// `c = activation(scale * a b + bias + c) + residual`.
 #[derive(Clone, Copy, Debug)]
 #[must_use]

@@ -12,7 +12,7 @@ use wgpu_barrier_shader::model::{Rule, Scalar, Subject};
 use super::layout::{Checked, Grid, Layout, Reporting, volume};
 use crate::bind::GridLimit;
 use crate::sanitizer::{
-    Access, Collision, Fault, Finding, Float, Invocation, Notice, Report, Unwatched,
+    Access, Collision, Fault, Finding, FloatBits, Invocation, Notice, Report, Unwatched,
 };
 
 /// The words that came back from one batch.
@@ -256,11 +256,12 @@ impl Log<'_> {
             }
             SiteKind::Float { ref operation } => {
                 let operands = details.iter().take(operation.matches("{}").count());
-                let operands: Vec<_> = operands.copied().map(Float).collect();
-                let fill = |text: String, next: &Float| text.replacen("{}", &next.to_string(), 1);
+                let operands: Vec<_> = operands.copied().map(FloatBits).collect();
+                let fill =
+                    |text: String, next: &FloatBits| text.replacen("{}", &next.to_string(), 1);
                 let operation = operands.iter().fold(operation.clone(), fill);
                 (
-                    Fault::NotFinite { operation, operands, result: Float(slot[SLOT_EXTRA]) },
+                    Fault::NotFinite { operation, operands, result: FloatBits(slot[SLOT_EXTRA]) },
                     Rule::NotFinite,
                 )
             }
@@ -344,7 +345,7 @@ impl Log<'_> {
 
 fn number(scalar: Scalar, word: u32) -> String {
     match scalar {
-        Scalar::F32 => Float(word).to_string(),
+        Scalar::F32 => FloatBits(word).to_string(),
         Scalar::I32 => word.cast_signed().to_string(),
         _ => word.to_string(),
     }

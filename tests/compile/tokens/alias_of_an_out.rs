@@ -14,10 +14,8 @@ struct Double<'p> {
     dst: Out<'p, [f32]>,
 }
 
-fn case(mut encoder: Encoder, x: Floats, mut y: Floats, mut z: Floats) -> Result<()> {
-    let mut pass = encoder.pass("wave");
-    pass.dispatch(Double { src: x.read(), dst: y.out() }, Grid::threads(3))?;
-    pass.dispatch(Double { src: y.read(), dst: z.out() }, Grid::threads(3))?;
+fn case(mut encoder: Encoder, mut y: Floats) -> Result<()> {
+    encoder.run(Double { src: y.read(), dst: y.out() }, Grid::threads(3))?;
     Ok(())
 }
 
