@@ -1,7 +1,6 @@
 //! One dispatch of a shader of the product that was made at run time.
 
 use wgpu_barrier::{Encoder, Grid, Kernel, Read, Shader, Vec4, WgslFloat, Write, f16};
-use wgpu_barrier_kernels::Float;
 use wgpu_barrier_kernels::layers::Matmul;
 
 use crate::timing::Outcome;
@@ -66,7 +65,7 @@ pub(crate) struct Call<'p, T> {
 }
 
 /// A type of element, which decides the kernel.
-pub(crate) trait Element: WgslFloat + PartialEq {
+pub(crate) trait Element: WgslFloat {
     fn record(encoder: &mut Encoder, call: Call<'_, Self>) -> Outcome;
 }
 

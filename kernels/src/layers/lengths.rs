@@ -15,24 +15,25 @@ use crate::error::Result;
 /// | `u32` | one length for all |
 /// | `&Variable<u32>` | the same, which each replay of a plan reads anew |
 /// | `Read<[u32]>` | a length for each sequence, on the GPU |
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Lengths<'p>(Form<'p>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Form<'p> {
-    Common(Variable<u32>),
+    Fixed(u32),
+    Variable(&'p Variable<u32>),
     Each(Read<'p, [u32]>),
 }
 
 impl From<u32> for Lengths<'_> {
     fn from(length: u32) -> Self {
-        Self(Form::Common(Variable::new(length)))
+        Self(Form::Fixed(length))
     }
 }
 
-impl<V: Borrow<Variable<u32>>> From<&V> for Lengths<'_> {
-    fn from(length: &V) -> Self {
-        Self(Form::Common(length.borrow().clone()))
+impl<'p, V: Borrow<Variable<u32>>> From<&'p V> for Lengths<'p> {
+    fn from(length: &'p V) -> Self {
+        Self(Form::Variable(length.borrow()))
     }
 }
 
@@ -50,16 +51,17 @@ pub(super) struct LengthBindings<'p> {
 
 impl<'p> Lengths<'p> {
     /// The length of every sequence, if the host has it.
-    pub(super) fn common(&self) -> Option<&Variable<u32>> {
-        match &self.0 {
-            Form::Common(length) => Some(length),
+    pub(super) fn common(&self) -> Option<Variable<u32>> {
+        match self.0 {
+            Form::Fixed(length) => Some(Variable::new(length)),
+            Form::Variable(length) => Some(length.clone()),
             Form::Each(_) => None,
         }
     }
 
     pub(super) fn check(&self, layer: Layer, sequences: usize) -> Result<()> {
         match self.0 {
-            Form::Common(_) => Ok(()),
+            Form::Fixed(_) | Form::Variable(_) => Ok(()),
             Form::Each(lengths) => layer.check("lengths", lengths.len(), &[sequences]),
         }
     }
@@ -75,19 +77,18 @@ impl<'p> Lengths<'p> {
     ) -> Result<()> {
         let Some(length) = self.common() else { return Ok(()) };
         let end = u32::try_from((capacity + 1).saturating_sub(more)).unwrap_or(u32::MAX);
-        Ok(encoder.require_below(layer.0, length, end, explain)?)
+        Ok(encoder.require_below(layer.0, &length, end, explain)?)
     }
 
     pub(super) fn of(&self, sequences: &Range<usize>) -> Result<LengthBindings<'p>> {
-        Ok(match &self.0 {
-            Form::Common(length) => {
-                LengthBindings { length_or_start: length.clone(), lengths: None }
-            }
+        let (length_or_start, lengths) = match self.0 {
+            Form::Fixed(length) => (Variable::new(length), None),
+            Form::Variable(length) => (length.clone(), None),
             Form::Each(lengths) => {
                 let window = Window::of_items(sequences, 1);
-                let lengths = Some(window.of(*lengths)?);
-                LengthBindings { length_or_start: Variable::new(window.start), lengths }
+                (Variable::new(window.start), Some(window.of(lengths)?))
             }
-        })
+        };
+        Ok(LengthBindings { length_or_start, lengths })
     }
 }

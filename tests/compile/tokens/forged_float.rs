@@ -1,7 +1,7 @@
 #![forbid(unsafe_code)]
 use wgpu_barrier::{WgslFloat, WgslType};
 
-#[derive(Clone, Copy, WgslType)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, WgslType)]
 struct Forged {
     bits: u32,
 }

@@ -20,7 +20,7 @@ fn there_and_back<T: Element>() -> Test {
         let rotation = Rotation::new(&table, sides).after(earlier.read());
         let [mut y, mut back] = [(); 2].map(|()| gpu().zeros(x.len()).unwrap());
         let mut encoder = gpu().encoder();
-        rotate(&mut encoder, rotation.clone(), x.read(), y.write())?;
+        rotate(&mut encoder, rotation, x.read(), y.write())?;
         rotate_backward(&mut encoder, rotation, y.read(), back.write())?;
         encoder.submit()?;
         let expected = turned(&values, [18, 6], is_interleaved, |row| row % 5 + row / 5 * 7);
@@ -57,7 +57,7 @@ fn a_position_past_the_table_or_a_bad_setting_is_refused() -> Test {
     let past = "position 12 is past the rotary table, which has 12";
     let mut encoder = gpu.encoder();
     assert_refused!(
-        rotate(&mut encoder, rotation.clone().after(8), x.read(), y.write()),
+        rotate(&mut encoder, rotation.after(8), x.read(), y.write()),
         Error::Gpu(_),
         past
     );

@@ -7,7 +7,7 @@ use super::*;
 /// Odd ones end in the middle of a word, and the last takes several pieces of `cramped`.
 const LENGTHS: [usize; 7] = [0, 1, 2, 7, 1024, 4099, 40_001];
 
-fn converted<From: Number, To: Number>(from: &[From]) -> Vec<To> {
+fn converted<From: Float, To: Float>(from: &[From]) -> Vec<To> {
     let gpu = bare();
     let mut to = gpu.zeros::<To>(from.len()).unwrap();
     let mut encoder = gpu.encoder();
@@ -16,9 +16,9 @@ fn converted<From: Number, To: Number>(from: &[From]) -> Vec<To> {
     fetch(gpu, to.read())
 }
 
-fn assert_converts_as_the_host<From: Number, To: Number>(from: &[From]) {
+fn assert_converts_as_the_host<From: Float, To: Float>(from: &[From]) {
     for (&given, found) in from.iter().zip(converted::<From, To>(from)) {
-        let expected: f32 = To::nearest(given.into()).into();
+        let expected: f32 = To::from_f32(given.into()).into();
         let found: f32 = found.into();
         let is_same =
             found.to_bits() == expected.to_bits() || (found.is_nan() && expected.is_nan());
@@ -40,7 +40,7 @@ fn every_16_bit_float_and_every_tie_converts_as_on_the_host() {
     assert_converts_as_the_host::<f32, bf16>(&near_ties);
 }
 
-fn check_accumulate<Part: Number, Total: Number>(gpu: &Context) -> Test {
+fn check_accumulate<Part: Float, Total: Float>(gpu: &Context) -> Test {
     for len in LENGTHS {
         // The element after each view must not be read or changed.
         let part = gpu.buffer_from(&values::<Part>(1, len + 1))?;
@@ -50,7 +50,7 @@ fn check_accumulate<Part: Number, Total: Number>(gpu: &Context) -> Test {
         encoder.submit()?;
         let factor = |index| if index < len { 0.75 } else { 0.0 };
         let expected = (0..=len)
-            .map(|index| Total::nearest(value(2, index) + factor(index) * value(1, index)));
+            .map(|index| Total::from_f32(value(2, index) + factor(index) * value(1, index)));
         assert!(fetch(gpu, total.read()) == Vec::from_iter(expected), "at length {len}");
     }
     Ok(())
@@ -70,7 +70,7 @@ fn any_two_types_accumulate_at_any_length() -> Test {
     Ok(())
 }
 
-fn norm_of<T: Number>(gpu: &Context, tensors: &[Vec<T>]) -> NormReport {
+fn norm_of<T: Float>(gpu: &Context, tensors: &[Vec<T>]) -> NormReport {
     let buffers = Vec::from_iter(tensors.iter().map(|tensor| gpu.buffer_from(tensor).unwrap()));
     let mut norm = GradNorm::new(gpu, Norm::Two).unwrap();
     let mut encoder = gpu.encoder();
@@ -80,9 +80,9 @@ fn norm_of<T: Number>(gpu: &Context, tensors: &[Vec<T>]) -> NormReport {
     report.wait().unwrap()
 }
 
-fn check_norm<T: Number>(gpu: &Context, scale: f32) {
+fn check_norm<T: Float>(gpu: &Context, scale: f32) {
     let tensor =
-        |len| Vec::from_iter((0..len).map(|index| T::nearest(scale * value(len, index).powi(3))));
+        |len| Vec::from_iter((0..len).map(|index| T::from_f32(scale * value(len, index).powi(3))));
     let mut tensors = LENGTHS.map(tensor);
     let squares = tensors.iter().flatten().map(|&value| f64::from(value.into()).powi(2));
     let exact = squares.sum::<f64>().sqrt();
@@ -95,7 +95,7 @@ fn check_norm<T: Number>(gpu: &Context, scale: f32) {
     let wide = Vec::from_iter(quads.iter().map(|&value| value.into()));
     assert_eq!(norm_of(gpu, &[quads]), norm_of::<f32>(gpu, &[wide]));
     for bad in [f32::INFINITY, f32::NAN] {
-        assert!(!norm_of(gpu, &[tensor(9), vec![T::nearest(bad)]]).finite);
+        assert!(!norm_of(gpu, &[tensor(9), vec![T::from_f32(bad)]]).finite);
     }
 }
 
@@ -126,7 +126,7 @@ fn clipping_rounds_each_product_and_keeps_the_neighbour() -> Test {
     assert!((report.norm * report.clip_factor - 3.0).abs() < 1e-5, "{report:?}");
     for (buffer, len) in buffers.iter().zip(LENGTHS) {
         let factor = |index| if index < len { report.clip_factor } else { 1.0 };
-        let expected = (0..=len).map(|index| bf16::nearest(value(len, index) * factor(index)));
+        let expected = (0..=len).map(|index| bf16::from_f32(value(len, index) * factor(index)));
         assert!(fetch(gpu, buffer.read()) == Vec::from_iter(expected), "at length {len}");
     }
     Ok(())

@@ -18,11 +18,11 @@ fn everything() -> AdamWBuilder {
         .loss_scaling(LossScaling::new().growth_interval(2))
 }
 
-fn load<W: Number, G: Number>(run: &mut Run<W, G>, checkpoint: &[u8]) -> Result<Notes, Error> {
+fn load<W: Float, G: Float>(run: &mut Run<W, G>, checkpoint: &[u8]) -> Result<Notes, Error> {
     run.optimiser.load_from(Cursor::new(checkpoint), &mut run.weights)
 }
 
-fn check_resumes<W: Number, G: Number>(new: impl Fn() -> Run<W, G>) -> Test {
+fn check_resumes<W: Float, G: Float>(new: impl Fn() -> Run<W, G>) -> Test {
     let mut unbroken = new();
     let halfway = unbroken.train(0..3).checkpoint();
     let mut resumed = new();

@@ -16,13 +16,13 @@ pub(super) struct Run<W, G> {
     pub(super) optimiser: AdamW<Flat, W>,
 }
 
-fn start<T: Number>(gpu: &Context) -> Arena<T> {
+fn start<T: Float>(gpu: &Context) -> Arena<T> {
     let mut weights = Arena::zeros(gpu, SHAPES).unwrap();
     set(gpu, &mut weights, value);
     weights
 }
 
-impl<W: Number, G: Number> Run<W, G> {
+impl<W: Float, G: Float> Run<W, G> {
     pub(super) fn new(gpu: &'static Context, builder: AdamWBuilder) -> Self {
         let weights = start(gpu);
         Self {
@@ -104,13 +104,13 @@ fn a_master_follows_the_f32_run_and_its_copy_is_the_nearest() {
         let narrow_gradients = Run::<f32, bf16>::new(gpu, clipped()).train(0..5).weights();
         assert!(largest_gap(&narrow_gradients, &expected) < 1e-6);
 
-        fn check<W: Number, G: Number>(gpu: &'static Context, expected: &[f32]) {
+        fn check<W: Float, G: Float>(gpu: &'static Context, expected: &[f32]) {
             let mut run = Run::<W, G>::with_master(gpu, clipped());
             assert!(run.weights() == contents(gpu, run.optimiser.master().unwrap()));
             run.train(0..5);
             let master = contents(gpu, run.optimiser.master().unwrap());
             assert!(largest_gap(&master, expected) < 1e-6);
-            let nearest = master.into_iter().map(|weight| W::nearest(weight).into());
+            let nearest = master.into_iter().map(|weight| W::from_f32(weight).into());
             assert!(run.weights() == Vec::from_iter(nearest));
         }
         check::<f16, f16>(gpu, &expected);

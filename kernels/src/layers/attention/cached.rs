@@ -97,14 +97,9 @@ pub fn cached_attention<'p, T: WgslFloat>(
                 "the cache is full: {filled} of {capacity}, with no room for {queries} more"
             ),
         })?;
-        let turned = turn_queries(encoder, layer, &whole, qkv, cache, &filled)?;
+        let turned = turn_queries(encoder, layer, &whole, qkv, cache, filled)?;
         for sequences in stretches(0..shape.sequences, most) {
-            let call = Call {
-                shape: whole,
-                placed: qkv.of(&new, &sequences)?,
-                filled: &filled,
-                sequences,
-            };
+            let call = Call { shape: whole, placed: qkv.of(&new, &sequences)?, filled, sequences };
             let cached = cache.of(&call.sequences, cache_len)?;
             match Decoding::new(encoder, &whole, call.sequences.len()) {
                 Some(decoding) => {
@@ -124,7 +119,7 @@ fn turn_queries<T: WgslFloat>(
     shape: &Attention<'_>,
     qkv: Qkv<Read<'_, [T]>>,
     cache: &KeyValueCache<T>,
-    filled: &Lengths<'_>,
+    filled: Lengths<'_>,
 ) -> Result<Option<Buffer<[T]>>> {
     let Some(table) = cache.rotary.as_ref().filter(|_| Decoding::new(encoder, shape, 1).is_none())
     else {
@@ -132,7 +127,7 @@ fn turn_queries<T: WgslFloat>(
     };
     let &Attention { sequences, queries: positions, heads, head_width, .. } = shape;
     let of_queries = AttentionShape { sequences, positions, heads, head_width };
-    let rotation = Rotation::new(table, of_queries).after(filled.clone());
+    let rotation = Rotation::new(table, of_queries).after(filled);
     let mut turned = encoder.uncleared_scratch(shape.query_shape().iter().product())?;
     let queries = (qkv.queries(), qkv.stride(Tensor::Q, shape));
     rotate_rows(encoder, layer, &rotation, Turning::BeforeAppending, queries, turned.write())?;
@@ -146,7 +141,7 @@ struct Call<'p, T> {
     sequences: Range<usize>,
     /// The new positions.
     placed: Placed<'p, T>,
-    filled: &'p Lengths<'p>,
+    filled: Lengths<'p>,
 }
 
 impl<T: WgslFloat> Call<'_, T> {
@@ -190,7 +185,8 @@ impl<T: WgslFloat> Call<'_, T> {
     ) -> Result<()> {
         let Self { shape, sequences, placed, filled } = self;
         let key_counts;
-        let new_keys = match filled.common() {
+        let common = filled.common();
+        let new_keys = match common.as_ref() {
             Some(filled) if is_fused && shape.queries * sequences.len() == 1 => {
                 NewKeys::ToAppend { filled }
             }

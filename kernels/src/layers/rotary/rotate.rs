@@ -10,7 +10,7 @@ use crate::layers::shape::{AttentionShape, Layer, stretches};
 use crate::tiling::most_workgroups;
 
 /// How queries or keys are to be turned.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Rotation<'p> {
     table: &'p RotaryTable,
