@@ -49,7 +49,9 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
             "tensor cores round the weights to `f16`, so they cannot have run"
         );
     }
-    hidden::check_whole_sequences::<f16>(cores, causal)?;
+    // SAFETY: as above. This part makes NaNs on purpose, which the sanitizer would report.
+    let unsanitized = unsafe { builder().sanitize(false).cooperative_matrices() }.blocking()?;
+    hidden::check_whole_sequences::<f16>(&unsanitized, causal)?;
     sizes::check::<f16>(cores, Shape { queries: 1, keys: 3000, ..causal })?;
     Ok(())
 }
