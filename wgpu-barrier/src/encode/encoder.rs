@@ -101,6 +101,12 @@ impl Encoder {
         self.runtime.device.is_software
     }
 
+    /// Whether even a proved kernel is compiled with checks, as it is under the context's `sanitize`
+    /// or `keep_runtime_checks`.
+    pub fn has_extra_checks(&self) -> bool {
+        self.runtime.device.is_sanitized || self.runtime.device.keeps_checks
+    }
+
     /// Starts a pass: a wave of dispatches, none of which depends on another.
     pub fn pass<'p>(&mut self, label: impl Into<Cow<'static, str>>) -> Pass<'_, 'p> {
         // The boundary is recorded here, because the last pass may have been forgotten.

@@ -159,7 +159,9 @@ impl Method {
         if shape.queries.max(shape.keys) <= 2 * small.tile() {
             return small;
         }
-        match Cores::of::<T>(encoder).filter(|_| shape.head_width.is_multiple_of(QUAD)) {
+        // With every check compiled in, the shader on tensor cores is wrong on NVIDIA's driver 580.
+        let suits_cores = shape.head_width.is_multiple_of(QUAD) && !encoder.has_extra_checks();
+        match Cores::of::<T>(encoder).filter(|_| suits_cores) {
             Some(Cores::Side16) => Self::OnCores(Side::Side16),
             Some(Cores::Side8) => Self::OnCores(Side::Side8),
             // The shader needs eight subgroups in a workgroup of as many as a matrix has elements.

@@ -32,8 +32,9 @@ fn whole_sequences<T: Element>() -> Test {
 #[test]
 #[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
 fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
+    let unchecked = builder().sanitize(false).keep_runtime_checks(false);
     // SAFETY: only kernels that are proved run here, in a process of tests.
-    let cores = &unsafe { builder().cooperative_matrices() }.blocking()?;
+    let cores = &unsafe { unchecked.cooperative_matrices() }.blocking()?;
     let causal = Shape { head_width: 12, ..CAUSAL };
     let wide = Shape { queries: 9, keys: 70, heads: 1, head_width: 68, is_causal: false, ..causal };
     for shape in [causal, wide, Shape { heads: 4, group_size: 2, ..causal }] {
@@ -49,10 +50,25 @@ fn tensor_cores_attend_as_the_portable_shader_does() -> Test {
             "tensor cores round the weights to `f16`, so they cannot have run"
         );
     }
-    // SAFETY: as above. This part makes NaNs on purpose, which the sanitizer would report.
-    let unsanitized = unsafe { builder().sanitize(false).cooperative_matrices() }.blocking()?;
-    hidden::check_whole_sequences::<f16>(&unsanitized, causal)?;
+    hidden::check_whole_sequences::<f16>(cores, causal)?;
     sizes::check::<f16>(cores, Shape { queries: 1, keys: 3000, ..causal })?;
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs cooperative matrices; scripts/test-tensor-cores runs it"]
+fn attention_with_extra_checks_keeps_off_the_tensor_cores() -> Test {
+    let shape = Shape { head_width: 12, ..CAUSAL };
+    let inputs = shape.inputs();
+    for (sanitizes, keeps_checks) in [(true, false), (false, true)] {
+        let checked = builder().sanitize(sanitizes).keep_runtime_checks(keeps_checks);
+        let portable = block_on(shape.run::<f16>(&checked.clone().blocking()?, &inputs))?;
+        // SAFETY: as above.
+        let cores = unsafe { checked.cooperative_matrices() }.blocking()?;
+        assert!(!cores.encoder().cooperative_matrices().is_empty());
+        assert!(block_on(shape.run::<f16>(&cores, &inputs))? == portable);
+        assert_close("y", &portable[0], &shape.expected(&inputs)[0], f16::TOLERANCE);
+    }
     Ok(())
 }
 
