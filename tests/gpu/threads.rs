@@ -172,6 +172,20 @@ fn threads_that_each_open_and_drop_a_context_neither_hang_nor_crash() {
     });
 }
 
+/// The layer can crash if a device opens or closes while another thread works.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_validation_layer_is_not_loaded_unasked() -> Test {
+    if is_alone("threads::the_validation_layer_is_not_loaded_unasked", &[]) {
+        // SAFETY: this test is alone in its process, and has started no thread.
+        unsafe { std::env::remove_var("WGPU_VALIDATION") };
+        let _gpu = builder().backends(wgpu_barrier::wgpu::Backends::VULKAN).blocking()?;
+        let libraries = std::fs::read_to_string("/proc/self/maps")?;
+        assert!(!libraries.contains("VkLayer_khronos_validation"));
+    }
+    Ok(())
+}
+
 /// NVIDIA's driver can leave a destructor with a thread, which crashes if the driver is gone by then.
 #[cfg(target_os = "linux")]
 #[test]

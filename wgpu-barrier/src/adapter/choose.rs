@@ -20,6 +20,8 @@ impl Wanted {
         if std::env::var_os("WGPU_DEBUG").is_none() {
             descriptor.flags |= wgpu::InstanceFlags::DISCARD_HAL_LABELS;
         }
+        // So can Vulkan's validation layer, on any call, and wgpu would load it in a debug build.
+        descriptor.flags -= wgpu::InstanceFlags::VALIDATION;
         descriptor = descriptor.with_env();
         // Without this, an indirect grid can pass the device's limit, which proofs rest on.
         descriptor.flags |= wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
